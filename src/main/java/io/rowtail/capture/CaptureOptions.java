@@ -1,0 +1,129 @@
+package io.rowtail.capture;
+
+import io.rowtail.diff.Change;
+import io.rowtail.schema.Table;
+import io.rowtail.store.Position;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** The settings of a {@link Capture}, which copies them when it opens. Each setter returns this object. */
+public final class CaptureOptions {
+    public static final long DEFAULT_JOURNAL_LIMIT_BYTES = 10L << 30;
+    public static final long DEFAULT_DISK_RESERVE_BYTES = 256L << 20;
+
+    /** When tables' existing rows are delivered. */
+    public enum Snapshot {
+        NEVER,
+        /** Once: with a new store, and later for each table that {@link #tables} newly admits. */
+        INITIAL,
+        /** At every start, after the changes that are still owed. */
+        ALWAYS
+    }
+
+    @Nullable
+    Path store;
+
+    Snapshot snapshot = Snapshot.NEVER;
+    Predicate<Table> tables = table -> !table.shadow();
+    Predicate<Change> changes = change -> true;
+    boolean callerKeepsPosition;
+
+    @Nullable
+    Position position;
+
+    boolean afresh;
+
+    @Nullable
+    String snapshotRequest;
+
+    Predicate<Table> requestedTables = table -> false;
+    long journalLimitBytes = DEFAULT_JOURNAL_LIMIT_BYTES;
+    long diskReserveBytes = DEFAULT_DISK_RESERVE_BYTES;
+    Duration idleInterval = Duration.ofMillis(4);
+    Runnable wakeUp = () -> {};
+    Consumer<String> warnings = warning -> {};
+
+    /** The store's directory, created if need be. Without one the store is temporary and nothing resumes. */
+    public CaptureOptions store(Path directory) {
+        store = directory;
+        return this;
+    }
+
+    /** The default is {@link Snapshot#NEVER}. */
+    public CaptureOptions snapshot(Snapshot when) {
+        snapshot = when;
+        return this;
+    }
+
+    /** Which tables to capture. The default is all but shadow tables. */
+    public CaptureOptions tables(Predicate<Table> filter) {
+        tables = filter;
+        return this;
+    }
+
+    /** Which changes of those tables to deliver. The others need no acknowledgement. */
+    public CaptureOptions changes(Predicate<Change> filter) {
+        changes = filter;
+        return this;
+    }
+
+    /**
+     * For callers that keep the position themselves; by default the store's own last acknowledgement counts. Null
+     * says that none is kept: a store that has had an acknowledgement then starts afresh, and one that has not
+     * delivers everything again.
+     */
+    public CaptureOptions resumeFrom(@Nullable Position kept) {
+        callerKeepsPosition = true;
+        position = kept;
+        return this;
+    }
+
+    /** Discards whatever the store holds, and any position. Rows deleted meanwhile are not reported. */
+    public CaptureOptions startAfresh() {
+        afresh = true;
+        return this;
+    }
+
+    /** Snapshots some captured tables again, once for each new {@code request} text. */
+    public CaptureOptions snapshotAgain(String request, Predicate<Table> filter) {
+        snapshotRequest = request;
+        requestedTables = filter;
+        return this;
+    }
+
+    /** Past this much unacknowledged journal, the capture lets go of the database and catches up later. */
+    public CaptureOptions journalLimitBytes(long bytes) {
+        journalLimitBytes = bytes;
+        return this;
+    }
+
+    /** The free space to leave on the store's disk. */
+    public CaptureOptions diskReserveBytes(long bytes) {
+        diskReserveBytes = bytes;
+        return this;
+    }
+
+    /** How often a quiet database is looked at. The default is 4 ms. */
+    public CaptureOptions idleInterval(Duration interval) {
+        idleInterval = interval;
+        return this;
+    }
+
+    /**
+     * Runs whenever {@link Capture#poll} has something to do, so that one thread can serve many captures with a zero
+     * timeout. It runs on any thread and must not block.
+     */
+    public CaptureOptions onWakeUp(Runnable listener) {
+        wakeUp = listener;
+        return this;
+    }
+
+    /** Hears, on any thread, of trouble that the capture handles by itself. */
+    public CaptureOptions onWarning(Consumer<String> listener) {
+        warnings = listener;
+        return this;
+    }
+}

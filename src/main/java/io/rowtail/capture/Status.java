@@ -1,0 +1,39 @@
+package io.rowtail.capture;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a capture is doing.
+ *
+ * @param problem why it is {@link State#WAITING}
+ * @param scannedBytes progress through the database file while copying or catching up
+ * @param databaseBytes the size of that file when the scan began
+ * @param catchUps how many catch-ups found a difference since the capture was opened
+ * @param tables the captured tables, as far as the stream has been polled
+ * @param snapshotPending whether snapshot events may still be to come; false only once the store is ready
+ * @param snapshotTablesLeft how many tables the running snapshot has not finished
+ */
+public record Status(
+        State state,
+        @Nullable String problem,
+        long scannedBytes,
+        long databaseBytes,
+        long journalBytes,
+        long walBytes,
+        long catchUps,
+        List<String> tables,
+        boolean snapshotPending,
+        int snapshotTablesLeft) {
+
+    public enum State {
+        /** Making the first copy. */
+        COPYING,
+        /** Comparing the store with the database after a gap. */
+        CATCHING_UP,
+        /** Every later commit will be reported. */
+        FOLLOWING,
+        /** Not attached, because the database is gone or unreadable or the store has no room. It keeps trying. */
+        WAITING
+    }
+}

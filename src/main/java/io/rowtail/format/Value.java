@@ -1,0 +1,43 @@
+package io.rowtail.format;
+
+import java.util.Arrays;
+
+/** A stored value. Two values are equal only if their storage class and content are: 1, 1.0 and '1' all differ. */
+@SuppressWarnings("ArrayRecordComponent") // Blobs can be large, so their bytes are handed over and not copied.
+public sealed interface Value {
+    Value NULL = new Null();
+
+    record Null() implements Value {}
+
+    record Int(long value) implements Value {}
+
+    /** Never NaN, which SQLite reads as NULL. May be infinite. */
+    record Real(double value) implements Value {}
+
+    record Text(String value) implements Value {}
+
+    record Blob(byte[] bytes) implements Value {
+        @Override
+        public boolean equals(Object other) {
+            return other instanceof Blob blob && Arrays.equals(bytes, blob.bytes);
+        }
+
+        @Override
+        public int hashCode() {
+            return Arrays.hashCode(bytes);
+        }
+    }
+
+    /** TEXT that is not valid Unicode, as its bytes in the database's encoding. */
+    record InvalidText(byte[] bytes) implements Value {
+        @Override
+        public boolean equals(Object other) {
+            return other instanceof InvalidText text && Arrays.equals(bytes, text.bytes);
+        }
+
+        @Override
+        public int hashCode() {
+            return Arrays.hashCode(bytes);
+        }
+    }
+}

@@ -1,0 +1,5 @@
+/** Rowtail streams row changes out of a live SQLite database. Start at {@link io.rowtail.capture.Capture}. */
+@NullMarked
+package io.rowtail;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,44 @@
+package io.rowtail.schema;
+
+import java.util.Comparator;
+import java.util.List;
+
+/**
+ * One version of a table's definition. Rows of one version share one instance.
+ *
+ * @param columns in declared order, without VIRTUAL generated columns
+ * @param shadow whether a virtual table, such as a full-text index, keeps its data here
+ * @param sql the stored CREATE TABLE statement
+ */
+public record Table(String name, List<Column> columns, Kind kind, boolean shadow, String sql) {
+    /** How rows are stored and identified. */
+    public enum Kind {
+        /** An INTEGER PRIMARY KEY: the key is the rowid, and never NULL. */
+        ROWID_KEY,
+        /** A rowid table with any other primary key, which may hold NULLs, or with none. */
+        ROWID,
+        WITHOUT_ROWID
+    }
+
+    public Table {
+        columns = List.copyOf(columns);
+    }
+
+    /** The primary key's columns in key order; empty if the table has none. */
+    public List<Column> key() {
+        return columns.stream()
+                .filter(column -> column.keyPosition() > 0)
+                .sorted(Comparator.comparingInt(Column::keyPosition))
+                .toList();
+    }
+
+    /** The index in {@link #columns} of the column with exactly this name, or -1. */
+    public int indexOf(String column) {
+        for (int i = 0; i < columns.size(); i++) {
+            if (columns.get(i).name().equals(column)) {
+                return i;
+            }
+        }
+        return -1;
+    }
+}
