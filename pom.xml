@@ -77,6 +77,12 @@
       <version>1.5.1</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>com.code-intelligence</groupId>
+      <artifactId>jazzer</artifactId>
+      <version>0.30.0</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
