@@ -1,0 +1,15 @@
+package io.rowtail.bench;
+
+import io.rowtail.bench.KafkaTrial.Result;
+
+/** A contender in {@link KafkaBench}, set up for one trial. */
+interface KafkaSource {
+    /** The rows exist before the connector does. */
+    Result snapshot(int rows) throws Exception;
+
+    /** The rows are committed while the connector is paused. */
+    Result backlog(int rows) throws Exception;
+
+    /** One row in each commit, at a steady pace. */
+    Result latency(int commits) throws Exception;
+}
