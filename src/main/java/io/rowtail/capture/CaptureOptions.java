@@ -1,6 +1,7 @@
 package io.rowtail.capture;
 
 import io.rowtail.diff.Change;
+import io.rowtail.diff.RowChange;
 import io.rowtail.schema.Table;
 import io.rowtail.store.Position;
 import java.nio.file.Path;
@@ -29,6 +30,8 @@ public final class CaptureOptions {
     Snapshot snapshot = Snapshot.NEVER;
     Predicate<Table> tables = table -> !table.shadow();
     Predicate<Change> changes = change -> true;
+    Predicate<Table> splitTables = table -> false;
+    Predicate<RowChange> splitUpdates = update -> false;
     boolean callerKeepsPosition;
 
     @Nullable
@@ -64,9 +67,19 @@ public final class CaptureOptions {
         return this;
     }
 
-    /** Which changes of those tables to deliver. The others need no acknowledgement. */
+    /** Which changes of those tables to deliver; the others need no acknowledgement. A snapshot's rows always go. */
     public CaptureOptions changes(Predicate<Change> filter) {
         changes = filter;
+        return this;
+    }
+
+    /**
+     * For callers that key some tables' rows in their own way: an update that changes such a key is delivered as a
+     * delete, among the table's other deletes, and an insert.
+     */
+    public CaptureOptions splitUpdates(Predicate<Table> ofTables, Predicate<RowChange> changesKey) {
+        splitTables = ofTables;
+        splitUpdates = changesKey;
         return this;
     }
 

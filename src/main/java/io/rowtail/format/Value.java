@@ -1,11 +1,28 @@
 package io.rowtail.format;
 
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
+import java.nio.charset.Charset;
 import java.util.Arrays;
 
 /** A stored value. Two values are equal only if their storage class and content are: 1, 1.0 and '1' all differ. */
 @SuppressWarnings("ArrayRecordComponent") // Blobs can be large, so their bytes are handed over and not copied.
 public sealed interface Value {
     Value NULL = new Null();
+
+    /** Stored TEXT as {@link Text}, or as {@link InvalidText} where decoding would alter it. */
+    static Value text(byte[] bytes, int offset, int length, Charset encoding) {
+        String text = new String(bytes, offset, length, encoding);
+        // The fast decoder marks damage with U+FFFD, which valid text can hold too. Only then ask the strict one.
+        if (text.indexOf('\uFFFD') >= 0) {
+            try {
+                encoding.newDecoder().decode(ByteBuffer.wrap(bytes, offset, length));
+            } catch (CharacterCodingException e) {
+                return new InvalidText(Arrays.copyOfRange(bytes, offset, offset + length));
+            }
+        }
+        return new Text(text);
+    }
 
     record Null() implements Value {}
 

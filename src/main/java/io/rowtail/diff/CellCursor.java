@@ -1,0 +1,93 @@
+package io.rowtail.diff;
+
+import io.rowtail.format.BtreePage;
+import io.rowtail.format.Cell;
+import io.rowtail.format.Image;
+import io.rowtail.format.PageList;
+import io.rowtail.schema.Layout;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
+/** Moves over the rows on a list of pages. A location is a page's index in the list, and a cell's on the page. */
+final class CellCursor {
+    private static final int CELL_BITS = 16;
+    private static final int CELL_MASK = (1 << CELL_BITS) - 1;
+
+    private final Image image;
+    private final PageList pages;
+    private final Layout layout;
+    private @Nullable BtreePage loaded;
+    private long location;
+    private @Nullable Cell cell;
+
+    CellCursor(TreeChange.Side side, Layout layout) {
+        image = side.image;
+        pages = side.rowPages;
+        this.layout = layout;
+        cell = find(0);
+    }
+
+    static Row row(Layout layout, Cell cell) {
+        OptionalLong rowid = layout.hasRowids() ? OptionalLong.of(cell.rowid()) : OptionalLong.empty();
+        return new Row(layout.table(), rowid, layout.read(cell));
+    }
+
+    /** Matching by rowid relies on the order, and would otherwise report rows that did not change. */
+    static void checkOrder(Cell previous, Cell next) {
+        if (next.page().hasRowids() && next.rowid() <= previous.rowid()) {
+            throw next.page().corrupt("its rowids are out of order");
+        }
+    }
+
+    /** The current cell, or null at the end. */
+    @Nullable
+    Cell cell() {
+        return cell;
+    }
+
+    long location() {
+        return location;
+    }
+
+    /** The cell after the current one. */
+    @Nullable
+    Cell peek() {
+        return cell == null ? null : find(after(cell));
+    }
+
+    void advance() {
+        Cell previous = cell;
+        if (previous != null) {
+            location = after(previous);
+            cell = find(location);
+            if (cell != null) {
+                checkOrder(previous, cell);
+            }
+        }
+    }
+
+    Row row(Cell of) {
+        return row(layout, of);
+    }
+
+    /** The row at a location that the cursor has passed. */
+    Row row(long at) {
+        return row(layout, load(at));
+    }
+
+    private long after(Cell current) {
+        return (location & CELL_MASK) + 1 < current.page().rowCount() ? location + 1 : (location | CELL_MASK) + 1;
+    }
+
+    private @Nullable Cell find(long at) {
+        return at >> CELL_BITS < pages.size() ? load(at) : null;
+    }
+
+    private Cell load(long at) {
+        int number = pages.get((int) (at >> CELL_BITS));
+        if (loaded == null || loaded.number() != number) {
+            loaded = image.btreePage(number);
+        }
+        return loaded.cell((int) (at & CELL_MASK));
+    }
+}

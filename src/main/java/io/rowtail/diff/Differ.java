@@ -1,0 +1,230 @@
+package io.rowtail.diff;
+
+import io.rowtail.diff.PageIndex.DirtyTree;
+import io.rowtail.diff.TreeChange.Side;
+import io.rowtail.format.DatabaseHeader;
+import io.rowtail.format.Image;
+import io.rowtail.format.PageList;
+import io.rowtail.format.PageSource;
+import io.rowtail.format.TreeWalk;
+import io.rowtail.schema.Catalog;
+import io.rowtail.schema.Catalog.Entry;
+import io.rowtail.schema.Layout;
+import io.rowtail.schema.Table;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Follows a database from version to version, and yields the changes between each and the next. The cost of a step
+ * depends on the pages that changed, not on the size of the database.
+ *
+ * <p>Run {@link #index} once, and finish each {@link #next} before the following one. Not thread-safe.
+ */
+public final class Differ {
+    private final Selection selection;
+    private final SpillSpace spill;
+    private final PageIndex index = new PageIndex();
+    private Image image;
+    private Catalog catalog = Catalog.EMPTY;
+    private Map<String, Entry> captured = Map.of();
+    private Map<Integer, Entry> byRoot = Map.of();
+
+    /** One table's part in a commit. It lacks an entry on the side where it does not exist or is not captured. */
+    private record Touched(
+            int section, @Nullable Entry was, @Nullable Entry now, TreeChange tree) {}
+
+    public Differ(PageSource start, Selection selection, SpillSpace spill) {
+        this.selection = selection;
+        this.spill = spill;
+        image = Image.of(start);
+        readCatalog();
+    }
+
+    /** The captured tables of the current version, in the order of their names. */
+    public Collection<Entry> tables() {
+        return captured.values();
+    }
+
+    /** The current version, whose pages can be read for as long as its source allows. */
+    public Image image() {
+        return image;
+    }
+
+    /** Reads the captured tables once, to learn which page belongs where. */
+    public Step index() {
+        Steps steps = new Steps();
+        if (image.pages().pageCount() > 0) {
+            steps.add(indexing(Catalog.ROOT_PAGE, true));
+        }
+        tables().forEach(table ->
+                steps.add(indexing(table.rootPage(), table.layout().hasRowids())));
+        return steps;
+    }
+
+    private Step indexing(int root, boolean rowids) {
+        claim(root, root, false);
+        TreeWalk walk = new TreeWalk(image, root, rowids, this::claim);
+        return () -> walk.next() != null;
+    }
+
+    private boolean claim(int page, int parent, boolean overflow) {
+        if (index.parent(page) != 0) {
+            throw TreeWalk.usedTwice(image, page);
+        }
+        index.put(page, parent, overflow);
+        return true;
+    }
+
+    /**
+     * Moves to the next version. {@link #tables} and {@link #image} are the new ones on return.
+     *
+     * @param before the current version
+     * @param changed at least those of its pages that differ in {@code after}
+     */
+    public Step next(PageSource before, PageSource after, PageList changed, ChangeSink sink) {
+        Image old = image.with(before);
+        List<DirtyTree> dirty = index.markChanged(changed);
+        boolean schemaIsDirty = before.pageCount() == 0 || after.pageCount() == 0 || index.has(1, PageIndex.DIRTY);
+        image = schemaIsDirty ? Image.of(after) : image.with(after);
+        List<TreeChange> trees = new ArrayList<>();
+        List<Touched> touched;
+        if (schemaIsDirty && !onlyHeaderDiffers(old, changed)) {
+            trees.add(new TreeChange(index, schemaSide(old), schemaSide(image), false, 0));
+            touched = afterSchemaChange(old);
+        } else {
+            touched = dirtyTables(old, dirty);
+        }
+        Steps steps = new Steps();
+        for (Touched table : touched) {
+            trees.add(table.tree());
+        }
+        // All trees are walked before the first change leaves, so that a corrupt one yields no part of a commit.
+        trees.forEach(steps::add);
+        steps.then(() -> {
+            trees.forEach(TreeChange::removeOldPages);
+            trees.forEach(TreeChange::addNewPages);
+        });
+        for (Touched table : touched) {
+            addSchemaChange(table, sink, steps);
+        }
+        addRows(touched, 0, sink, steps);
+        return steps;
+    }
+
+    /** Page 1 is in most commits, for the counters in the file's header. */
+    private boolean onlyHeaderDiffers(Image old, PageList changed) {
+        if (old.pages().pageCount() == 0 || image.pages().pageCount() == 0 || !image.readsLike(old)) {
+            return false;
+        }
+        for (int i = 0; i < changed.size(); i++) {
+            int page = changed.get(i);
+            if (page != 1 && (index.isOverflow(page) ? index.parent(page) == 1 : index.root(page) == 1)) {
+                return false;
+            }
+        }
+        byte[] was = old.pages().page(1);
+        byte[] now = image.pages().page(1);
+        return Arrays.equals(was, DatabaseHeader.SIZE, was.length, now, DatabaseHeader.SIZE, now.length);
+    }
+
+    private List<Touched> dirtyTables(Image old, List<DirtyTree> dirty) {
+        List<Touched> touched = new ArrayList<>(dirty.size());
+        for (DirtyTree tree : dirty) {
+            Entry table = byRoot.get(tree.root());
+            if (table != null) {
+                TreeChange change = new TreeChange(index, side(old, table), side(image, table), true, tree.top());
+                touched.add(new Touched(table.ordinal() + 1, table, table, change));
+            }
+        }
+        touched.sort(Comparator.comparingInt(Touched::section));
+        return touched;
+    }
+
+    private List<Touched> afterSchemaChange(Image old) {
+        Map<String, Entry> wasCaptured = captured;
+        TreeSet<String> names = new TreeSet<>(catalog.tables().keySet());
+        readCatalog();
+        names.addAll(catalog.tables().keySet());
+        List<Touched> touched = new ArrayList<>();
+        int section = 0;
+        for (String name : names) {
+            section++;
+            Entry was = wasCaptured.get(name);
+            Entry now = captured.get(name);
+            if (was != null || now != null) {
+                boolean comparable = was != null
+                        && now != null
+                        && image.readsLike(old)
+                        && now.layout().keepsRowsOf(was.layout());
+                TreeChange change = new TreeChange(index, side(old, was), side(image, now), comparable, 0);
+                touched.add(new Touched(section, was, now, change));
+            }
+        }
+        return touched;
+    }
+
+    private void readCatalog() {
+        catalog = catalog.next(image);
+        captured = new TreeMap<>();
+        byRoot = new HashMap<>();
+        catalog.tables().forEach((name, table) -> {
+            if (selection.tables().test(table.table())) {
+                captured.put(name, table);
+                byRoot.put(table.rootPage(), table);
+            }
+        });
+    }
+
+    private static Side side(Image version, @Nullable Entry table) {
+        return table == null
+                ? new Side(version, 0, true)
+                : new Side(version, table.rootPage(), table.layout().hasRowids());
+    }
+
+    private static Side schemaSide(Image version) {
+        return new Side(version, version.pages().pageCount() == 0 ? 0 : Catalog.ROOT_PAGE, true);
+    }
+
+    private static void addSchemaChange(Touched table, ChangeSink sink, Steps steps) {
+        Table was = table.was() == null ? null : table.was().table();
+        Table now = table.now() == null ? null : table.now().table();
+        if (!Objects.equals(was, now)) {
+            steps.then(() -> sink.accept(new SchemaChange(was, now), 0, table.section() - 1));
+        }
+    }
+
+    /** A table's rows can be looked at only once its pages are known, so each table schedules the next. */
+    private void addRows(List<Touched> touched, int from, ChangeSink sink, Steps steps) {
+        if (from == touched.size()) {
+            return;
+        }
+        steps.then(() -> {
+            Touched table = touched.get(from);
+            Layout was = Objects.requireNonNull(table.was() != null ? table.was() : table.now())
+                    .layout();
+            Layout now = table.now() != null ? table.now().layout() : was;
+            long[] count = {0};
+            steps.add(new TableDiff(
+                    table.tree(),
+                    was,
+                    now,
+                    selection,
+                    spill,
+                    change -> sink.accept(change, table.section(), count[0]++)));
+            addRows(touched, from + 1, sink, steps);
+        });
+    }
+
+    PageIndex pageIndex() {
+        return index;
+    }
+}

@@ -1,0 +1,149 @@
+package io.rowtail.diff;
+
+import io.rowtail.format.PageList;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The parent of every page in the captured tables, which leads from a changed page to its table and prunes the rest.
+ * A root is its own parent, an overflow page's parent is the page that points to it, and other pages have none. With
+ * a byte of marks, that is five bytes a page.
+ */
+final class PageIndex {
+    /** The page or one below it is in the commit. */
+    static final int DIRTY = 2;
+    /** The page is in the commit, or has several dirty children, or is a cell's page with a dirty overflow chain. */
+    static final int FORK = 4;
+    /** The page and all below it are the same in both versions of its table. */
+    static final int KEPT = 8;
+    /** The new version of some table has reached the page. */
+    static final int REACHED = 16;
+
+    private static final int OVERFLOW = 1;
+    private static final int CHUNK_BITS = 10;
+    private static final int CHUNK_MASK = (1 << CHUNK_BITS) - 1;
+
+    private static final class Chunk {
+        final int[] parents = new int[CHUNK_MASK + 1];
+        final byte[] flags = new byte[CHUNK_MASK + 1];
+    }
+
+    /**
+     * The part of one tree that a commit can have changed.
+     *
+     * @param top the deepest b-tree page that has all the changed pages at or below it
+     */
+    record DirtyTree(int root, int top) {}
+
+    private @Nullable Chunk[] chunks = new Chunk[1];
+    private final PageList marked = new PageList();
+
+    /** The page's parent, or 0 if it is not indexed. */
+    int parent(int page) {
+        Chunk chunk = find(page);
+        return chunk == null ? 0 : chunk.parents[page & CHUNK_MASK];
+    }
+
+    /** The root of the page's tree, or 0. */
+    int root(int page) {
+        int at = page;
+        for (int parent = parent(at); parent != at && parent != 0; parent = parent(at)) {
+            at = parent;
+        }
+        return parent(at);
+    }
+
+    boolean isOverflow(int page) {
+        return has(page, OVERFLOW);
+    }
+
+    void put(int page, int parent, boolean overflow) {
+        Chunk chunk = create(page);
+        int slot = page & CHUNK_MASK;
+        chunk.parents[slot] = parent;
+        chunk.flags[slot] = (byte) ((chunk.flags[slot] & ~OVERFLOW) | (overflow ? OVERFLOW : 0));
+    }
+
+    void remove(int page) {
+        put(page, 0, false);
+    }
+
+    boolean has(int page, int marks) {
+        Chunk chunk = find(page);
+        return chunk != null && (chunk.flags[page & CHUNK_MASK] & marks) != 0;
+    }
+
+    void mark(int page, int marks) {
+        byte[] flags = create(page).flags;
+        if ((flags[page & CHUNK_MASK] & ~OVERFLOW) == 0) {
+            marked.add(page);
+        }
+        flags[page & CHUNK_MASK] |= (byte) marks;
+    }
+
+    /** Clears the last commit's marks, and marks the paths to this one's pages. */
+    List<DirtyTree> markChanged(PageList changed) {
+        for (int i = 0; i < marked.size(); i++) {
+            create(marked.get(i)).flags[marked.get(i) & CHUNK_MASK] &= OVERFLOW;
+        }
+        marked.clear();
+        PageList firstOfTree = new PageList();
+        for (int i = 0; i < changed.size(); i++) {
+            if (parent(changed.get(i)) != 0 && markPath(changed.get(i))) {
+                firstOfTree.add(changed.get(i));
+            }
+        }
+        List<DirtyTree> trees = new ArrayList<>(firstOfTree.size());
+        for (int i = 0; i < firstOfTree.size(); i++) {
+            trees.add(highestFork(firstOfTree.get(i)));
+        }
+        return trees;
+    }
+
+    /** Returns whether the path was the first to reach its root. */
+    private boolean markPath(int changed) {
+        int page = changed;
+        int marks = DIRTY | FORK;
+        while (!has(page, DIRTY)) {
+            mark(page, marks);
+            int parent = parent(page);
+            if (parent == page) {
+                return true;
+            }
+            marks = isOverflow(page) ? DIRTY | FORK : DIRTY;
+            page = parent;
+        }
+        mark(page, FORK);
+        return false;
+    }
+
+    private DirtyTree highestFork(int changed) {
+        int top = changed;
+        int page = changed;
+        while (parent(page) != page) {
+            page = parent(page);
+            top = has(page, FORK) ? page : top;
+        }
+        return new DirtyTree(page, top);
+    }
+
+    private @Nullable Chunk find(int page) {
+        int number = page >>> CHUNK_BITS;
+        return number < chunks.length ? chunks[number] : null;
+    }
+
+    private Chunk create(int page) {
+        int number = page >>> CHUNK_BITS;
+        if (number >= chunks.length) {
+            chunks = Arrays.copyOf(chunks, number + 1 + number / 2);
+        }
+        Chunk chunk = chunks[number];
+        if (chunk == null) {
+            chunk = new Chunk();
+            chunks[number] = chunk;
+        }
+        return chunk;
+    }
+}

@@ -1,0 +1,212 @@
+package io.rowtail.diff;
+
+import io.rowtail.format.Cell;
+import io.rowtail.format.Value;
+import io.rowtail.schema.Layout;
+import io.rowtail.schema.Table;
+import java.util.Arrays;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The row changes on the pages in which two versions of a table differ. It merges the two sides, dropping cells with
+ * equal bytes; joins the rest by key where the rowid is not the key; and only then decodes the rows that are left.
+ */
+final class TableDiff implements Step {
+    private final TreeChange tree;
+    private final CellCursor before;
+    private final CellCursor after;
+    private final Consumer<RowChange> out;
+    private final Plan plan;
+    private final Steps steps = new Steps();
+
+    /** A table that exists on one side only has the same layout on both, and no pages on the other. */
+    TableDiff(TreeChange tree, Layout was, Layout now, Selection selection, SpillSpace spill, Consumer<RowChange> out) {
+        this.tree = tree;
+        this.out = out;
+        before = new CellCursor(tree.before, was);
+        after = new CellCursor(tree.after, now);
+        plan = new Plan(
+                spill,
+                selection.splitTables().test(now.table())
+                        ? (old, fresh) -> isSplit(before.row(old), after.row(fresh), selection)
+                        : (old, fresh) -> false);
+        Table oldTable = was.table();
+        Table newTable = now.table();
+        boolean sameKey = was == now || RowKey.names(oldTable).equals(RowKey.names(newTable));
+        if (!sameKey || before.cell() == null || after.cell() == null) {
+            steps.add(this::emitUnmatched);
+            return;
+        }
+        if (isKeyedByRowid(oldTable) && isKeyedByRowid(newTable)) {
+            steps.add(new Merge());
+        } else {
+            KeyJoin join = new KeyJoin(spill, plan);
+            steps.add(new KeyedMerge(join, new RowKey(oldTable), new RowKey(newTable)));
+            steps.add(join);
+        }
+        steps.add(this::emitPlanned);
+    }
+
+    private static boolean isKeyedByRowid(Table table) {
+        return table.kind() == Table.Kind.ROWID_KEY || table.key().isEmpty();
+    }
+
+    private static boolean isSplit(Row old, Row fresh, Selection selection) {
+        return differ(old, fresh) && selection.splitUpdates().test(new RowChange(old, fresh));
+    }
+
+    @Override
+    public boolean advance() {
+        return steps.advance();
+    }
+
+    @Override
+    public void close() {
+        steps.close();
+        plan.close();
+    }
+
+    private boolean emitUnmatched() {
+        Cell old = before.cell();
+        Cell fresh = after.cell();
+        if (old != null) {
+            before.advance();
+            out.accept(new RowChange(before.row(old), null));
+        } else if (fresh != null) {
+            after.advance();
+            out.accept(new RowChange(null, after.row(fresh)));
+        }
+        return old != null || fresh != null;
+    }
+
+    private boolean emitPlanned() {
+        Plan.Item item = plan.next();
+        if (item == null) {
+            return false;
+        }
+        Row old = item.before() == Plan.NONE ? null : before.row(item.before());
+        Row fresh = item.after() == Plan.NONE ? null : after.row(item.after());
+        if (old == null || fresh == null || differ(old, fresh)) {
+            out.accept(new RowChange(old, fresh));
+        }
+        return true;
+    }
+
+    /** A new column counts as NULL before, and a dropped column does not count. */
+    @SuppressWarnings("ReferenceEquality") // Only a shortcut: comparing by name gives the same answer.
+    private static boolean differ(Row old, Row fresh) {
+        if (old.table() == fresh.table()) {
+            return !old.values().equals(fresh.values());
+        }
+        for (int i = 0; i < fresh.values().size(); i++) {
+            int was = old.table().indexOf(fresh.table().columns().get(i).name());
+            if (!fresh.values()
+                    .get(i)
+                    .equals(was < 0 ? Value.NULL : old.values().get(was))) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private boolean isSame(@Nullable Cell old, @Nullable Cell fresh) {
+        return tree.comparable
+                && old != null
+                && fresh != null
+                && old.looksLike(fresh)
+                && (old.overflow() == 0 || tree.isKept(old.overflow()));
+    }
+
+    /** Moves along both sides together, and plans each cell that the other side lacks. Here the rowid is the key. */
+    private class Merge implements Step {
+        private static final int CELLS_PER_STEP = 64;
+
+        @Override
+        public boolean advance() {
+            for (int i = 0; i < CELLS_PER_STEP; i++) {
+                Cell old = before.cell();
+                Cell fresh = after.cell();
+                int order = old == null ? 1 : fresh == null ? -1 : compare(old, fresh);
+                if (old != null && order < 0) {
+                    onlyOld(old);
+                    before.advance();
+                } else if (fresh != null && order > 0) {
+                    onlyNew(fresh);
+                    after.advance();
+                } else if (old != null && fresh != null) {
+                    if (!isSame(old, fresh)) {
+                        both(old, fresh);
+                    }
+                    before.advance();
+                    after.advance();
+                } else {
+                    return false;
+                }
+            }
+            return true;
+        }
+
+        int compare(Cell old, Cell fresh) {
+            return Long.compare(old.rowid(), fresh.rowid());
+        }
+
+        void onlyOld(Cell old) {
+            plan.delete(before.location());
+        }
+
+        void onlyNew(Cell fresh) {
+            plan.insert(after.location());
+        }
+
+        void both(Cell old, Cell fresh) {
+            plan.pair(before.location(), after.location());
+        }
+    }
+
+    /** For any other key. However the sides are lined up, the join puts it right; lining up well only saves work. */
+    private final class KeyedMerge extends Merge {
+        private final KeyJoin join;
+        private final RowKey oldKey;
+        private final RowKey newKey;
+
+        KeyedMerge(KeyJoin join, RowKey oldKey, RowKey newKey) {
+            this.join = join;
+            this.oldKey = oldKey;
+            this.newKey = newKey;
+        }
+
+        @Override
+        int compare(Cell old, Cell fresh) {
+            if (tree.before.rowids && tree.after.rowids) {
+                return super.compare(old, fresh);
+            }
+            if (isSame(old, fresh)) {
+                return 0;
+            }
+            return isSame(before.peek(), fresh) ? -1 : isSame(old, after.peek()) ? 1 : 0;
+        }
+
+        @Override
+        void onlyOld(Cell old) {
+            join.addOld(oldKey.of(before.row(old)), before.location());
+        }
+
+        @Override
+        void onlyNew(Cell fresh) {
+            join.addNew(newKey.of(after.row(fresh)), after.location());
+        }
+
+        @Override
+        void both(Cell old, Cell fresh) {
+            byte[] was = oldKey.of(before.row(old));
+            byte[] now = newKey.of(after.row(fresh));
+            if (Arrays.equals(was, now)) {
+                super.both(old, fresh);
+            } else {
+                join.addOld(was, before.location());
+                join.addNew(now, after.location());
+            }
+        }
+    }
+}

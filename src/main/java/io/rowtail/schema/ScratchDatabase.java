@@ -1,0 +1,197 @@
+package io.rowtail.schema;
+
+import io.rowtail.NativeSqlite;
+import io.rowtail.format.Value;
+import io.rowtail.schema.Definitions.Source;
+import io.rowtail.schema.Definitions.Stored;
+import java.nio.charset.Charset;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.sqlite.Collation;
+import org.sqlite.SQLiteConfig;
+
+/**
+ * Lets SQLite parse a definition, by planting it in the {@code sqlite_schema} of an in-memory database. The statement is
+ * never executed, so the application's own collations and functions do no harm.
+ *
+ * <p>The planted table is pointed at a b-tree that holds one record with a single field. Selecting a later column from
+ * it gives exactly the default that SQLite supplies for a short record.
+ */
+final class ScratchDatabase implements AutoCloseable {
+    private static final int ROWID_TREE = 2;
+    private static final int KEYED_TREE = 3;
+    private static final int VIRTUAL = 2;
+    private static final int STORED = 3;
+
+    private @Nullable Connection connection;
+
+    private interface RowMapper<T> {
+        T map(ResultSet row) throws SQLException;
+    }
+
+    private record Listed(boolean shadow, boolean withoutRowid) {}
+
+    private record Declared(int id, int hidden, Column column) {}
+
+    private record IndexField(int columnId, String collation) {}
+
+    /** All sources given to one instance must have the same encoding. */
+    Layout parse(Source source) throws SQLException {
+        Connection db = connection != null ? connection : open(source.encoding());
+        String name = source.table().name();
+        plant(db, source, ROWID_TREE);
+        List<Listed> listed = query(
+                db,
+                "SELECT type, wr FROM pragma_table_list(?)",
+                name,
+                row -> new Listed(row.getString(1).equals("shadow"), row.getBoolean(2)));
+        List<Declared> declared = declaredColumns(db, name);
+        if (listed.isEmpty() || declared.isEmpty()) {
+            throw new SQLException("it does not define that table");
+        }
+        List<Column> columns = declared.stream().map(Declared::column).toList();
+        List<String> keyIndex =
+                query(db, "SELECT name FROM pragma_index_list(?) WHERE origin = 'pk'", name, row -> row.getString(1));
+        Table.Kind kind = listed.get(0).withoutRowid()
+                ? Table.Kind.WITHOUT_ROWID
+                : keyIndex.isEmpty() && columns.stream().anyMatch(column -> column.keyPosition() > 0)
+                        ? Table.Kind.ROWID_KEY
+                        : Table.Kind.ROWID;
+
+        List<Integer> stored = declared.stream().map(Declared::id).toList();
+        String from = Sql.quote(name) + " NOT INDEXED";
+        if (kind == Table.Kind.WITHOUT_ROWID) {
+            plant(db, source, KEYED_TREE);
+            stored = keyFirstOrder(db, keyIndex.get(0));
+            from = Sql.quote(name) + " INDEXED BY " + Sql.quote(keyIndex.get(0));
+        }
+        List<Layout.Slot> slots = new ArrayList<>();
+        for (Declared each : declared) {
+            Column column = each.column();
+            boolean inKey = column.keyPosition() > 0;
+            slots.add(new Layout.Slot(
+                    inKey && kind == Table.Kind.ROWID_KEY ? Layout.Slot.ROWID : stored.indexOf(each.id()),
+                    column.affinity() == Affinity.REAL,
+                    inKey || column.defaultSql() == null ? Value.NULL : missing(db, column, from, source.encoding())));
+        }
+        Table table = new Table(
+                name, columns, kind, listed.get(0).shadow(), source.table().sql());
+        return new Layout(table, slots, stored.size());
+    }
+
+    private Connection open(Charset encoding) throws SQLException {
+        Connection db = NativeSqlite.connect(":memory:", new SQLiteConfig());
+        connection = db;
+        execute(db, "PRAGMA encoding = '" + encoding.name() + "';" + """
+                CREATE TABLE rowid_tree(x); INSERT INTO rowid_tree VALUES (NULL);
+                CREATE TABLE keyed_tree(x PRIMARY KEY) WITHOUT ROWID; INSERT INTO keyed_tree VALUES (0)""");
+        return db;
+    }
+
+    private static void plant(Connection db, Source source, int rootPage) throws SQLException {
+        execute(db, "PRAGMA writable_schema = ON; DELETE FROM sqlite_schema");
+        try (PreparedStatement insert =
+                db.prepareStatement("INSERT INTO sqlite_schema VALUES ('table', ?1, ?1, ?2, ?3)")) {
+            for (Stored owner : source.owners()) {
+                insert(insert, owner, 0);
+            }
+            insert(insert, source.table(), rootPage);
+        }
+        execute(db, "PRAGMA writable_schema = RESET");
+    }
+
+    private static void insert(PreparedStatement insert, Stored row, int rootPage) throws SQLException {
+        insert.setString(1, row.name());
+        insert.setInt(2, rootPage);
+        insert.setString(3, row.sql());
+        insert.executeUpdate();
+    }
+
+    private static List<Declared> declaredColumns(Connection db, String table) throws SQLException {
+        List<Declared> all = query(db, "SELECT * FROM pragma_table_xinfo(?)", table, row -> {
+            int hidden = row.getInt("hidden");
+            Column column = new Column(
+                    row.getString("name"),
+                    row.getString("type"),
+                    row.getBoolean("notnull"),
+                    row.getString("dflt_value"),
+                    row.getInt("pk"),
+                    hidden == STORED);
+            return new Declared(row.getInt("cid"), hidden, column);
+        });
+        return all.stream().filter(each -> each.hidden() != VIRTUAL).toList();
+    }
+
+    /** The column ids in a WITHOUT ROWID record. SQLite will not read one without its collations, so it gets stand-ins. */
+    private static List<Integer> keyFirstOrder(Connection db, String index) throws SQLException {
+        List<IndexField> fields = query(
+                db,
+                "SELECT cid, coll FROM pragma_index_xinfo(?)",
+                index,
+                row -> new IndexField(row.getInt(1), row.getString(2)));
+        for (IndexField field : fields) {
+            if (!field.collation().equalsIgnoreCase("BINARY")) {
+                Collation.create(db, field.collation(), new Collation() {
+                    @Override
+                    protected int xCompare(String a, String b) {
+                        return a.compareTo(b);
+                    }
+                });
+            }
+        }
+        return fields.stream().map(IndexField::columnId).toList();
+    }
+
+    private static Value missing(Connection db, Column column, String from, Charset encoding) throws SQLException {
+        String select =
+                "SELECT typeof(%1$s), %1$s, CAST(%1$s AS BLOB) FROM %2$s".formatted(Sql.quote(column.name()), from);
+        try (Statement statement = db.createStatement();
+                ResultSet row = statement.executeQuery(select)) {
+            row.next();
+            return switch (row.getString(1)) {
+                case "integer" -> new Value.Int(row.getLong(2));
+                case "real" -> new Value.Real(row.getDouble(2));
+                case "blob" -> new Value.Blob(row.getBytes(3));
+                case "text" -> Value.text(row.getBytes(3), 0, row.getBytes(3).length, encoding);
+                default -> Value.NULL;
+            };
+        }
+    }
+
+    private static <T> List<T> query(Connection db, String sql, String argument, RowMapper<T> mapper)
+            throws SQLException {
+        try (PreparedStatement statement = db.prepareStatement(sql)) {
+            statement.setString(1, argument);
+            List<T> results = new ArrayList<>();
+            try (ResultSet row = statement.executeQuery()) {
+                while (row.next()) {
+                    results.add(mapper.map(row));
+                }
+            }
+            return results;
+        }
+    }
+
+    private static void execute(Connection db, String script) throws SQLException {
+        try (Statement statement = db.createStatement()) {
+            statement.executeUpdate(script);
+        }
+    }
+
+    @Override
+    public void close() {
+        try {
+            if (connection != null) {
+                connection.close();
+            }
+        } catch (SQLException e) {
+            throw new IllegalStateException("An in-memory database did not close.", e);
+        }
+    }
+}
