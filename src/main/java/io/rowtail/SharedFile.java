@@ -1,0 +1,62 @@
+package io.rowtail;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.nio.channels.FileLock;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A file that several threads can use at given offsets. A {@code FileChannel} would do, except that it closes when one
+ * of them is interrupted, and closing any descriptor of a file drops all of the process's locks on it.
+ */
+public class SharedFile implements Closeable {
+    private final RandomAccessFile file;
+
+    /** @param mode as for {@link RandomAccessFile} */
+    public SharedFile(Path path, String mode) throws IOException {
+        file = new RandomAccessFile(path.toFile(), mode);
+    }
+
+    /** Returns how many bytes were read, which is less than {@code length} only at the end of the file. */
+    public synchronized int read(long position, byte[] target, int offset, int length) throws IOException {
+        file.seek(position);
+        int filled = 0;
+        while (filled < length) {
+            int count = file.read(target, offset + filled, length - filled);
+            if (count < 0) {
+                break;
+            }
+            filled += count;
+        }
+        return filled;
+    }
+
+    public synchronized void write(long position, byte[] source, int length) throws IOException {
+        file.seek(position);
+        file.write(source, 0, length);
+    }
+
+    public synchronized long size() throws IOException {
+        return file.length();
+    }
+
+    public synchronized void resize(long size) throws IOException {
+        file.setLength(size);
+    }
+
+    public void sync() throws IOException {
+        file.getFD().sync();
+    }
+
+    /** Null if another process is in the way. Unlike a channel's other methods, this one ignores interrupts. */
+    public @Nullable FileLock tryLock(long position, long size, boolean shared) throws IOException {
+        return file.getChannel().tryLock(position, size, shared);
+    }
+
+    @Override
+    public synchronized void close() throws IOException {
+        file.close();
+    }
+}

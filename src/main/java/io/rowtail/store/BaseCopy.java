@@ -1,0 +1,77 @@
+package io.rowtail.store;
+
+import io.rowtail.SharedFile;
+import io.rowtail.format.Bytes;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.zip.CRC32C;
+
+/**
+ * The file {@code base}: the database's pages in order, each followed by its CRC-32C XOR its number. A page that SQLite
+ * allocated but never wrote is all zeros, checksum included.
+ */
+final class BaseCopy implements Closeable {
+    static final String NAME = "base";
+
+    private static final int CHECKSUM_BYTES = 4;
+
+    private final Disk disk;
+    private final SharedFile file;
+
+    BaseCopy(Disk disk) throws IOException {
+        this.disk = disk;
+        file = disk.open(NAME);
+    }
+
+    static int slotBytes(int pageSize) {
+        return pageSize + CHECKSUM_BYTES;
+    }
+
+    /** Fills the buffer with the slots of {@code count} pages from {@code first}, as zeros past the file's end. */
+    void read(int first, int count, int pageSize, byte[] slots, boolean verify) throws IOException {
+        int slot = slotBytes(pageSize);
+        int filled = file.read((first - 1L) * slot, slots, 0, count * slot);
+        Arrays.fill(slots, filled, count * slot, (byte) 0);
+        for (int i = 0; verify && i < count; i++) {
+            int at = i * slot;
+            if (Bytes.i32(slots, at + pageSize) != checksum(first + i, slots, at, pageSize)
+                    && !Arrays.equals(slots, at, at + slot - 1, slots, at + 1, at + slot)) {
+                throw new StoreLostException(
+                        disk.directory().toString(), "is damaged at page " + (first + i) + " of its base copy");
+            }
+        }
+    }
+
+    /** Writes pages that lie in the buffer a slot apart, after filling in their checksums. */
+    void write(int first, int count, int pageSize, byte[] slots) throws IOException {
+        int slot = slotBytes(pageSize);
+        for (int i = 0; i < count; i++) {
+            Bytes.put32(slots, i * slot + pageSize, checksum(first + i, slots, i * slot, pageSize));
+        }
+        file.write((first - 1L) * slot, slots, count * slot);
+    }
+
+    private static int checksum(int page, byte[] bytes, int offset, int pageSize) {
+        CRC32C crc = new CRC32C();
+        crc.update(bytes, offset, pageSize);
+        return (int) crc.getValue() ^ page;
+    }
+
+    long size() throws IOException {
+        return file.size();
+    }
+
+    void resize(int pageCount, int pageSize) throws IOException {
+        file.resize((long) pageCount * slotBytes(pageSize));
+    }
+
+    void sync() throws IOException {
+        file.sync();
+    }
+
+    @Override
+    public void close() throws IOException {
+        file.close();
+    }
+}

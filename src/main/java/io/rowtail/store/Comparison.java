@@ -1,0 +1,43 @@
+package io.rowtail.store;
+
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.BitSet;
+
+/** Finds the pages in which a database file differs from the store's newest version. Not thread-safe. */
+public final class Comparison {
+    private final Store store;
+    private final Replay newest;
+
+    Comparison(Store store, Replay newest) {
+        this.store = store;
+        this.newest = newest;
+    }
+
+    /** How large a scratch buffer {@link #differing} and {@link Store#copy} need. */
+    public static int scratchBytes(int count, int pageSize) {
+        return count * BaseCopy.slotBytes(pageSize);
+    }
+
+    /** Which of {@code count} pages from {@code first} on differ, counted from 0. */
+    public BitSet differing(int first, int count, int pageSize, byte[] pages, byte[] scratch) throws IOException {
+        BitSet differing = new BitSet();
+        int known = pageSize == newest.commit().pageSize() ? newest.commit().pageCount() - first + 1 : 0;
+        known = Math.max(0, Math.min(count, known));
+        differing.set(known, count);
+        synchronized (store.pageLock) {
+            if (newest.buildsOnBase()) {
+                store.baseCopy().read(first, known, pageSize, scratch, true);
+            }
+            for (int i = 0; i < known; i++) {
+                boolean inBase = newest.buildsOnBase() && !newest.isJournalled(first + i);
+                byte[] stored = inBase ? scratch : newest.after().page(first + i);
+                int at = inBase ? i * BaseCopy.slotBytes(pageSize) : 0;
+                if (!Arrays.equals(stored, at, at + pageSize, pages, i * pageSize, (i + 1) * pageSize)) {
+                    differing.set(i);
+                }
+            }
+        }
+        return differing;
+    }
+}

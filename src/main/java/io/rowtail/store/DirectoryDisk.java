@@ -1,0 +1,138 @@
+package io.rowtail.store;
+
+import io.rowtail.RowtailException;
+import io.rowtail.SharedFile;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.nio.file.attribute.FileAttribute;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+
+/** A real directory, locked against other processes by its file {@code lock}, and against this one by a set. */
+public final class DirectoryDisk implements Disk {
+    /** Consulted first, since even opening and closing the lock file would drop a lock that this process holds. */
+    private static final Set<Object> HELD = ConcurrentHashMap.newKeySet();
+
+    private final Path directory;
+    private final Object identity;
+    private final SharedFile lock;
+
+    public DirectoryDisk(Path path) throws IOException {
+        checkWritable(path);
+        directory = create(path.toAbsolutePath());
+        identity = Files.readAttributes(directory, BasicFileAttributes.class).fileKey();
+        if (!HELD.add(identity)) {
+            throw new StoreBusyException(directory.toString());
+        }
+        try {
+            lock = open("lock");
+            if (lock.tryLock(0, 1, false) == null) {
+                lock.close();
+                throw new StoreBusyException(directory.toString());
+            }
+        } catch (IOException | RuntimeException e) {
+            HELD.remove(identity);
+            throw e;
+        }
+    }
+
+    /** Checks that a store could be kept at the path, and returns its nearest part that exists. Creates nothing. */
+    public static Path checkWritable(Path path) {
+        Path existing = path.toAbsolutePath();
+        while (!Files.exists(existing) && existing.getParent() != null) {
+            existing = existing.getParent();
+        }
+        if (!Files.isDirectory(existing) || !Files.isWritable(existing) || !Files.isExecutable(existing)) {
+            throw new RowtailException(("Cannot keep a store in %s, because %s is not a directory that this account can"
+                            + " write; choose another state directory.")
+                    .formatted(path, existing));
+        }
+        return existing;
+    }
+
+    private static Path create(Path path) throws IOException {
+        Path parent = path.getParent();
+        if (parent != null && !Files.isDirectory(path)) {
+            create(parent);
+            Files.createDirectories(path, ownerOnly("rwx------"));
+            sync(parent);
+        }
+        return path.toRealPath();
+    }
+
+    private static FileAttribute<?> ownerOnly(String permissions) {
+        return PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString(permissions));
+    }
+
+    @Override
+    public Path directory() {
+        return directory;
+    }
+
+    @Override
+    public boolean isDurable() {
+        return true;
+    }
+
+    @Override
+    public SharedFile open(String name) throws IOException {
+        Path path = directory.resolve(name);
+        try {
+            Files.createFile(path, ownerOnly("rw-------"));
+        } catch (FileAlreadyExistsException expected) {
+            // It is opened as it is.
+        }
+        return new SharedFile(path, "rw");
+    }
+
+    @Override
+    public List<String> list() throws IOException {
+        try (Stream<Path> files = Files.list(directory)) {
+            return files.map(file -> file.getFileName().toString()).toList();
+        }
+    }
+
+    @Override
+    public void delete(String name) throws IOException {
+        Files.deleteIfExists(directory.resolve(name));
+    }
+
+    @Override
+    public void rename(String from, String to) throws IOException {
+        Files.move(directory.resolve(from), directory.resolve(to), StandardCopyOption.ATOMIC_MOVE);
+    }
+
+    @Override
+    public void syncDirectory() throws IOException {
+        sync(directory);
+    }
+
+    /** A capture that is closed because its thread was interrupted still has to save its position. */
+    private static void sync(Path directory) throws IOException {
+        boolean interrupted = Thread.interrupted();
+        try (FileChannel channel = FileChannel.open(directory)) {
+            channel.force(true);
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        try {
+            lock.close();
+        } finally {
+            HELD.remove(identity);
+        }
+    }
+}

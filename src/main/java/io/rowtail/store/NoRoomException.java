@@ -1,0 +1,12 @@
+package io.rowtail.store;
+
+import java.io.IOException;
+
+/** Writing more would pass the journal's limit, or eat into the disk's reserve. */
+public final class NoRoomException extends IOException {
+    private static final long serialVersionUID = 1L;
+
+    NoRoomException(String message) {
+        super(message);
+    }
+}

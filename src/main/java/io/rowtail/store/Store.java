@@ -1,0 +1,332 @@
+package io.rowtail.store;
+
+import static java.util.Objects.requireNonNull;
+
+import io.rowtail.RowtailException;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A {@link BaseCopy} of one database, a {@link Journal} of the commits since, and a {@link Manifest} that ties them
+ * together. Whatever it has synced survives a crash at any point. Thread-safe.
+ */
+public final class Store implements Closeable {
+    private static final long MAX_SEGMENT_BYTES = 64 << 20;
+    private static final int COPY_SYNC_BYTES = 64 << 20;
+    private static final int FOLD_BUFFER_BYTES = 256 << 10;
+    private static final int BYTES_BETWEEN_DISK_CHECKS = 64 << 10;
+
+    /**
+     * @param journalBytes how large the journal may grow; a transaction that is alone in it may be larger
+     * @param reserveBytes how much of the disk to leave free
+     */
+    public record Limits(long journalBytes, long reserveBytes) {}
+
+    /** Held to read or write base pages, and to move the base, so that a reader never sees half of either. */
+    final Object pageLock = new Object();
+
+    private final Object foldLock = new Object();
+    private final Disk disk;
+    private final Path database;
+    private final Limits limits;
+    private final BaseCopy baseCopy;
+    private final Journal journal;
+    private volatile Manifest manifest;
+    private volatile @Nullable Commit base;
+    private long uncheckedBytes = BYTES_BETWEEN_DISK_CHECKS;
+
+    private Store(Disk disk, Path database, Limits limits, Manifest manifest) throws IOException {
+        this.disk = disk;
+        this.database = database;
+        this.limits = limits;
+        this.manifest = manifest;
+        base = manifest.base();
+        baseCopy = new BaseCopy(disk);
+        try {
+            journal = new Journal(disk, Math.min(MAX_SEGMENT_BYTES, limits.journalBytes() / 8));
+        } catch (IOException e) {
+            baseCopy.close();
+            throw e;
+        }
+    }
+
+    /** Opens the store on the disk, or returns null if none was ever completed there. The disk stays the caller's. */
+    public static @Nullable Store open(Disk disk, Path database, Limits limits) throws IOException {
+        List<String> files = disk.list();
+        String name = disk.directory().toString();
+        if (!files.contains(Manifest.NAME)) {
+            if (files.contains(BaseCopy.NAME)) {
+                throw new StoreLostException(name, "has lost its " + Manifest.NAME);
+            }
+            return null;
+        }
+        Manifest manifest = Manifest.read(disk);
+        Path owner = disk.directory().resolve(manifest.database()).normalize();
+        if (Files.exists(owner) && !Files.isSameFile(owner, database)) {
+            throw new RowtailException(
+                    "The store %s belongs to %s, not to %s; give each database a state directory of its own."
+                            .formatted(name, owner, database));
+        }
+        Commit base = manifest.base();
+        if (base == null) {
+            return null;
+        }
+        Store store = new Store(disk, database, limits, manifest);
+        try {
+            store.recover(base);
+            return store;
+        } catch (IOException | RuntimeException e) {
+            store.close();
+            throw e;
+        }
+    }
+
+    /** Replaces any store on the disk with an empty one that has a new identity. */
+    public static Store create(Disk disk, Path database, Limits limits) throws IOException {
+        String relative = disk.directory().relativize(database).toString();
+        Manifest manifest = new Manifest(UUID.randomUUID(), relative, null, -1, null, Map.of());
+        manifest.write(disk);
+        for (String name : disk.list()) {
+            if (name.equals(BaseCopy.NAME) || Journal.owns(name)) {
+                disk.delete(name);
+            }
+        }
+        disk.syncDirectory();
+        return new Store(disk, database, limits, manifest);
+    }
+
+    private void recover(Commit from) throws IOException {
+        journal.recover(from);
+        if (manifest.foldingTo() >= 0) {
+            fold(new Replay(this, from, false), manifest.foldingTo(), () -> false);
+        } else if (baseCopy.size() < (long) from.pageCount() * BaseCopy.slotBytes(from.pageSize())) {
+            throw new StoreLostException(name(), "has a base copy that is missing or cut short");
+        }
+    }
+
+    public UUID id() {
+        return manifest.id();
+    }
+
+    public String name() {
+        return disk.directory().toString();
+    }
+
+    public Path database() {
+        return database;
+    }
+
+    /** Whether the first copy is complete. Until then there is nothing to read. */
+    public boolean isReady() {
+        return base != null;
+    }
+
+    /** The version that the base copy holds. */
+    public Commit base() {
+        return requireNonNull(base);
+    }
+
+    /** The newest commit, durable or not. */
+    public Commit head() {
+        return requireNonNull(journal.head());
+    }
+
+    public long journalBytes() {
+        return journal.end() - foldedEnd();
+    }
+
+    /** Whether the journal holds commits that a fold could free. */
+    public boolean hasUnfolded() {
+        return isReady() && head().number() > base().number();
+    }
+
+    /** Only one writer may be in use at a time. */
+    public JournalWriter writer(int pageSize) {
+        return new JournalWriter(this, journal, pageSize);
+    }
+
+    /** Makes all flushed commits durable, and so visible to {@link Replay}. */
+    public void sync() throws IOException {
+        journal.sync();
+    }
+
+    public Replay replay() {
+        return new Replay(this, base(), true);
+    }
+
+    /** Compares against the commit with this number. */
+    public Comparison comparison(long number) throws IOException {
+        sync();
+        synchronized (foldLock) {
+            Replay replay = replay();
+            replay.advanceTo(number);
+            replay.rest();
+            return new Comparison(this, replay);
+        }
+    }
+
+    /** Adds pages to the first copy. They may be torn or stale wherever the journal has them too. */
+    public void copy(int first, int count, int pageSize, byte[] pages, byte[] scratch) throws IOException {
+        for (int i = 0; i < count; i++) {
+            System.arraycopy(pages, i * pageSize, scratch, i * BaseCopy.slotBytes(pageSize), pageSize);
+        }
+        baseCopy.write(first, count, pageSize, scratch);
+        // A large backlog of unwritten data would stall the application's own writes to this disk.
+        if ((first + count) / (COPY_SYNC_BYTES / pageSize) != first / (COPY_SYNC_BYTES / pageSize)) {
+            baseCopy.sync();
+        }
+    }
+
+    /** Completes the first copy, by laying the journal's first commit over it. */
+    public void finishCopy(Commit first, BooleanSupplier cancelled) throws IOException {
+        sync();
+        // Every page in that commit starts from a whole record, so nothing is read through this stand-in.
+        Commit nothing = new Commit(-1, false, 0, first.log(), first.pageSize(), 0, Journal.START);
+        fold(new Replay(this, nothing, true), first.number(), cancelled);
+    }
+
+    /**
+     * Brings the base up to a durable commit, writing each page once, and frees the journal before it. If it is
+     * cancelled or fails, the store must be closed, and opening it finishes the fold.
+     */
+    public void fold(long number, BooleanSupplier cancelled) throws IOException {
+        synchronized (foldLock) {
+            if (number > base().number()) {
+                fold(replay(), number, cancelled);
+            }
+        }
+    }
+
+    private void fold(Replay replay, long number, BooleanSupplier cancelled) throws IOException {
+        replay.advanceTo(number);
+        Commit target = replay.commit();
+        int pageSize = target.pageSize();
+        if (isReady()) {
+            save(old -> old.withBase(old.base(), number));
+        }
+        if (!replay.buildsOnBase()) {
+            baseCopy.resize(0, pageSize);
+        }
+        int slot = BaseCopy.slotBytes(pageSize);
+        byte[] run = new byte[(int) Math.min(FOLD_BUFFER_BYTES, (long) slot * target.pageCount())];
+        for (int first = replay.nextJournalled(1); first != 0; ) {
+            if (cancelled.getAsBoolean()) {
+                return;
+            }
+            int count = 0;
+            int next = first;
+            for (; next == first + count && (count + 1) * slot <= run.length; next = replay.nextJournalled(next + 1)) {
+                System.arraycopy(replay.after().page(next), 0, run, count++ * slot, pageSize);
+            }
+            synchronized (pageLock) {
+                baseCopy.write(first, count, pageSize, run);
+            }
+            first = next;
+        }
+        synchronized (pageLock) {
+            baseCopy.resize(target.pageCount(), pageSize);
+        }
+        baseCopy.sync();
+        save(old -> old.withBase(target, -1));
+        synchronized (pageLock) {
+            base = target;
+        }
+        journal.discardBefore(target.end());
+    }
+
+    /** Throws unless the disk can take this much more and still keep its reserve. */
+    public void checkDisk(long bytes) throws NoRoomException {
+        long free = disk.freeBytes();
+        if (free - bytes < limits.reserveBytes()) {
+            throw new NoRoomException(("the disk under %s has %d MiB free, but the store needs %d MiB more and leaves"
+                            + " a reserve of %d MiB; free some space, or choose another state directory")
+                    .formatted(name(), free >> 20, (bytes >> 20) + 1, limits.reserveBytes() >> 20));
+        }
+    }
+
+    /** Room for the base to grow is set aside too, or a full disk could stop the fold that would free it. */
+    void checkRoom(int bytes, long databaseBytes) throws NoRoomException {
+        if (journalBytes() + bytes > limits.journalBytes() && hasUnfolded()) {
+            throw new NoRoomException(
+                    "the journal in %s has reached its limit of %d bytes, since events are not being delivered"
+                            .formatted(name(), limits.journalBytes()));
+        }
+        uncheckedBytes += bytes;
+        if (uncheckedBytes >= BYTES_BETWEEN_DISK_CHECKS) {
+            Commit folded = base;
+            long growth = folded == null ? 0 : databaseBytes - (long) folded.pageCount() * folded.pageSize();
+            checkDisk(bytes + Math.max(0, growth));
+            uncheckedBytes = 0;
+        }
+    }
+
+    /** The position that was last saved with {@link #update}. */
+    public @Nullable Position acknowledged() {
+        return manifest.acknowledged();
+    }
+
+    public Map<String, String> labels() {
+        return manifest.labels();
+    }
+
+    /** Saves a position and edits the labels, together and durably. Writes nothing if nothing changes. */
+    public void update(@Nullable Position acknowledged, Consumer<Map<String, String>> edit) throws IOException {
+        save(old -> {
+            Map<String, String> labels = new HashMap<>(old.labels());
+            edit.accept(labels);
+            return old.with(acknowledged != null ? acknowledged : old.acknowledged(), labels);
+        });
+    }
+
+    private synchronized void save(UnaryOperator<Manifest> change) throws IOException {
+        Manifest changed = change.apply(manifest);
+        if (!changed.equals(manifest)) {
+            if (disk.isDurable()) {
+                changed.write(disk);
+            }
+            manifest = changed;
+        }
+    }
+
+    public RowtailException failure(IOException cause) {
+        return failure(name(), cause);
+    }
+
+    public static RowtailException failure(Object directory, IOException cause) {
+        return new RowtailException(
+                "Cannot use the store %s: %s. Put that right and start again; nothing is lost."
+                        .formatted(directory, cause),
+                cause);
+    }
+
+    /** The journal address up to which the base copy is current. */
+    long foldedEnd() {
+        Commit folded = base;
+        return folded == null ? Journal.START : folded.end();
+    }
+
+    Journal journal() {
+        return journal;
+    }
+
+    BaseCopy baseCopy() {
+        return baseCopy;
+    }
+
+    @Override
+    public void close() throws IOException {
+        try (baseCopy) {
+            journal.close();
+        }
+    }
+}
