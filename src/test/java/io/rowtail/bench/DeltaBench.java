@@ -10,14 +10,14 @@ import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
 
 /** The size and speed of deltas for a 16-byte edit to a 32 kB value, checksums included, on one thread. */
-public final class DeltaBenchmark {
+public final class DeltaBench {
     private static final int VALUE_BYTES = 32_000;
     private static final int EDIT_BYTES = 16;
     private static final int VALUES = 1000;
     private static final int WARM_UP_ROUNDS = 20;
     private static final int ROUNDS = 21;
 
-    private DeltaBenchmark() {}
+    private DeltaBench() {}
 
     public static void main(String[] args) {
         System.out.println("value   edit       delta bytes  times smaller  create MB/s  apply MB/s");

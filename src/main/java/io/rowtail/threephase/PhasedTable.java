@@ -1,0 +1,204 @@
+package io.rowtail.threephase;
+
+import static java.util.stream.Collectors.joining;
+
+import io.rowtail.RowtailException;
+import io.rowtail.diff.Row;
+import io.rowtail.format.Value;
+import io.rowtail.schema.Column;
+import io.rowtail.schema.Sql;
+import io.rowtail.schema.Table;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** The statements that Rowtail runs on one three-phase table. Keys here leave out the phase. */
+final class PhasedTable {
+    static final int NEW = 0;
+    static final int SENDING = 1;
+    static final int STABLE = 2;
+
+    private static final String INDEX_PREFIX = "_rowtail_unsettled_";
+    private static final String UNSETTLED = "phase IS NOT 2";
+    private static final String IS_DELETED = "(coalesce(deleted, 0) <> 0)";
+
+    private final Database database;
+    private final Table table;
+    private final String name;
+    private final List<String> collations;
+    private final int[] keyIndexes;
+    private final @Nullable String index;
+    private final String selectRow;
+    private final String deleteRow;
+    private final String insertRow;
+    private final String updatePhase;
+
+    /** A row's key as it is stored in one phase. */
+    record Version(List<Value> key, boolean deleted) {}
+
+    PhasedTable(Database database, Table stored) {
+        this.database = database;
+        table = Shape.logical(stored);
+        name = Sql.quote(table.name());
+        keyIndexes = table.key().stream().mapToInt(table.columns()::indexOf).toArray();
+        // The key's collations decide which rows are versions of one another, and may differ from the columns'.
+        collations = database.strings("""
+                SELECT coll FROM pragma_index_list(?) AS i, pragma_index_xinfo(i.name) AS c
+                WHERE origin = 'pk' AND key AND lower(c.name) <> 'phase' ORDER BY seqno""", table.name());
+        index =
+                database
+                        .strings(
+                                "SELECT name FROM pragma_index_list(?) WHERE name GLOB ?",
+                                table.name(),
+                                INDEX_PREFIX + "*")
+                        .stream()
+                        .findFirst()
+                        .orElse(null);
+        String where = " WHERE " + collated("%1$s = " + Values.PARAMETER + " COLLATE %2$s", " AND ") + " AND phase = ";
+        selectRow = "SELECT " + Values.select(table.columns()) + " FROM " + name + where + "? AND NOT " + IS_DELETED;
+        deleteRow = "DELETE FROM " + name + where + "?";
+        updatePhase = "UPDATE OR ABORT " + name + " SET phase = phase + 1" + where + "?";
+        List<Column> writable = Shape.writable(table);
+        insertRow = "INSERT OR ABORT INTO %s(%s, phase, deleted) VALUES (%s, 2, 0)"
+                .formatted(name, Shape.names(writable), Values.parameters(writable.size()));
+    }
+
+    /** See {@link Shape#logical}. */
+    Table table() {
+        return table;
+    }
+
+    List<Value> keyOf(Row row) {
+        return IntStream.of(keyIndexes).mapToObj(row.values()::get).toList();
+    }
+
+    /** The values of the {@link Shape#writable} columns; all NULL if there is no row. */
+    List<Value> writableOf(@Nullable Row row) {
+        return IntStream.range(0, table.columns().size())
+                .filter(i -> !table.columns().get(i).generated())
+                .mapToObj(i -> row == null ? Value.NULL : row.values().get(i))
+                .toList();
+    }
+
+    /** The key's columns as an application compares them: quoted, and with any collation but the default. */
+    List<String> comparableKey() {
+        return IntStream.range(0, keyIndexes.length)
+                .mapToObj(i -> collated(collations.get(i).equalsIgnoreCase("BINARY") ? "%s" : "%s COLLATE %s", i))
+                .toList();
+    }
+
+    boolean indexed() {
+        return index != null;
+    }
+
+    /** Indexes the unsettled rows alone, so that finding work costs what changed. */
+    void createIndex() {
+        // A renamed table keeps its index's name, so the table's name would not be unique enough.
+        String unique =
+                table.name() + "_" + database.strings("PRAGMA schema_version").get(0);
+        database.execute("CREATE INDEX %s ON %s(phase, %s, deleted) WHERE %s"
+                .formatted(Sql.quote(INDEX_PREFIX + unique), name, keyOrder(), UNSETTLED));
+    }
+
+    /** Refuses rows that break the pattern, among all of them at first and among the unsettled ones once indexed. */
+    void check() {
+        String broken =
+                "SELECT 1 FROM %s AND (%s OR phase IS NULL OR phase NOT IN (0, 1, 2) OR typeof(deleted) NOT IN ('integer', 'real', 'null')) LIMIT 1"
+                        .formatted(
+                                indexed() ? unsettled() : name + " WHERE 1",
+                                Shape.join(table.key(), "%s IS NULL", " OR "));
+        if (!database.strings(broken).isEmpty()) {
+            throw new RowtailException(
+                    "Table %s has a row with a NULL in its key, a phase other than 0, 1 and 2, or a deleted flag that is not a number. Correct or remove that row."
+                            .formatted(name));
+        }
+    }
+
+    long countUnsettled() {
+        return Long.parseLong(
+                database.strings("SELECT count(*) FROM " + unsettled()).get(0));
+    }
+
+    /** The next rows of a phase, in key order. */
+    List<Version> versions(int phase, @Nullable List<Value> after, int limit) {
+        String sql = "SELECT %s, unicode('i'), %s FROM %s AND phase = %d%s ORDER BY %s LIMIT %d"
+                .formatted(
+                        Values.select(table.key()),
+                        // Reading the flag of a stable row would mean walking its overflow pages.
+                        phase == STABLE ? "0" : IS_DELETED,
+                        phase == STABLE ? name + " WHERE 1" : unsettled(),
+                        phase,
+                        after == null
+                                ? ""
+                                : " AND (%s) > (%s)"
+                                        .formatted(
+                                                Shape.names(table.key()),
+                                                collated(Values.PARAMETER + " COLLATE %2$s", ", ")),
+                        keyOrder(),
+                        limit);
+        return database.rows(sql, after == null ? List.of() : after).stream()
+                .map(row -> new Version(
+                        row.subList(0, keyIndexes.length),
+                        row.get(keyIndexes.length).equals(new Value.Int(1))))
+                .toList();
+    }
+
+    /** Null if the phase has no such row, or has it as deleted. */
+    @Nullable
+    Row row(List<Value> key, int phase) {
+        List<List<Value>> rows = database.rows(selectRow, with(key, phase));
+        return rows.isEmpty() ? null : new Row(table, OptionalLong.empty(), rows.get(0));
+    }
+
+    /** Moves a row to the next phase, in place of the version there. A deleted row does not reach phase 2. */
+    void promote(Version version, int phase) {
+        delete(version.key(), phase + 1);
+        boolean gone = version.deleted() && phase == SENDING;
+        if (database.update(gone ? deleteRow : updatePhase, with(version.key(), phase)) != 1) {
+            throw new RowtailException(
+                    "A row of table %s cannot leave phase %d. Remove the trigger that ignores the change, or the NULL in the row's key."
+                            .formatted(name, phase));
+        }
+    }
+
+    void delete(List<Value> key, int phase) {
+        database.update(deleteRow, with(key, phase));
+    }
+
+    /** Adds a stable row, from the values of its {@link Shape#writable} columns. */
+    void insert(List<Value> values) {
+        database.update(insertRow, values);
+    }
+
+    void discardUnsettled() {
+        database.execute("DELETE FROM " + unsettled());
+    }
+
+    private String unsettled() {
+        return name + (index == null ? "" : " INDEXED BY " + Sql.quote(index)) + " WHERE " + UNSETTLED;
+    }
+
+    private String keyOrder() {
+        return collated("%s COLLATE %s", ", ");
+    }
+
+    /** The pattern once for each key column, with its name and its collation as the arguments. */
+    private String collated(String pattern, String separator) {
+        return IntStream.range(0, keyIndexes.length)
+                .mapToObj(i -> collated(pattern, i))
+                .collect(joining(separator));
+    }
+
+    private String collated(String pattern, int keyColumn) {
+        Column column = table.columns().get(keyIndexes[keyColumn]);
+        return pattern.formatted(Sql.quote(column.name()), Sql.quote(collations.get(keyColumn)));
+    }
+
+    private static List<Object> with(List<Value> key, int phase) {
+        List<Object> parameters = new ArrayList<>(key);
+        parameters.add(phase);
+        return parameters;
+    }
+}

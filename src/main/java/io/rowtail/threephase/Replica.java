@@ -1,0 +1,152 @@
+package io.rowtail.threephase;
+
+import static io.rowtail.threephase.PhasedTable.STABLE;
+
+import io.rowtail.RowtailException;
+import io.rowtail.diff.Row;
+import io.rowtail.format.Value;
+import io.rowtail.schema.Sql;
+import io.rowtail.threephase.Database.Transaction;
+import io.rowtail.threephase.State.Step;
+import java.io.DataInputStream;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+
+/** A checkpoint that takes changesets, each in one transaction with the note that it has done so. */
+final class Replica {
+    private final Database database;
+    private final Ledger ledger;
+    private final Catalog catalog;
+
+    Replica(Database database) {
+        this.database = database;
+        ledger = new Ledger(database);
+        catalog = new Catalog(database);
+    }
+
+    boolean isReplica() {
+        return database.read(() -> ledger.exists() && State.read(ledger).step() == Step.REPLICA);
+    }
+
+    /** Applies each changeset that is new, and returns the number reached. */
+    long catchUp(Path directory, Consumer<Path> applied) throws IOException {
+        if (!isReplica()) {
+            throw new RowtailException("%s is not a replica. Make one with: rowtail three-phase checkpoint DB FILE"
+                    .formatted(database.file()));
+        }
+        if (!Files.isDirectory(directory)) {
+            throw new RowtailException(
+                    "%s is not a directory. Give the one that holds the changesets.".formatted(directory));
+        }
+        ChangesetFile latest = ChangesetFile.latest(directory);
+        State state = database.read(() -> State.read(ledger));
+        if (latest.exists()) {
+            // Even with nothing to apply, being up to date with the wrong history is no success.
+            checkSkipped(latest, state);
+        }
+        while (state.number() < latest.number()) {
+            ChangesetFile next = new ChangesetFile(directory, state.number() + 1);
+            if (!next.exists()) {
+                throw needsCheckpoint("is at %d, and %s goes on to %d without changeset %d"
+                        .formatted(state.number(), directory, latest.number(), next.number()));
+            }
+            state = apply(next);
+            applied.accept(next.path());
+        }
+        return state.number();
+    }
+
+    private void checkSkipped(ChangesetFile latest, State state) throws IOException {
+        try (DataInputStream in = latest.open()) {
+            if (latest.number() <= state.number()) {
+                State skipped = latest.readHeader(in).state();
+                checkHistory(
+                        latest,
+                        skipped,
+                        state,
+                        skipped.number() < state.number() || skipped.content().equals(state.content()));
+            }
+        }
+    }
+
+    private void checkHistory(ChangesetFile file, State changeset, State state, boolean fits) {
+        if (!changeset.stream().equals(state.stream())) {
+            throw new RowtailException(
+                    "%s comes from another database than %s. Give the directory of the replica's own source."
+                            .formatted(file.path(), database.file()));
+        }
+        if (!fits) {
+            throw needsCheckpoint(
+                    "has another history than %s, as after a restore from a backup".formatted(file.path()));
+        }
+    }
+
+    private State apply(ChangesetFile file) throws IOException {
+        ChangesetFile.Header header = file.verify();
+        State changeset = header.state();
+        try (DataInputStream in = file.open();
+                Transaction transaction = database.write()) {
+            State state = State.read(ledger);
+            if (state.number() >= changeset.number()) {
+                return state; // Another process got there first.
+            }
+            checkHistory(file, changeset, state, changeset.base().equals(state.content()));
+            List<PhasedTable> tables = List.copyOf(catalog.tables().values());
+            if (!changeset.tables().equals(List.copyOf(catalog.tables().keySet()))
+                    || !header.columns()
+                            .equals(tables.stream()
+                                    .map(table -> ChangesetFile.describe(table.table()))
+                                    .toList())) {
+                throw needsCheckpoint("has other three-phase tables or columns than %s".formatted(file.path()));
+            }
+            file.readHeader(in);
+            for (PhasedTable table : tables) {
+                applyTable(file, in, table);
+            }
+            state = changeset.at(Step.REPLICA);
+            state.write(ledger);
+            transaction.commit();
+            return state;
+        }
+    }
+
+    private void applyTable(ChangesetFile file, DataInputStream in, PhasedTable table) throws IOException {
+        List<Value> noKey =
+                table.table().key().stream().map(column -> Value.NULL).toList();
+        for (int tag = in.readUnsignedByte(); tag != ChangesetFile.END_OF_TABLE; tag = in.readUnsignedByte()) {
+            List<Value> old = table.writableOf(null);
+            if (tag == ChangesetFile.UPDATE || tag == ChangesetFile.DELETE) {
+                List<Value> key = readCells(in, noKey);
+                Row row = table.row(key, STABLE);
+                old = table.writableOf(row);
+                if (in.readInt() != Cell.fingerprint(old) || row == null) {
+                    throw needsCheckpoint("has a row in table %s that is not the one which %s changes"
+                            .formatted(Sql.quote(table.table().name()), file.path()));
+                }
+                table.delete(key, STABLE);
+            } else if (tag != ChangesetFile.INSERT) {
+                throw file.damaged("a change has the unknown tag " + tag);
+            }
+            if (tag != ChangesetFile.DELETE) {
+                table.insert(readCells(in, old));
+            }
+        }
+    }
+
+    private static List<Value> readCells(DataInputStream in, List<Value> old) throws IOException {
+        List<Value> values = new ArrayList<>(old.size());
+        for (Value value : old) {
+            values.add(Cell.read(in, value));
+        }
+        return values;
+    }
+
+    private RowtailException needsCheckpoint(String problem) {
+        return new RowtailException("%s %s. A new checkpoint is needed: rowtail three-phase checkpoint DB FILE"
+                .formatted(database.file(), problem));
+    }
+}

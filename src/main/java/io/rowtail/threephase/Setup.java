@@ -1,0 +1,121 @@
+package io.rowtail.threephase;
+
+import static java.util.Objects.requireNonNull;
+
+import io.rowtail.RowtailException;
+import io.rowtail.schema.Column;
+import io.rowtail.schema.Sql;
+import io.rowtail.schema.Table;
+import io.rowtail.threephase.Database.Transaction;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Converts a table to the three-phase shape in one transaction. Its rows become stable. */
+final class Setup {
+    private static final String OLD = "_rowtail_old";
+
+    private final Database database;
+    private final String name;
+    private final String quoted;
+
+    private Setup(Database database, String name) {
+        this.database = database;
+        this.name = name;
+        quoted = Sql.quote(name);
+    }
+
+    /** A table that has the shape already stays as it is. */
+    static Statements run(Source source, String name) {
+        Database database = source.database;
+        try (Transaction transaction = database.write()) {
+            Table table = find(database, name);
+            if (!Shape.matches(table)) {
+                new Setup(database, table.name()).convert(table);
+            }
+            source.adopt();
+            source.state(); // Refuses a replica.
+            Statements statements =
+                    Statements.of(requireNonNull(source.catalog.tables().get(table.name())));
+            transaction.commit();
+            return statements;
+        }
+    }
+
+    private static Table find(Database database, String name) {
+        String condition = """
+                name = ? COLLATE NOCASE AND name NOT GLOB 'sqlite_*' AND name NOT GLOB '_rowtail_*'
+                AND name NOT IN (SELECT name FROM pragma_table_list WHERE type = 'shadow')""";
+        return Catalog.definitions(database, condition, name).stream()
+                .findFirst()
+                .orElseThrow(() -> new RowtailException(
+                        "%s has no ordinary table named %s.".formatted(database.file(), Sql.quote(name))));
+    }
+
+    private void convert(Table table) {
+        checkColumns(table);
+        Catalog.refuseUniqueIndexes(database, name);
+        checkForeignKeys();
+        List<String> indexes = database.strings(
+                "SELECT sql FROM sqlite_schema WHERE type = 'index' AND tbl_name = ? COLLATE NOCASE AND sql NOT NULL",
+                name);
+        // SQLite knows where in the text a column belongs.
+        database.execute("ALTER TABLE " + quoted + " ADD COLUMN phase INTEGER NOT NULL DEFAULT 0");
+        database.execute("ALTER TABLE " + quoted + " ADD COLUMN deleted INTEGER NOT NULL DEFAULT 0");
+        String definition = KeyClause.withPhase(find(database, name));
+        moveAside();
+        database.execute(definition);
+        database.execute("INSERT OR ABORT INTO %1$s(%2$s, phase) SELECT %2$s, 2 FROM %3$s"
+                .formatted(quoted, Shape.names(Shape.writable(table)), OLD));
+        database.execute("DROP TABLE " + OLD);
+        indexes.forEach(database::execute);
+    }
+
+    private void checkColumns(Table table) {
+        if (table.key().isEmpty()) {
+            throw refusal("has no primary key by which to match a row's versions", "Give it one");
+        }
+        for (Column column : table.columns()) {
+            if (Shape.isBookkeeping(column)) {
+                throw refusal("already has a column named " + column.name(), "Rename the column");
+            }
+        }
+        String nulls =
+                "SELECT 1 FROM %s WHERE %s LIMIT 1".formatted(quoted, Shape.join(table.key(), "%s IS NULL", " OR "));
+        if (!database.strings(nulls).isEmpty()) {
+            throw refusal("has a row with a NULL in its primary key", "Give that row a key");
+        }
+    }
+
+    /** A parent's key would no longer be unique, and a child's old versions would outlive its parent. */
+    private void checkForeignKeys() {
+        List<String> others = database.strings("""
+                SELECT iif(t.name = ?1, k."table", t.name) FROM sqlite_schema AS t, pragma_foreign_key_list(t.name) AS k
+                WHERE t.type = 'table' AND (t.name = ?1 OR k."table" = ?1 COLLATE NOCASE)""", name);
+        if (!others.isEmpty()) {
+            throw refusal(
+                    "shares a foreign key with %s, which cannot hold while a row has several versions"
+                            .formatted(Sql.quote(others.get(0))),
+                    "Remove the foreign key");
+        }
+    }
+
+    /** A rename rewrites the views and triggers that use the table, which shows which they are. */
+    private void moveAside() {
+        String dependants = "SELECT type || ' ' || name, sql FROM sqlite_schema WHERE type IN ('view', 'trigger')";
+        Database.RowReader<List<String>> reader = row -> List.of(row.getString(1), row.getString(2));
+        List<List<String>> rewritten = new ArrayList<>(database.query(dependants, List.of(), reader));
+        database.execute("ALTER TABLE " + quoted + " RENAME TO " + OLD);
+        rewritten.removeAll(database.query(dependants, List.of(), reader));
+        if (!rewritten.isEmpty()) {
+            throw refusal(
+                    "is used by the %s, which would take each version of a row for a row"
+                            .formatted(rewritten.get(0).get(0)),
+                    "Drop that first, and write it anew for the three phases");
+        }
+    }
+
+    private RowtailException refusal(String problem, String remedy) {
+        return new RowtailException(
+                "Table %s %s. %s, or use WAL capture. Nothing was changed.".formatted(quoted, problem, remedy));
+    }
+}

@@ -1,0 +1,72 @@
+package io.rowtail.threephase;
+
+import static java.util.stream.Collectors.joining;
+
+import io.rowtail.format.Value;
+import io.rowtail.schema.Column;
+import io.rowtail.schema.Sql;
+import java.nio.charset.Charset;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+
+/**
+ * Passes values through JDBC unaltered. The driver repairs text that is not valid Unicode, so text travels as its
+ * bytes, and the storage class beside it.
+ */
+record Values(Charset encoding) {
+    /** Stands for one value in a statement. */
+    static final String PARAMETER = "coalesce(CAST(? AS TEXT), ?)";
+
+    static String parameters(int count) {
+        return String.join(", ", Collections.nCopies(count, PARAMETER));
+    }
+
+    /** The result columns that {@link #read} expects. */
+    static String select(List<Column> columns) {
+        return columns.stream()
+                .map(column -> "unicode(typeof(%1$s)), %1$s".formatted(Sql.quote(column.name())))
+                .collect(joining(", "));
+    }
+
+    List<Value> read(ResultSet row) throws SQLException {
+        int end = row.getMetaData().getColumnCount();
+        List<Value> values = new ArrayList<>(end / 2);
+        for (int i = 2; i <= end; i += 2) {
+            values.add(
+                    switch (row.getInt(i - 1)) {
+                        case 'i' -> new Value.Int(row.getLong(i));
+                        case 'r' -> new Value.Real(row.getDouble(i));
+                        case 't' -> text(row.getBytes(i));
+                        case 'b' -> new Value.Blob(row.getBytes(i));
+                        default -> Value.NULL;
+                    });
+        }
+        return values;
+    }
+
+    /** Fills one {@link #PARAMETER}, and returns how many JDBC parameters that took. */
+    int bind(PreparedStatement statement, int index, Value value) throws SQLException {
+        statement.setObject(index, null);
+        statement.setObject(index + 1, null);
+        if (value instanceof Value.Text text) {
+            statement.setBytes(index, text.value().getBytes(encoding));
+        } else if (value instanceof Value.InvalidText text) {
+            statement.setBytes(index, text.bytes());
+        } else if (value instanceof Value.Blob blob) {
+            statement.setBytes(index + 1, blob.bytes());
+        } else if (value instanceof Value.Int integer) {
+            statement.setLong(index + 1, integer.value());
+        } else if (value instanceof Value.Real real) {
+            statement.setDouble(index + 1, real.value());
+        }
+        return 2;
+    }
+
+    private Value text(byte[] bytes) {
+        return Value.text(bytes, 0, bytes.length, encoding);
+    }
+}

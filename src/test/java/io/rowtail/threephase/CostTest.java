@@ -1,0 +1,76 @@
+package io.rowtail.threephase;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rowtail.testing.Jvm;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.sqlite.ProgressHandler;
+
+class CostTest extends Replication {
+    /** Counts SQLite's instructions, which unlike time are the same on every run. */
+    @ParameterizedTest
+    @ValueSource(strings = {"(a, b, phase))", "(phase, a, b)) WITHOUT ROWID", "(a COLLATE NOCASE, phase, b DESC))"})
+    void workGrowsWithWhatChangedAndNotWithTheTable(String key) throws Exception {
+        application.execute("CREATE TABLE t(a TEXT, b INT, phase, deleted, PRIMARY KEY " + key);
+        add(1, 1000, 2);
+        changeset();
+        long small = costOfChanging(1000);
+        add(1001, 50_000, 2);
+        assertThat(costOfChanging(1000)).isLessThan(small * 11 / 10);
+        assertThat(costOfChanging(10_000)).isLessThan(small * 12);
+    }
+
+    @Test
+    void aChangesetLargerThanTheHeapIsWrittenAndApplied() throws Exception {
+        ThreePhase.checkpoint(source, replica);
+        application.execute("INSERT INTO docs(id, body) " + numbers(1, 500) + " SELECT i, zeroblob(100000) FROM n");
+        Process process = Jvm.command(List.of("-Xmx16m"), CostTest.class, source, changesets, replica)
+                .inheritIO()
+                .start();
+        assertThat(process.waitFor()).isZero();
+        assertThat(Sqlite.query(replica, "SELECT sum(length(body)) FROM docs")).containsExactly("50000000");
+    }
+
+    public static void main(String[] args) throws InterruptedException {
+        ThreePhase.changeset(Path.of(args[0]), Path.of(args[1]), file -> {});
+        ThreePhase.apply(Path.of(args[2]), Path.of(args[1]), file -> {});
+    }
+
+    private long costOfChanging(int rows) throws Exception {
+        add(1, rows, 0);
+        AtomicLong cost = new AtomicLong();
+        try (Database database = new Database(source, ThreePhase.PATIENCE)) {
+            count(database, cost);
+            new Outbox(new Source(database, Pace.POLITE), changesets).send(file -> {});
+        }
+        return cost.get();
+    }
+
+    private static void count(Database database, AtomicLong cost) throws SQLException {
+        var connection = database.query(
+                        "SELECT 1", List.of(), row -> row.getStatement().getConnection())
+                .get(0);
+        ProgressHandler.setHandler(connection, 100, new ProgressHandler() {
+            @Override
+            protected int progress() {
+                cost.incrementAndGet();
+                return 0;
+            }
+        });
+    }
+
+    private void add(int first, int last, int phase) {
+        application.execute(
+                "INSERT INTO t %s SELECT 'k' || (i %% 2), i, %d, 0 FROM n".formatted(numbers(first, last), phase));
+    }
+
+    private static String numbers(int first, int last) {
+        return "WITH RECURSIVE n(i) AS (SELECT %d UNION ALL SELECT i + 1 FROM n WHERE i < %d)".formatted(first, last);
+    }
+}

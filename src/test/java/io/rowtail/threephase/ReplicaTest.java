@@ -1,0 +1,166 @@
+package io.rowtail.threephase;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+class ReplicaTest extends Replication {
+    @BeforeEach
+    void takeCheckpoint() {
+        put(1, "one");
+        put(2, "two");
+        ThreePhase.checkpoint(source, replica);
+    }
+
+    @Test
+    void aCheckpointKeepsEachRowsLatestVersionUnlessDeleted() throws Exception {
+        application.execute("""
+                INSERT INTO docs VALUES (1, 'old', 1, 0), (1, 'new', 0, 0), (2, NULL, 1, 1), (3, NULL, 1, 1), (3, 'back', 0, 0),
+                    (4, 'gone', 1, 0), (4, NULL, 0, 1)""");
+        assertThat(ThreePhase.checkpoint(source, replica)).isEqualTo(2);
+        for (Path file : new Path[] {source, replica}) {
+            assertThat(Sqlite.query(file, "SELECT * FROM docs ORDER BY id")).containsExactly("1|new|2|0", "3|back|2|0");
+        }
+    }
+
+    @Test
+    void changesetsAreAppliedOnce() throws Exception {
+        put(1, null);
+        changeset();
+        delete(2);
+        changeset();
+        assertThat(apply()).hasSize(2);
+        assertThat(apply()).isEmpty();
+        assertThat(replicated()).containsExactly("1|null");
+    }
+
+    @Test
+    void anotherCheckpointLeavesAGapUntilItIsTaken() throws Exception {
+        put(1, "sent");
+        changeset();
+        put(2, "hidden");
+        ThreePhase.checkpoint(source, folder.resolve("second.db"));
+        put(3, "later");
+        changeset();
+        assertRefused(this::apply, "without changeset 3", "checkpoint is needed");
+        assertThat(replicated()).containsExactly("1|sent", "2|two");
+
+        try (Sqlite reader = new Sqlite(replica)) {
+            ThreePhase.checkpoint(source, replica);
+            assertThat(apply()).isEmpty();
+            assertThat(reader.run("SELECT body FROM docs ORDER BY id")).containsExactly("sent", "hidden", "later");
+        }
+    }
+
+    @Test
+    void aCopyMadeAtAnyStepOfAChangesetIsAReadyReplica() throws Exception {
+        for (int step = 0; step < 4; step++) {
+            put(1, step);
+            put(2, step);
+            try (Database database = new Database(source, ThreePhase.PATIENCE)) {
+                Source steps = new Source(database, Crashing.ROW_BY_ROW);
+                assertThat(steps.hasWork()).isTrue();
+                State state = steps.seal();
+                for (int i = 0; i < step; i++) {
+                    state = state.step() == State.Step.SETTLED ? steps.seal() : settled(steps, state);
+                }
+                database.copyTo(replica);
+            }
+            try (Database copy = new Database(replica, ThreePhase.PATIENCE)) {
+                Checkpoint.makeReplica(new Source(copy, Pace.POLITE));
+            }
+            changeset();
+            apply();
+            assertThat(replicated()).containsExactly("1|" + step, "2|" + step);
+        }
+    }
+
+    private static State settled(Source steps, State state) {
+        steps.settle(state);
+        return state;
+    }
+
+    @Test
+    void aDamagedFileIsRefusedWhereverTheDamageIs() throws Exception {
+        put(1, "changed");
+        Path file = changeset().get(0);
+        byte[] whole = Files.readAllBytes(file);
+        for (int at = 0; at < whole.length; at++) {
+            byte[] flipped = whole.clone();
+            flipped[at] ^= 1;
+            for (byte[] damaged : new byte[][] {flipped, Arrays.copyOf(whole, at)}) {
+                Files.write(file, damaged);
+                assertRefused(this::apply, file.toString());
+            }
+        }
+        assertThat(replicated()).containsExactly("1|one", "2|two");
+    }
+
+    @Test
+    void aReplicaThatWasWrittenToTakesNoPartOfTheChangeset() throws Exception {
+        Sqlite.query(replica, "UPDATE docs SET body = 'tampered' WHERE id = 2");
+        put(1, "changed");
+        put(2, "changed");
+        changeset();
+        assertRefused(this::apply, "not the one which", "checkpoint is needed");
+        assertThat(replicated()).containsExactly("1|one", "2|tampered");
+    }
+
+    @Test
+    void aNewColumnNeedsTheSameColumnInTheReplica() throws Exception {
+        String alter = "ALTER TABLE docs ADD COLUMN extra DEFAULT 7";
+        application.execute(alter);
+        put(1, "changed");
+        changeset();
+        assertRefused(this::apply, "other three-phase tables or columns");
+        Sqlite.query(replica, alter);
+        assertThat(apply()).hasSize(1);
+    }
+
+    @Test
+    void triggersRunAtTheSourceAlone() throws Exception {
+        application.execute(
+                "CREATE TRIGGER count AFTER INSERT ON docs BEGIN REPLACE INTO docs(id, body) VALUES (0, new.id); END");
+        ThreePhase.checkpoint(source, replica);
+        put(3, "three");
+        changeset();
+        apply();
+        assertThat(replicated()).containsExactly("0|3", "1|one", "2|two", "3|three");
+    }
+
+    @Test
+    void changesetsOfAnotherHistoryOrDatabaseAreRefused() throws Exception {
+        Path backup = folder.resolve("backup.db");
+        application.run("VACUUM INTO ?", backup.toString());
+        put(1, "lost in the restore");
+        changeset();
+        apply();
+        source = backup;
+        changesets = folder.resolve("after the restore");
+        for (int id = 3; id < 5; id++) {
+            Sqlite.query(source, "INSERT INTO docs(id) VALUES (%d)".formatted(id));
+            changeset();
+            assertRefused(this::apply, "another history");
+        }
+        Sqlite.query(source, "DROP TABLE _rowtail_ledger");
+        ThreePhase.checkpoint(source, replica);
+        assertRefused(this::apply, "another database");
+    }
+
+    @Test
+    void onlyAReplicaIsOverwrittenOrAppliedTo() throws Exception {
+        put(1, "unsent");
+        Path notes = Files.writeString(folder.resolve("notes.txt"), "keep me ".repeat(99));
+        assertRefused(() -> ThreePhase.checkpoint(source, source), "is not a replica");
+        assertRefused(() -> ThreePhase.checkpoint(source, folder), "is not a replica");
+        assertRefused(() -> ThreePhase.checkpoint(source, notes), "is not a SQLite database");
+        assertRefused(() -> ThreePhase.checkpoint(source, notes.resolve("replica.db")), "Cannot write");
+        assertRefused(() -> ThreePhase.apply(source, folder, file -> {}), "is not a replica");
+        assertRefused(this::apply, "is not a directory");
+        assertThat(application.run("SELECT body FROM docs WHERE phase = 0")).containsExactly("unsent");
+    }
+}
