@@ -3,8 +3,12 @@ package io.rowtail;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.RandomAccessFile;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
 import java.nio.channels.FileLock;
 import java.nio.file.Path;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -53,6 +57,24 @@ public class SharedFile implements Closeable {
     /** Null if another process is in the way. Unlike a channel's other methods, this one ignores interrupts. */
     public @Nullable FileLock tryLock(long position, long size, boolean shared) throws IOException {
         return file.getChannel().tryLock(position, size, shared);
+    }
+
+    /** Maps the start of the file for reading, on a thread that nobody can interrupt. */
+    public ByteBuffer map(int length) throws IOException {
+        CompletableFuture<ByteBuffer> mapped = new CompletableFuture<>();
+        Runnable mapping = () -> {
+            try {
+                mapped.complete(file.getChannel().map(FileChannel.MapMode.READ_ONLY, 0, length));
+            } catch (IOException | RuntimeException e) {
+                mapped.completeExceptionally(e);
+            }
+        };
+        new Thread(mapping, "rowtail-map").start();
+        try {
+            return mapped.join();
+        } catch (CompletionException e) {
+            throw new IOException(e.getCause());
+        }
     }
 
     @Override

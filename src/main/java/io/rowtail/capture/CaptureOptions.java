@@ -5,13 +5,13 @@ import io.rowtail.diff.RowChange;
 import io.rowtail.schema.Table;
 import io.rowtail.store.Position;
 import java.nio.file.Path;
-import java.time.Duration;
+import java.util.function.BiPredicate;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The settings of a {@link Capture}, which copies them when it opens. Each setter returns this object. */
-public final class CaptureOptions {
+public final class CaptureOptions implements Cloneable {
     public static final long DEFAULT_JOURNAL_LIMIT_BYTES = 10L << 30;
     public static final long DEFAULT_DISK_RESERVE_BYTES = 256L << 20;
 
@@ -30,7 +30,7 @@ public final class CaptureOptions {
     Snapshot snapshot = Snapshot.NEVER;
     Predicate<Table> tables = table -> !table.shadow();
     Predicate<Change> changes = change -> true;
-    Predicate<Table> splitTables = table -> false;
+    BiPredicate<Table, Table> splitTables = (was, now) -> false;
     Predicate<RowChange> splitUpdates = update -> false;
     boolean callerKeepsPosition;
 
@@ -45,7 +45,6 @@ public final class CaptureOptions {
     Predicate<Table> requestedTables = table -> false;
     long journalLimitBytes = DEFAULT_JOURNAL_LIMIT_BYTES;
     long diskReserveBytes = DEFAULT_DISK_RESERVE_BYTES;
-    Duration idleInterval = Duration.ofMillis(4);
     Runnable wakeUp = () -> {};
     Consumer<String> warnings = warning -> {};
 
@@ -75,9 +74,9 @@ public final class CaptureOptions {
 
     /**
      * For callers that key some tables' rows in their own way: an update that changes such a key is delivered as a
-     * delete, among the table's other deletes, and an insert.
+     * delete, among the table's other deletes, and an insert. Tables are chosen by their old and new definitions.
      */
-    public CaptureOptions splitUpdates(Predicate<Table> ofTables, Predicate<RowChange> changesKey) {
+    public CaptureOptions splitUpdates(BiPredicate<Table, Table> ofTables, Predicate<RowChange> changesKey) {
         splitTables = ofTables;
         splitUpdates = changesKey;
         return this;
@@ -119,12 +118,6 @@ public final class CaptureOptions {
         return this;
     }
 
-    /** How often a quiet database is looked at. The default is 4 ms. */
-    public CaptureOptions idleInterval(Duration interval) {
-        idleInterval = interval;
-        return this;
-    }
-
     /**
      * Runs whenever {@link Capture#poll} has something to do, so that one thread can serve many captures with a zero
      * timeout. It runs on any thread and must not block.
@@ -138,5 +131,13 @@ public final class CaptureOptions {
     public CaptureOptions onWarning(Consumer<String> listener) {
         warnings = listener;
         return this;
+    }
+
+    CaptureOptions copy() {
+        try {
+            return (CaptureOptions) clone();
+        } catch (CloneNotSupportedException e) {
+            throw new AssertionError(e);
+        }
     }
 }

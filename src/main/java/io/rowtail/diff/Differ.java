@@ -13,7 +13,6 @@ import io.rowtail.schema.Layout;
 import io.rowtail.schema.Table;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -36,6 +35,7 @@ public final class Differ {
     private Image image;
     private Catalog catalog = Catalog.EMPTY;
     private Map<String, Entry> captured = Map.of();
+    private List<Entry> tables = List.of();
     private Map<Integer, Entry> byRoot = Map.of();
 
     /** One table's part in a commit. It lacks an entry on the side where it does not exist or is not captured. */
@@ -49,9 +49,9 @@ public final class Differ {
         readCatalog();
     }
 
-    /** The captured tables of the current version, in the order of their names. */
-    public Collection<Entry> tables() {
-        return captured.values();
+    /** The captured tables of the current version, in the order of their names: one list until the schema changes. */
+    public List<Entry> tables() {
+        return tables;
     }
 
     /** The current version, whose pages can be read for as long as its source allows. */
@@ -182,6 +182,7 @@ public final class Differ {
                 byRoot.put(table.rootPage(), table);
             }
         });
+        tables = List.copyOf(captured.values());
     }
 
     private static Side side(Image version, @Nullable Entry table) {

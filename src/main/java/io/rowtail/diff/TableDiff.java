@@ -28,7 +28,7 @@ final class TableDiff implements Step {
         after = new CellCursor(tree.after, now);
         plan = new Plan(
                 spill,
-                selection.splitTables().test(now.table())
+                selection.splitTables().test(was.table(), now.table())
                         ? (old, fresh) -> isSplit(before.row(old), after.row(fresh), selection)
                         : (old, fresh) -> false);
         Table oldTable = was.table();

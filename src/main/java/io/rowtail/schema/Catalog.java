@@ -27,7 +27,7 @@ public final class Catalog {
     private static final String INTERNAL = "sqlite_";
     private static final int MAX_DEFINITION_BYTES = 8 << 20;
 
-    /** @param ordinal the table's place in the order of names, from 0 */
+    /** A table, with its place in the order of names, from 0. */
     public record Entry(int ordinal, int rootPage, Layout layout) {
         public Table table() {
             return layout.table();

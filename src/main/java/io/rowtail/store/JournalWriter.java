@@ -90,8 +90,7 @@ public final class JournalWriter {
     }
 
     /** Appends and flushes a transaction without pages, whose number a snapshot can take. Limits do not apply. */
-    public Commit mark(Commit after) throws IOException {
-        flush();
+    Commit mark(Commit after) throws IOException {
         Commit marker = commit(false, System.currentTimeMillis(), after.log(), after.pageCount());
         journal.append(buffer, buffered, marker);
         buffered = 0;

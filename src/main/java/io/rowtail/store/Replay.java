@@ -1,6 +1,7 @@
 package io.rowtail.store;
 
 import io.rowtail.format.PageList;
+import io.rowtail.format.PageMap;
 import io.rowtail.format.PageSource;
 import java.io.IOException;
 import java.util.Arrays;
@@ -134,7 +135,7 @@ public final class Replay {
     }
 
     private final class Version implements PageSource {
-        private final PageAddresses addresses = new PageAddresses();
+        private final PageMap addresses = new PageMap();
         private Commit commit;
         /** Where the page size last changed. Earlier records, and a base from before then, mean nothing. */
         private long start;

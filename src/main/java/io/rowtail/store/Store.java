@@ -3,6 +3,7 @@ package io.rowtail.store;
 import static java.util.Objects.requireNonNull;
 
 import io.rowtail.RowtailException;
+import io.rowtail.format.PageSource;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -27,6 +28,8 @@ public final class Store implements Closeable {
     private static final int BYTES_BETWEEN_DISK_CHECKS = 64 << 10;
 
     /**
+     * What a store may take.
+     *
      * @param journalBytes how large the journal may grow; a transaction that is alone in it may be larger
      * @param reserveBytes how much of the disk to leave free
      */
@@ -122,6 +125,15 @@ public final class Store implements Closeable {
         return disk.directory().toString();
     }
 
+    public Path directory() {
+        return disk.directory();
+    }
+
+    /** False for a temporary store, whose {@link #sync} does not wait for the disk. */
+    public boolean isDurable() {
+        return disk.isDurable();
+    }
+
     public Path database() {
         return database;
     }
@@ -160,18 +172,45 @@ public final class Store implements Closeable {
         journal.sync();
     }
 
+    public boolean isSynced() {
+        Commit head = journal.head();
+        return head == null || head.end() == journal.durableEnd();
+    }
+
+    /**
+     * Appends a durable transaction without pages, whose number a snapshot can take, and returns that number. In a new
+     * store it is the one that will follow the first copy.
+     */
+    public long mark() throws IOException {
+        if (!isReady()) {
+            return 1;
+        }
+        long number = writer(head().pageSize()).mark(head()).number();
+        sync();
+        return number;
+    }
+
     public Replay replay() {
         return new Replay(this, base(), true);
     }
 
+    /** The database after a commit that no fold has passed. */
+    public PageSource version(long number) throws IOException {
+        return replayTo(number).after();
+    }
+
     /** Compares against the commit with this number. */
     public Comparison comparison(long number) throws IOException {
+        return new Comparison(this, replayTo(number));
+    }
+
+    private Replay replayTo(long number) throws IOException {
         sync();
         synchronized (foldLock) {
             Replay replay = replay();
             replay.advanceTo(number);
             replay.rest();
-            return new Comparison(this, replay);
+            return replay;
         }
     }
 

@@ -1,21 +1,21 @@
-package io.rowtail.store;
+package io.rowtail.format;
 
 import java.util.Arrays;
 import java.util.stream.LongStream;
 
-/** For each page, the address of its latest journal record, or 0. Takes memory only around pages that have one. */
-final class PageAddresses {
+/** For each page, where in a log its latest version is, or 0. Takes memory only around pages that have one. */
+public final class PageMap {
     private static final int CHUNK_BITS = 8;
     private static final int CHUNK_MASK = (1 << CHUNK_BITS) - 1;
 
     private long[][] chunks = {};
 
-    long get(int page) {
+    public long get(int page) {
         int number = page >>> CHUNK_BITS;
         return number < chunks.length && chunks[number] != null ? chunks[number][page & CHUNK_MASK] : 0;
     }
 
-    void put(int page, long address) {
+    public void put(int page, long address) {
         int number = page >>> CHUNK_BITS;
         if (number >= chunks.length) {
             chunks = Arrays.copyOf(chunks, number + 1 + number / 2);
@@ -26,8 +26,8 @@ final class PageAddresses {
         chunks[number][page & CHUNK_MASK] = address;
     }
 
-    /** The first page from {@code from} on that has a record, or 0. */
-    int next(int from) {
+    /** The first page from {@code from} on that has one, or 0. */
+    public int next(int from) {
         for (long page = from; page >>> CHUNK_BITS < chunks.length; page++) {
             if (chunks[(int) (page >>> CHUNK_BITS)] == null) {
                 page |= CHUNK_MASK;
@@ -38,8 +38,8 @@ final class PageAddresses {
         return 0;
     }
 
-    /** Frees the chunks whose records all lie before the address. */
-    void prune(long address) {
+    /** Frees the chunks whose versions all lie before the address. */
+    public void prune(long address) {
         for (int i = 0; i < chunks.length; i++) {
             if (chunks[i] != null && LongStream.of(chunks[i]).allMatch(each -> each < address)) {
                 chunks[i] = null;

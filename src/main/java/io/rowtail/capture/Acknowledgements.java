@@ -1,0 +1,104 @@
+package io.rowtail.capture;
+
+import io.rowtail.store.Position;
+import io.rowtail.store.Store;
+import java.io.IOException;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** Works out which commits are no longer needed, and folds them into the base now and then. Thread-safe. */
+final class Acknowledgements {
+    private static final long UPKEEP_MILLIS = 1000;
+    /** Waiting lets one write to the base stand for many commits, and one sync for many pages. */
+    private static final long FOLD_BYTES = 256 << 20;
+
+    private static final long SMALL_BYTES = 1 << 20;
+    private static final long FOLD_NANOS = 10_000_000_000L;
+    private static final long SMALL_FOLD_NANOS = 60_000_000_000L;
+
+    private final Store store;
+    private final CaptureOptions options;
+    private final Jobs jobs;
+    private final BooleanSupplier needsRoom;
+    private final AtomicBoolean upkeepQueued = new AtomicBoolean();
+    private volatile @Nullable Position acknowledged;
+    private volatile long decoded = -1;
+    private volatile long lastWithEvents = -1;
+    private long foldedAt = System.nanoTime();
+
+    Acknowledgements(
+            Store store, CaptureOptions options, Jobs jobs, BooleanSupplier needsRoom, @Nullable Position start) {
+        this.store = store;
+        this.options = options;
+        this.jobs = jobs;
+        this.needsRoom = needsRoom;
+        acknowledged = start;
+    }
+
+    synchronized void acknowledge(Position position) {
+        Position old = acknowledged;
+        if (position.store().equals(store.id()) && (old == null || position.isAfter(old))) {
+            acknowledged = position;
+            queueUpkeep();
+        }
+    }
+
+    /** Call it before a transaction's first event can leave. */
+    void delivering(long transaction) {
+        lastWithEvents = transaction;
+    }
+
+    void decoded(long transaction) {
+        decoded = transaction;
+        queueUpkeep();
+    }
+
+    long decoded() {
+        return decoded;
+    }
+
+    /** Commits without events need no acknowledgement of their own. */
+    private long releasable(@Nullable Position position) {
+        long finished = decoded; // Read first: events of any commit up to here are in lastWithEvents already.
+        long safe = position == null ? -1 : position.transaction() - (position.endsTransaction() ? 0 : 1);
+        return safe >= lastWithEvents ? finished : Math.min(safe, finished);
+    }
+
+    private void queueUpkeep() {
+        if (!upkeepQueued.get() && upkeepQueued.compareAndSet(false, true)) {
+            jobs.bulk(UPKEEP_MILLIS, this::upkeep);
+        }
+    }
+
+    private void upkeep() throws IOException {
+        Position position = acknowledged;
+        long target = releasable(position);
+        boolean folding = target > store.base().number() && isFoldDue();
+        // A fold must not pass the saved position. The first is saved at once, to tell a reset from a first start.
+        if (folding || !options.callerKeepsPosition || store.acknowledged() == null) {
+            store.update(position, labels -> {});
+        }
+        if (folding) {
+            store.fold(target, jobs::isCancelled);
+            foldedAt = System.nanoTime();
+        }
+        upkeepQueued.set(false);
+        if (releasable(acknowledged) > store.base().number() || !Objects.equals(position, acknowledged)) {
+            queueUpkeep();
+        }
+    }
+
+    private boolean isFoldDue() {
+        long bytes = store.journalBytes();
+        return bytes >= Math.min(FOLD_BYTES, options.journalLimitBytes / 4)
+                || needsRoom.getAsBoolean()
+                || System.nanoTime() - foldedAt > (bytes >= SMALL_BYTES ? FOLD_NANOS : SMALL_FOLD_NANOS);
+    }
+
+    /** Call it after the jobs are cancelled. */
+    void save() throws IOException {
+        store.update(acknowledged, labels -> {});
+    }
+}

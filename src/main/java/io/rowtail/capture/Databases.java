@@ -1,0 +1,165 @@
+package io.rowtail.capture;
+
+import io.rowtail.RowtailException;
+import io.rowtail.diff.Change;
+import io.rowtail.diff.Differ;
+import io.rowtail.diff.Row;
+import io.rowtail.diff.Selection;
+import io.rowtail.diff.SpillSpace;
+import io.rowtail.diff.TableScan;
+import io.rowtail.format.Image;
+import io.rowtail.format.PageList;
+import io.rowtail.schema.Catalog;
+import io.rowtail.schema.Table;
+import io.rowtail.store.DirectoryDisk;
+import io.rowtail.wal.FrozenDatabase;
+import io.rowtail.wal.LiveDatabase;
+import io.rowtail.wal.OpenFiles;
+import java.net.URLEncoder;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Predicate;
+
+/**
+ * Looks at databases without following them. All of it is safe beside a running {@link Capture}, creates no file beside
+ * a database, and throws a {@link RowtailException} of one sentence for a file that cannot be used.
+ */
+public final class Databases {
+    private static final int CHUNK_BYTES = 256 << 10;
+    private static final int ATTEMPTS = 3;
+
+    /** See {@link #reserve}. */
+    public interface Reservation extends AutoCloseable {
+        @Override
+        void close();
+    }
+
+    private Databases() {}
+
+    /** The real path of a database file that this account can read. Does not open it. */
+    public static Path locate(Path database) {
+        return OpenFiles.locate(database);
+    }
+
+    /** Describes a database in any journal mode. */
+    public static DatabaseInfo inspect(Path database) {
+        return read(database, frozen -> {
+            Image image = Image.of(frozen);
+            List<Table> tables = Catalog.EMPTY.next(image).tables().values().stream()
+                    .map(Catalog.Entry::table)
+                    .toList();
+            long bytes = (long) frozen.pageCount() * frozen.pageSize();
+            return new DatabaseInfo(frozen.path(), frozen.isWal(), frozen.pageSize(), bytes, image.encoding(), tables);
+        });
+    }
+
+    /** Describes a database, if it is in WAL mode and on a local file system. */
+    public static DatabaseInfo checkCapturable(Path database) {
+        try (LiveDatabase live = LiveDatabase.open(database)) {
+            return inspect(live.path());
+        }
+    }
+
+    /** Up to {@code limit} rows, spread over a table; none if there is no such table. */
+    public static List<Row> sample(Path database, String table, int limit) {
+        return read(database, frozen -> {
+            Image image = Image.of(frozen);
+            Catalog.Entry entry = Catalog.EMPTY.next(image).tables().get(table);
+            return entry == null ? List.of() : TableScan.sample(image, entry, limit);
+        });
+    }
+
+    private static <T> T read(Path database, Function<FrozenDatabase, T> reader) {
+        for (int attempt = 1; ; attempt++) {
+            try (FrozenDatabase frozen = FrozenDatabase.open(database)) {
+                try {
+                    T result = reader.apply(frozen);
+                    frozen.checkUnchanged();
+                    return result;
+                } catch (RowtailException e) {
+                    if (attempt == ATTEMPTS || frozen.isUnchanged()) {
+                        throw e;
+                    }
+                }
+            }
+        }
+    }
+
+    /** Passes on the changes that lead from one database to another, in any journal modes, as if one commit made them. */
+    public static void diff(Path before, Path after, Predicate<Table> tables, Consumer<Change> changes) {
+        Path temporary = Path.of(System.getProperty("java.io.tmpdir"));
+        SpillSpace spill = new SpillSpace(temporary, CaptureOptions.DEFAULT_DISK_RESERVE_BYTES);
+        try (FrozenDatabase old = FrozenDatabase.open(before);
+                FrozenDatabase fresh = FrozenDatabase.open(after)) {
+            CompletableFuture<PageList> changed = CompletableFuture.supplyAsync(() -> differingPages(old, fresh));
+            try {
+                Differ differ = new Differ(old, Selection.of(tables), spill);
+                differ.index().finish();
+                differ.next(old, fresh, changed.join(), (change, section, index) -> changes.accept(change))
+                        .finish();
+            } catch (CompletionException e) {
+                throw e.getCause() instanceof RuntimeException cause ? cause : e;
+            } finally {
+                changed.exceptionally(failure -> new PageList()).join();
+                old.checkUnchanged();
+                fresh.checkUnchanged();
+            }
+        }
+    }
+
+    private static PageList differingPages(FrozenDatabase old, FrozenDatabase fresh) {
+        int size = old.pageSize();
+        int common = size == fresh.pageSize() ? Math.min(old.pageCount(), fresh.pageCount()) : 0;
+        PageList pages = new PageList();
+        byte[] was = new byte[CHUNK_BYTES];
+        byte[] now = new byte[CHUNK_BYTES];
+        for (int done = 0; done < common; ) {
+            int count = Math.min(CHUNK_BYTES / size, common - done);
+            old.read(done + 1, count, was);
+            fresh.read(done + 1, count, now);
+            for (int at = 0; at < count * size; at += size) {
+                done++;
+                if (!Arrays.equals(was, at, at + size, now, at, at + size)) {
+                    pages.add(done);
+                }
+            }
+        }
+        for (int page = common + 1; page <= old.pageCount(); page++) {
+            pages.add(page);
+        }
+        return pages;
+    }
+
+    /** {@code .<file>-rowtail/<name>} beside the database's real path, with the name escaped into one path element. */
+    public static Path defaultStore(Path database, String name) {
+        Path file = locate(database);
+        String element = URLEncoder.encode(name, StandardCharsets.UTF_8).replaceFirst("^\\.", "%2E");
+        return file.resolveSibling("." + file.getFileName() + "-rowtail").resolve(element);
+    }
+
+    /** Checks that a store could be kept in a directory, without creating it, and returns the free bytes on its disk. */
+    public static long checkStore(Path directory) {
+        return DirectoryDisk.checkWritable(directory).toFile().getUsableSpace();
+    }
+
+    /**
+     * Hold this while the process has its own SQLite connection to the file. POSIX locks belong to the process, so
+     * meanwhile this package refuses the file, and this method refuses one that is being read or captured.
+     */
+    public static Reservation reserve(Path database) {
+        Runnable release = OpenFiles.reserve(database);
+        AtomicBoolean held = new AtomicBoolean(true);
+        return () -> {
+            if (held.getAndSet(false)) {
+                release.run();
+            }
+        };
+    }
+}

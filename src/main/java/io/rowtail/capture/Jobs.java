@@ -1,0 +1,74 @@
+package io.rowtail.capture;
+
+import java.io.IOException;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
+import java.util.function.Consumer;
+
+/** One capture's background work, on threads that all captures share, that nobody interrupts and that end when idle. */
+final class Jobs {
+    /** Attaching, scanning and folding. */
+    private static final ScheduledThreadPoolExecutor BULK = pool("rowtail-bulk", 3);
+    /** Syncs, on which latency depends. They mostly wait for the disk, so several can overlap. */
+    private static final ScheduledThreadPoolExecutor SYNC = pool("rowtail-sync", 8);
+
+    interface Job {
+        void run() throws IOException;
+    }
+
+    private final ReadWriteLock running = new ReentrantReadWriteLock();
+    private final Consumer<Throwable> failures;
+    private volatile boolean cancelled;
+
+    Jobs(Consumer<Throwable> failures) {
+        this.failures = failures;
+    }
+
+    private static ScheduledThreadPoolExecutor pool(String name, int threads) {
+        ScheduledThreadPoolExecutor pool = new ScheduledThreadPoolExecutor(threads, work -> {
+            Thread thread = new Thread(work, name);
+            thread.setDaemon(true);
+            return thread;
+        });
+        pool.setKeepAliveTime(1, TimeUnit.MINUTES);
+        pool.allowCoreThreadTimeOut(true);
+        return pool;
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // run() reports every failure.
+    void bulk(long delayMillis, Job job) {
+        BULK.schedule(() -> run(job), delayMillis, TimeUnit.MILLISECONDS);
+    }
+
+    void sync(Job job) {
+        SYNC.execute(() -> run(job));
+    }
+
+    private void run(Job job) {
+        running.readLock().lock();
+        try {
+            if (!cancelled) {
+                job.run();
+            }
+        } catch (IOException | RuntimeException | Error e) {
+            cancelled = true; // After a failed sync or fold, only reopening the store tells what it holds.
+            failures.accept(e);
+        } finally {
+            running.readLock().unlock();
+        }
+    }
+
+    boolean isCancelled() {
+        return cancelled;
+    }
+
+    /** Drops the jobs that have not started, and waits for those that have. */
+    @SuppressWarnings("LockNotBeforeTry") // Getting the lock is the waiting.
+    void cancel() {
+        cancelled = true;
+        running.writeLock().lock();
+        running.writeLock().unlock();
+    }
+}

@@ -1,0 +1,118 @@
+package io.rowtail.capture;
+
+import io.rowtail.schema.Table;
+import io.rowtail.store.Position;
+import io.rowtail.store.Store;
+import java.io.IOException;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * For each captured table, from which transaction on its changes are delivered, and at which it is snapshotted. It is
+ * saved before any event depends on it, so a restart with other table lists repeats the same events and skips none.
+ */
+final class Ledger {
+    private static final String TABLE = "table.";
+    private static final String REQUEST = "snapshot.request";
+
+    /** Stored as its numbers, with spaces between. */
+    private record Entry(long since, Set<Long> snapshots) {
+        static Entry parse(String text) {
+            long[] numbers =
+                    Stream.of(text.split(" ", -1)).mapToLong(Long::parseLong).toArray();
+            Entry entry = new Entry(numbers[0], new TreeSet<>());
+            for (int i = 1; i < numbers.length; i++) {
+                entry.snapshots.add(numbers[i]);
+            }
+            return entry;
+        }
+
+        String format() {
+            return Stream.concat(Stream.of(since), snapshots.stream())
+                    .map(String::valueOf)
+                    .collect(Collectors.joining(" "));
+        }
+    }
+
+    private final Store store;
+    private final Map<String, Entry> entries = new HashMap<>();
+    private final TreeSet<Long> snapshots = new TreeSet<>();
+
+    /**
+     * Brings the saved ledger into line with the options.
+     *
+     * @param tables those that are captured where the stream resumes
+     * @param from where it resumes, if not at the store's base
+     * @param next the first transaction that is not wholly delivered
+     * @param marker an empty transaction at the end of the journal, which new snapshots can take the place of
+     */
+    Ledger(
+            Store store,
+            CaptureOptions options,
+            Collection<Table> tables,
+            @Nullable Position from,
+            long next,
+            long marker)
+            throws IOException {
+        this.store = store;
+        Map<String, String> saved = store.labels();
+        boolean wantsSnapshots = options.snapshot != CaptureOptions.Snapshot.NEVER;
+        boolean isNewRequest = options.snapshotRequest != null && !options.snapshotRequest.equals(saved.get(REQUEST));
+        long firstWhole = from != null && from.transaction() == next ? next + 1 : next;
+        for (Table table : tables) {
+            String text = saved.get(TABLE + table.name());
+            Entry entry =
+                    text != null ? Entry.parse(text) : new Entry(wantsSnapshots ? marker : firstWhole, new TreeSet<>());
+            entry.snapshots.removeIf(number -> number < next);
+            boolean due = text == null || options.snapshot == CaptureOptions.Snapshot.ALWAYS;
+            if ((due && wantsSnapshots && entry.snapshots.isEmpty())
+                    || (isNewRequest && options.requestedTables.test(table))) {
+                entry.snapshots.add(marker);
+            }
+            entries.put(table.name(), entry);
+            snapshots.addAll(entry.snapshots);
+        }
+        store.update(from, labels -> {
+            labels.keySet().removeIf(key -> key.startsWith(TABLE));
+            write(labels);
+            if (options.snapshotRequest != null) {
+                labels.put(REQUEST, options.snapshotRequest);
+            }
+        });
+    }
+
+    /** Enters tables that the stream has just created, whose rows all arrive as inserts. */
+    void admit(Collection<Table> tables) throws IOException {
+        tables.forEach(table -> entries.putIfAbsent(table.name(), new Entry(0, Set.of())));
+        // A dropped table stays until the next start, since the stream may resume before the drop.
+        store.update(null, this::write);
+    }
+
+    private void write(Map<String, String> labels) {
+        entries.forEach((name, entry) -> labels.put(TABLE + name, entry.format()));
+    }
+
+    boolean delivers(Table table, long transaction) {
+        Entry entry = entries.get(table.name());
+        return entry == null || transaction >= entry.since;
+    }
+
+    boolean isSnapshot(long transaction) {
+        return !snapshots.isEmpty() && snapshots.contains(transaction);
+    }
+
+    boolean snapshots(Table table, long transaction) {
+        Entry entry = entries.get(table.name());
+        return entry != null && entry.snapshots.contains(transaction);
+    }
+
+    boolean hasSnapshotAfter(long transaction) {
+        return !snapshots.isEmpty() && snapshots.last() > transaction;
+    }
+}

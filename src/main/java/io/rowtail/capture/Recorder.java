@@ -1,0 +1,193 @@
+package io.rowtail.capture;
+
+import io.rowtail.RowtailException;
+import io.rowtail.capture.Status.State;
+import io.rowtail.store.Commit;
+import io.rowtail.store.NoRoomException;
+import io.rowtail.store.Store;
+import io.rowtail.store.StoreLostException;
+import io.rowtail.wal.GapException;
+import io.rowtail.wal.LiveDatabase;
+import java.io.IOException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps the store level with the database, whether or not anyone polls. When an {@link Attachment} ends, it lets go of
+ * the database altogether, and attaches again as soon as that can work.
+ */
+final class Recorder implements Attachment.Listener {
+    private static final long RETRY_MILLIS = 250;
+    private static final long MAX_RETRY_MILLIS = 30_000;
+
+    private final Store store;
+    private final Jobs jobs;
+    private final Consumer<String> warnings;
+    private final Runnable wakeUp;
+    private final AtomicBoolean syncQueued = new AtomicBoolean();
+    private final AtomicReference<@Nullable Attachment> attachment = new AtomicReference<>();
+    private volatile State state;
+    private volatile @Nullable String problem;
+    private volatile @Nullable Commit firstCommit;
+    private volatile boolean needsRoom;
+    private volatile long retryMillis;
+
+    Recorder(Store store, Jobs jobs, Consumer<String> warnings, Runnable wakeUp) {
+        this.store = store;
+        this.jobs = jobs;
+        this.warnings = warnings;
+        this.wakeUp = wakeUp;
+        state = store.isReady() ? State.CATCHING_UP : State.COPYING;
+    }
+
+    /** Takes over the database. */
+    void start(LiveDatabase database) {
+        attach(database, store.isReady() && store.head().pageSize() == database.pageSize());
+    }
+
+    private void attach(LiveDatabase database, boolean mayContinue) {
+        Attachment next = new Attachment(database, store, jobs, this);
+        attachment.set(next);
+        jobs.bulk(0, () -> {
+            try {
+                database.follow(mayContinue ? store.head().log() : null, next);
+            } catch (IOException | RuntimeException e) {
+                next.stopped(e);
+            }
+        });
+    }
+
+    @Override
+    public void scanning(Attachment.Scan scan) {
+        state = switch (scan) {
+            case COPY -> State.COPYING;
+            case CATCH_UP -> State.CATCHING_UP;
+            case VERIFY, DONE -> State.FOLLOWING;
+        };
+        if (scan == Attachment.Scan.DONE) {
+            problem = null;
+            retryMillis = 0;
+        }
+        wakeUp.run();
+    }
+
+    /** Whatever is written while one sync runs goes into the next: a group commit. */
+    @Override
+    public void written() {
+        if (!store.isDurable()) {
+            publish();
+        } else if (syncQueued.compareAndSet(false, true)) {
+            jobs.sync(this::sync);
+        }
+    }
+
+    private void publish() {
+        try {
+            store.sync();
+        } catch (IOException e) {
+            throw store.failure(e);
+        }
+        wakeUp.run();
+    }
+
+    private void sync() {
+        publish();
+        syncQueued.set(false);
+        if (!store.isSynced()) {
+            written();
+        }
+    }
+
+    @Override
+    public void copied(Commit first) {
+        firstCommit = first;
+        jobs.bulk(0, () -> {
+            store.finishCopy(first, jobs::isCancelled);
+            wakeUp.run();
+        });
+    }
+
+    @Override
+    public void ended(Attachment ended, Throwable cause) {
+        jobs.bulk(0, () -> {
+            attachment.set(null);
+            ended.close();
+            written();
+            if (cause instanceof StoreLostException lost) {
+                throw lost;
+            }
+            if (cause instanceof GapException && retryMillis == 0) {
+                warnings.accept("Catching up with %s, because %s.".formatted(store.database(), cause.getMessage()));
+                state = State.CATCHING_UP;
+            } else if (cause instanceof GapException
+                    || cause instanceof IOException
+                    || cause instanceof RowtailException) {
+                waitBecause(cause.getMessage());
+            } else {
+                throw new IllegalStateException("Following " + store.database() + " failed.", cause);
+            }
+            needsRoom = cause instanceof NoRoomException;
+            // Each attempt costs a scan, so a cause that persists is tried less and less often.
+            long delay = retryMillis;
+            retryMillis = Math.min(MAX_RETRY_MILLIS, Math.max(RETRY_MILLIS, 2 * delay));
+            wakeUp.run();
+            jobs.bulk(delay, this::reattach);
+        });
+    }
+
+    private void reattach() throws IOException {
+        boolean isFinishingCopy = firstCommit != null && !store.isReady();
+        if (!isFinishingCopy && !(needsRoom && store.hasUnfolded())) {
+            try {
+                store.checkDisk(0);
+                LiveDatabase database = LiveDatabase.open(store.database());
+                needsRoom = false;
+                attach(database, false);
+                return;
+            } catch (NoRoomException | RowtailException e) {
+                waitBecause(e.getMessage());
+            }
+        }
+        jobs.bulk(RETRY_MILLIS, this::reattach);
+    }
+
+    private void waitBecause(@Nullable String reason) {
+        if (state != State.WAITING) {
+            warnings.accept("Let go of %s, and will catch up with it later: %s".formatted(store.database(), reason));
+        }
+        problem = reason;
+        state = State.WAITING;
+        wakeUp.run();
+    }
+
+    /** Whether capture is held up until the journal is folded. */
+    boolean needsRoom() {
+        return needsRoom;
+    }
+
+    Status status(Feed.Progress feed) {
+        Attachment current = attachment.get();
+        State now = state;
+        return new Status(
+                store.isReady() || now == State.WAITING ? now : State.COPYING,
+                now == State.WAITING ? problem : null,
+                current == null ? 0 : current.scannedBytes(),
+                current == null ? 0 : current.fileBytes(),
+                store.journalBytes(),
+                current == null ? 0 : current.database().walBytes(),
+                feed.catchUps(),
+                feed.tables(),
+                feed.snapshotPending(),
+                feed.snapshotTablesLeft());
+    }
+
+    /** Call it after the jobs are cancelled. */
+    void close() throws IOException {
+        Attachment current = attachment.getAndSet(null);
+        if (current != null) {
+            current.close();
+        }
+    }
+}

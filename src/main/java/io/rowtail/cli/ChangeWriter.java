@@ -1,0 +1,30 @@
+package io.rowtail.cli;
+
+import com.fasterxml.jackson.core.io.NumberOutput;
+import io.rowtail.RowtailException;
+import io.rowtail.capture.Transaction;
+import io.rowtail.diff.RowChange;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/** Prints row changes, one to a line, in UTF-8. */
+interface ChangeWriter {
+    /**
+     * Prints a change, or buffers it.
+     *
+     * @param database null unless several are watched
+     * @param transaction null in a diff
+     */
+    void write(@Nullable String database, @Nullable Transaction transaction, RowChange change) throws IOException;
+
+    void flush() throws IOException;
+
+    static RowtailException failure(IOException cause) {
+        return new RowtailException("Cannot write to standard output: " + cause.getMessage() + ".", cause);
+    }
+
+    /** A real that JSON and SQL both read back as it is. */
+    static String real(double value) {
+        return Double.isInfinite(value) ? (value > 0 ? "9e999" : "-9e999") : NumberOutput.toString(value, true);
+    }
+}

@@ -1,0 +1,62 @@
+package io.rowtail.cli;
+
+import io.rowtail.RowtailException;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.OutputStream;
+import java.io.PrintStream;
+import java.io.PrintWriter;
+import java.nio.charset.StandardCharsets;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ScopeType;
+
+/** The {@code rowtail} command. Errors exit with 1, and bad usage with 2. */
+@Command(
+        name = "rowtail",
+        description = "Streams row changes out of a live SQLite database.",
+        mixinStandardHelpOptions = true,
+        versionProvider = Main.Version.class,
+        scope = ScopeType.INHERIT,
+        subcommands = {WatchCommand.class, DiffCommand.class})
+public final class Main {
+    private Main() {}
+
+    public static void main(String[] args) {
+        System.setErr(new PrintStream(new FileOutputStream(FileDescriptor.err), true, StandardCharsets.UTF_8));
+        CommandLine commandLine = new CommandLine(new Main())
+                .setExpandAtFiles(false)
+                .setOut(new PrintWriter(stdout(), true, StandardCharsets.UTF_8))
+                .setErr(new PrintWriter(System.err, true, StandardCharsets.UTF_8))
+                .setExecutionExceptionHandler((failure, command, arguments) -> {
+                    if (!(failure instanceof RowtailException)) {
+                        throw failure;
+                    }
+                    say(String.valueOf(failure.getMessage()));
+                    return 1;
+                });
+        int status = commandLine.execute(args);
+        if (commandLine.getOut().checkError()) {
+            say("Cannot write to standard output.");
+            status = 1;
+        }
+        System.exit(status);
+    }
+
+    /** Unlike {@code System.out}, it reports a failed write. */
+    static OutputStream stdout() {
+        return new FileOutputStream(FileDescriptor.out);
+    }
+
+    /** Prints a line on stderr. */
+    static void say(String message) {
+        System.err.println("rowtail: " + Terminal.printable(message));
+    }
+
+    static final class Version implements CommandLine.IVersionProvider {
+        @Override
+        public String[] getVersion() {
+            return new String[] {"rowtail " + Main.class.getPackage().getImplementationVersion()};
+        }
+    }
+}

@@ -1,0 +1,75 @@
+package io.rowtail.cli;
+
+import io.rowtail.capture.Status;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** One line on stderr that shows how a long copy or snapshot is going, and is gone before anything else is printed. */
+final class ProgressLine {
+    private static final long QUIET_NANOS = 500_000_000;
+    private static final long REDRAW_NANOS = 100_000_000;
+    private static final int BAR_WIDTH = 20;
+
+    // Java 17 cannot ask whether one stream is a terminal, so the launcher does.
+    private final boolean enabled = Boolean.getBoolean("rowtail.terminal.stderr");
+    private final boolean sharesTerminal = Boolean.getBoolean("rowtail.terminal.stdout");
+
+    private long nextDraw = System.nanoTime() + QUIET_NANOS;
+    private boolean visible;
+
+    /** Shows the first database that has something to show. */
+    void update(List<Watcher> watchers) {
+        if (!enabled || System.nanoTime() - nextDraw < 0) {
+            return;
+        }
+        nextDraw = System.nanoTime() + REDRAW_NANOS;
+        for (Watcher watcher : watchers) {
+            String text = describe(watcher.status(), watcher.snapshotRows());
+            if (text != null) {
+                draw(text);
+                return;
+            }
+        }
+        clear();
+    }
+
+    static @Nullable String describe(Status status, long snapshotRows) {
+        if (status.snapshotTablesLeft() > 0) {
+            return "snapshot: %,d rows so far, tables left: %d".formatted(snapshotRows, status.snapshotTablesLeft());
+        }
+        if (status.state() != Status.State.COPYING && status.state() != Status.State.CATCHING_UP) {
+            return null;
+        }
+        int done = (int) (BAR_WIDTH * status.scannedBytes() / Math.max(1, status.databaseBytes()));
+        return "%s [%s] %,d of %,d MiB"
+                .formatted(
+                        status.state() == Status.State.COPYING ? "copying" : "catching up",
+                        "#".repeat(done) + " ".repeat(BAR_WIDTH - done),
+                        status.scannedBytes() >> 20,
+                        status.databaseBytes() >> 20);
+    }
+
+    private synchronized void draw(String text) {
+        System.err.print("\r\033[Krowtail: " + text);
+        visible = true;
+    }
+
+    synchronized void clear() {
+        if (visible) {
+            System.err.print("\r\033[K");
+            visible = false;
+        }
+    }
+
+    /** Makes way for rows, if they go to the terminal too. */
+    void beforeOutput() {
+        if (sharesTerminal) {
+            clear();
+        }
+    }
+
+    synchronized void say(String message) {
+        clear();
+        Main.say(message);
+    }
+}

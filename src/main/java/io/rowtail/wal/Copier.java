@@ -1,0 +1,89 @@
+package io.rowtail.wal;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The one thread that copies all logs in the JVM. It runs while there are any. Looking at a quiet log is a read of
+ * shared memory, so it polls: all of them at each sweep, and those that moved lately at each tick.
+ */
+final class Copier {
+    private static final long TICK_NANOS = 1_000_000;
+    private static final long SWEEP_NANOS = 4_000_000;
+    private static final long SWEEP_NANOS_PER_LOG = 20_000;
+
+    private static final CopyOnWriteArrayList<Log> LOGS = new CopyOnWriteArrayList<>();
+    private static @Nullable Thread thread;
+    private static volatile boolean sweepRequested;
+
+    private final byte[] buffer = new byte[WalFile.BUFFER_BYTES];
+    private final List<Log> urgent = new ArrayList<>();
+    private List<Log> active = new ArrayList<>();
+
+    private Copier() {}
+
+    static synchronized void add(Log log) {
+        LOGS.addIfAbsent(log);
+        if (thread == null) {
+            thread = new Thread(new Copier()::run, "rowtail-copier");
+            thread.setDaemon(true);
+            thread.start();
+        }
+        sweepNow();
+    }
+
+    static void remove(Log log) {
+        LOGS.remove(log);
+    }
+
+    static synchronized void sweepNow() {
+        sweepRequested = true;
+        LockSupport.unpark(thread);
+    }
+
+    private static synchronized boolean retire() {
+        thread = LOGS.isEmpty() ? null : thread;
+        return thread == null;
+    }
+
+    private void run() {
+        long nextSweep = System.nanoTime();
+        while (!LOGS.isEmpty() || !retire()) {
+            long now = System.nanoTime();
+            boolean sweep = sweepRequested || now - nextSweep >= 0;
+            if (sweep) {
+                sweepRequested = false;
+                nextSweep = now + Math.max(SWEEP_NANOS, LOGS.size() * SWEEP_NANOS_PER_LOG);
+            }
+            tick(sweep ? LOGS : active, now);
+            if (urgent.isEmpty()) {
+                LockSupport.parkNanos(active.isEmpty() ? nextSweep - System.nanoTime() : TICK_NANOS);
+            }
+        }
+    }
+
+    private void tick(List<Log> logs, long start) {
+        int crowd = LOGS.size();
+        active = new ArrayList<>();
+        urgent.clear();
+        for (Log log : logs) {
+            Log.Pace pace = log.poll(start, crowd, buffer);
+            if (pace != Log.Pace.IDLE) {
+                active.add(log);
+            }
+            if (pace == Log.Pace.URGENT) {
+                urgent.add(log);
+            }
+        }
+        for (long now = start; !urgent.isEmpty() && (now = System.nanoTime()) - start < TICK_NANOS; ) {
+            for (int i = urgent.size() - 1; i >= 0; i--) {
+                if (urgent.get(i).poll(now, crowd, buffer) != Log.Pace.URGENT) {
+                    urgent.remove(i);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,269 @@
+package io.rowtail.wal;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Follows one database's log for all of its sinks in this JVM, and works the {@link Pin}.
+ *
+ * <p>Under an account that must not create the side files, the log starts <em>at rest</em>: the wal-index is missing, or
+ * may be left over from a power cut, and holding its dead-man lock would make the application trust it. Once it is seen
+ * to change, a running SQLite has vouched for it.
+ */
+final class Log {
+    /** What the copier should do next. */
+    enum Pace {
+        IDLE,
+        /** Look again soon. */
+        ACTIVE,
+        /** Look again at once: there is more to copy, or a chance to let the log reset is about to come and go. */
+        URGENT
+    }
+
+    /**
+     * Past this size, and after this many missed resets, the application's WAL matters more than single commits: the pin
+     * lets go until the log has reset. That nearly always loses nothing, and otherwise ends in a catch-up.
+     */
+    private static final long OVERSIZE_BYTES = 48 << 20;
+
+    private static final int OVERSIZE_MISSES = 8;
+    private static final long ACTIVE_NANOS = 20_000_000;
+    private static final long URGENT_NANOS = 1_000_000;
+    private static final long CHECKPOINT_NANOS = 100_000_000;
+    private static final long CHECK_NANOS = 1_000_000_000;
+    private static final long CHECK_NANOS_PER_LOG = 4_000_000;
+    private static final long PROBE_NANOS_PER_LOG = 300_000;
+    private static final long TORN_NANOS = 20_000_000;
+
+    private record Live(ShmFile shm, WalIndex index, WalFile wal, Pin pin) {}
+
+    private final DatabaseFiles files;
+    private final Watchdog watchdog;
+    private final List<Tail> tails = new CopyOnWriteArrayList<>();
+    private @Nullable Live live;
+    private volatile WalIndex.Header header;
+    private long fingerprint;
+    /** Whether the last poll left nothing to do. */
+    private boolean settled;
+
+    private boolean nothingDiscarded;
+    private long movedAt = System.nanoTime() - CHECKPOINT_NANOS;
+    private long checkedAt = System.nanoTime();
+    private long probedAt = checkedAt;
+    /** The last frame at which a checkpoint took in the whole log, and at how many that has happened since a reset. */
+    private int fullCheckpointAt;
+
+    private int fullCheckpoints;
+    private long fullCheckpointSeenAt;
+
+    /** @param connected whether a connection of this process keeps the wal-index alive */
+    Log(DatabaseFiles files, boolean connected) throws IOException {
+        this.files = files;
+        watchdog = new Watchdog(files);
+        WalIndex index = index();
+        fingerprint = index == null ? 0 : index.fingerprint();
+        header = connected && goLive() ? WalFile.EMPTY : files.committed().log();
+    }
+
+    private @Nullable WalIndex index() throws IOException {
+        ShmFile shm = files.shm();
+        return shm == null ? null : shm.index();
+    }
+
+    private boolean goLive() throws IOException {
+        ShmFile shm = files.shm();
+        WalIndex index = index();
+        WalFile wal = files.wal();
+        if (shm != null && index != null && wal != null && shm.tryLock(WalIndex.DEAD_MAN_LOCK)) {
+            live = new Live(shm, index, wal, new Pin(shm, index));
+        }
+        return live != null;
+    }
+
+    long bytes() {
+        return WalFile.bytes(header);
+    }
+
+    synchronized void add(Tail tail) {
+        tails.add(tail);
+        settled = false;
+        Copier.add(this);
+    }
+
+    synchronized void requestBarrier(Tail tail) {
+        tail.barrierRequested = true;
+        settled = false;
+        Copier.sweepNow();
+    }
+
+    /** On return the sink hears nothing more. */
+    synchronized void remove(Tail tail) throws IOException {
+        tails.remove(tail);
+        if (tails.isEmpty()) {
+            Copier.remove(this);
+            if (live != null) {
+                live.pin.release();
+            }
+        }
+    }
+
+    /** Copies what is new. The more logs there are in the {@code crowd}, the less often each asks the file system. */
+    synchronized Pace poll(long now, int crowd, byte[] buffer) {
+        try {
+            if (tails.isEmpty()) {
+                return Pace.IDLE;
+            }
+            if (files.isRetired()) {
+                throw new GapException("its locks may have been lost");
+            }
+            boolean check = now - checkedAt > Math.max(CHECK_NANOS, crowd * CHECK_NANOS_PER_LOG);
+            if (live == null && (check || !settled || now - probedAt > crowd * PROBE_NANOS_PER_LOG)) {
+                probedAt = now;
+                wake();
+            }
+            checkedAt = check ? now : checkedAt;
+            return live != null ? pollLive(live, now, check, buffer) : pollAtRest(check, buffer);
+        } catch (IOException | RuntimeException | Error e) {
+            files.retire();
+            tails.forEach(tail -> stop(tail, e));
+            return Pace.IDLE;
+        }
+    }
+
+    private void wake() throws IOException {
+        WalIndex index = index();
+        if (index != null && index.fingerprint() != fingerprint && index.header() != null && goLive()) {
+            settled = false;
+            requireNonNull(live).pin.blockResets();
+            nothingDiscarded = watchdog.forgive();
+        }
+    }
+
+    private Pace pollAtRest(boolean check, byte[] buffer) throws IOException {
+        if (check || !settled) {
+            watchdog.checkAtRest();
+            watchdog.checkSideFiles();
+            settled = copy(files.wal(), header, 0, barriers(), buffer);
+        }
+        return settled ? Pace.IDLE : Pace.URGENT;
+    }
+
+    private Pace pollLive(Live log, long now, boolean check, byte[] buffer) throws IOException {
+        long current = log.index.fingerprint();
+        boolean moved = current != fingerprint;
+        List<Tail> barriers = settled ? List.of() : barriers();
+        if (check || !barriers.isEmpty()) {
+            watchdog.checkSideFiles();
+        }
+        // A commit after a quiet spell may be the first to a file that was restored meanwhile.
+        if (check || !barriers.isEmpty() || (moved && now - movedAt > ACTIVE_NANOS)) {
+            watchdog.checkMainFile(log.shm, log.index);
+        }
+        if (moved || !settled) {
+            fingerprint = current;
+            movedAt = moved ? now : movedAt;
+            settled = false;
+            if (!step(log, now, barriers, buffer)) {
+                return Pace.URGENT;
+            }
+        }
+        if (fullCheckpoints > 1 && !log.pin.blocksCheckpoints()) {
+            // A reset was missed, so the writer is fast: the next chance will last microseconds.
+            boolean running = log.index.backfilled() < fullCheckpointAt;
+            if (now - fullCheckpointSeenAt < (running ? CHECKPOINT_NANOS : URGENT_NANOS)) {
+                return Pace.URGENT;
+            }
+        }
+        return now - movedAt < ACTIVE_NANOS ? Pace.ACTIVE : Pace.IDLE;
+    }
+
+    /** Returns false if there is more to copy. */
+    private boolean step(Live log, long now, List<Tail> barriers, byte[] buffer) throws IOException {
+        WalIndex.Header seen = log.index.header();
+        boolean joining = tails.stream().anyMatch(tail -> !tail.hasStarted());
+        if (seen != null && (joining || seen.frames() != log.index.backfilled() || !log.pin.blocksCheckpoints())) {
+            if (!joining && isOversize(seen)) {
+                log.pin.release();
+            } else if (!log.pin.blockResets() && joining) {
+                return true;
+            }
+            seen = log.index.header(); // It may have reset just before.
+        }
+        if (seen == null) {
+            if (now - movedAt > TORN_NANOS) {
+                log.pin.allowRecovery();
+            }
+            return now - movedAt > URGENT_NANOS;
+        }
+        if (seen.salts() != header.salts()) {
+            fullCheckpoints = 0;
+            fullCheckpointAt = 0;
+        }
+        header = seen;
+        boolean copied = copy(log.wal, seen, log.index.backfilled(), barriers, buffer);
+        boolean resettable = log.index.backfilled() == seen.frames();
+        boolean wasAllowed = log.pin.blocksCheckpoints();
+        watchdog.observe(log.index);
+        if (copied && resettable) {
+            log.pin.allowReset(seen);
+        }
+        if (log.pin.blocksCheckpoints() && !wasAllowed) {
+            watchdog.checkMainFile(log.shm, log.index);
+        }
+        countFullCheckpoints(log.index.backfillAttempted(), now);
+        settled = copied && resettable == log.pin.blocksCheckpoints();
+        return copied;
+    }
+
+    private void countFullCheckpoints(int attempted, long now) {
+        if (attempted > fullCheckpointAt && attempted >= header.frames()) {
+            fullCheckpointAt = attempted;
+            fullCheckpointSeenAt = now;
+            fullCheckpoints++;
+        }
+    }
+
+    private boolean isOversize(WalIndex.Header log) {
+        return log.salts() == header.salts()
+                && fullCheckpoints > OVERSIZE_MISSES
+                && WalFile.bytes(log) > OVERSIZE_BYTES;
+    }
+
+    /** Read before the header, so that a barrier comes after every commit that preceded its request. */
+    private List<Tail> barriers() {
+        return tails.stream().filter(tail -> tail.barrierRequested).toList();
+    }
+
+    private boolean copy(
+            @Nullable WalFile wal, WalIndex.Header log, int backfilled, List<Tail> barriers, byte[] buffer) {
+        boolean copied = true;
+        for (Tail tail : tails) {
+            try {
+                if (!tail.advance(wal, log, backfilled, nothingDiscarded, buffer)) {
+                    copied = false;
+                } else if (barriers.contains(tail)) {
+                    tail.passBarrier();
+                }
+            } catch (GapException gap) {
+                throw gap;
+            } catch (IOException | RuntimeException e) {
+                stop(tail, e); // One sink's full disk is no concern of the others.
+            }
+        }
+        nothingDiscarded = false;
+        return copied;
+    }
+
+    private void stop(Tail tail, Throwable cause) {
+        try {
+            remove(tail);
+        } catch (IOException e) {
+            cause.addSuppressed(e);
+        }
+        tail.sink.stopped(cause);
+    }
+}
