@@ -1,0 +1,127 @@
+package io.rowtail.cli;
+
+import static java.util.stream.Collectors.joining;
+
+import io.rowtail.RowtailException;
+import io.rowtail.capture.CaptureOptions;
+import io.rowtail.capture.DatabaseInfo;
+import io.rowtail.capture.Databases;
+import io.rowtail.diff.Row;
+import io.rowtail.format.Value;
+import io.rowtail.mapping.Names;
+import io.rowtail.mapping.PlainType;
+import io.rowtail.mapping.TypeChoice;
+import io.rowtail.schema.Column;
+import io.rowtail.schema.Table;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+/** Says whether capture will work, and what the connector would make of each table. It changes nothing. */
+@Command(name = "doctor", description = "Check that a database can be captured, and show its topics, keys and types.")
+@SuppressWarnings("NullAway.Init") // picocli sets the fields.
+final class DoctorCommand implements Callable<Integer> {
+    @Spec
+    private CommandSpec spec;
+
+    @Parameters(paramLabel = "DB", description = "The database file.")
+    private Path database;
+
+    @Option(names = "--topic-prefix", paramLabel = "PREFIX", description = "The connector's topic.prefix.")
+    private String prefix = "<prefix>";
+
+    @Option(names = "--state", paramLabel = "DIR", description = "Where the store will be, if not beside the database.")
+    private @Nullable Path state;
+
+    private boolean healthy = true;
+
+    @Override
+    public Integer call() {
+        DatabaseInfo info = Databases.inspect(database);
+        print("ok       %s is readable: %s, %d-byte pages, %s"
+                .formatted(info.file(), size(info.bytes()), info.pageSize(), info.encoding()));
+        check(() -> {
+            Databases.checkCapturable(database);
+            return "It is in WAL mode, on a local file system";
+        });
+        check(() -> checkDisk(info));
+        info.tables().forEach(this::describe);
+        print("");
+        print(healthy ? "Capture will work." : "Capture will not work until the problems above are fixed.");
+        return healthy ? 0 : 1;
+    }
+
+    private String checkDisk(DatabaseInfo info) {
+        Path store = state != null ? state : Databases.defaultStore(database, "NAME");
+        long free = Databases.checkStore(store);
+        long needed = info.bytes() + CaptureOptions.DEFAULT_DISK_RESERVE_BYTES;
+        String room = "needs %s (a copy and a reserve) of the %s free".formatted(size(needed), size(free));
+        if (free < needed) {
+            throw new RowtailException("The store %s %s. Make room, or put it on another disk.".formatted(store, room));
+        }
+        return "The store %s %s, and up to %s more while changes wait"
+                .formatted(store, room, size(CaptureOptions.DEFAULT_JOURNAL_LIMIT_BYTES));
+    }
+
+    private void check(Supplier<String> check) {
+        try {
+            print("ok       " + check.get());
+        } catch (RowtailException e) {
+            healthy = false;
+            print("PROBLEM  " + e.getMessage());
+        }
+    }
+
+    private void describe(Table table) {
+        print("");
+        if (table.shadow()) {
+            print(table.name() + "  holds a virtual table's data, and is captured only when named");
+            return;
+        }
+        String key = table.key().isEmpty()
+                ? Names.ROWID + " (no primary key: VACUUM may renumber the rows)"
+                : table.key().stream().map(Column::name).collect(joining(", "));
+        print("%s  topic %s  key %s".formatted(table.name(), Names.topic(prefix, table.name()), key));
+        List<Row> sample = Databases.sample(database, table.name(), TypeChoice.SAMPLE_ROWS);
+        int width = table.columns().stream()
+                .mapToInt(column -> column.name().length())
+                .max()
+                .orElse(0);
+        for (Column column : table.columns()) {
+            PlainType type = TypeChoice.choose(table, column, sample);
+            long misfits = sample.stream()
+                    .map(row -> row.get(column.name()))
+                    .filter(value -> !(value instanceof Value.Null) && type.fit(value) == null)
+                    .count();
+            print("  %s%s  %-7s  %s%s%s"
+                    .formatted(
+                            column.name(),
+                            " ".repeat(width - column.name().length()),
+                            type,
+                            column.declaredType().isEmpty() ? "untyped" : column.declaredType(),
+                            TypeChoice.declared(column).isPresent() ? "" : ", typed by its values",
+                            misfits == 0
+                                    ? ""
+                                    : "; %d of %d sampled values will keep their own type"
+                                            .formatted(misfits, sample.size())));
+        }
+    }
+
+    private void print(String line) {
+        spec.commandLine().getOut().println(Terminal.printable(line));
+    }
+
+    private static String size(long bytes) {
+        if (bytes < 1 << 20) {
+            return (bytes >> 10) + " KiB";
+        }
+        return bytes < 10L << 30 ? (bytes >> 20) + " MiB" : (bytes >> 30) + " GiB";
+    }
+}

@@ -1,0 +1,42 @@
+package io.rowtail.connect;
+
+import io.rowtail.capture.Event;
+import io.rowtail.diff.RowChange;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.LongAdder;
+
+/** What a task has seen since it started. The task's thread writes, and JMX reads. */
+final class Counters {
+    final LongAdder creates = new LongAdder();
+    final LongAdder updates = new LongAdder();
+    final LongAdder deletes = new LongAdder();
+    final LongAdder transactions = new LongAdder();
+    final LongAdder misfits = new LongAdder();
+    final Map<String, LongAdder> snapshotRows = new ConcurrentHashMap<>();
+
+    /** -1 before the first change, as in Debezium. */
+    volatile long lastEventAtMillis = -1;
+
+    volatile long behindMillis = -1;
+
+    void count(Event event) {
+        if (Metadata.isSnapshot(event)) {
+            if (event.change() instanceof RowChange change) {
+                snapshotRows
+                        .computeIfAbsent(change.table().name(), table -> new LongAdder())
+                        .increment();
+            }
+            return;
+        }
+        if (event.change() instanceof RowChange change) {
+            (change.before() == null ? creates : change.after() == null ? deletes : updates).increment();
+        }
+        if (event.last()) {
+            transactions.increment();
+        }
+        long now = System.currentTimeMillis();
+        lastEventAtMillis = now;
+        behindMillis = Math.max(0, now - event.transaction().seenAtMillis());
+    }
+}

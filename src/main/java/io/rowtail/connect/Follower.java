@@ -1,0 +1,239 @@
+package io.rowtail.connect;
+
+import io.rowtail.RowtailException;
+import io.rowtail.capture.Event;
+import io.rowtail.capture.Status;
+import io.rowtail.connect.WalSource.Occasion;
+import io.rowtail.store.Position;
+import io.rowtail.store.StoreBusyException;
+import io.rowtail.store.StoreLostException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One database for the life of a task: opens its source, reads it, and decides what a failure means. The task's
+ * thread polls and the housekeeper's opens and acknowledges, under this object's lock. Metrics read without it.
+ */
+final class Follower {
+    private static final Logger LOG = LoggerFactory.getLogger(Follower.class);
+    private static final long FIRST_RETRY_MILLIS = 250;
+    private static final long LAST_RETRY_MILLIS = 10_000;
+
+    /** How long a reopened database that delivers nothing must hold up to count as well again. */
+    private static final long SETTLE_NANOS = TimeUnit.SECONDS.toNanos(2);
+
+    private record Stream(EventSource source, RecordBuilder builder) {}
+
+    final Database database;
+
+    private final TaskScope scope;
+    private final Consumer<Follower> wakeUp;
+    private final Consumer<RuntimeException> failTask;
+    private final boolean snapshotOnly;
+    private final Progress progress;
+    private final Delivery delivery;
+
+    private volatile @Nullable Stream stream;
+    private volatile @Nullable String problem;
+    private volatile boolean closed;
+    private volatile boolean leaving;
+    private volatile long retryAtNanos = System.nanoTime();
+    private volatile @Nullable Position acknowledged;
+    private Occasion occasion = Occasion.START;
+    private long retryMillis = FIRST_RETRY_MILLIS;
+
+    Follower(Database database, TaskScope scope, Consumer<Follower> wakeUp, Consumer<RuntimeException> failTask) {
+        this.database = database;
+        this.scope = scope;
+        this.wakeUp = wakeUp;
+        this.failTask = failTask;
+        snapshotOnly = scope.config().snapshotMode() == SnapshotMode.INITIAL_ONLY;
+        progress = new Progress(database.name());
+        delivery = new Delivery(database, scope);
+    }
+
+    /** Empty while the database is not open. */
+    Optional<Status> status() {
+        return Optional.ofNullable(stream).map(open -> open.source.status());
+    }
+
+    boolean isFailing() {
+        return problem != null && !closed;
+    }
+
+    boolean isClosed() {
+        return closed;
+    }
+
+    boolean isLeaving() {
+        return leaving;
+    }
+
+    boolean isDueToOpen() {
+        return stream == null && !closed && System.nanoTime() - retryAtNanos >= 0;
+    }
+
+    boolean awaitsOffset() {
+        return stream != null && !Objects.equals(delivery.position(), acknowledged);
+    }
+
+    synchronized void open(@Nullable Map<String, ?> storedOffset) {
+        if (closed) {
+            return;
+        }
+        try {
+            EventSource source =
+                    new WalSource(database, scope, Offsets.parse(storedOffset), occasion, () -> wakeUp.accept(this));
+            stream = new Stream(source, new RecordBuilder(database, source, scope));
+            if (occasion != Occasion.RETRY) {
+                LOG.info("Following {}", database.file());
+            }
+            occasion = Occasion.RETRY;
+            wakeUp.accept(this);
+        } catch (RuntimeException e) {
+            fail(e);
+        }
+    }
+
+    synchronized void acknowledge(@Nullable Map<String, ?> storedOffset) {
+        try {
+            Stream open = stream;
+            Position position = Offsets.parse(storedOffset);
+            if (open != null && position != null) {
+                open.source.acknowledge(position);
+                acknowledged = position;
+            }
+        } catch (RuntimeException e) {
+            fail(e);
+        }
+    }
+
+    synchronized void poll(Batch batch) throws InterruptedException {
+        Stream open = stream;
+        if (open == null) {
+            return;
+        }
+        try {
+            List<Event> events = open.source.poll(batch.room());
+            for (Event event : events) {
+                if (delivery.isNew(event) && (!snapshotOnly || Metadata.isSnapshot(event))) {
+                    if (delivery.add(event, open.builder, batch)) {
+                        recovered();
+                    }
+                    progress.count(event);
+                }
+            }
+            if (leaving && !events.isEmpty()) {
+                wakeUp.accept(this);
+            } else if (leaving) {
+                close();
+            }
+        } catch (RuntimeException e) {
+            fail(e);
+        }
+    }
+
+    /** Looks after a database that may have nothing to deliver. Called about once a second. */
+    synchronized void tend() {
+        status().ifPresent(status -> {
+            progress.report(status);
+            if (snapshotOnly && !status.snapshotPending()) {
+                LOG.info("Letting go of {}, as snapshot.mode is initial_only", database.file());
+                close();
+            } else if (status.state() == Status.State.FOLLOWING && System.nanoTime() - retryAtNanos > SETTLE_NANOS) {
+                recovered();
+            }
+        });
+    }
+
+    /** Closes once the commits that are already journalled have been delivered. */
+    synchronized void leave() {
+        leaving = true;
+        if (stream == null) {
+            close();
+        }
+        wakeUp.accept(this);
+    }
+
+    synchronized void close() {
+        closed = true;
+        closeStream();
+    }
+
+    /** Closes, but leaves the source to collect changes for the next task. */
+    synchronized void closeInOutage(Duration limit) {
+        Stream open = stream;
+        stream = null;
+        close();
+        if (open != null) {
+            open.source.closeLater(limit);
+        }
+    }
+
+    synchronized void fail(RuntimeException cause) {
+        closeStream();
+        retryAtNanos = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(retryMillis);
+        if (cause instanceof StoreBusyException) {
+            // An abandoned task or a dying worker still has it, and not for long.
+            note(cause, "Waiting for the store of {}: {}");
+            return;
+        }
+        retryMillis = Math.min(2 * retryMillis, LAST_RETRY_MILLIS);
+        boolean lost = cause instanceof StoreLostException;
+        if (lost && scope.config().snapshotMode() == SnapshotMode.WHEN_NEEDED) {
+            occasion = Occasion.AFRESH;
+            note(cause, "Starting {} afresh; rows deleted meanwhile will not be reported: {}");
+        } else if (scope.config().isFleet()) {
+            note(lost ? withRemedy(cause) : cause, "Cannot follow {}, and will keep trying: {}");
+        } else {
+            closed = true;
+            failTask.accept(lost ? withRemedy(cause) : cause);
+        }
+    }
+
+    private void recovered() {
+        if (problem != null) {
+            LOG.info("{} is being followed again", database.file());
+            problem = null;
+            retryMillis = FIRST_RETRY_MILLIS;
+        }
+    }
+
+    private void note(RuntimeException cause, String format) {
+        boolean explained = cause instanceof RowtailException;
+        String message = explained ? cause.getMessage() : cause.toString();
+        if (!Objects.equals(message, problem)) {
+            LOG.warn(format, database.file(), message, explained ? null : cause);
+        }
+        problem = message;
+    }
+
+    private void closeStream() {
+        Stream open = stream;
+        stream = null;
+        delivery.dropWaiting();
+        if (open != null) {
+            try {
+                open.source.close();
+            } catch (RuntimeException e) {
+                // The other databases still have to be closed.
+                LOG.warn("Could not close {} cleanly", database.file(), e);
+            }
+        }
+    }
+
+    private static RowtailException withRemedy(RuntimeException lost) {
+        return new RowtailException(
+                lost.getMessage() + " Put it back, or start afresh with a new snapshot, which does not report the rows "
+                        + "deleted meanwhile: reset the connector's offsets, or set snapshot.mode=when_needed.",
+                lost);
+    }
+}

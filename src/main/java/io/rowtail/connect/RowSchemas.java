@@ -1,0 +1,53 @@
+package io.rowtail.connect;
+
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.SchemaBuilder;
+
+/** The Connect schemas of one {@link Layout}. Converters cache by instance, so these come from a {@link SchemaCache}. */
+final class RowSchemas {
+    /** @param overheadBytes what a record takes as JSON apart from its values */
+    record Envelope(Schema schema, Schema before, long overheadBytes) {}
+
+    final Layout layout;
+    final Schema key;
+    final Schema row;
+    final Envelope envelope;
+
+    RowSchemas(Layout layout) {
+        this.layout = layout;
+        SchemaBuilder keyBuilder = SchemaBuilder.struct().name(layout.name() + ".Key");
+        layout.key().forEach(index -> add(keyBuilder, layout.slots().get(index)));
+        key = keyBuilder.build();
+        row = row(layout, ".Value");
+        envelope = envelope(row);
+    }
+
+    /** For an update whose before image has other columns or types. Avro allows one definition for each name. */
+    Envelope envelopeFrom(Layout before) {
+        return envelope(row(before, ".Before"));
+    }
+
+    private Envelope envelope(Schema before) {
+        Schema schema = SchemaBuilder.struct()
+                .name(layout.name() + ".Envelope")
+                .field("before", before)
+                .field("after", row)
+                .field("source", Metadata.SOURCE)
+                .field("transaction", Metadata.BLOCK)
+                .field("op", Schema.STRING_SCHEMA)
+                .field("ts_ms", Schema.OPTIONAL_INT64_SCHEMA)
+                .build();
+        return new Envelope(schema, before, RecordSize.overhead(key) + RecordSize.overhead(schema));
+    }
+
+    private static Schema row(Layout layout, String suffix) {
+        SchemaBuilder builder =
+                SchemaBuilder.struct().name(layout.name() + suffix).optional();
+        layout.slots().forEach(slot -> add(builder, slot));
+        return builder.build();
+    }
+
+    private static void add(SchemaBuilder struct, Layout.Slot slot) {
+        struct.field(slot.name(), slot.type().schema(slot.optional()));
+    }
+}

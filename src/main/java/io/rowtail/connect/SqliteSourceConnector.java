@@ -1,0 +1,93 @@
+package io.rowtail.connect;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.rowtail.RowtailException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.apache.kafka.common.config.Config;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.connect.connector.Task;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.apache.kafka.connect.source.ConnectorTransactionBoundaries;
+import org.apache.kafka.connect.source.ExactlyOnceSupport;
+import org.apache.kafka.connect.source.SourceConnector;
+
+/** Streams the row changes of live SQLite databases as Debezium-style events. */
+public final class SqliteSourceConnector extends SourceConnector {
+    /** Classes outside the jar have no manifest. */
+    static final String VERSION =
+            requireNonNullElse(SqliteSourceConnector.class.getPackage().getImplementationVersion(), "unpackaged");
+
+    private Map<String, String> properties = Map.of();
+
+    @Override
+    public String version() {
+        return VERSION;
+    }
+
+    @Override
+    public ConfigDef config() {
+        return Settings.definition();
+    }
+
+    @Override
+    public Config validate(Map<String, String> proposed) {
+        return new Config(new Validation(proposed).againstDatabases().values());
+    }
+
+    /** Touches no file: the connector may run on another worker than its tasks. */
+    @Override
+    public void start(Map<String, String> given) {
+        properties = new Validation(given).orThrow().given();
+    }
+
+    @Override
+    public Class<? extends Task> taskClass() {
+        return SqliteSourceTask.class;
+    }
+
+    /** Each task finds its own databases, so files come and go without a restart. */
+    @Override
+    public List<Map<String, String>> taskConfigs(int maxTasks) {
+        int count = new ConnectorConfig(properties).isFleet() ? maxTasks : 1;
+        return IntStream.range(0, count)
+                .mapToObj(id -> {
+                    Map<String, String> task = new HashMap<>(properties);
+                    task.put(ConnectorConfig.TASK_ID, Integer.toString(id));
+                    task.put(ConnectorConfig.TASK_COUNT, Integer.toString(count));
+                    return task;
+                })
+                .toList();
+    }
+
+    @Override
+    public ExactlyOnceSupport exactlyOnceSupport(Map<String, String> proposed) {
+        return ExactlyOnceSupport.SUPPORTED;
+    }
+
+    @Override
+    public ConnectorTransactionBoundaries canDefineTransactionBoundaries(Map<String, String> proposed) {
+        return ConnectorTransactionBoundaries.SUPPORTED;
+    }
+
+    /** A reset, which is a null offset, is always allowed. The store follows the offsets at the next start. */
+    @Override
+    public boolean alterOffsets(Map<String, String> given, Map<Map<String, ?>, Map<String, ?>> offsets) {
+        try {
+            offsets.forEach((partition, offset) -> {
+                if (Offsets.parse(offset) != null) {
+                    Offsets.checkPartition(partition, new ConnectorConfig(given));
+                }
+            });
+        } catch (RowtailException e) {
+            throw new ConnectException(e.getMessage(), e);
+        }
+        return true;
+    }
+
+    @Override
+    public void stop() {}
+}

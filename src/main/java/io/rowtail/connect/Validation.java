@@ -1,0 +1,195 @@
+package io.rowtail.connect;
+
+import io.rowtail.RowtailException;
+import io.rowtail.capture.Databases;
+import io.rowtail.schema.Column;
+import io.rowtail.schema.Table;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import org.apache.kafka.common.config.ConfigException;
+import org.apache.kafka.common.config.ConfigValue;
+
+/** Finds every mistake in a configuration, and files it under the setting that has to change. */
+final class Validation {
+    /** How many databases of a fleet are searched for the names that the settings mention. */
+    private static final int FLEET_SAMPLE = 50;
+
+    private final Map<String, String> given;
+    private final Map<String, ConfigValue> values = new LinkedHashMap<>();
+
+    /** Checks what needs no file. */
+    Validation(Map<String, String> properties) {
+        given = ConnectorConfig.withoutBlanks(properties);
+        for (ConfigValue value : Settings.definition().validate(given)) {
+            // ConfigDef also runs the validator on a value that it found missing or could not parse.
+            if (value.errorMessages().size() > 1) {
+                value.errorMessages().subList(1, value.errorMessages().size()).clear();
+            }
+            values.put(value.name(), value);
+        }
+        given.forEach((key, columns) -> {
+            if (Mask.isSetting(key)) {
+                check(key, () -> Mask.parse(key));
+                check(key, () -> NamePatterns.parse(columns));
+            }
+        });
+        if (!given.containsKey(Settings.DATABASE_PATH) && !given.containsKey(Settings.DATABASE_GLOB)) {
+            report(Settings.DATABASE_PATH, "Set database.path, or database.glob for several databases.");
+        }
+        notBoth(Settings.DATABASE_PATH, Settings.DATABASE_GLOB);
+        notBoth(Settings.TABLE_INCLUDE, Settings.TABLE_EXCLUDE);
+        notBoth(Settings.COLUMN_INCLUDE, Settings.COLUMN_EXCLUDE);
+        if (given.containsKey(Settings.SNAPSHOT_REQUEST_TABLES) && !given.containsKey(Settings.SNAPSHOT_REQUEST_ID)) {
+            report(
+                    Settings.SNAPSHOT_REQUEST_ID,
+                    "Set this to any new text to have snapshot.request.tables sent again.");
+        }
+    }
+
+    List<ConfigValue> values() {
+        return List.copyOf(values.values());
+    }
+
+    /** The configuration, unless a mistake was found. */
+    ConnectorConfig orThrow() {
+        for (ConfigValue value : values.values()) {
+            if (!value.errorMessages().isEmpty()) {
+                throw new ConfigException(
+                        value.name() + ": " + value.errorMessages().get(0));
+            }
+        }
+        return new ConnectorConfig(given);
+    }
+
+    /** Also looks at the databases, using the settings that have passed so far. */
+    Validation againstDatabases() {
+        Map<String, String> sound = new HashMap<>(given);
+        sound.keySet().removeIf(key -> values.containsKey(key) && failed(key));
+        sound.putIfAbsent(Settings.TOPIC_PREFIX, "prefix");
+        ConnectorConfig config = new ConnectorConfig(sound);
+        List<Table> tables = new ArrayList<>();
+        if (config.isFleet()) {
+            check(Settings.DATABASE_GLOB, () -> inspectFleet(config, tables));
+            config.stateDirectory().ifPresent(state -> check(Settings.STATE_DIR, () -> Databases.checkStore(state)));
+            if (!tables.isEmpty()) {
+                checkTables(config, tables);
+            }
+        } else if (sound.containsKey(Settings.DATABASE_PATH)) {
+            Database database = config.onlyDatabase();
+            check(
+                    Settings.DATABASE_PATH,
+                    () -> tables.addAll(
+                            Databases.checkCapturable(database.file()).tables()));
+            if (!failed(Settings.DATABASE_PATH)) {
+                check(Settings.STATE_DIR, () -> Databases.checkStore(config.store(database)));
+                checkTables(config, tables);
+            }
+        }
+        return this;
+    }
+
+    private static void inspectFleet(ConnectorConfig config, List<Table> tables) {
+        config.glob().orElseThrow().scan(config).stream()
+                .limit(FLEET_SAMPLE)
+                .forEach(database -> tables.addAll(tablesIfReadable(database)));
+    }
+
+    /** A broken file stops only itself, and the task reports it. */
+    private static List<Table> tablesIfReadable(Database database) {
+        try {
+            return Databases.inspect(database.file()).tables();
+        } catch (RowtailException e) {
+            return List.of();
+        }
+    }
+
+    private void checkTables(ConnectorConfig config, List<Table> found) {
+        List<Table> tables = found.stream().distinct().toList();
+        List<String> tableNames = tables.stream().map(Table::name).toList();
+        List<String> columnNames = tables.stream()
+                .flatMap(table -> table.columns().stream().map(column -> Selection.qualified(table, column)))
+                .toList();
+        config.given().forEach((key, text) -> {
+            Function<List<? extends Rule<?>>, List<NamePatterns>> names =
+                    rules -> rules.stream().map(Rule::names).toList();
+            switch (Mask.isSetting(key) ? Settings.COLUMN_EXCLUDE : key) {
+                case Settings.TABLE_INCLUDE, Settings.TABLE_EXCLUDE, Settings.SNAPSHOT_REQUEST_TABLES ->
+                    checkNames(key, "table", List.of(NamePatterns.parse(text)), tableNames);
+                case Settings.COLUMN_INCLUDE, Settings.COLUMN_EXCLUDE ->
+                    checkNames(key, "table.column", List.of(NamePatterns.parse(text)), columnNames);
+                case Settings.KEY_COLUMNS ->
+                    checkNames(key, "table", names.apply(Selection.parseKeys(text)), tableNames);
+                case Settings.COLUMN_TYPES ->
+                    checkNames(key, "table.column", names.apply(Selection.parseTypes(text)), columnNames);
+                default -> {}
+            }
+        });
+        Selection selection = new Selection(config);
+        for (Table table : tables) {
+            if (selection.captures(table)) {
+                check(keyCulprit(config, selection, table), () -> selection.key(table));
+                if (!config.getBoolean(Settings.TOPIC_PER_DATABASE)) {
+                    check(Settings.TRANSACTION_TOPIC, () -> TableMapping.topic(config, config.topicPrefix(), table));
+                }
+            }
+        }
+    }
+
+    /** The setting to blame if a table's key is refused. */
+    private static String keyCulprit(ConnectorConfig config, Selection selection, Table table) {
+        Optional<Column> hidden = table.key().stream()
+                .filter(column -> !selection.hasCustomKey(table) && selection.hides(table, column))
+                .findFirst();
+        if (hidden.isEmpty()) {
+            return Settings.KEY_COLUMNS;
+        }
+        String column = Selection.qualified(table, hidden.get());
+        return config.given().keySet().stream()
+                .filter(key -> Mask.isSetting(key) || key.equals(Settings.COLUMN_EXCLUDE))
+                .filter(key ->
+                        NamePatterns.parse(config.given().getOrDefault(key, "")).matches(column))
+                .findFirst()
+                .orElse(Settings.COLUMN_INCLUDE);
+    }
+
+    private void checkNames(String key, String kind, List<NamePatterns> lists, List<String> existing) {
+        for (NamePatterns list : lists) {
+            for (String name : list.unknown(existing)) {
+                report(key, "There is no %s '%s'; if it is yet to be created, write (%s).".formatted(kind, name, name));
+            }
+        }
+    }
+
+    private void notBoth(String first, String second) {
+        if (given.containsKey(first) && given.containsKey(second)) {
+            report(second, "Set %s or %s, not both.".formatted(first, second));
+        }
+    }
+
+    private void check(String key, Runnable check) {
+        try {
+            check.run();
+        } catch (RowtailException e) {
+            report(key, String.valueOf(e.getMessage()));
+        }
+    }
+
+    private boolean failed(String key) {
+        return !value(key).errorMessages().isEmpty();
+    }
+
+    private void report(String key, String message) {
+        if (!value(key).errorMessages().contains(message)) {
+            value(key).addErrorMessage(message);
+        }
+    }
+
+    private ConfigValue value(String key) {
+        return values.computeIfAbsent(key, ConfigValue::new);
+    }
+}

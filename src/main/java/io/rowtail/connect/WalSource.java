@@ -1,0 +1,115 @@
+package io.rowtail.connect;
+
+import io.rowtail.capture.Capture;
+import io.rowtail.capture.CaptureOptions;
+import io.rowtail.capture.CaptureOptions.Snapshot;
+import io.rowtail.capture.Event;
+import io.rowtail.capture.Status;
+import io.rowtail.diff.Row;
+import io.rowtail.diff.RowChange;
+import io.rowtail.store.Position;
+import io.rowtail.store.StoreBusyException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Reads a database's write-ahead log, through a {@link Capture} with the connector's settings. */
+final class WalSource implements EventSource {
+    private static final Logger LOG = LoggerFactory.getLogger(WalSource.class);
+
+    /** Why a source is being opened. */
+    enum Occasion {
+        START,
+        /** After a failure within one run of the task, which is no reason for another snapshot. */
+        RETRY,
+        /** The store is lost, and the user has allowed a new one. */
+        AFRESH
+    }
+
+    private final Path store;
+    private final Capture capture;
+
+    WalSource(Database database, TaskScope scope, @Nullable Position stored, Occasion occasion, Runnable wakeUp) {
+        ConnectorConfig config = scope.config();
+        Set<RowChange.Operation> skipped = config.skippedOperations();
+        boolean schemaChanges = config.getBoolean(Settings.SCHEMA_CHANGES);
+        KeyChanges keyChanges = new KeyChanges(scope.selection());
+        store = config.store(database);
+        CaptureOptions options = new CaptureOptions()
+                .store(store)
+                .resumeFrom(stored)
+                .snapshot(snapshot(config.snapshotMode(), occasion))
+                .tables(scope.selection()::captures)
+                .changes(change -> change instanceof RowChange row ? !skipped.contains(row.operation()) : schemaChanges)
+                .splitUpdates(keyChanges::arePossible, keyChanges)
+                .journalLimitBytes(config.getLong(Settings.JOURNAL_MAX_BYTES))
+                .diskReserveBytes(config.getLong(Settings.DISK_RESERVE_BYTES))
+                .onWakeUp(wakeUp)
+                .onWarning(warning -> LOG.warn("{}: {}", database.name(), warning));
+        String request = config.getString(Settings.SNAPSHOT_REQUEST_ID);
+        if (!request.isEmpty()) {
+            NamePatterns tables = config.patterns(Settings.SNAPSHOT_REQUEST_TABLES);
+            options.snapshotAgain(request, table -> tables.isEmpty() || tables.matches(table.name()));
+        }
+        Orphans.release(store);
+        try {
+            capture = Capture.open(database.file(), occasion == Occasion.AFRESH ? options.startAfresh() : options);
+        } catch (StoreBusyException e) {
+            Orphans.askFor(store);
+            throw e;
+        }
+    }
+
+    private static Snapshot snapshot(SnapshotMode mode, Occasion occasion) {
+        return switch (mode) {
+            case NO_DATA -> Snapshot.NEVER;
+            case ALWAYS -> occasion == Occasion.START ? Snapshot.ALWAYS : Snapshot.INITIAL;
+            case INITIAL, INITIAL_ONLY, WHEN_NEEDED -> Snapshot.INITIAL;
+        };
+    }
+
+    @Override
+    public List<Event> poll(int maxEvents) throws InterruptedException {
+        return capture.poll(maxEvents, Duration.ZERO);
+    }
+
+    @Override
+    public void acknowledge(Position position) {
+        capture.acknowledge(position);
+    }
+
+    @Override
+    public Status status() {
+        return capture.status();
+    }
+
+    @Override
+    public List<Row> sample(String table, int limit) {
+        return capture.sample(table, limit);
+    }
+
+    @Override
+    public Map<String, String> notes() {
+        return capture.notes();
+    }
+
+    @Override
+    public void putNotes(Map<String, String> notes) {
+        capture.putNotes(notes);
+    }
+
+    @Override
+    public void closeLater(Duration limit) {
+        Orphans.keep(store, capture::close, limit);
+    }
+
+    @Override
+    public void close() {
+        capture.close();
+    }
+}

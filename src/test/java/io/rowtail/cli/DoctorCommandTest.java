@@ -1,0 +1,61 @@
+package io.rowtail.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rowtail.testing.Application;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.file.Path;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import picocli.CommandLine;
+
+class DoctorCommandTest {
+    @AutoClose
+    private static final Application APP = new Application();
+
+    @TempDir
+    private Path directory;
+
+    private final StringWriter out = new StringWriter();
+
+    @Test
+    void showsEachTablesTopicKeyAndTypesAndCreatesNothing() {
+        Path database = APP.create(directory.resolve("app.db"), """
+                CREATE TABLE users (id INTEGER PRIMARY KEY, age INT, seen DATETIME);
+                INSERT INTO users VALUES (1, '', 1709288100), (2, 40, NULL);
+                CREATE TABLE "log\033[2J" (line)""");
+
+        assertThat(doctor(database.toString(), "--topic-prefix=app")).isZero();
+
+        assertThat(out.toString())
+                .contains("users  topic app.users  key id")
+                .contains("age   INT64    INT; 1 of 2 sampled values will keep their own type")
+                .contains("seen  INT64    DATETIME, typed by its values")
+                .contains("topic app.log_u001b_u005b2J  key _rowid_")
+                .contains("Capture will work.")
+                .doesNotContain("\033");
+        assertThat(directory.resolve(".app.db-rowtail")).doesNotExist();
+    }
+
+    @Test
+    void reportsEveryProblemWithItsRemedy() {
+        Path database = directory.resolve("app.db");
+        APP.execute(database, "CREATE TABLE t (a)");
+
+        assertThat(doctor(
+                        database.toString(),
+                        "--state",
+                        database.resolve("store").toString()))
+                .isOne();
+
+        assertThat(out.toString().lines().filter(line -> line.startsWith("PROBLEM")))
+                .hasSize(2);
+        assertThat(out.toString()).contains("journal_mode", "Capture will not work");
+    }
+
+    private int doctor(String... arguments) {
+        return new CommandLine(new DoctorCommand()).setOut(new PrintWriter(out)).execute(arguments);
+    }
+}

@@ -1,0 +1,79 @@
+package io.rowtail.connect;
+
+import io.rowtail.testing.Application;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.io.TempDir;
+import org.slf4j.LoggerFactory;
+
+/** A real application in another process, and the real connector on its database. */
+abstract class ConnectorFixture {
+    private static final Path LOG = Path.of("target/test.log");
+
+    static Application app;
+
+    @TempDir
+    Path directory;
+
+    final TaskDriver driver = new TaskDriver().with("include.schema.changes=false");
+    Path database;
+    private int logStart;
+
+    @BeforeAll
+    static void startApplication() {
+        app = new Application();
+    }
+
+    @AfterAll
+    static void stopApplication() {
+        app.close();
+    }
+
+    @BeforeEach
+    void nameDatabase() {
+        database = directory.resolve("app.db");
+        LoggerFactory.getLogger(getClass()).info("Next test");
+        logStart = log().length();
+    }
+
+    @AfterEach
+    void stopTasks() {
+        driver.close();
+    }
+
+    /** Creates the database and starts the connector. Every later commit will be streamed. */
+    void follow(String script, String... settings) {
+        app.create(database, "PRAGMA synchronous = OFF; " + script);
+        driver.with("database.path=" + database).with(settings).start();
+        driver.pollUntil(this::isReady);
+    }
+
+    void execute(String script) {
+        app.execute(database, script);
+    }
+
+    /** The next records, whose offsets are then stored. */
+    List<String> next(int count) {
+        return Records.summaries(driver.store(driver.take(count)));
+    }
+
+    /** What has been logged during this test. */
+    String log() {
+        try {
+            return Files.readString(LOG).substring(logStart);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private boolean isReady() {
+        return (boolean) driver.metric("snapshot", "SnapshotCompleted");
+    }
+}

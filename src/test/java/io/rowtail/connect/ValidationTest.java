@@ -1,0 +1,147 @@
+package io.rowtail.connect;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.rowtail.store.Position;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.UUID;
+import org.apache.kafka.common.config.ConfigValue;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.junit.jupiter.api.Test;
+
+class ValidationTest extends ConnectorFixture {
+    private static final String USERS =
+            "CREATE TABLE users (email TEXT PRIMARY KEY, name TEXT); CREATE TABLE \"a$1\" (n)";
+
+    @Test
+    void spacesLetterCaseAndBlanksAreTolerated() {
+        app.create(database, USERS);
+
+        assertThat(errors(
+                        "database.path= " + database + " ",
+                        "topic.prefix= app ",
+                        "database.glob=",
+                        "max.batch.size=",
+                        "snapshot.mode= NO_DATA",
+                        "table.include.list= Users , main\\.users, a$1, (later), log_\\d{1,3},",
+                        "message.key.columns= users : NAME , email ;",
+                        "column.types= users.name : JSON"))
+                .isEmpty();
+        assertThat(directory.resolve(".app.db-rowtail")).doesNotExist();
+    }
+
+    @Test
+    void everyMistakeIsReportedAgainstItsKey() {
+        app.create(database, USERS);
+
+        Map<String, String> errors = errors(
+                "topic.prefix=my app",
+                "snapshot.mode=sometimes",
+                "max.batch.size=many",
+                "skipped.operations=c,x",
+                "table.include.list=users,public.orders",
+                "table.exclude.list=(",
+                "column.exclude.list=users.nmae",
+                "column.types=users.name:money",
+                "column.mask.with.3.chars=users.email",
+                "column.mask.with.chars=users.name",
+                "column.mask.hash.ROT13.with.salt.x=users.name",
+                "snapshot.request.tables=users",
+                "state.dir=" + database.resolve("below"));
+
+        assertThat(errors)
+                .containsOnlyKeys(
+                        "topic.prefix",
+                        "snapshot.mode",
+                        "max.batch.size",
+                        "skipped.operations",
+                        "table.include.list",
+                        "table.exclude.list",
+                        "column.exclude.list",
+                        "column.types",
+                        "column.mask.with.3.chars",
+                        "column.mask.with.chars",
+                        "column.mask.hash.ROT13.with.salt.x",
+                        "snapshot.request.id",
+                        "state.dir");
+        assertThat(errors.get("table.include.list")).contains("no table 'public.orders'");
+        assertThat(errors.get("column.mask.with.3.chars")).contains("part of the record key");
+        assertThat(errors("message.key.columns=users:missing").get("message.key.columns"))
+                .contains("no column 'missing'");
+    }
+
+    @Test
+    void requiredSettingsAreAskedFor() {
+        assertThat(errors("database.path=", "topic.prefix=")).containsOnlyKeys("database.path", "topic.prefix");
+        assertThat(errors("database.glob=" + directory + "/*.db").get("database.glob"))
+                .contains("not both");
+    }
+
+    @Test
+    void unusableDatabaseIsReportedAgainstItsPath() throws IOException {
+        assertThat(errors()).containsOnlyKeys("database.path");
+        assertThat(database).doesNotExist();
+        assertThat(errors("database.path=" + directory)).containsOnlyKeys("database.path");
+        assertThat(errors("database.path=" + Files.writeString(directory.resolve("text"), "x".repeat(200))))
+                .containsOnlyKeys("database.path");
+
+        execute(USERS);
+        assertThat(errors().get("database.path")).contains("journal_mode");
+    }
+
+    @Test
+    void fleetNeedsItsDirectoryAndKnowsItsColumns() {
+        app.create(database, USERS);
+
+        assertThat(errors("database.path=", "database.glob=" + directory + "/absent/*.db"))
+                .containsOnlyKeys("database.glob");
+        assertThat(errors("database.path=", "database.glob=" + directory + "/[.db"))
+                .containsOnlyKeys("database.glob");
+        assertThat(errors(
+                        "database.path=",
+                        "database.glob=" + directory + "/*.db",
+                        "column.mask.with.1.chars=users.nmae"))
+                .containsOnlyKeys("column.mask.with.1.chars");
+    }
+
+    @Test
+    void alteredOffsetsAreCheckedButAResetIsAlwaysAllowed() {
+        SqliteSourceConnector connector = new SqliteSourceConnector();
+        Map<String, ?> offset = Offsets.of(new Position(new UUID(1, 2), 3, 4, 5, 6, 7, 8));
+        Map<String, Object> damaged = new HashMap<>(offset);
+        damaged.put("frame", "five");
+
+        assertThat(connector.alterOffsets(settings(), Map.of(Map.of("server", "app"), offset)))
+                .isTrue();
+        assertThat(connector.alterOffsets(Map.of(), Collections.singletonMap(Map.of("any", "thing"), null)))
+                .isTrue();
+        assertThatThrownBy(() -> connector.alterOffsets(settings(), Map.of(Map.of("server", "app"), damaged)))
+                .isInstanceOf(ConnectException.class)
+                .hasMessageContaining("'frame'");
+        assertThatThrownBy(() -> connector.alterOffsets(settings(), Map.of(Map.of("server", "other"), offset)))
+                .hasMessageContaining("{server=app}");
+    }
+
+    private Map<String, String> settings(String... more) {
+        Map<String, String> settings = TaskDriver.parse("topic.prefix=app", "database.path=" + database);
+        settings.putAll(TaskDriver.parse(more));
+        return settings;
+    }
+
+    private Map<String, String> errors(String... more) {
+        Map<String, String> errors = new TreeMap<>();
+        for (ConfigValue value :
+                new SqliteSourceConnector().validate(settings(more)).configValues()) {
+            if (!value.errorMessages().isEmpty()) {
+                errors.put(value.name(), String.join("\n", value.errorMessages()));
+            }
+        }
+        return errors;
+    }
+}
