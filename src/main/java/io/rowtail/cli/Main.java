@@ -18,7 +18,7 @@ import picocli.CommandLine.ScopeType;
         mixinStandardHelpOptions = true,
         versionProvider = Main.Version.class,
         scope = ScopeType.INHERIT,
-        subcommands = {WatchCommand.class, DiffCommand.class, DoctorCommand.class})
+        subcommands = {WatchCommand.class, DiffCommand.class, DoctorCommand.class, ThreePhaseCommand.class})
 public final class Main {
     private Main() {}
 

@@ -2,7 +2,6 @@ package io.rowtail.cli;
 
 import io.rowtail.threephase.Statements;
 import io.rowtail.threephase.ThreePhase;
-import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -26,7 +25,7 @@ final class ThreePhaseCommand {
             @Parameters(paramLabel = "DB", description = DATABASE) Path database,
             @Parameters(paramLabel = "TABLE", description = "A table with a primary key.") String table) {
         Statements statements = ThreePhase.setup(database, table);
-        out().printf("""
+        print("""
                 -- Insert or update. Always give the key: SQLite no longer assigns one.
                 %s
 
@@ -38,7 +37,8 @@ final class ThreePhaseCommand {
 
                 -- Read all rows
                 %s
-                """, statements.upsert(), statements.delete(), statements.read(), statements.readAll());
+                """.formatted(statements.upsert(), statements.delete(), statements.read(), statements.readAll())
+                .strip());
     }
 
     @Command(description = "Write what has changed in all three-phase tables as the next numbered file.")
@@ -50,10 +50,10 @@ final class ThreePhaseCommand {
         List<Path> files = new ArrayList<>();
         ThreePhase.changeset(database, directory, file -> {
             files.add(file);
-            out().println("wrote " + file);
+            print("wrote " + file);
         });
         if (files.isEmpty()) {
-            out().println("nothing has changed");
+            print("nothing has changed");
         }
     }
 
@@ -68,14 +68,18 @@ final class ThreePhaseCommand {
     void apply(
             @Parameters(paramLabel = "REPLICA", description = "A file that checkpoint wrote.") Path replica,
             @Parameters(paramLabel = "DIR", description = "Where the changesets are.") Path directory) {
-        report(replica, ThreePhase.apply(replica, directory, file -> out().println("applied " + file)));
+        report(replica, ThreePhase.apply(replica, directory, file -> print("applied " + file)));
     }
 
     private void report(Path replica, long number) {
-        out().println(replica + " is at number " + number);
+        print(replica + " is at number " + number);
     }
 
-    private PrintWriter out() {
-        return spec.commandLine().getOut();
+    /** Statements must be exact in a file, and their names inert on a terminal. */
+    private void print(String text) {
+        boolean terminal = Boolean.getBoolean("rowtail.terminal.stdout");
+        for (String line : text.split("\n", -1)) {
+            spec.commandLine().getOut().println(terminal ? Terminal.printable(line) : line);
+        }
     }
 }

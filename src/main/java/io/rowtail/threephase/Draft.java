@@ -1,5 +1,6 @@
 package io.rowtail.threephase;
 
+import io.rowtail.RowtailException;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.DirectoryStream;
@@ -41,6 +42,9 @@ final class Draft implements AutoCloseable {
 
     static void createDirectories(Path directory) throws IOException {
         if (!Files.isDirectory(directory)) {
+            if (Files.exists(directory)) {
+                throw new RowtailException("%s is not a directory. Give another path.".formatted(directory));
+            }
             Path parent = directory.toAbsolutePath().resolveSibling("");
             createDirectories(parent);
             Files.createDirectories(directory);

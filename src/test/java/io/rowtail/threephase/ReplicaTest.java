@@ -158,7 +158,7 @@ class ReplicaTest extends Replication {
         assertRefused(() -> ThreePhase.checkpoint(source, source), "is not a replica");
         assertRefused(() -> ThreePhase.checkpoint(source, folder), "is not a replica");
         assertRefused(() -> ThreePhase.checkpoint(source, notes), "is not a SQLite database");
-        assertRefused(() -> ThreePhase.checkpoint(source, notes.resolve("replica.db")), "Cannot write");
+        assertRefused(() -> ThreePhase.checkpoint(source, notes.resolve("replica.db")), "is not a directory");
         assertRefused(() -> ThreePhase.apply(source, folder, file -> {}), "is not a replica");
         assertRefused(this::apply, "is not a directory");
         assertThat(application.run("SELECT body FROM docs WHERE phase = 0")).containsExactly("unsent");
