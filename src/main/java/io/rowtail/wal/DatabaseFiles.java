@@ -148,13 +148,7 @@ final class DatabaseFiles {
         return true;
     }
 
-    /**
-     * What is committed.
-     *
-     * @param index the wal-index that says so, or null if the log was read as recovery would read it
-     */
-    record Committed(WalIndex.Header log, @Nullable WalIndex index) {}
-
+    /** What is committed, whether or not any connection is open. */
     synchronized Committed committed() throws IOException {
         WalFile frames = wal();
         ShmFile memory = shm();

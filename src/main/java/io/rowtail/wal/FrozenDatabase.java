@@ -74,7 +74,7 @@ public final class FrozenDatabase implements PageSource, AutoCloseable {
 
     private boolean readLog(DatabaseHeader header) throws IOException {
         frames = new PageMap();
-        DatabaseFiles.Committed committed = files.committed();
+        Committed committed = files.committed();
         WalIndex.Header log = committed.log();
         wal = files.wal();
         if (wal == null || log.frames() == 0 || log.pageSize() != pageSize) {
@@ -85,18 +85,18 @@ public final class FrozenDatabase implements PageSource, AutoCloseable {
         byte[] buffer = new byte[WalFile.BUFFER_BYTES];
         for (WalPosition at = new WalPosition(log.salts(), 0, 0); at.frame() < log.frames(); ) {
             WalPosition from = at;
-            at = wal.read(log, from, buffer, (page, bytes, offset, pages, end) -> frames.put(page, end.frame()));
+            at = wal.read(
+                    log,
+                    committed.index(),
+                    from,
+                    buffer,
+                    (page, bytes, offset, pages, end) -> frames.put(page, end.frame()));
             if (at.equals(from)) {
                 return false;
             }
         }
-        WalIndex index = committed.index();
-        if (index != null) {
-            int backfilled = index.backfilled();
-            WalIndex.Header now = index.settledHeader();
-            if (backfilled == log.frames() || (now != null && now.salts() != log.salts())) {
-                frames = new PageMap(); // The database has them all, and they may be overwritten.
-            }
+        if (committed.backfilled() == log.frames()) {
+            frames = new PageMap(); // The database has them all, and they may be overwritten.
         }
         return true;
     }

@@ -44,6 +44,7 @@ final class Log {
     private final DatabaseFiles files;
     private final Watchdog watchdog;
     private final List<Tail> tails = new CopyOnWriteArrayList<>();
+    private final Committed atRest;
     private @Nullable Live live;
     private volatile WalIndex.Header header;
     private long fingerprint;
@@ -66,7 +67,8 @@ final class Log {
         watchdog = new Watchdog(files);
         WalIndex index = index();
         fingerprint = index == null ? 0 : index.fingerprint();
-        header = connected && goLive() ? WalFile.EMPTY : files.committed().log();
+        atRest = connected && goLive() ? new Committed(WalFile.EMPTY, null) : files.committed();
+        header = atRest.log();
     }
 
     private @Nullable WalIndex index() throws IOException {
@@ -147,7 +149,7 @@ final class Log {
         if (check || !settled) {
             watchdog.checkAtRest();
             watchdog.checkSideFiles();
-            settled = copy(files.wal(), header, 0, barriers(), buffer);
+            settled = copy(files.wal(), atRest, barriers(), buffer);
         }
         return settled ? Pace.IDLE : Pace.URGENT;
     }
@@ -204,7 +206,7 @@ final class Log {
             fullCheckpointAt = 0;
         }
         header = seen;
-        boolean copied = copy(log.wal, seen, log.index.backfilled(), barriers, buffer);
+        boolean copied = copy(log.wal, new Committed(seen, log.index), barriers, buffer);
         boolean resettable = log.index.backfilled() == seen.frames();
         boolean wasAllowed = log.pin.blocksCheckpoints();
         watchdog.observe(log.index);
@@ -238,12 +240,11 @@ final class Log {
         return tails.stream().filter(tail -> tail.barrierRequested).toList();
     }
 
-    private boolean copy(
-            @Nullable WalFile wal, WalIndex.Header log, int backfilled, List<Tail> barriers, byte[] buffer) {
+    private boolean copy(@Nullable WalFile wal, Committed committed, List<Tail> barriers, byte[] buffer) {
         boolean copied = true;
         for (Tail tail : tails) {
             try {
-                if (!tail.advance(wal, log, backfilled, nothingDiscarded, buffer)) {
+                if (!tail.advance(wal, committed, nothingDiscarded, buffer)) {
                     copied = false;
                 } else if (barriers.contains(tail)) {
                     tail.passBarrier();

@@ -30,12 +30,12 @@ final class Tail {
      * Copies frames, and returns whether it reached the header's end.
      *
      * @param wal null only if the log is empty
-     * @param backfilled how many frames the database file has
      * @param nothingDiscarded whether it is known that a reset since the last call lost no frame
      */
-    boolean advance(@Nullable WalFile wal, WalIndex.Header log, int backfilled, boolean nothingDiscarded, byte[] buffer)
+    boolean advance(@Nullable WalFile wal, Committed committed, boolean nothingDiscarded, byte[] buffer)
             throws IOException {
-        WalPosition at = position != null ? position : start(wal, log, backfilled);
+        WalIndex.Header log = committed.log();
+        WalPosition at = position != null ? position : start(wal, log, committed.backfilled());
         if (at.salts() != log.salts()) {
             if (!survivedReset(wal, log, nothingDiscarded)) {
                 throw new GapException("its log was reset before all of it was copied");
@@ -44,13 +44,13 @@ final class Tail {
         }
         for (int turn = 0; wal != null && at.frame() < log.frames() && turn < BUFFERS_PER_TURN; turn++) {
             WalPosition from = at;
-            at = wal.read(log, from, buffer, this::deliver);
+            at = wal.read(log, committed.index(), from, buffer, this::deliver);
             if (at.equals(from)) {
                 throw new GapException(
                         "frame %d of its log is not the one that was committed".formatted(at.frame() + 1));
             }
         }
-        if (at.frame() > log.frames() || (at.frame() == log.frames() && at.frame() > 0 && !at.equals(log.end()))) {
+        if (at.frame() >= log.frames() && !log.endsAt(at)) {
             throw new GapException("its log has lost commits");
         }
         position = at;
@@ -75,12 +75,10 @@ final class Tail {
     private WalPosition start(@Nullable WalFile wal, WalIndex.Header log, int backfilled) throws IOException {
         boolean continues = wal != null
                 && resumeAt != null
-                && resumeAt.frame() > 0
+                && resumeAt.checksum() != 0
                 && resumeAt.frame() <= log.frames()
                 && resumeAt.equals(wal.positionAt(log, resumeAt.frame()));
-        WalPosition first = continues
-                ? resumeAt
-                : wal == null ? log.end() : wal.positionAt(log, Math.min(backfilled, log.frames()));
+        WalPosition first = continues ? resumeAt : wal == null ? log.end() : wal.positionAt(log, backfilled);
         if (first == null) {
             throw new GapException("its log does not match its wal-index");
         }

@@ -16,7 +16,10 @@ import org.jspecify.annotations.Nullable;
  * checksum. Then frames, each a page after 24 bytes: page number, database size if it commits, salts, and a checksum
  * that runs on from the header.
  *
- * <p>A valid frame is not yet a committed one: only the {@link WalIndex} knows that.
+ * <p>A valid frame is not yet a committed one: only the {@link WalIndex} knows that. Nor does every committed frame
+ * have a checksum. When SQLite 3.40, for one, rolls back to a savepoint after spilling its cache, it can commit frames
+ * whose salts and checksum are zero, and start the next frame's checksum from a value that is stored nowhere. Its
+ * readers go by the wal-index, and so does this class: a position's checksum is 0 after such a frame.
  */
 final class WalFile {
     static final int BUFFER_BYTES = 256 << 10;
@@ -73,15 +76,22 @@ final class WalFile {
         }
         byte[] header = new byte[FRAME_HEADER_BYTES];
         boolean found = file.read(offset(frame, log.pageSize()), header, 0, header.length) == header.length
-                && Bytes.i64(header, FRAME_SALTS) == log.salts();
+                && (Bytes.i64(header, FRAME_SALTS) == log.salts() || isUnsummed(header, 0));
         return found ? new WalPosition(log.salts(), frame, Bytes.i64(header, FRAME_CHECKSUM)) : null;
+    }
+
+    private static boolean isUnsummed(byte[] buffer, int frame) {
+        return Bytes.i64(buffer, frame + FRAME_SALTS) == 0 && Bytes.i64(buffer, frame + FRAME_CHECKSUM) == 0;
     }
 
     /**
      * Passes on the valid frames after a position, up to the log's end or one buffer's worth. Returns the position
      * reached, which is {@code from} if the very next frame is not valid.
+     *
+     * @param index where {@code log} came from, if from a wal-index
      */
-    WalPosition read(WalIndex.Header log, WalPosition from, byte[] buffer, Frames frames) throws IOException {
+    WalPosition read(WalIndex.Header log, @Nullable WalIndex index, WalPosition from, byte[] buffer, Frames frames)
+            throws IOException {
         long sum = from.checksum();
         if (from.frame() == 0) {
             WalIndex.Header start = start();
@@ -93,18 +103,22 @@ final class WalFile {
         int frameBytes = FRAME_HEADER_BYTES + log.pageSize();
         int wanted = Math.min(log.frames() - from.frame(), buffer.length / frameBytes) * frameBytes;
         int filled = file.read(offset(from.frame() + 1L, log.pageSize()), buffer, 0, wanted);
+        // A reset shows in the wal-index before any frame is overwritten.
+        boolean vouchedFor = index != null && index.salts() == log.salts();
         WalPosition reached = from;
         for (int at = 0; at + frameBytes <= filled; at += frameBytes) {
-            sum = checksum(sum, buffer, at, FRAME_SALTS, log.bigEndianChecksums());
-            sum = checksum(sum, buffer, at + FRAME_HEADER_BYTES, log.pageSize(), log.bigEndianChecksums());
+            long expected = checksum(sum, buffer, at, FRAME_SALTS, log.bigEndianChecksums());
+            expected = checksum(expected, buffer, at + FRAME_HEADER_BYTES, log.pageSize(), log.bigEndianChecksums());
+            long stored = Bytes.i64(buffer, at + FRAME_CHECKSUM);
+            boolean valid = Bytes.i64(buffer, at + FRAME_SALTS) == log.salts()
+                    ? stored == expected || (vouchedFor && sum == 0)
+                    : vouchedFor && isUnsummed(buffer, at);
             int page = Bytes.i32(buffer, at);
             int pagesAfterCommit = Bytes.i32(buffer, at + PAGES_AFTER_COMMIT);
-            if (page <= 0
-                    || pagesAfterCommit < 0
-                    || Bytes.i64(buffer, at + FRAME_SALTS) != log.salts()
-                    || Bytes.i64(buffer, at + FRAME_CHECKSUM) != sum) {
+            if (!valid || page <= 0 || pagesAfterCommit < 0) {
                 break;
             }
+            sum = stored;
             reached = new WalPosition(log.salts(), reached.frame() + 1, sum);
             frames.accept(page, buffer, at + FRAME_HEADER_BYTES, pagesAfterCommit, reached);
         }
@@ -136,7 +150,7 @@ final class WalFile {
      * or was killed leaves one transaction beyond it at most; more means that it is older than a power cut.
      */
     boolean fits(WalIndex.Header stated, WalIndex.Header recovered) throws IOException {
-        if (stated.frames() > 0 && !stated.end().equals(positionAt(stated, stated.frames()))) {
+        if (!stated.endsAt(positionAt(stated, stated.frames()))) {
             return false;
         }
         if (stated.salts() != recovered.salts()) {
@@ -165,7 +179,7 @@ final class WalFile {
         WalPosition from = null;
         for (WalPosition reached = start.end(); start.pageSize() != 0 && !reached.equals(from); ) {
             from = reached;
-            reached = read(endless, from, buffer, (page, bytes, offset, pagesAfterCommit, position) -> {
+            reached = read(endless, null, from, buffer, (page, bytes, offset, pagesAfterCommit, position) -> {
                 if (pagesAfterCommit != 0) {
                     last[0] = at(start, last[0].change() + 1, position, pagesAfterCommit);
                 }

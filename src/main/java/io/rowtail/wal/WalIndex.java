@@ -54,6 +54,13 @@ final class WalIndex {
         long salts() {
             return end.salts();
         }
+
+        /** Whether the log ends there, as far as the position has a checksum to tell by. */
+        boolean endsAt(@Nullable WalPosition position) {
+            return position != null
+                    && position.frame() == frames()
+                    && (position.checksum() == 0 || position.checksum() == end.checksum());
+        }
     }
 
     private final ByteBuffer memory;
@@ -103,6 +110,13 @@ final class WalIndex {
 
     private static long pair(ByteBuffer words, int offset) {
         return (long) words.getInt(offset) << 32 | Integer.toUnsignedLong(words.getInt(offset + Integer.BYTES));
+    }
+
+    /** The salts of the log as it is now. */
+    long salts() {
+        VarHandle.acquireFence();
+        long salts = memory.getLong(SALTS);
+        return ByteOrder.nativeOrder() == ByteOrder.BIG_ENDIAN ? salts : Long.reverseBytes(salts);
     }
 
     /** A number that changes whenever the header or a checkpoint's progress does. Much cheaper than reading them. */
