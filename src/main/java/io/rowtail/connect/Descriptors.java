@@ -10,7 +10,7 @@ import java.util.Optional;
  * worker needs some for its sockets and the open databases for their journals.
  */
 final class Descriptors {
-    static final int PER_DATABASE = 8;
+    private static final int PER_DATABASE = 10;
     private static final int RESERVE = 128;
 
     private long limit = Long.MAX_VALUE;

@@ -120,9 +120,9 @@ final class Settings {
         group = "Snapshots";
         add(SNAPSHOT_MODE, STRING, "initial", oneOf(SnapshotMode.values()), HIGH, """
                 `initial` sends the existing rows once, then streams. `no_data` only streams. `initial_only` sends \
-                the rows, then lets go of the database. `always` sends them at every start, after the changes still \
-                owed. `when_needed` is `initial`, but starts afresh where a lost store would stop the task; rows \
-                deleted meanwhile are then not reported.""");
+                the rows, then lets go of the database. `always` sends them at every start, as they were at the last \
+                stop, and then what has changed since. `when_needed` is `initial`, but starts afresh where a lost \
+                store would stop the task; rows deleted meanwhile are then not reported.""");
         add(SNAPSHOT_REQUEST_ID, STRING, "", null, LOW, "Any text. Each new one sends the tables' rows again, once.");
         add(SNAPSHOT_REQUEST_TABLES, STRING, "", PATTERNS, LOW, """
                 Patterns for the tables that `snapshot.request.id` asks for; by default all captured tables.""");

@@ -87,7 +87,8 @@ class ResumeTest extends ConnectorFixture {
 
     @Test
     void storedOffsetsReleaseTheJournal() {
-        follow("CREATE TABLE t (body BLOB)");
+        // A quarter of the limit makes the store fold at once.
+        follow("CREATE TABLE t (body BLOB)", "journal.max.bytes=1600000");
         execute("INSERT INTO t VALUES (randomblob(500000))");
         List<SourceRecord> records = driver.take(1);
         assertThat((long) driver.metric("streaming", "JournalBytes")).isGreaterThan(500_000);
@@ -129,7 +130,7 @@ class ResumeTest extends ConnectorFixture {
     }
 
     @Test
-    void alwaysSnapshotsAgainAfterTheChangesThatAreOwed() {
+    void alwaysSnapshotsAtEachStartAndStillReportsDeletes() {
         follow(TABLES, "snapshot.mode=always");
         next(2);
         driver.close();
@@ -137,7 +138,7 @@ class ResumeTest extends ConnectorFixture {
 
         driver.start();
 
-        assertThat(next(3)).containsExactly("app.a {id=1} d {id=1}", "app.a {id=1} tombstone", B1);
+        assertThat(next(4)).containsExactly(A1, B1, "app.a {id=1} d {id=1}", "app.a {id=1} tombstone");
     }
 
     @Test
