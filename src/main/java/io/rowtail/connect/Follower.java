@@ -27,9 +27,6 @@ final class Follower {
     private static final long FIRST_RETRY_MILLIS = 250;
     private static final long LAST_RETRY_MILLIS = 10_000;
 
-    /** How long a reopened database that delivers nothing must hold up to count as well again. */
-    private static final long SETTLE_NANOS = TimeUnit.SECONDS.toNanos(2);
-
     private record Stream(EventSource source, RecordBuilder builder) {}
 
     final Database database;
@@ -45,6 +42,9 @@ final class Follower {
     private volatile @Nullable String problem;
     private volatile boolean closed;
     private volatile boolean leaving;
+    /** Whether the source may have more to deliver. */
+    private volatile boolean hasWork;
+
     private volatile long retryAtNanos = System.nanoTime();
     private volatile @Nullable Position acknowledged;
     private Occasion occasion = Occasion.START;
@@ -90,14 +90,13 @@ final class Follower {
             return;
         }
         try {
-            EventSource source =
-                    new WalSource(database, scope, Offsets.parse(storedOffset), occasion, () -> wakeUp.accept(this));
+            EventSource source = new WalSource(database, scope, Offsets.parse(storedOffset), occasion, this::wake);
             stream = new Stream(source, new RecordBuilder(database, source, scope));
             if (occasion != Occasion.RETRY) {
                 LOG.info("Following {}", database.file());
             }
             occasion = Occasion.RETRY;
-            wakeUp.accept(this);
+            wake();
         } catch (RuntimeException e) {
             fail(e);
         }
@@ -122,6 +121,7 @@ final class Follower {
             return;
         }
         try {
+            hasWork = false;
             List<Event> events = open.source.poll(batch.room());
             for (Event event : events) {
                 if (delivery.isNew(event) && (!snapshotOnly || Metadata.isSnapshot(event))) {
@@ -131,9 +131,7 @@ final class Follower {
                     progress.count(event);
                 }
             }
-            if (leaving && !events.isEmpty()) {
-                wakeUp.accept(this);
-            } else if (leaving) {
+            if (leaving && !hasWork) {
                 close();
             }
         } catch (RuntimeException e) {
@@ -148,7 +146,7 @@ final class Follower {
             if (snapshotOnly && !status.snapshotPending()) {
                 LOG.info("Letting go of {}, as snapshot.mode is initial_only", database.file());
                 close();
-            } else if (status.state() == Status.State.FOLLOWING && System.nanoTime() - retryAtNanos > SETTLE_NANOS) {
+            } else if (status.state() == Status.State.FOLLOWING && !hasWork) {
                 recovered();
             }
         });
@@ -160,7 +158,7 @@ final class Follower {
         if (stream == null) {
             close();
         }
-        wakeUp.accept(this);
+        wake();
     }
 
     synchronized void close() {
@@ -197,6 +195,11 @@ final class Follower {
             closed = true;
             failTask.accept(lost ? withRemedy(cause) : cause);
         }
+    }
+
+    private void wake() {
+        hasWork = true;
+        wakeUp.accept(this);
     }
 
     private void recovered() {
