@@ -123,8 +123,8 @@ final class Follower {
         try {
             hasWork = false;
             List<Event> events = open.source.poll(batch.room());
-            for (Event event : events) {
-                if (delivery.isNew(event) && (!snapshotOnly || Metadata.isSnapshot(event))) {
+            for (Event event : snapshotOnly ? throughLastSnapshot(events, open.source) : events) {
+                if (delivery.isNew(event)) {
                     if (delivery.add(event, open.builder, batch)) {
                         recovered();
                     }
@@ -195,6 +195,17 @@ final class Follower {
             closed = true;
             failTask.accept(lost ? withRemedy(cause) : cause);
         }
+    }
+
+    /** Changes that precede a snapshot are sent too: its offset would pass them, and they would be lost for good. */
+    private static List<Event> throughLastSnapshot(List<Event> events, EventSource source) {
+        int end = events.size();
+        if (!source.status().snapshotPending()) {
+            while (end > 0 && !Metadata.isSnapshot(events.get(end - 1))) {
+                end--;
+            }
+        }
+        return events.subList(0, end);
     }
 
     private void wake() {

@@ -146,7 +146,7 @@ class FleetTest extends ConnectorFixture {
         app.execute(small, "INSERT INTO t VALUES (2)");
 
         assertThat(driver.takeThrough(record -> summaries(List.of(record)).contains(row("small.db", "c", 2))))
-                .hasSizeLessThan(200_000);
+                .hasSizeLessThan(150_000);
     }
 
     @Test

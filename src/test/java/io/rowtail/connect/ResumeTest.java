@@ -155,6 +155,18 @@ class ResumeTest extends ConnectorFixture {
     }
 
     @Test
+    void initialOnlyDoesNotSkipChangesThatPrecedeALaterSnapshot() {
+        follow(TABLES, "table.include.list=a");
+        next(1);
+        execute("INSERT INTO a VALUES (2)");
+        driver.take(1);
+
+        driver.with("snapshot.mode=initial_only", "table.include.list=a,b").start();
+
+        assertThat(next(2)).containsExactly("app.a {id=2} c {id=2}", B1);
+    }
+
+    @Test
     void newlyIncludedTableIsSnapshottedByItself() {
         follow(TABLES, "table.include.list=main.A");
         assertThat(next(1)).containsExactly(A1);
