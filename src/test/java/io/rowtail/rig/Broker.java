@@ -59,7 +59,7 @@ public final class Broker extends Server {
     }
 
     @Override
-    String readyMessage() {
-        return "Kafka Server started";
+    boolean isReady(String output) {
+        return output.contains("Kafka Server started");
     }
 }

@@ -74,8 +74,8 @@ public final class Postgres extends Server {
     }
 
     @Override
-    String readyMessage() {
-        return "ready to accept connections";
+    boolean isReady(String output) {
+        return output.contains("ready to accept connections");
     }
 
     private static List<String> program(String name, String... arguments) {

@@ -50,8 +50,8 @@ public abstract class Server implements AutoCloseable {
 
     abstract List<String> command() throws IOException;
 
-    /** What the server prints once it serves. */
-    abstract String readyMessage();
+    /** Whether what the server has printed since its start says that it serves. */
+    abstract boolean isReady(String output);
 
     /** Starts the server, on the same ports and data as before, and waits until it serves. */
     public final void start() throws IOException {
@@ -69,7 +69,7 @@ public abstract class Server implements AutoCloseable {
         await(this + " to start")
                 .atMost(Duration.ofMinutes(2))
                 .failFast(this + " exited", () -> !isRunning())
-                .until(() -> log().indexOf(readyMessage(), logStart) >= 0);
+                .until(() -> isReady(log().substring(logStart)));
     }
 
     public final boolean isRunning() {

@@ -96,7 +96,8 @@ public final class Worker extends Server {
     }
 
     @Override
-    String readyMessage() {
-        return "Finished starting connectors and tasks";
+    boolean isReady(String output) {
+        return output.contains("Finished starting connectors and tasks")
+                && output.contains("REST resources initialized");
     }
 }

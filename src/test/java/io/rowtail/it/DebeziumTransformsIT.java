@@ -1,0 +1,81 @@
+package io.rowtail.it;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rowtail.rig.Connector;
+import io.rowtail.rig.Message;
+import io.rowtail.rig.Project;
+import io.rowtail.rig.Rig;
+import io.rowtail.rig.Topics;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.util.Map;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Debezium's own transforms, set up as in docs/deployment.md. */
+class DebeziumTransformsIT {
+    @TempDir
+    Path directory;
+
+    @Test
+    void extractNewRecordStateFlattensTheEnvelopes() throws IOException, SQLException {
+        try (Sqlite database = Sqlite.create(
+                        directory.resolve("app.db"),
+                        "CREATE TABLE users (id INTEGER PRIMARY KEY, plan TEXT DEFAULT 'free'); INSERT INTO users (id) VALUES (1)");
+                Connector connector = deploy("flat", database);
+                Topics users = Rig.shared().broker().topics("flat\\.users")) {
+            assertThat(value(users.take())).isEqualTo("{id:1,plan:free,__deleted:false,__op:r,__table:users}");
+
+            database.execute(
+                    "INSERT INTO users VALUES (2, 'pro'); UPDATE users SET plan = NULL WHERE id = 1; DELETE FROM users WHERE id = 2");
+
+            assertThat(users.take(4))
+                    .map(DebeziumTransformsIT::value)
+                    .containsExactly(
+                            "{id:2,plan:pro,__deleted:false,__op:c,__table:users}",
+                            "{id:1,plan:null,__deleted:false,__op:u,__table:users}",
+                            "{id:2,plan:pro,__deleted:true,__op:d,__table:users}",
+                            "null");
+            connector.checkHealthy();
+        }
+    }
+
+    @Test
+    void eventRouterPublishesTheOutbox() throws IOException, SQLException {
+        try (Sqlite database = Sqlite.create(directory.resolve("app.db"), """
+                        CREATE TABLE outbox (id TEXT PRIMARY KEY, aggregatetype TEXT, aggregateid TEXT, type TEXT, payload TEXT);
+                        INSERT INTO outbox VALUES ('e1', 'order', '7', 'Placed', '{"total":19}')
+                        """);
+                Connector connector = deploy("outbox", database);
+                Topics orders = Rig.shared().broker().topics("outbox\\.event\\.order")) {
+            assertThat(value(orders.take())).isEqualTo("{total:19}");
+
+            database.execute("""
+                    DELETE FROM outbox;
+                    INSERT INTO outbox VALUES ('e2', 'order', '7', 'Shipped', '{"carrier":"rail"}')
+                    """);
+
+            ConsumerRecord<byte[], byte[]> shipped = orders.takeRecord();
+            assertThat(Message.of(shipped).key().asText()).isEqualTo("7");
+            assertThat(value(Message.of(shipped))).isEqualTo("{carrier:rail}");
+            assertThat(shipped.headers().lastHeader("id").value())
+                    .asString(UTF_8)
+                    .isEqualTo("e2");
+            connector.checkHealthy();
+        }
+    }
+
+    private static Connector deploy(String example, Sqlite database) throws IOException {
+        Map<String, String> settings = Project.documentedSettings(example);
+        settings.put("database.path", database.path().toString());
+        return Rig.shared().worker().connector(example).create(settings);
+    }
+
+    private static String value(Message message) {
+        return message.value().toString().replace("\"", "");
+    }
+}

@@ -1,0 +1,73 @@
+package io.rowtail.it;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.rowtail.rig.Project;
+import io.rowtail.rig.Server;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.LocalDate;
+import java.util.List;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipFile;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class PackagingIT {
+    @Test
+    void archiveHasTheConfluentHubLayout() throws Exception {
+        String folder = folder();
+        try (ZipFile archive = new ZipFile(Project.archive().toFile())) {
+            List<String> names = archive.stream().map(ZipEntry::getName).toList();
+            assertThat(names).allMatch(name -> name.startsWith(folder + "/"));
+            assertThat(names)
+                    .map(name -> name.substring(folder.length() + 1))
+                    .contains(
+                            "etc/sqlite-source.json",
+                            "etc/worker.properties",
+                            "doc/docs/deployment.md",
+                            "lib/" + folder + ".jar")
+                    .noneMatch(name -> name.matches("lib/(kafka|connect|slf4j|junit|assertj|testcontainers).*"));
+
+            JsonNode manifest =
+                    new ObjectMapper().readTree(archive.getInputStream(archive.getEntry(folder + "/manifest.json")));
+            assertThat(manifest.path("name").asText() + "-"
+                            + manifest.path("version").asText())
+                    .isEqualTo(folder);
+            assertThat(LocalDate.parse(manifest.path("release_date").asText())).isAfter("2025-01-01");
+        }
+    }
+
+    @Test
+    void launcherWorksWhereverTheArchiveIsUnpacked(@TempDir Path directory) throws Exception {
+        assumeTrue(Server.installed("unzip").isPresent(), "unzip is not installed");
+        Server.run(directory, List.of("unzip", "-q", Project.archive().toString(), "-d", "any where"));
+        String table = "CREATE TABLE users (id INTEGER PRIMARY KEY, plan TEXT); INSERT INTO users VALUES ";
+        Sqlite.create(directory.resolve("old.db"), table + "(1, 'free')").close();
+        Sqlite.create(directory.resolve("new.db"), table + "(1, 'pro')").close();
+
+        String output =
+                Server.run(directory, List.of("any where/" + folder() + "/bin/rowtail", "diff", "old.db", "new.db"));
+
+        assertThat(output).isEqualTo("users UPDATE rowid=1  plan: 'free' → 'pro'\n");
+    }
+
+    @Test
+    void composeFileIsValidAndPublishesOnlyOnLoopback() throws Exception {
+        assumeTrue(Server.installed("docker-compose").isPresent(), "docker-compose is not installed");
+        assertThat(Server.run(Project.ROOT, List.of("docker-compose", "config", "--services"))
+                        .lines())
+                .contains("kafka", "connect", "app", "register");
+        assertThat(Files.readAllLines(Project.ROOT.resolve("docker-compose.yml")))
+                .filteredOn(line -> line.matches(" *- \"?[^ ]*\\d}?:\\d+\"?"))
+                .hasSize(2)
+                .allMatch(port -> port.contains("127.0.0.1:"));
+    }
+
+    private static String folder() throws Exception {
+        return Project.archive().getFileName().toString().replace(".zip", "");
+    }
+}
