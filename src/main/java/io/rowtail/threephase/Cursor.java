@@ -13,10 +13,10 @@ import org.jspecify.annotations.Nullable;
  * How far a {@link Feed} has come. The ledger holds it as JSON under these names, which are part of its format.
  *
  * @param feed changes whenever the feed starts afresh
- * @param number of the latest delivery
- * @param stored the latest delivery in which the reader has kept a position; 0 if there is none
- * @param content see {@link State#content}: what the reader has once the latest delivery is complete
- * @param open that delivery, until it is complete
+ * @param number of the latest parcel
+ * @param stored the latest parcel in which the reader has kept a position; 0 if there is none
+ * @param content see {@link State#content}: what the reader has once the latest parcel is complete
+ * @param open that parcel, until it is complete
  * @param known the definition of each table whose rows the reader has
  * @param owed the tables for which a snapshot has been asked and not begun
  * @param request names the latest such request

@@ -21,19 +21,19 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A database's snapshots and changesets as whole rows, one {@link Delivery} at a time, for a reader that keeps its own
+ * A database's snapshots and changesets as whole rows, one {@link Parcel} at a time, for a reader that keeps its own
  * position. No call does more than a turn of work. For one thread at a time.
  *
  * <p>After a {@link TryAgainException}, close it and open it again.
  */
 public final class Feed implements AutoCloseable {
-    /** How long to leave the database to the application after a step that gave no delivery. */
+    /** How long to leave the database to the application after a step that gave no parcel. */
     public static final Duration PAUSE = Pace.POLITE.pause();
 
     /** Short, since the reader's thread has other work, and the step is simply tried again. */
     private static final Duration PATIENCE = Duration.ofMillis(50);
 
-    /** Where a reader has kept its position: in this delivery of this feed. */
+    /** Where a reader has kept its position: in this parcel of this feed. */
     public record Kept(UUID feed, long number) {}
 
     private final Source source;
@@ -101,11 +101,11 @@ public final class Feed implements AutoCloseable {
     }
 
     /**
-     * Takes one step, and returns the delivery if one is open. The same one comes again until it is completed.
+     * Takes one step, and returns the parcel if one is open. The same one comes again until it is completed.
      *
      * @throws GapException if changes have gone past this feed
      */
-    public @Nullable Delivery next() {
+    public @Nullable Parcel next() {
         busy = true;
         try {
             if (cursor.open() == null) {
@@ -115,7 +115,7 @@ public final class Feed implements AutoCloseable {
             return null;
         }
         Cursor.Open open = cursor.open();
-        return open == null ? null : new Delivery(source, options, cursor, open, this::checkCursor);
+        return open == null ? null : new Parcel(source, options, cursor, open, this::checkCursor);
     }
 
     /** Whether {@link #next} last found nothing at all to do. */
@@ -124,7 +124,7 @@ public final class Feed implements AutoCloseable {
     }
 
     /**
-     * Ends the open delivery, which lets the next steps clean it up. Call it only once all of it is safe.
+     * Ends the open parcel, which lets the next steps clean it up. Call it only once all of it is safe.
      *
      * @param positionKept whether the reader has kept a position in it; one that had nothing for the reader needs none
      * @return false if the database was locked, and the call must be repeated

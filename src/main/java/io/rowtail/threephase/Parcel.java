@@ -11,7 +11,7 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** One changeset or snapshot of a {@link Feed}. Until it is complete, it gives the same changes in the same places. */
-public final class Delivery {
+public final class Parcel {
     /**
      * A change and its place.
      *
@@ -30,7 +30,7 @@ public final class Delivery {
     private int section;
     private long firstIndex;
 
-    Delivery(Source source, FeedOptions options, Cursor cursor, Cursor.Open open, Runnable checkCursor) {
+    Parcel(Source source, FeedOptions options, Cursor cursor, Cursor.Open open, Runnable checkCursor) {
         this.source = source;
         this.options = options;
         this.cursor = cursor;
