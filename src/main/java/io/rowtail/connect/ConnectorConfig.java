@@ -4,8 +4,11 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.rowtail.RowtailException;
 import io.rowtail.capture.Databases;
+import io.rowtail.diff.Change;
+import io.rowtail.diff.RowChange;
 import io.rowtail.diff.RowChange.Operation;
 import io.rowtail.mapping.Names;
+import io.rowtail.schema.Table;
 import java.nio.file.Path;
 import java.util.EnumSet;
 import java.util.HashMap;
@@ -13,6 +16,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.config.ConfigDef;
 
@@ -63,6 +67,14 @@ final class ConnectorConfig extends AbstractConfig {
         return getString(Settings.TOPIC_PREFIX);
     }
 
+    String connectorName() {
+        return given.getOrDefault("name", topicPrefix());
+    }
+
+    boolean isThreePhase() {
+        return getString(Settings.CAPTURE_MODE).equalsIgnoreCase(Settings.THREE_PHASE);
+    }
+
     Optional<DatabaseGlob> glob() {
         return isFleet() ? Optional.of(DatabaseGlob.parse(getString(Settings.DATABASE_GLOB))) : Optional.empty();
     }
@@ -93,7 +105,7 @@ final class ConnectorConfig extends AbstractConfig {
     }
 
     Path store(Database database) {
-        String connector = given.getOrDefault("name", topicPrefix());
+        String connector = connectorName();
         return stateDirectory()
                 .map(directory -> directory.resolve(Names.flatten(connector)))
                 .map(directory -> isFleet() ? directory.resolve(Names.flatten(database.name())) : directory)
@@ -120,8 +132,20 @@ final class ConnectorConfig extends AbstractConfig {
         return NamePatterns.parse(getString(setting));
     }
 
-    Set<Operation> skippedOperations() {
-        return parseOperations(getString(Settings.SKIPPED_OPERATIONS));
+    /** Which changes to send. It is not asked about the rows of a snapshot. */
+    Predicate<Change> changeFilter() {
+        Set<Operation> skipped = parseOperations(getString(Settings.SKIPPED_OPERATIONS));
+        boolean schemaChanges = getBoolean(Settings.SCHEMA_CHANGES);
+        return change -> change instanceof RowChange row ? !skipped.contains(row.operation()) : schemaChanges;
+    }
+
+    Optional<String> snapshotRequest() {
+        return Optional.of(getString(Settings.SNAPSHOT_REQUEST_ID)).filter(request -> !request.isEmpty());
+    }
+
+    Predicate<Table> requestedTables() {
+        NamePatterns tables = patterns(Settings.SNAPSHOT_REQUEST_TABLES);
+        return table -> tables.isEmpty() || tables.matches(table.name());
     }
 
     /** Empty without transaction metadata. */

@@ -3,10 +3,11 @@ package io.rowtail.connect;
 import io.rowtail.RowtailException;
 import io.rowtail.capture.Event;
 import io.rowtail.capture.Status;
-import io.rowtail.connect.WalSource.Occasion;
 import io.rowtail.store.Position;
 import io.rowtail.store.StoreBusyException;
 import io.rowtail.store.StoreLostException;
+import io.rowtail.threephase.GapException;
+import io.rowtail.threephase.TryAgainException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -90,7 +91,10 @@ final class Follower {
             return;
         }
         try {
-            EventSource source = new WalSource(database, scope, Offsets.parse(storedOffset), occasion, this::wake);
+            Position stored = Offsets.parse(storedOffset);
+            EventSource source = scope.config().isThreePhase()
+                    ? new ThreePhaseSource(database, scope, stored, occasion, this::wake)
+                    : new WalSource(database, scope, stored, occasion, this::wake);
             stream = new Stream(source, new RecordBuilder(database, source, scope));
             if (occasion != Occasion.RETRY) {
                 LOG.info("Following {}", database.file());
@@ -184,8 +188,12 @@ final class Follower {
             note(cause, "Waiting for the store of {}: {}");
             return;
         }
+        if (cause instanceof TryAgainException) {
+            note(cause, "Waiting for {}: {}");
+            return;
+        }
         retryMillis = Math.min(2 * retryMillis, LAST_RETRY_MILLIS);
-        boolean lost = cause instanceof StoreLostException;
+        boolean lost = cause instanceof StoreLostException || cause instanceof GapException;
         if (lost && scope.config().snapshotMode() == SnapshotMode.WHEN_NEEDED) {
             occasion = Occasion.AFRESH;
             note(cause, "Starting {} afresh; rows deleted meanwhile will not be reported: {}");
@@ -245,9 +253,10 @@ final class Follower {
     }
 
     private static RowtailException withRemedy(RuntimeException lost) {
-        return new RowtailException(
-                lost.getMessage() + " Put it back, or start afresh with a new snapshot, which does not report the rows "
-                        + "deleted meanwhile: reset the connector's offsets, or set snapshot.mode=when_needed.",
-                lost);
+        String remedy = lost instanceof GapException
+                ? " Set snapshot.mode=when_needed to start afresh with a new snapshot, which does not report the rows deleted meanwhile."
+                : " Put it back, or start afresh with a new snapshot, which does not report the rows "
+                        + "deleted meanwhile: reset the connector's offsets, or set snapshot.mode=when_needed.";
+        return new RowtailException(lost.getMessage() + remedy, lost);
     }
 }

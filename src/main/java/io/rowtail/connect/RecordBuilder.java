@@ -74,14 +74,21 @@ final class RecordBuilder {
         TableMapping formerMapping =
                 former == null || former.table().equals(mapping.table) ? mapping : mapping(formerMappings, former);
         Image formerImage = former == null ? image : formerMapping.image(former);
-        RowSchemas.Envelope envelope = scope.schemas().envelope(formerImage.schemas(), image.schemas());
+        Image patch = former == null ? null : mapping.patch(formerImage, image).orElse(null);
+        RowSchemas.Envelope envelope = patch != null
+                ? patch.schemas().envelope
+                : scope.schemas().envelope(formerImage.schemas(), image.schemas());
 
-        Struct value = new Struct(envelope.schema())
-                .put("before", change.before() == null ? null : formerImage.row(envelope.before()))
-                .put("after", change.after() == null ? null : image.row(image.schemas().row))
-                .put("source", metadata.source(event))
+        Struct value = new Struct(envelope.schema());
+        if (patch != null) {
+            value.put(Deltas.ROW, patch.row(patch.schemas().row));
+        } else {
+            value.put("before", change.before() == null ? null : formerImage.row(envelope.before()))
+                    .put("after", change.after() == null ? null : image.row(image.schemas().row));
+        }
+        value.put("source", metadata.source(event))
                 .put("transaction", inTransaction ? metadata.block(event) : null)
-                .put("op", op(event, change))
+                .put("op", patch != null ? Deltas.OP : op(event, change))
                 .put("ts_ms", System.currentTimeMillis());
         ChangeRecord record = record(position, mapping.topic, image.key(), value);
         if (envelope.overheadBytes() + record.bytes * RecordSize.MAX_EXPANSION > maxBytes) {

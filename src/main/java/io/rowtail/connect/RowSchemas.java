@@ -18,8 +18,9 @@ final class RowSchemas {
         SchemaBuilder keyBuilder = SchemaBuilder.struct().name(layout.name() + ".Key");
         layout.key().forEach(index -> add(keyBuilder, layout.slots().get(index)));
         key = keyBuilder.build();
-        row = row(layout, ".Value");
-        envelope = envelope(row);
+        boolean patch = layout.slots().stream().anyMatch(Deltas::isDelta);
+        row = row(layout, patch ? ".Delta.Value" : ".Value");
+        envelope = patch ? finish(named(".Delta.Envelope").field(Deltas.ROW, row), row) : envelope(row);
     }
 
     /** For an update whose before image has other columns or types. Avro allows one definition for each name. */
@@ -28,11 +29,15 @@ final class RowSchemas {
     }
 
     private Envelope envelope(Schema before) {
-        Schema schema = SchemaBuilder.struct()
-                .name(layout.name() + ".Envelope")
-                .field("before", before)
-                .field("after", row)
-                .field("source", Metadata.SOURCE)
+        return finish(named(".Envelope").field("before", before).field("after", row), before);
+    }
+
+    private SchemaBuilder named(String suffix) {
+        return SchemaBuilder.struct().name(layout.name() + suffix);
+    }
+
+    private Envelope finish(SchemaBuilder rows, Schema before) {
+        Schema schema = rows.field("source", Metadata.SOURCE)
                 .field("transaction", Metadata.BLOCK)
                 .field("op", Schema.STRING_SCHEMA)
                 .field("ts_ms", Schema.OPTIONAL_INT64_SCHEMA)

@@ -17,6 +17,7 @@ final class Selection {
     private final NamePatterns excludedTables;
     private final NamePatterns includedColumns;
     private final NamePatterns excludedColumns;
+    private final NamePatterns deltaColumns;
     private final List<Rule<FieldType>> types;
     private final List<Rule<NamePatterns>> keys;
     private final List<Rule<Mask>> masks;
@@ -26,6 +27,7 @@ final class Selection {
         excludedTables = config.patterns(Settings.TABLE_EXCLUDE);
         includedColumns = config.patterns(Settings.COLUMN_INCLUDE);
         excludedColumns = config.patterns(Settings.COLUMN_EXCLUDE);
+        deltaColumns = config.patterns(Settings.DELTA_COLUMNS);
         types = parseTypes(config.getString(Settings.COLUMN_TYPES));
         keys = parseKeys(config.getString(Settings.KEY_COLUMNS));
         masks = config.given().entrySet().stream()
@@ -65,6 +67,10 @@ final class Selection {
 
     boolean hides(Table table, Column column) {
         return !sends(table, column) || mask(table, column).isPresent();
+    }
+
+    boolean sendsDeltas(Table table, Column column) {
+        return deltaColumns.matches(qualified(table, column));
     }
 
     Optional<FieldType> type(Table table, Column column) {

@@ -24,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 final class Settings {
     static final String DATABASE_PATH = "database.path";
     static final String DATABASE_GLOB = "database.glob";
+    static final String CAPTURE_MODE = "capture.mode";
     static final String NAMESPACE = "database.namespace";
     static final String STATE_DIR = "state.dir";
     static final String JOURNAL_MAX_BYTES = "journal.max.bytes";
@@ -41,6 +42,7 @@ final class Settings {
     static final String COLUMN_INCLUDE = "column.include.list";
     static final String COLUMN_EXCLUDE = "column.exclude.list";
     static final String COLUMN_TYPES = "column.types";
+    static final String DELTA_COLUMNS = "delta.columns";
     static final String KEY_COLUMNS = "message.key.columns";
     static final String SKIPPED_OPERATIONS = "skipped.operations";
     static final String SNAPSHOT_MODE = "snapshot.mode";
@@ -52,6 +54,8 @@ final class Settings {
     static final String MAX_BATCH_SIZE = "max.batch.size";
     static final String RECORD_MAX_BYTES = "record.max.bytes";
     static final String TRANSACTION_MAX_BYTES = "transaction.max.bytes";
+
+    static final String THREE_PHASE = "three-phase";
 
     private static final Validator PATTERNS = parsedBy(NamePatterns::parse);
     private static final Validator PATH = parsedBy(text -> {
@@ -90,6 +94,9 @@ final class Settings {
         add(DATABASE_GLOB, STRING, "", parsedBy(DatabaseGlob::parse), HIGH, """
                 The database files of a fleet, such as `/data/tenants/*.db`. `**` crosses directories. Keys and rows \
                 gain the field `_db`: the path below the last directory that has no wildcard.""");
+        add(CAPTURE_MODE, STRING, "wal", ConfigDef.CaseInsensitiveValidString.in("wal", THREE_PHASE), MEDIUM, """
+                `wal` reads any table from the write-ahead log. `three-phase` reads tables that have `phase` and \
+                `deleted` columns, needs no store, and writes to the database.""");
         add(NAMESPACE, STRING, "", null, MEDIUM, """
                 A name for this host or pod, which keeps its keys apart from those of others that write to the same \
                 topics. `_db` becomes `<namespace>/<path>`, also with `database.path`.""");
@@ -109,6 +116,9 @@ final class Settings {
         add(COLUMN_TYPES, STRING, "", parsedBy(Selection::parseTypes), MEDIUM, """
                 Types for chosen columns, such as `orders.total:decimal(10,2);.*\\.created_at:micro_timestamp`. The \
                 types are %s.""".formatted(NamedTypes.CHOICES));
+        add(DELTA_COLUMNS, STRING, "", PATTERNS, LOW, """
+                Patterns for the text and blob columns whose updates are sent as deltas, as `table.column`. Only \
+                consumers that expand deltas can then read those tables' topics.""");
         add(KEY_COLUMNS, STRING, "", parsedBy(Selection::parseKeys), MEDIUM, """
                 Keys to use in place of the primary key, such as `users:email;lines:order_id,sku`.""");
         add(SKIPPED_OPERATIONS, STRING, "t", parsedBy(ConnectorConfig::parseOperations), LOW, """

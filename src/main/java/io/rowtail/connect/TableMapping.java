@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -32,6 +33,7 @@ final class TableMapping {
     private final String schemaName;
     private final List<Source> sources = new ArrayList<>();
     private final List<Slot> slots = new ArrayList<>();
+    private final List<Integer> deltaSlots = new ArrayList<>();
     private final List<Integer> key;
     private final boolean nullKeyNeedsRowid;
     private final RowSchemas usual;
@@ -54,6 +56,9 @@ final class TableMapping {
                 .fieldNames(columns.stream().map(Column::name).toList(), reservedNames());
         types.forEach((column, type) -> {
             boolean required = keyColumns.contains(column) && (column.notNull() || column.keyPosition() > 0);
+            if (!keyColumns.contains(column) && scope.selection().sendsDeltas(table, column)) {
+                deltaSlots.add(slots.size());
+            }
             slots.add(new Slot(names.get(slots.size()), type, !required));
             UnaryOperator<Value> mask =
                     scope.selection().mask(table, column).map(Mask::function).orElse(UnaryOperator.identity());
@@ -103,6 +108,11 @@ final class TableMapping {
             values.add(database.name());
         }
         return new Image(unusual == null ? usual : schemas(unusual, withRowid), values, misfits);
+    }
+
+    /** An update's after image with deltas in it, if any are asked for and pay. */
+    Optional<Image> patch(Image before, Image after) {
+        return Deltas.patch(before, after, deltaSlots, cache);
     }
 
     /** The name of the column behind an image's value. */

@@ -44,6 +44,11 @@ final class Validation {
         notBoth(Settings.DATABASE_PATH, Settings.DATABASE_GLOB);
         notBoth(Settings.TABLE_INCLUDE, Settings.TABLE_EXCLUDE);
         notBoth(Settings.COLUMN_INCLUDE, Settings.COLUMN_EXCLUDE);
+        if (is(Settings.CAPTURE_MODE, Settings.THREE_PHASE) && is(Settings.SNAPSHOT_MODE, "initial_only")) {
+            report(
+                    Settings.SNAPSHOT_MODE,
+                    "A three-phase snapshot holds only the stable rows, and the changeset after it the newer ones. Use initial.");
+        }
         if (given.containsKey(Settings.SNAPSHOT_REQUEST_TABLES) && !given.containsKey(Settings.SNAPSHOT_REQUEST_ID)) {
             report(
                     Settings.SNAPSHOT_REQUEST_ID,
@@ -84,9 +89,13 @@ final class Validation {
             check(
                     Settings.DATABASE_PATH,
                     () -> tables.addAll(
-                            Databases.checkCapturable(database.file()).tables()));
+                            config.isThreePhase()
+                                    ? ThreePhaseSource.tables(database.file())
+                                    : Databases.checkCapturable(database.file()).tables()));
             if (!failed(Settings.DATABASE_PATH)) {
-                check(Settings.STATE_DIR, () -> Databases.checkStore(config.store(database)));
+                if (!config.isThreePhase()) {
+                    check(Settings.STATE_DIR, () -> Databases.checkStore(config.store(database)));
+                }
                 checkTables(config, tables);
             }
         }
@@ -96,13 +105,15 @@ final class Validation {
     private static void inspectFleet(ConnectorConfig config, List<Table> tables) {
         config.glob().orElseThrow().scan(config).stream()
                 .limit(FLEET_SAMPLE)
-                .forEach(database -> tables.addAll(tablesIfReadable(database)));
+                .forEach(database -> tables.addAll(tablesIfReadable(config, database)));
     }
 
     /** A broken file stops only itself, and the task reports it. */
-    private static List<Table> tablesIfReadable(Database database) {
+    private static List<Table> tablesIfReadable(ConnectorConfig config, Database database) {
         try {
-            return Databases.inspect(database.file()).tables();
+            return config.isThreePhase()
+                    ? ThreePhaseSource.tables(database.file())
+                    : Databases.inspect(database.file()).tables();
         } catch (RowtailException e) {
             return List.of();
         }
@@ -119,8 +130,12 @@ final class Validation {
                     rules -> rules.stream().map(Rule::names).toList();
             switch (Mask.isSetting(key) ? Settings.COLUMN_EXCLUDE : key) {
                 case Settings.TABLE_INCLUDE, Settings.TABLE_EXCLUDE, Settings.SNAPSHOT_REQUEST_TABLES ->
-                    checkNames(key, "table", List.of(NamePatterns.parse(text)), tableNames);
-                case Settings.COLUMN_INCLUDE, Settings.COLUMN_EXCLUDE ->
+                    checkNames(
+                            key,
+                            config.isThreePhase() ? "three-phase table" : "table",
+                            List.of(NamePatterns.parse(text)),
+                            tableNames);
+                case Settings.COLUMN_INCLUDE, Settings.COLUMN_EXCLUDE, Settings.DELTA_COLUMNS ->
                     checkNames(key, "table.column", List.of(NamePatterns.parse(text)), columnNames);
                 case Settings.KEY_COLUMNS ->
                     checkNames(key, "table", names.apply(Selection.parseKeys(text)), tableNames);
@@ -163,6 +178,10 @@ final class Validation {
                 report(key, "There is no %s '%s'; if it is yet to be created, write (%s).".formatted(kind, name, name));
             }
         }
+    }
+
+    private boolean is(String key, String choice) {
+        return given.getOrDefault(key, "").strip().equalsIgnoreCase(choice);
     }
 
     private void notBoth(String first, String second) {

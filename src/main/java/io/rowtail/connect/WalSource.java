@@ -6,14 +6,12 @@ import io.rowtail.capture.CaptureOptions.Snapshot;
 import io.rowtail.capture.Event;
 import io.rowtail.capture.Status;
 import io.rowtail.diff.Row;
-import io.rowtail.diff.RowChange;
 import io.rowtail.store.Position;
 import io.rowtail.store.StoreBusyException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -22,22 +20,11 @@ import org.slf4j.LoggerFactory;
 final class WalSource implements EventSource {
     private static final Logger LOG = LoggerFactory.getLogger(WalSource.class);
 
-    /** Why a source is being opened. */
-    enum Occasion {
-        START,
-        /** After a failure within one run of the task, which is no reason for another snapshot. */
-        RETRY,
-        /** The store is lost, and the user has allowed a new one. */
-        AFRESH
-    }
-
     private final Path store;
     private final Capture capture;
 
     WalSource(Database database, TaskScope scope, @Nullable Position stored, Occasion occasion, Runnable wakeUp) {
         ConnectorConfig config = scope.config();
-        Set<RowChange.Operation> skipped = config.skippedOperations();
-        boolean schemaChanges = config.getBoolean(Settings.SCHEMA_CHANGES);
         KeyChanges keyChanges = new KeyChanges(scope.selection());
         store = config.store(database);
         CaptureOptions options = new CaptureOptions()
@@ -45,17 +32,13 @@ final class WalSource implements EventSource {
                 .resumeFrom(stored)
                 .snapshot(snapshot(config.snapshotMode(), occasion))
                 .tables(scope.selection()::captures)
-                .changes(change -> change instanceof RowChange row ? !skipped.contains(row.operation()) : schemaChanges)
+                .changes(config.changeFilter())
                 .splitUpdates(keyChanges::arePossible, keyChanges)
                 .journalLimitBytes(config.getLong(Settings.JOURNAL_MAX_BYTES))
                 .diskReserveBytes(config.getLong(Settings.DISK_RESERVE_BYTES))
                 .onWakeUp(wakeUp)
                 .onWarning(warning -> LOG.warn("{}: {}", database.name(), warning));
-        String request = config.getString(Settings.SNAPSHOT_REQUEST_ID);
-        if (!request.isEmpty()) {
-            NamePatterns tables = config.patterns(Settings.SNAPSHOT_REQUEST_TABLES);
-            options.snapshotAgain(request, table -> tables.isEmpty() || tables.matches(table.name()));
-        }
+        config.snapshotRequest().ifPresent(request -> options.snapshotAgain(request, config.requestedTables()));
         Orphans.release(store);
         try {
             capture = Capture.open(database.file(), occasion == Occasion.AFRESH ? options.startAfresh() : options);

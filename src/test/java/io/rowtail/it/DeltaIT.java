@@ -1,0 +1,172 @@
+package io.rowtail.it;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import io.rowtail.connect.DeltaExpander;
+import io.rowtail.rig.Connector;
+import io.rowtail.rig.Postgres;
+import io.rowtail.rig.Project;
+import io.rowtail.rig.Rig;
+import io.rowtail.rig.Topics;
+import io.rowtail.rig.Worker;
+import io.rowtail.threephase.ThreePhase;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.TreeMap;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.connect.data.Struct;
+import org.apache.kafka.connect.json.JsonConverter;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** delta.columns on a real worker: in both capture modes through a kill -9, and before consumers that do not know it. */
+class DeltaIT {
+    private static final String TABLE = "CREATE TABLE docs (id INTEGER PRIMARY KEY, body TEXT)";
+
+    private final Map<Long, String> expected = new TreeMap<>();
+    private final Random random = new Random(1);
+
+    @Test
+    void expandedRecordsMirrorBothDatabasesThroughAKill(@TempDir Path directory) throws IOException, SQLException {
+        Worker worker = Rig.shared().worker();
+        try (Sqlite wal = Sqlite.create(directory.resolve("wal.db"), TABLE);
+                Sqlite phased = Sqlite.create(directory.resolve("phased.db"), TABLE);
+                Consumer walConsumer = new Consumer("deltawal");
+                Consumer phasedConsumer = new Consumer("deltaphased")) {
+            ThreePhase.setup(phased.path(), "docs");
+            phased.execute("PRAGMA busy_timeout = 5000");
+            List<Consumer> consumers = List.of(walConsumer, phasedConsumer);
+            write(wal, phased);
+            try (Connector first = deploy(worker, "deltawal", wal, "wal");
+                    Connector second = deploy(worker, "deltaphased", phased, "three-phase")) {
+                consumers.forEach(consumer -> consumer.readUntil(expected));
+                write(wal, phased);
+                consumers.forEach(consumer -> consumer.readUntil(expected));
+
+                worker.kill();
+                write(wal, phased);
+                worker.start();
+                write(wal, phased);
+
+                consumers.forEach(consumer -> consumer.readUntil(expected));
+                await().atMost(Rig.PATIENCE)
+                        .until(
+                                () -> Sqlite.rows(
+                                        phased.connection(), "SELECT id FROM docs WHERE phase < 2 OR deleted"),
+                                List::isEmpty);
+                first.checkHealthy();
+                second.checkHealthy();
+            }
+            assertThat(consumers)
+                    .allSatisfy(consumer -> assertThat(consumer.deltas).isGreaterThan(50));
+        }
+    }
+
+    @Test
+    void debeziumsSinkAndTransformStopAtADelta(@TempDir Path directory) throws IOException, SQLException {
+        assumeTrue(Postgres.isInstalled(), Postgres.MISSING);
+        Worker worker = Rig.shared().worker();
+        String body = "long ".repeat(99);
+        try (Postgres postgres = Rig.shared().startPostgres();
+                Connection replica = postgres.connect();
+                Sqlite database = Sqlite.create(
+                        directory.resolve("app.db"), TABLE + "; INSERT INTO docs VALUES (1, '" + body + "')")) {
+            Map<String, String> flat = Project.documentedSettings("flat");
+            flat.putAll(Rig.settings(database.path(), "deltaflat", "delta.columns", "docs.body"));
+            Map<String, String> jdbc = Project.documentedSettings("postgres");
+            jdbc.putAll(Map.of(
+                    "connection.url",
+                    postgres.url(),
+                    "connection.username",
+                    Postgres.USER,
+                    "connection.password",
+                    postgres.password(),
+                    "topics.regex",
+                    "deltasink\\.docs"));
+            try (Connector source = deploy(worker, "deltasink", database, "wal");
+                    Connector unwrapped = worker.connector("deltaflat").create(flat);
+                    Topics flatRows = Rig.shared().broker().topics("deltaflat\\.docs");
+                    Connector sink = worker.connector("deltapostgres").create(jdbc)) {
+                assertThat(flatRows.take().value().path("body").asText()).isEqualTo(body);
+                await().atMost(Rig.PATIENCE)
+                        .ignoreExceptionsInstanceOf(SQLException.class)
+                        .until(() ->
+                                !Sqlite.rows(replica, "SELECT id FROM docs").isEmpty());
+
+                database.execute("UPDATE docs SET body = body || '!'");
+
+                assertThat(unwrapped.awaitFailure()).contains("Unknown field: after");
+                assertThat(sink.awaitFailure()).contains("after is not a valid field name");
+                assertThat(Sqlite.rows(replica, "SELECT id, body FROM docs")).containsExactly(List.of("1", body));
+                source.checkHealthy();
+            }
+        }
+    }
+
+    private static Connector deploy(Worker worker, String name, Sqlite database, String mode) throws IOException {
+        return worker.connector(name)
+                .create(Rig.settings(database.path(), name, "capture.mode", mode, "delta.columns", "docs.body"));
+    }
+
+    /** Edits most rows a little, and inserts or deletes the others. */
+    private void write(Sqlite wal, Sqlite phased) throws SQLException {
+        for (long id = 0; id < 50; id++) {
+            if (random.nextInt(10) == 0) {
+                expected.remove(id);
+                wal.execute("DELETE FROM docs WHERE id = " + id);
+                phased.execute("REPLACE INTO docs (id, deleted) VALUES (%d, 1)".formatted(id));
+            } else {
+                String old = expected.getOrDefault(id, "é %d ".formatted(id).repeat(1000));
+                String body = new StringBuilder(old)
+                        .insert(random.nextInt(old.length()), random.nextLong())
+                        .toString();
+                expected.put(id, body);
+                for (Sqlite database : List.of(wal, phased)) {
+                    database.execute("REPLACE INTO docs (id, body) VALUES (%d, '%s')".formatted(id, body));
+                }
+            }
+        }
+    }
+
+    /** Reads as the example in docs/three-phase.md does. */
+    private static final class Consumer implements AutoCloseable {
+        private final Topics topic;
+        private final JsonConverter json = new JsonConverter();
+        private final DeltaExpander expander = new DeltaExpander(new HashMap<>());
+        private final Map<Long, String> rows = new TreeMap<>();
+        private int deltas;
+
+        Consumer(String prefix) throws IOException {
+            topic = Rig.shared().broker().topics(prefix + "\\.docs");
+            json.configure(Map.of(), false);
+        }
+
+        void readUntil(Map<Long, String> goal) {
+            while (!rows.equals(goal)) {
+                ConsumerRecord<byte[], byte[]> record = topic.takeRecord();
+                Struct key = (Struct)
+                        json.toConnectData(record.topic(), record.key()).value();
+                Struct value = (Struct)
+                        json.toConnectData(record.topic(), record.value()).value();
+                expander.expand(key, value).ifPresent(envelope -> {
+                    Struct after = envelope.getStruct("after");
+                    rows.compute(key.getInt64("id"), (id, old) -> after == null ? null : after.getString("body"));
+                });
+                deltas += value != null && value.get("op").equals("p") ? 1 : 0;
+            }
+        }
+
+        @Override
+        public void close() {
+            topic.close();
+        }
+    }
+}
