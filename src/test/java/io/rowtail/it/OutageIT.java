@@ -41,7 +41,7 @@ class OutageIT {
             assertThat(counter.poll()).isEmpty();
             connector.resume();
 
-            assertEveryCommitArrivesSingly(counter);
+            assertEveryCommitArrivesSingly(counter, COMMITS);
         }
     }
 
@@ -58,6 +58,8 @@ class OutageIT {
             int logged = worker.log().length();
             broker.stop();
             try {
+                // These records are still in the producer when the task is stopped.
+                writeFlatOut(database);
                 // A worker that has lost its broker stops its tasks within seconds. Capture has to go on all the same.
                 await().atMost(Rig.PATIENCE)
                         .until(() ->
@@ -67,7 +69,7 @@ class OutageIT {
                 broker.start();
             }
 
-            assertEveryCommitArrivesSingly(counter);
+            assertEveryCommitArrivesSingly(counter, 2 * COMMITS);
         }
     }
 
@@ -91,8 +93,8 @@ class OutageIT {
         assertThat(Files.size(Path.of(database.path() + "-wal"))).isLessThan(MAX_WAL_BYTES);
     }
 
-    private static void assertEveryCommitArrivesSingly(Topics counter) {
-        for (int n = 1; n <= COMMITS; n++) {
+    private static void assertEveryCommitArrivesSingly(Topics counter, int commits) {
+        for (int n = 1; n <= commits; n++) {
             assertThat(counter.take().summary()).isEqualTo("u {id:1} {id:1,n:%d} {id:1,n:%d}", n - 1, n);
         }
     }
