@@ -112,8 +112,10 @@ public record Connector(String workerUrl, String name) implements AutoCloseable 
         checkHealthy(status());
     }
 
+    /** Stops first, since a deletion returns while the tasks still use their files. */
     @Override
     public void close() {
+        stop();
         call("DELETE", path(""), null);
     }
 

@@ -1,5 +1,7 @@
 package io.rowtail.rig;
 
+import static java.util.stream.Collectors.toSet;
+
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
@@ -7,6 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
+import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 import java.util.regex.Pattern;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -87,11 +90,14 @@ public final class Topics implements AutoCloseable {
     /** Assigns the partitions by hand: a subscription would cost a rebalance for each new topic. */
     private void fetch() {
         if (Instant.now().isAfter(nextDiscovery)) {
-            consumer.assign(consumer.listTopics().values().stream()
+            Set<TopicPartition> partitions = consumer.listTopics().values().stream()
                     .flatMap(List::stream)
                     .filter(partition -> names.matcher(partition.topic()).matches())
                     .map(partition -> new TopicPartition(partition.topic(), partition.partition()))
-                    .toList());
+                    .collect(toSet());
+            if (!partitions.equals(consumer.assignment())) {
+                consumer.assign(partitions);
+            }
             nextDiscovery = Instant.now().plus(DISCOVERY_INTERVAL);
         }
         if (consumer.assignment().isEmpty()) {
