@@ -32,12 +32,12 @@ final class ScratchDatabase implements AutoCloseable {
     private @Nullable Connection connection;
 
     private interface RowMapper<T> {
-        T map(ResultSet row) throws SQLException;
+        @Nullable T map(ResultSet row) throws SQLException;
     }
 
     private record Listed(boolean shadow, boolean withoutRowid) {}
 
-    private record Declared(int id, int hidden, Column column) {}
+    private record Declared(int id, Column column) {}
 
     private record IndexField(int columnId, String collation) {}
 
@@ -46,18 +46,17 @@ final class ScratchDatabase implements AutoCloseable {
         Connection db = connection != null ? connection : open(source.encoding());
         String name = source.table().name();
         plant(db, source, ROWID_TREE);
-        List<Listed> listed = query(
+        List<Listed> listed = pragma(
                 db,
-                "SELECT type, wr FROM pragma_table_list(?)",
+                "table_list",
                 name,
-                row -> new Listed(row.getString(1).equals("shadow"), row.getBoolean(2)));
+                row -> new Listed(row.getString("type").equals("shadow"), row.getBoolean("wr")));
         List<Declared> declared = declaredColumns(db, name);
         if (listed.isEmpty() || declared.isEmpty()) {
             throw new SQLException("it does not define that table");
         }
         List<Column> columns = declared.stream().map(Declared::column).toList();
-        List<String> keyIndex =
-                query(db, "SELECT name FROM pragma_index_list(?) WHERE origin = 'pk'", name, row -> row.getString(1));
+        List<String> keyIndex = pragma(db, "index_list", name, row -> row.getString("origin").equals("pk") ? row.getString("name") : null);
         Table.Kind kind = listed.get(0).withoutRowid()
                 ? Table.Kind.WITHOUT_ROWID
                 : keyIndex.isEmpty() && columns.stream().anyMatch(column -> column.keyPosition() > 0)
@@ -114,7 +113,7 @@ final class ScratchDatabase implements AutoCloseable {
     }
 
     private static List<Declared> declaredColumns(Connection db, String table) throws SQLException {
-        List<Declared> all = query(db, "SELECT * FROM pragma_table_xinfo(?)", table, row -> {
+        return pragma(db, "table_xinfo", table, row -> {
             int hidden = row.getInt("hidden");
             Column column = new Column(
                     row.getString("name"),
@@ -123,18 +122,17 @@ final class ScratchDatabase implements AutoCloseable {
                     row.getString("dflt_value"),
                     row.getInt("pk"),
                     hidden == STORED);
-            return new Declared(row.getInt("cid"), hidden, column);
+            return hidden == VIRTUAL ? null : new Declared(row.getInt("cid"), column);
         });
-        return all.stream().filter(each -> each.hidden() != VIRTUAL).toList();
     }
 
     /** The column ids in a WITHOUT ROWID record. SQLite will not read one without its collations, so it gets stand-ins. */
     private static List<Integer> keyFirstOrder(Connection db, String index) throws SQLException {
-        List<IndexField> fields = query(
+        List<IndexField> fields = pragma(
                 db,
-                "SELECT cid, coll FROM pragma_index_xinfo(?)",
+                "index_xinfo",
                 index,
-                row -> new IndexField(row.getInt(1), row.getString(2)));
+                row -> new IndexField(row.getInt("cid"), row.getString("coll")));
         for (IndexField field : fields) {
             if (!field.collation().equalsIgnoreCase("BINARY")) {
                 Collation.create(db, field.collation(), new Collation() {
@@ -164,18 +162,21 @@ final class ScratchDatabase implements AutoCloseable {
         }
     }
 
-    private static <T> List<T> query(Connection db, String sql, String argument, RowMapper<T> mapper)
+    /** The rows that map to something. Not through the {@code pragma_} functions, which a table of that name hides. */
+    private static <T> List<T> pragma(Connection db, String pragma, String name, RowMapper<T> mapper)
             throws SQLException {
-        try (PreparedStatement statement = db.prepareStatement(sql)) {
-            statement.setString(1, argument);
-            List<T> results = new ArrayList<>();
-            try (ResultSet row = statement.executeQuery()) {
-                while (row.next()) {
-                    results.add(mapper.map(row));
+        List<T> results = new ArrayList<>();
+        try (Statement statement = db.createStatement()) {
+            if (statement.execute("PRAGMA " + pragma + "(" + Sql.quote(name) + ")")) {
+                for (ResultSet row = statement.getResultSet(); row.next(); ) {
+                    T result = mapper.map(row);
+                    if (result != null) {
+                        results.add(result);
+                    }
                 }
             }
-            return results;
         }
+        return results;
     }
 
     private static void execute(Connection db, String script) throws SQLException {

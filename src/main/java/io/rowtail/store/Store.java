@@ -109,6 +109,7 @@ public final class Store implements Closeable {
     }
 
     private void recover(Commit from) throws IOException {
+        disk.syncDirectory(); // A killed process may have renamed the manifest and no more.
         journal.recover(from);
         if (manifest.foldingTo() >= 0) {
             fold(new Replay(this, from, false), manifest.foldingTo(), () -> false);

@@ -1,0 +1,106 @@
+package io.rowtail.capture;
+
+import static java.nio.file.StandardCopyOption.REPLACE_EXISTING;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rowtail.testing.Local;
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** The file changes under the stream, which must converge on what it then holds. */
+class RestoreTest extends CaptureFixture {
+    private static final String RESTORED = "t 2,b>; t 1,a>1,old";
+
+    private Path backup;
+
+    @BeforeEach
+    void create() {
+        app.create(database, TABLE);
+        backup = Local.run(
+                folder.resolve("backup.db"),
+                "PRAGMA journal_mode = WAL;" + TABLE + "DELETE FROM t WHERE id = 2; UPDATE t SET v = 'old'");
+    }
+
+    @Test
+    void aRestoreThroughSqliteIsAnOrdinaryCommit() {
+        try (Follower follower = follow(stored())) {
+            sql("restore from " + backup);
+            assertThat(follower.describe()).isEqualTo("COMMIT " + RESTORED);
+        }
+    }
+
+    @Test
+    void aFileThatIsOverwrittenInPlaceIsNoticed() throws IOException, InterruptedException {
+        try (Follower follower = follow(stored())) {
+            sql("PRAGMA busy_timeout = 10000; PRAGMA wal_checkpoint(TRUNCATE)");
+            app.disconnect(database);
+            Thread.sleep(50);
+            assertThat(new ProcessBuilder("cp", backup.toString(), database.toString()).start().waitFor()).isZero();
+            assertConverges(follower);
+        }
+    }
+
+    @Test
+    void aFileThatIsRemovedIsWaitedForAndYieldsNoDeletes() throws IOException {
+        try (Follower follower = follow(stored())) {
+            app.disconnect(database);
+            for (String suffix : new String[] {"", "-wal", "-shm"}) {
+                Files.delete(side(suffix));
+            }
+            assertThat(follower.in(Status.State.WAITING).capture.status().problem()).contains("does not exist");
+            assertThat(database).doesNotExist();
+            Files.move(backup, database);
+            assertConverges(follower);
+        }
+    }
+
+    @Test
+    void aFileThatWasReplacedInDowntimeIsNoticed() throws IOException {
+        follow(stored()).close();
+        app.disconnect(database);
+        Files.move(backup, database, REPLACE_EXISTING);
+        try (Follower follower = follow(stored())) {
+            assertConverges(follower);
+        }
+    }
+
+    @Test
+    void aFileThatWasReplacedBeneathItsOldLogIsNoticed() throws IOException {
+        sql("PRAGMA wal_checkpoint(TRUNCATE); PRAGMA user_version = 1");
+        try (Follower follower = follow(stored())) {
+            app.disconnect(database);
+            assertThat(follower.warnings).isEmpty();
+        }
+        Files.move(backup, database, REPLACE_EXISTING);
+        try (Follower follower = follow(stored())) {
+            assertConverges(follower);
+            assertThat(follower.warnings).singleElement().asString().contains("although its log continues");
+        }
+    }
+
+    @Test
+    void commitsLostInAPowerCutAreTakenBack() throws IOException {
+        long durable = Files.size(side("-wal"));
+        try (Follower follower = follow(stored())) {
+            sql("UPDATE t SET v = 'lost' WHERE id = 1");
+            follower.capture.acknowledge(follower.transaction().get(0).position());
+            app.disconnect(database);
+        }
+        try (RandomAccessFile wal = new RandomAccessFile(side("-wal").toFile(), "rw")) {
+            wal.setLength(durable);
+        }
+        try (Follower follower = follow(stored())) {
+            assertThat(follower.describe()).isEqualTo("CATCH_UP t 1,lost>1,a");
+        }
+    }
+
+    private void assertConverges(Follower follower) {
+        assertThat(follower.describe()).isEqualTo("CATCH_UP " + RESTORED);
+        sql("UPDATE t SET v = 'new'");
+        assertThat(follower.describe()).isEqualTo("COMMIT t 1,old>1,new");
+    }
+}

@@ -1,0 +1,101 @@
+package io.rowtail.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import io.rowtail.testing.Application;
+import io.rowtail.testing.Local;
+import io.rowtail.testing.Writer;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Rowtail runs as an account that can only read what root's application writes. */
+class OtherAccountTest {
+    private static final Path SETPRIV = Path.of("/usr/bin/setpriv");
+
+    @TempDir
+    Path folder;
+
+    private Path database;
+    private Path classes;
+
+    @BeforeEach
+    void create() throws IOException, InterruptedException {
+        assumeTrue(
+                System.getProperty("user.name").equals("root") && Files.isExecutable(SETPRIV),
+                "Changing the account needs root and setpriv.");
+        Files.setPosixFilePermissions(folder, PosixFilePermissions.fromString("rwxrwxrwx"));
+        database = Local.run(folder.resolve("app.db"), "PRAGMA journal_mode = WAL;" + Writer.LOG);
+        classes = Files.createDirectory(folder.resolve("classes"));
+        // The build's own files may lie in root's home.
+        for (String entry : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
+            if (entry.matches(".*/(classes|(sqlite-jdbc|picocli|jackson-core)-[^/]*)")) {
+                assertThat(new ProcessBuilder("cp", "-R", entry, classes.toString()).start().waitFor()).isZero();
+            }
+        }
+    }
+
+    private Rowtail start(Object... arguments) {
+        return new Rowtail(
+                folder,
+                List.of(),
+                builder -> {
+                    List<String> command = builder.command();
+                    command.set(command.indexOf("-cp") + 1, classes + "/classes:" + classes + "/*");
+                    command.addAll(0, List.of(SETPRIV.toString(), "--reuid=2002", "--regid=2002", "--clear-groups"));
+                    return builder.directory(folder.toFile());
+                },
+                arguments);
+    }
+
+    @Test
+    void itCreatesNoSideFileAndMissesNoCommit() throws IOException {
+        try (Rowtail rowtail = start("watch", database).following(1)) {
+            assertThat(Path.of(database + "-shm")).doesNotExist();
+            assertThat(Path.of(database + "-wal")).doesNotExist();
+            try (Writer writer = new Writer(database, Writer.Mode.RECONNECTING, 20)) {
+                writer.awaitSuccess();
+            }
+            rowtail.lines(20);
+            try (Writer writer = new Writer(database, Writer.Mode.FLAT_OUT, 20_000)) {
+                writer.awaitSuccess();
+            }
+            assertThat(rowtail.lines(20_020)).noneMatch(line -> line.contains("catch-up"));
+            assertThat(Files.size(Path.of(database + "-wal"))).isLessThan(64L << 20);
+        }
+    }
+
+    @Test
+    void itReadsTheLogOfAnApplicationThatWasKilled() {
+        try (Application app = new Application()) {
+            app.execute(database, "INSERT INTO log VALUES (1, 'before')");
+        }
+        try (Rowtail rowtail = start("watch", database, "--snapshot").following(1)) {
+            Local.run(database, "INSERT INTO log VALUES (2, 'after')");
+            assertThat(rowtail.lines(2))
+                    .containsExactly(
+                            "tx 1 (snapshot)  log INSERT rowid=1  id=1, v='before'",
+                            "tx 2  log INSERT rowid=2  id=2, v='after'");
+        }
+    }
+
+    @Test
+    void missingPermissionsAreNamed() throws IOException {
+        try (Rowtail rowtail = start("watch", database, "--state", classes.resolve("state"))) {
+            assertThat(rowtail.exitStatus()).isOne();
+            assertThat(rowtail.err()).contains("choose another state directory").hasLineCount(1);
+        }
+        Files.setPosixFilePermissions(database, PosixFilePermissions.fromString("rw-------"));
+        try (Rowtail rowtail = start("watch", database)) {
+            assertThat(rowtail.exitStatus()).isOne();
+            assertThat(rowtail.err()).contains("no permission to read " + database).hasLineCount(1);
+        }
+    }
+}
