@@ -21,8 +21,18 @@ class ArchitectureTest {
 
     /** What the API's methods take, return and throw, and the quoting of their names. */
     private static final Set<String> VALUE_TYPES = Set.of(
-            "Value", "Table", "Column", "Affinity", "Sql", "Change", "Row", "RowChange", "SchemaChange", "Position",
-            "StoreBusyException", "StoreLostException");
+            "Value",
+            "Table",
+            "Column",
+            "Affinity",
+            "Sql",
+            "Change",
+            "Row",
+            "RowChange",
+            "SchemaChange",
+            "Position",
+            "StoreBusyException",
+            "StoreLostException");
 
     @ParameterizedTest
     @CsvSource({

@@ -22,7 +22,8 @@ class FuzzersTest {
     @ValueSource(classes = {PageFuzzer.class, RecordFuzzer.class, WalFuzzer.class, JournalFuzzer.class})
     void damageNeverEscapesAsAnUnclearFailure(Class<?> fuzzer) throws IOException {
         List<byte[]> inputs = new ArrayList<>();
-        Path findings = Path.of("src/test/resources/findings", fuzzer.getSimpleName().replace("Fuzzer", ""));
+        Path findings =
+                Path.of("src/test/resources/findings", fuzzer.getSimpleName().replace("Fuzzer", ""));
         try (Stream<Path> files = Files.exists(findings) ? Files.list(findings) : Stream.empty()) {
             for (Path file : files.toList()) {
                 inputs.add(Files.readAllBytes(file));
@@ -34,7 +35,8 @@ class FuzzersTest {
             random.nextBytes(inputs.get(inputs.size() - 1));
         }
         for (byte[] input : inputs) {
-            assertThatCode(() -> fuzzer.getMethod("fuzzerTestOneInput", byte[].class).invoke(null, input))
+            assertThatCode(() ->
+                            fuzzer.getMethod("fuzzerTestOneInput", byte[].class).invoke(null, input))
                     .doesNotThrowAnyException();
         }
     }

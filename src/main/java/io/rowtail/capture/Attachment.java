@@ -90,8 +90,17 @@ final class Attachment implements CommitSink {
     }
 
     @Override
-    public synchronized void started(WalPosition position, boolean continues) {
-        Scan purpose = !store.isReady() ? Scan.COPY : continues ? Scan.VERIFY : Scan.CATCH_UP;
+    public synchronized void started() {
+        startScan(store.isReady() ? Scan.CATCH_UP : Scan.COPY);
+    }
+
+    @Override
+    public synchronized void resumed(BitSet behind) {
+        logged = behind;
+        startScan(Scan.VERIFY);
+    }
+
+    private void startScan(Scan purpose) {
         long newest = store.isReady() ? store.head().number() : -1;
         scan = purpose;
         listener.scanning(purpose);
@@ -172,7 +181,7 @@ final class Attachment implements CommitSink {
     public synchronized void commit(WalPosition position, int pageCount) throws IOException {
         loggedPageCount = pageCount;
         if (!ended && (scan == Scan.DONE || scan == Scan.VERIFY)) {
-            writer.commit(false, System.currentTimeMillis(), position, pageCount);
+            writer.commit(Commit.Kind.SINGLE, position, pageCount);
             hasNewCommits = true;
         }
     }
@@ -194,28 +203,31 @@ final class Attachment implements CommitSink {
         if (ended) {
             return;
         }
-        if (scan == Scan.VERIFY) {
-            suspects.andNot(logged);
-            if (!suspects.isEmpty() && suspects.nextSetBit(0) <= store.head().pageCount()) {
-                throw new GapException("it differs from the store, although its log continues");
-            }
-        } else {
-            int pageCount = loggedPageCount != 0 ? loggedPageCount : database.pageCountOfFile();
-            flush(); // What follows is then a single write, which fails as a whole.
-            Commit commit = writer.commit(scan == Scan.CATCH_UP, System.currentTimeMillis(), position, pageCount);
-            if (scan == Scan.COPY) {
-                writer.commit(false, commit.seenAtMillis(), position, pageCount); // See Store.mark.
-            }
-            hasNewCommits = true;
-            flush();
-            if (scan == Scan.COPY) {
-                listener.copied(commit);
-            }
+        flush(); // What follows is then a single write, which fails as a whole.
+        Commit reached = scan == Scan.VERIFY
+                ? confirmed()
+                : writer.commit(
+                        Commit.Kind.CATCH_UP,
+                        position,
+                        loggedPageCount != 0 ? loggedPageCount : database.pageCountOfFile());
+        writer.commit(Commit.Kind.MARKER, position, reached.pageCount());
+        hasNewCommits = true;
+        flush();
+        if (scan == Scan.COPY) {
+            listener.copied(reached);
         }
         scan = Scan.DONE;
         logged = new BitSet();
         suspects = new BitSet();
         listener.scanning(scan);
+    }
+
+    private Commit confirmed() {
+        suspects.andNot(logged);
+        if (!suspects.isEmpty() && suspects.nextSetBit(0) <= store.head().pageCount()) {
+            throw new GapException("it differs from the store, although its log continues");
+        }
+        return store.head();
     }
 
     @Override

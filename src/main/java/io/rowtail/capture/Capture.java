@@ -44,13 +44,13 @@ public final class Capture implements AutoCloseable {
     private final Feed feed;
     private boolean closed;
 
-    private Capture(Disk disk, Resumption start, long marker, CaptureOptions options) {
+    private Capture(Disk disk, Resumption start, CaptureOptions options) {
         this.disk = disk;
         store = start.store();
         listener = options.wakeUp;
         recorder = new Recorder(store, jobs, options.warnings, this::wakeUp);
         acknowledgements = new Acknowledgements(store, options, jobs, recorder::needsRoom, start.from());
-        feed = new Feed(store, options, acknowledgements, start.from(), marker);
+        feed = new Feed(store, options, acknowledgements, start.from());
     }
 
     /**
@@ -71,7 +71,7 @@ public final class Capture implements AutoCloseable {
                 disk = settings.store == null ? new TemporaryDisk() : new DirectoryDisk(settings.store);
                 Resumption start = Resumption.find(disk, live.path(), settings);
                 store = start.store();
-                Capture capture = new Capture(disk, start, store.mark(), settings);
+                Capture capture = new Capture(disk, start, settings);
                 capture.recorder.start(live);
                 capture.wakeUp();
                 return capture;

@@ -35,7 +35,9 @@ final class Feed {
     private final Acknowledgements acknowledgements;
     private final SpillSpace spill;
     private final @Nullable Position from;
-    private final long marker;
+    /** Markers up to here are from earlier runs, and would give a new snapshot stale rows. */
+    private final long headAtStart;
+
     private final Batcher batcher = new Batcher();
 
     private @Nullable Replay replay;
@@ -43,23 +45,19 @@ final class Feed {
     private @Nullable Ledger ledger;
     private List<Catalog.Entry> tables = List.of();
     private List<String> tableNames = List.of();
-    private boolean indexed;
     private @Nullable Step work;
     private @Nullable Transaction transaction;
     private boolean hasDelivered;
     private long catchUps;
     private volatile Progress progress = new Progress(0, List.of(), true, 0);
 
-    /**
-     * @param from where to resume; null for the store's base
-     * @param marker see {@link Ledger}
-     */
-    Feed(Store store, CaptureOptions options, Acknowledgements acknowledgements, @Nullable Position from, long marker) {
+    /** Call it before anything is journalled. {@code from} is null to start at the store's base. */
+    Feed(Store store, CaptureOptions options, Acknowledgements acknowledgements, @Nullable Position from) {
         this.store = store;
         this.options = options;
         this.acknowledgements = acknowledgements;
         this.from = from;
-        this.marker = marker;
+        headAtStart = store.isReady() ? store.head().number() : -1;
         spill = new SpillSpace(store.directory(), options.diskReserveBytes / 2);
     }
 
@@ -108,10 +106,6 @@ final class Feed {
             }
         } else if (differ == null) {
             return seek(commits);
-        } else if (!indexed
-                && !requireNonNull(ledger).isSnapshot(commits.commit().number() + 1)) {
-            indexed = true; // Put off while a snapshot comes first, so that its rows start at once.
-            work = differ.index();
         } else if (!commits.hasNext()) {
             return false;
         } else if (commits.advance()) {
@@ -139,8 +133,9 @@ final class Feed {
             // The interrupted transaction may have created a table that has been admitted only since.
             present.addAll(definitions(new Differ(store.version(current + 1), selection, spill)));
         }
-        ledger = new Ledger(store, options, present, from, current + 1, marker);
+        ledger = new Ledger(store, options, present, from, current + 1);
         noteTables(differ);
+        work = differ.index();
         acknowledgements.decoded(current);
         return true;
     }
@@ -160,13 +155,16 @@ final class Feed {
         Commit commit = commits.commit();
         checkResumePoint(commit);
         Ledger plan = requireNonNull(ledger);
+        if (commit.kind() == Commit.Kind.MARKER && commit.number() > headAtStart) {
+            plan.reach(commit.number());
+        }
         boolean snapshot = plan.isSnapshot(commit.number());
         transaction = new Transaction(
                 store.id(),
                 commit.number(),
                 snapshot
                         ? Transaction.Kind.SNAPSHOT
-                        : commit.catchUp() ? Transaction.Kind.CATCH_UP : Transaction.Kind.COMMIT,
+                        : commit.kind() == Commit.Kind.CATCH_UP ? Transaction.Kind.CATCH_UP : Transaction.Kind.COMMIT,
                 commit.seenAtMillis(),
                 commit.log().salt1(),
                 commit.log().salt2(),

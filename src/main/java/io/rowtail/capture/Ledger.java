@@ -20,6 +20,8 @@ import org.jspecify.annotations.Nullable;
 final class Ledger {
     private static final String TABLE = "table.";
     private static final String REQUEST = "snapshot.request";
+    /** Stands for the moment at which the store is next level with the database. */
+    private static final long NEXT_MARKER = Long.MAX_VALUE;
 
     /** Stored as its numbers, with spaces between. */
     private record Entry(long since, Set<Long> snapshots) {
@@ -50,15 +52,8 @@ final class Ledger {
      * @param tables those that are captured where the stream resumes
      * @param from where it resumes, if not at the store's base
      * @param next the first transaction that is not wholly delivered
-     * @param marker an empty transaction at the end of the journal, which new snapshots can take the place of
      */
-    Ledger(
-            Store store,
-            CaptureOptions options,
-            Collection<Table> tables,
-            @Nullable Position from,
-            long next,
-            long marker)
+    Ledger(Store store, CaptureOptions options, Collection<Table> tables, @Nullable Position from, long next)
             throws IOException {
         this.store = store;
         Map<String, String> saved = store.labels();
@@ -67,13 +62,14 @@ final class Ledger {
         long firstWhole = from != null && from.transaction() == next ? next + 1 : next;
         for (Table table : tables) {
             String text = saved.get(TABLE + table.name());
-            Entry entry =
-                    text != null ? Entry.parse(text) : new Entry(wantsSnapshots ? marker : firstWhole, new TreeSet<>());
+            Entry entry = text != null
+                    ? Entry.parse(text)
+                    : new Entry(wantsSnapshots ? NEXT_MARKER : firstWhole, new TreeSet<>());
             entry.snapshots.removeIf(number -> number < next);
             boolean due = text == null || options.snapshot == CaptureOptions.Snapshot.ALWAYS;
             if ((due && wantsSnapshots && entry.snapshots.isEmpty())
                     || (isNewRequest && options.requestedTables.test(table))) {
-                entry.snapshots.add(marker);
+                entry.snapshots.add(NEXT_MARKER);
             }
             entries.put(table.name(), entry);
             snapshots.addAll(entry.snapshots);
@@ -87,9 +83,23 @@ final class Ledger {
         });
     }
 
+    /** Gives the snapshots that wait for a marker the number of this one. */
+    void reach(long marker) throws IOException {
+        if (snapshots.remove(NEXT_MARKER)) {
+            snapshots.add(marker);
+            entries.replaceAll((name, entry) -> {
+                if (entry.snapshots.remove(NEXT_MARKER)) {
+                    entry.snapshots.add(marker);
+                }
+                return new Entry(Math.min(entry.since, marker), entry.snapshots);
+            });
+            store.update(null, this::write);
+        }
+    }
+
     /** Enters tables that the stream has just created, whose rows all arrive as inserts. */
     void admit(Collection<Table> tables) throws IOException {
-        tables.forEach(table -> entries.putIfAbsent(table.name(), new Entry(0, Set.of())));
+        tables.forEach(table -> entries.putIfAbsent(table.name(), new Entry(0, new TreeSet<>())));
         // A dropped table stays until the next start, since the stream may resume before the drop.
         store.update(null, this::write);
     }

@@ -130,8 +130,8 @@ final class Settings {
         group = "Snapshots";
         add(SNAPSHOT_MODE, STRING, "initial", oneOf(SnapshotMode.values()), HIGH, """
                 `initial` sends the existing rows once, then streams. `no_data` only streams. `initial_only` sends \
-                the rows, then lets go of the database. `always` sends them at every start, as they were at the last \
-                stop, and then what has changed since. `when_needed` is `initial`, but starts afresh where a lost \
+                the rows, then lets go of the database. `always` sends them at every start, after what has changed \
+                since the last stop. `when_needed` is `initial`, but starts afresh where a lost \
                 store would stop the task; rows deleted meanwhile are then not reported.""");
         add(SNAPSHOT_REQUEST_ID, STRING, "", null, LOW, "Any text. Each new one sends the tables' rows again, once.");
         add(SNAPSHOT_REQUEST_TABLES, STRING, "", PATTERNS, LOW, """

@@ -32,7 +32,8 @@ final class ScratchDatabase implements AutoCloseable {
     private @Nullable Connection connection;
 
     private interface RowMapper<T> {
-        @Nullable T map(ResultSet row) throws SQLException;
+        @Nullable
+        T map(ResultSet row) throws SQLException;
     }
 
     private record Listed(boolean shadow, boolean withoutRowid) {}
@@ -56,7 +57,8 @@ final class ScratchDatabase implements AutoCloseable {
             throw new SQLException("it does not define that table");
         }
         List<Column> columns = declared.stream().map(Declared::column).toList();
-        List<String> keyIndex = pragma(db, "index_list", name, row -> row.getString("origin").equals("pk") ? row.getString("name") : null);
+        List<String> keyIndex = pragma(
+                db, "index_list", name, row -> row.getString("origin").equals("pk") ? row.getString("name") : null);
         Table.Kind kind = listed.get(0).withoutRowid()
                 ? Table.Kind.WITHOUT_ROWID
                 : keyIndex.isEmpty() && columns.stream().anyMatch(column -> column.keyPosition() > 0)
@@ -128,11 +130,8 @@ final class ScratchDatabase implements AutoCloseable {
 
     /** The column ids in a WITHOUT ROWID record. SQLite will not read one without its collations, so it gets stand-ins. */
     private static List<Integer> keyFirstOrder(Connection db, String index) throws SQLException {
-        List<IndexField> fields = pragma(
-                db,
-                "index_xinfo",
-                index,
-                row -> new IndexField(row.getInt("cid"), row.getString("coll")));
+        List<IndexField> fields =
+                pragma(db, "index_xinfo", index, row -> new IndexField(row.getInt("cid"), row.getString("coll")));
         for (IndexField field : fields) {
             if (!field.collation().equalsIgnoreCase("BINARY")) {
                 Collation.create(db, field.collation(), new Collation() {

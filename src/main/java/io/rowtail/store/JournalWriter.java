@@ -63,11 +63,11 @@ public final class JournalWriter {
     }
 
     /** Ends a transaction, which consists of the pages since the last one. */
-    public Commit commit(boolean catchUp, long seenAtMillis, WalPosition log, int pageCount) throws IOException {
+    public Commit commit(Commit.Kind kind, WalPosition log, int pageCount) throws IOException {
         int payload = makeRoom(Commit.BYTES);
         long number = last == null ? 0 : last.number() + 1;
         long end = address() + JournalRecord.COMMIT_BYTES;
-        Commit commit = new Commit(number, catchUp, seenAtMillis, log, pageSize, pageCount, end);
+        Commit commit = new Commit(number, kind, System.currentTimeMillis(), log, pageSize, pageCount, end);
         commit.write(ByteBuffer.wrap(buffer, payload, Commit.BYTES));
         seal(0, 0, Commit.BYTES);
         if (pageCount < highestPage) {
@@ -87,15 +87,6 @@ public final class JournalWriter {
             SPARE_BUFFERS.offer(buffer);
             buffer = NO_BUFFER;
         }
-    }
-
-    /** Appends and flushes a transaction without pages, whose number a snapshot can take. Limits do not apply. */
-    Commit mark(Commit after) throws IOException {
-        Commit marker = commit(false, System.currentTimeMillis(), after.log(), after.pageCount());
-        journal.append(buffer, buffered, marker);
-        buffered = 0;
-        flush();
-        return marker;
     }
 
     /** Discards the unfinished transaction. The writer is of no use afterwards. */

@@ -178,19 +178,6 @@ public final class Store implements Closeable {
         return head == null || head.end() == journal.durableEnd();
     }
 
-    /**
-     * Appends a durable transaction without pages, whose number a snapshot can take, and returns that number. In a new
-     * store it is the one that will follow the first copy.
-     */
-    public long mark() throws IOException {
-        if (!isReady()) {
-            return 1;
-        }
-        long number = writer(head().pageSize()).mark(head()).number();
-        sync();
-        return number;
-    }
-
     public Replay replay() {
         return new Replay(this, base(), true);
     }
@@ -231,7 +218,7 @@ public final class Store implements Closeable {
     public void finishCopy(Commit first, BooleanSupplier cancelled) throws IOException {
         sync();
         // Every page in that commit starts from a whole record, so nothing is read through this stand-in.
-        Commit nothing = new Commit(-1, false, 0, first.log(), first.pageSize(), 0, Journal.START);
+        Commit nothing = new Commit(-1, Commit.Kind.MARKER, 0, first.log(), first.pageSize(), 0, Journal.START);
         fold(new Replay(this, nothing, true), first.number(), cancelled);
     }
 

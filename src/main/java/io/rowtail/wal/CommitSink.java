@@ -2,15 +2,19 @@ package io.rowtail.wal;
 
 import io.rowtail.format.WalPosition;
 import java.io.IOException;
+import java.util.BitSet;
 
 /** Takes committed frames, on the thread that copies all logs. It must never wait for anything slower than a write. */
 public interface CommitSink {
+    /** Says that frames start where the main file leaves off, since the log does not hold the position asked for. */
+    void started();
+
     /**
-     * Says where frames will start.
+     * Says that frames start at the position asked for.
      *
-     * @param continues whether that is the position that was asked for; if not, the database file has all that lies before
+     * @param behind the pages of earlier frames that the main file may still lack
      */
-    void started(WalPosition position, boolean continues);
+    void resumed(BitSet behind);
 
     /** Takes a page, which is in the buffer only until the call returns. */
     void page(int number, byte[] buffer, int offset) throws IOException;

@@ -73,16 +73,19 @@ final class Tail {
     }
 
     private WalPosition start(@Nullable WalFile wal, WalIndex.Header log, int backfilled) throws IOException {
-        boolean continues = wal != null
+        if (wal != null
                 && resumeAt != null
                 && resumeAt.checksum() != 0
                 && resumeAt.frame() <= log.frames()
-                && resumeAt.equals(wal.positionAt(log, resumeAt.frame()));
-        WalPosition first = continues ? resumeAt : wal == null ? log.end() : wal.positionAt(log, backfilled);
+                && resumeAt.equals(wal.positionAt(log, resumeAt.frame()))) {
+            sink.resumed(wal.pagesBetween(log, backfilled, resumeAt.frame()));
+            return resumeAt;
+        }
+        WalPosition first = wal == null ? log.end() : wal.positionAt(log, backfilled);
         if (first == null) {
             throw new GapException("its log does not match its wal-index");
         }
-        sink.started(first, continues);
+        sink.started();
         return first;
     }
 

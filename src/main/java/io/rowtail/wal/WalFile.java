@@ -9,6 +9,7 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
 import java.util.Arrays;
+import java.util.BitSet;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -158,6 +159,17 @@ final class WalFile {
             return justReset || recovered.change() <= 1;
         }
         return stated.frames() >= recovered.frames() || holdsTransactions(stated, recovered.change() - 1);
+    }
+
+    /** The pages of the frames after {@code first}, up to {@code last}. */
+    BitSet pagesBetween(WalIndex.Header log, int first, int last) throws IOException {
+        BitSet pages = new BitSet();
+        byte[] number = new byte[Integer.BYTES];
+        for (int frame = first + 1; frame <= last; frame++) {
+            file.read(offset(frame, log.pageSize()), number, 0, number.length);
+            pages.set(Math.max(0, Bytes.i32(number, 0)));
+        }
+        return pages;
     }
 
     private boolean isRepeat(WalIndex.Header log, int frame) throws IOException {

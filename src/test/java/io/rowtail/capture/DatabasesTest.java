@@ -80,7 +80,9 @@ class DatabasesTest extends CaptureFixture {
                     ids.add(((RowChange) change).row().rowid().getAsLong());
                 });
                 assertThat(Follower.last(ids)).isEqualTo(ids.size());
-                assertThat(Databases.checkCapturable(database).tables()).extracting(Table::name).containsExactly("log");
+                assertThat(Databases.checkCapturable(database).tables())
+                        .extracting(Table::name)
+                        .containsExactly("log");
             } while (writer.isRunning());
             writer.awaitSuccess();
         }
@@ -103,7 +105,9 @@ class DatabasesTest extends CaptureFixture {
     }
 
     private void assertRefused(Path path, String reason) {
-        assertThatThrownBy(() -> Capture.open(path, stored())).isInstanceOf(RowtailException.class).hasMessageContaining(reason);
+        assertThatThrownBy(() -> Capture.open(path, stored()))
+                .isInstanceOf(RowtailException.class)
+                .hasMessageContaining(reason);
         assertThatThrownBy(() -> Databases.checkCapturable(path)).hasMessageContaining(reason);
         assertThat(store).doesNotExist();
     }

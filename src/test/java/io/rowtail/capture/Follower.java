@@ -27,7 +27,10 @@ final class Follower implements AutoCloseable {
     }
 
     static void waitFor(Callable<Boolean> condition) {
-        await().pollInSameThread().pollInterval(Duration.ofMillis(2)).atMost(PATIENCE).until(condition);
+        await().pollInSameThread()
+                .pollInterval(Duration.ofMillis(2))
+                .atMost(PATIENCE)
+                .until(condition);
     }
 
     Follower following() {

@@ -20,7 +20,8 @@ class LimitsTest extends CaptureFixture {
         Contents mirror = new Contents();
         try (Follower follower = follow(stored().journalLimitBytes(LIMIT))) {
             sql(HALF_THE_LIMIT.repeat(8));
-            assertThat(follower.in(Status.State.WAITING).capture.status().journalBytes()).isLessThanOrEqualTo(LIMIT);
+            assertThat(follower.in(Status.State.WAITING).capture.status().journalBytes())
+                    .isLessThanOrEqualTo(LIMIT);
             assertThat(follower.warnings).singleElement().asString().contains("has reached its limit");
             app.disconnect(database);
             assertThat(side("-wal")).doesNotExist();
@@ -36,7 +37,8 @@ class LimitsTest extends CaptureFixture {
     @Test
     void writesToUncapturedTablesNeedNoAcknowledgement() throws InterruptedException {
         app.create(database, TABLE + "CREATE TABLE big(v)");
-        CaptureOptions options = withSnapshot().tables(table -> table.name().equals("t")).journalLimitBytes(LIMIT);
+        CaptureOptions options =
+                withSnapshot().tables(table -> table.name().equals("t")).journalLimitBytes(LIMIT);
         Event last;
         try (Follower follower = follow(options.resumeFrom(null))) {
             last = Follower.last(follower.transaction());
@@ -55,7 +57,8 @@ class LimitsTest extends CaptureFixture {
     void withoutRoomOnTheDiskNothingIsCopied() throws IOException {
         app.create(database, TABLE);
         try (Follower follower = new Follower(database, withSnapshot().diskReserveBytes(Long.MAX_VALUE / 2))) {
-            assertThat(follower.in(Status.State.WAITING).capture.status().problem()).contains("free some space");
+            assertThat(follower.in(Status.State.WAITING).capture.status().problem())
+                    .contains("free some space");
             assertThat(Files.size(store.resolve("base"))).isZero();
         }
         try (Follower follower = follow(withSnapshot())) {
@@ -78,12 +81,16 @@ class LimitsTest extends CaptureFixture {
                 + "CREATE TABLE t(id INTEGER PRIMARY KEY, v);"
                 + "CREATE TABLE ballast AS SELECT zeroblob(8 << 20) FROM " + Local.series(127));
         sql("PRAGMA journal_mode = WAL");
-        try (Follower follower = follow(new CaptureOptions().tables(table -> table.name().equals("t")))) {
+        try (Follower follower =
+                follow(new CaptureOptions().tables(table -> table.name().equals("t")))) {
             sql("INSERT INTO t SELECT i, randomblob(1 << 20) FROM " + Local.series(16) + "; DELETE FROM t");
             List<Event> inserts = follower.transaction();
-            assertThat(follower.transaction().stream().map(event -> Follower.change(event).before()))
+            assertThat(follower.transaction().stream()
+                            .map(event -> Follower.change(event).before()))
                     .hasSize(16)
-                    .isEqualTo(inserts.stream().map(event -> Follower.change(event).after()).toList());
+                    .isEqualTo(inserts.stream()
+                            .map(event -> Follower.change(event).after())
+                            .toList());
             assertThat(follower.capture.status().databaseBytes()).isBetween((1L << 30) - (15 << 20), 1L << 30);
         }
     }

@@ -44,7 +44,10 @@ class LiveWriterTest extends CaptureFixture {
                 .map(event -> Follower.change(event).after().get("ticks"))
                 .toList();
         assertThat(ticks).hasSizeGreaterThan(300);
-        assertThat(ticks).isEqualTo(LongStream.range(0, ticks.size()).mapToObj(Value.Int::new).toList());
+        assertThat(ticks)
+                .isEqualTo(LongStream.range(0, ticks.size())
+                        .mapToObj(Value.Int::new)
+                        .toList());
     }
 
     @Test
@@ -63,15 +66,19 @@ class LiveWriterTest extends CaptureFixture {
 
     @Test
     void aFirstCopyBesideAFlatOutWriterJoinsTheStreamWithNoGapOrOverlap() throws IOException {
-        app.create(database, Writer.LOG + "; CREATE TABLE ballast AS SELECT zeroblob(1 << 20) FROM " + Local.series(150));
+        app.create(
+                database, Writer.LOG + "; CREATE TABLE ballast AS SELECT zeroblob(1 << 20) FROM " + Local.series(150));
         sql("PRAGMA wal_checkpoint(TRUNCATE)");
         int commits = 60_000;
         try (Writer writer = new Writer(database, Mode.FLAT_OUT, commits).awaitFirstCommit();
-                Follower follower = follow(withSnapshot().tables(table -> table.name().equals("log")))) {
+                Follower follower =
+                        follow(withSnapshot().tables(table -> table.name().equals("log")))) {
             writer.awaitSuccess();
             assertThat(Files.size(side("-wal"))).isLessThan(64L << 20);
             List<Event> events = follower.take(commits);
-            assertThat(events.stream().map(event -> Follower.change(event).after().rowid().getAsLong()).toList())
+            assertThat(events.stream()
+                            .map(event -> Follower.change(event).after().rowid().getAsLong())
+                            .toList())
                     .isEqualTo(LongStream.rangeClosed(1, commits).boxed().toList());
             assertThat(events).noneMatch(event -> event.transaction().kind() == Transaction.Kind.CATCH_UP);
         }

@@ -7,11 +7,11 @@ import io.rowtail.store.StoreBusyException;
 import io.rowtail.testing.Local;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
@@ -39,7 +39,8 @@ class LocksTest extends CaptureFixture {
             assertThatThrownBy(() -> follower.capture.poll(1, Duration.ofMinutes(1)))
                     .isInstanceOf(InterruptedException.class);
 
-            sql("DELETE FROM t WHERE id = 1; PRAGMA busy_timeout = 10000; PRAGMA wal_checkpoint(TRUNCATE); DELETE FROM t");
+            sql(
+                    "DELETE FROM t WHERE id = 1; PRAGMA busy_timeout = 10000; PRAGMA wal_checkpoint(TRUNCATE); DELETE FROM t");
             app.disconnect(database);
             assertThat(side("-wal")).isNotEmptyFile();
             assertThat(follower.describe()).isEqualTo("COMMIT t 1,a>");
@@ -51,6 +52,7 @@ class LocksTest extends CaptureFixture {
     void whenSomethingElseDropsTheLocksADeletedLogIsCaughtUp() throws IOException {
         try (Follower follower = follow(stored())) {
             Files.readAllBytes(database);
+            Files.readAllBytes(side("-shm"));
             app.disconnect(database);
             assertThat(side("-wal")).doesNotExist();
             sql("DELETE FROM t WHERE id = 1");
@@ -65,7 +67,8 @@ class LocksTest extends CaptureFixture {
         sql("CREATE TABLE n(i); INSERT INTO n VALUES (0)");
         try (Follower follower = follow(stored())) {
             Files.readAllBytes(side("-shm"));
-            sql("PRAGMA synchronous = OFF; DELETE FROM t;" + "UPDATE n SET i = i + 1; PRAGMA wal_checkpoint(TRUNCATE);".repeat(200));
+            sql("PRAGMA synchronous = OFF; DELETE FROM t;"
+                    + "UPDATE n SET i = i + 1; PRAGMA wal_checkpoint(TRUNCATE);".repeat(200));
             String[] last = {"0"};
             follower.until(event -> {
                 String change = Follower.describe(List.of(event));
@@ -89,9 +92,10 @@ class LocksTest extends CaptureFixture {
     void theStoreIsForItsOwnerAlone() throws IOException {
         follow(stored()).close();
         try (Stream<Path> files = Files.walk(store)) {
-            assertThat(files).hasSizeGreaterThan(3).allSatisfy(file -> assertThat(
-                            PosixFilePermissions.toString(Files.getPosixFilePermissions(file)))
-                    .endsWith("------"));
+            assertThat(files)
+                    .hasSizeGreaterThan(3)
+                    .allSatisfy(file -> assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(file)))
+                            .endsWith("------"));
         }
     }
 

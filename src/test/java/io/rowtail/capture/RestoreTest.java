@@ -39,7 +39,10 @@ class RestoreTest extends CaptureFixture {
             sql("PRAGMA busy_timeout = 10000; PRAGMA wal_checkpoint(TRUNCATE)");
             app.disconnect(database);
             Thread.sleep(50);
-            assertThat(new ProcessBuilder("cp", backup.toString(), database.toString()).start().waitFor()).isZero();
+            assertThat(new ProcessBuilder("cp", backup.toString(), database.toString())
+                            .start()
+                            .waitFor())
+                    .isZero();
             assertConverges(follower);
         }
     }
@@ -51,7 +54,8 @@ class RestoreTest extends CaptureFixture {
             for (String suffix : new String[] {"", "-wal", "-shm"}) {
                 Files.delete(side(suffix));
             }
-            assertThat(follower.in(Status.State.WAITING).capture.status().problem()).contains("does not exist");
+            assertThat(follower.in(Status.State.WAITING).capture.status().problem())
+                    .contains("does not exist");
             assertThat(database).doesNotExist();
             Files.move(backup, database);
             assertConverges(follower);

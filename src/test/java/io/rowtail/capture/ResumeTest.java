@@ -44,6 +44,15 @@ class ResumeTest extends CaptureFixture {
         }
     }
 
+    @Test
+    void aPlainRestartFindsNothingAmiss() {
+        snapshotted();
+        try (Follower follower = follow(stored().snapshot(CaptureOptions.Snapshot.ALWAYS))) {
+            assertThat(follower.describe()).isEqualTo(SNAPSHOT);
+            assertThat(follower.warnings).isEmpty();
+        }
+    }
+
     @ParameterizedTest
     @ValueSource(
             strings = {
@@ -70,12 +79,14 @@ class ResumeTest extends CaptureFixture {
         sql("CREATE TABLE u(k TEXT PRIMARY KEY) WITHOUT ROWID; INSERT INTO u VALUES ('p'), ('q')");
         List<Event> all;
         try (Follower follower = follow(withSnapshot().resumeFrom(null))) {
-            sql("BEGIN; DELETE FROM t WHERE id = 1; UPDATE t SET v = 'x'; UPDATE u SET k = k || k; COMMIT; DELETE FROM t");
+            sql(
+                    "BEGIN; DELETE FROM t WHERE id = 1; UPDATE t SET v = 'x'; UPDATE u SET k = k || k; COMMIT; DELETE FROM t");
             all = follower.take(11);
         }
         assertThat(all.get(9).totals()).containsExactly(new Event.Total("t", 2), new Event.Total("u", 4));
         for (int i = 0; i < all.size(); i++) {
-            for (Position from : List.of(all.get(i).start(), all.get(Math.max(0, i - 1)).position())) {
+            for (Position from :
+                    List.of(all.get(i).start(), all.get(Math.max(0, i - 1)).position())) {
                 int first = i == 0 && from.equals(all.get(0).position()) ? 1 : i;
                 try (Follower follower = new Follower(database, withSnapshot().resumeFrom(from))) {
                     assertThat(follower.take(all.size() - first)).isEqualTo(all.subList(first, all.size()));
@@ -188,7 +199,8 @@ class ResumeTest extends CaptureFixture {
 
     private void assertLost(Position position, String problem) {
         assertThatThrownBy(() -> {
-                    try (Follower follower = new Follower(database, withSnapshot().resumeFrom(position))) {
+                    try (Follower follower =
+                            new Follower(database, withSnapshot().resumeFrom(position))) {
                         follower.take(1);
                     }
                 })

@@ -41,7 +41,7 @@ class CommandLineTest {
         APP.execute(db, "DELETE FROM users WHERE id = 1");
         APP.disconnect(db);
         try (Rowtail rowtail = new Rowtail(folder, watch)) {
-            assertThat(rowtail.lines(1)).containsExactly("tx 5 (catch-up)  users DELETE rowid=1  id=1, plan='pro'");
+            assertThat(rowtail.lines(1)).containsExactly("tx 4 (catch-up)  users DELETE rowid=1  id=1, plan='pro'");
         }
     }
 
@@ -57,7 +57,8 @@ class CommandLineTest {
         try (Rowtail rowtail = new Rowtail(folder, watch)) {
             List<String> second = rowtail.lines(200_001);
             assertThat(second.subList(0, first.size())).isEqualTo(first);
-            assertThat(second.get(200_000)).endsWith("\"op\":\"delete\",\"rowid\":1,\"before\":{\"i\":1},\"after\":null}");
+            assertThat(second.get(200_000))
+                    .endsWith("\"op\":\"delete\",\"rowid\":1,\"before\":{\"i\":1},\"after\":null}");
         }
     }
 
@@ -82,7 +83,8 @@ class CommandLineTest {
         Path after = Local.run(folder.resolve("new.db"), """
                 CREATE TABLE "é"(k PRIMARY KEY, a, b, c, d, e, f, g) WITHOUT ROWID;
                 INSERT INTO "é" VALUES (1, 2.0, 2e23, -9e999, x'00ff', CAST(x'ff' AS TEXT), '"🙂', NULL)""");
-        try (Rowtail rowtail = new Rowtail(folder, "diff", Files.createFile(folder.resolve("old.db")), after, "--json")) {
+        try (Rowtail rowtail =
+                new Rowtail(folder, "diff", Files.createFile(folder.resolve("old.db")), after, "--json")) {
             assertThat(rowtail.exitStatus()).isZero();
             assertThat(rowtail.lines()).containsExactly("""
                     {"table":"é","op":"insert","rowid":null,"before":null,"after":{"k":1,"a":2.0,"b":2.0E23,\
@@ -93,7 +95,9 @@ class CommandLineTest {
     @Test
     void anUnknownTableIsAnErrorAndBadUsageAnother() {
         Path db = APP.create(folder.resolve("app.db"), USERS);
-        assertFails(new Rowtail(folder, "watch", db, "--table", "user"), "There is no table 'user' to capture; choose among users.");
+        assertFails(
+                new Rowtail(folder, "watch", db, "--table", "user"),
+                "There is no table 'user' to capture; choose among users.");
         try (Rowtail rowtail = new Rowtail(folder, "watch", db, "--interval", "-5")) {
             assertThat(rowtail.exitStatus()).isEqualTo(2);
         }
@@ -104,7 +108,13 @@ class CommandLineTest {
     void aFailedWriteToStdoutIsAnError() {
         Path db = APP.create(folder.resolve("app.db"), USERS);
         assertFails(
-                new Rowtail(folder, List.of(), builder -> builder.redirectOutput(new File("/dev/full")), "watch", db, "--snapshot"),
+                new Rowtail(
+                        folder,
+                        List.of(),
+                        builder -> builder.redirectOutput(new File("/dev/full")),
+                        "watch",
+                        db,
+                        "--snapshot"),
                 "Cannot write to standard output");
     }
 
@@ -112,14 +122,21 @@ class CommandLineTest {
     void aNativeLibraryThatCannotLoadIsAClearError() {
         Path db = Local.run(folder.resolve("app.db"), USERS);
         assertFails(
-                new Rowtail(folder, List.of("-Dorg.sqlite.tmpdir=" + db, "-Djava.library.path=" + db), builder -> builder, "diff", db, db),
+                new Rowtail(
+                        folder,
+                        List.of("-Dorg.sqlite.tmpdir=" + db, "-Djava.library.path=" + db),
+                        builder -> builder,
+                        "diff",
+                        db,
+                        db),
                 "SQLite's native library cannot be loaded from " + db);
     }
 
     @Test
     void aRowOverTheLimitStopsTheStreamAndIsNotSkipped() {
         Path db = APP.create(
-                folder.resolve("app.db"), "CREATE TABLE t(id, photo, note); INSERT INTO t VALUES (1, 1, 1), (2, zeroblob(5e6), 2)");
+                folder.resolve("app.db"),
+                "CREATE TABLE t(id, photo, note); INSERT INTO t VALUES (1, 1, 1), (2, zeroblob(5e6), 2)");
         Object[] watch = {"watch", db, "--json", "--snapshot", "--state", folder.resolve("state")};
         assertFails(
                 new Rowtail(folder, List.of("-Xmx64m"), builder -> builder, watch),

@@ -37,7 +37,10 @@ class OtherAccountTest {
         // The build's own files may lie in root's home.
         for (String entry : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
             if (entry.matches(".*/(classes|(sqlite-jdbc|picocli|jackson-core)-[^/]*)")) {
-                assertThat(new ProcessBuilder("cp", "-R", entry, classes.toString()).start().waitFor()).isZero();
+                assertThat(new ProcessBuilder("cp", "-R", entry, classes.toString())
+                                .start()
+                                .waitFor())
+                        .isZero();
             }
         }
     }
@@ -95,7 +98,9 @@ class OtherAccountTest {
         Files.setPosixFilePermissions(database, PosixFilePermissions.fromString("rw-------"));
         try (Rowtail rowtail = start("watch", database)) {
             assertThat(rowtail.exitStatus()).isOne();
-            assertThat(rowtail.err()).contains("no permission to read " + database).hasLineCount(1);
+            assertThat(rowtail.err())
+                    .contains("no permission to read " + database)
+                    .hasLineCount(1);
         }
     }
 }

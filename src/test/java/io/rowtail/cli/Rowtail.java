@@ -5,12 +5,12 @@ import static org.awaitility.Awaitility.await;
 import io.rowtail.testing.Jvm;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.nio.charset.StandardCharsets;
-import java.util.function.BooleanSupplier;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 import java.util.function.UnaryOperator;
 
 /** The command line in a process of its own, under the C locale, printing to files. */
@@ -25,7 +25,8 @@ final class Rowtail implements AutoCloseable {
             err = Files.createTempFile(folder, "err", null);
             ProcessBuilder builder = Jvm.command(javaOptions, Main.class, arguments);
             builder.environment().put("LC_ALL", "C");
-            process = adjust.apply(builder.redirectOutput(out.toFile()).redirectError(err.toFile())).start();
+            process = adjust.apply(builder.redirectOutput(out.toFile()).redirectError(err.toFile()))
+                    .start();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -36,7 +37,10 @@ final class Rowtail implements AutoCloseable {
     }
 
     Rowtail following(int databases) {
-        waitFor(() -> err().lines().filter(line -> line.startsWith("rowtail: following ")).count() == databases);
+        waitFor(() -> err().lines()
+                        .filter(line -> line.startsWith("rowtail: following "))
+                        .count()
+                == databases);
         return this;
     }
 

@@ -138,7 +138,7 @@ class ResumeTest extends ConnectorFixture {
 
         driver.start();
 
-        assertThat(next(4)).containsExactly(A1, B1, "app.a {id=1} d {id=1}", "app.a {id=1} tombstone");
+        assertThat(next(3)).containsExactly("app.a {id=1} d {id=1}", "app.a {id=1} tombstone", B1);
     }
 
     @Test

@@ -56,7 +56,10 @@ class DifferentialTest {
                 List<RowChange> changes = Diffs.next(differ, before.pages(), after.pages());
                 assertExact(changes, before, after);
                 changes.forEach(mirror::apply);
-                assertSameIndex(differ, Diffs.at(after.pages()), Math.max(before.pages().pageCount(), after.pages().pageCount()));
+                assertSameIndex(
+                        differ,
+                        Diffs.at(after.pages()),
+                        Math.max(before.pages().pageCount(), after.pages().pageCount()));
                 before = after;
                 work.step();
             }

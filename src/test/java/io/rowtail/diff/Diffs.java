@@ -37,7 +37,8 @@ final class Diffs {
         List<RowChange> rows = new ArrayList<>();
         Differ differ = new Differ(version, Selection.of(table -> !table.shadow()), SPILL);
         differ.tables()
-                .forEach(table -> new TableScan(differ.image(), table, 0, (change, section, index) -> rows.add((RowChange) change))
+                .forEach(table -> new TableScan(
+                                differ.image(), table, 0, (change, section, index) -> rows.add((RowChange) change))
                         .finish());
         return rows;
     }

@@ -53,11 +53,28 @@ class UnusualDatabasesTest {
     @ValueSource(strings = {"", "WITHOUT ROWID", "STRICT"})
     void shortRecordsTakeEveryLegalDefault(String options) {
         List<String> defaults = List.of(
-                "ANY DEFAULT 1.0", "ANY DEFAULT '1'", "ANY DEFAULT \"quoted\"", "ANY DEFAULT bare", "ANY DEFAULT (-(-5))",
-                "ANY DEFAULT 0x7fffffffffffffff", "ANY DEFAULT -9223372036854775808", "ANY DEFAULT 9223372036854775808",
-                "ANY DEFAULT (CAST('12abc' AS INTEGER))", "ANY DEFAULT -'3'", "ANY DEFAULT TRUE", "ANY DEFAULT NULL",
-                "TEXT DEFAULT 1.50", "TEXT DEFAULT 007", "TEXT NOT NULL DEFAULT ''", "TEXT DEFAULT 'é -- )'", "BLOB DEFAULT x''",
-                "REAL DEFAULT 3", "REAL DEFAULT '4'", "REAL DEFAULT 9e999", "INT DEFAULT '5'", "INTEGER DEFAULT +6.0");
+                "ANY DEFAULT 1.0",
+                "ANY DEFAULT '1'",
+                "ANY DEFAULT \"quoted\"",
+                "ANY DEFAULT bare",
+                "ANY DEFAULT (-(-5))",
+                "ANY DEFAULT 0x7fffffffffffffff",
+                "ANY DEFAULT -9223372036854775808",
+                "ANY DEFAULT 9223372036854775808",
+                "ANY DEFAULT (CAST('12abc' AS INTEGER))",
+                "ANY DEFAULT -'3'",
+                "ANY DEFAULT TRUE",
+                "ANY DEFAULT NULL",
+                "TEXT DEFAULT 1.50",
+                "TEXT DEFAULT 007",
+                "TEXT NOT NULL DEFAULT ''",
+                "TEXT DEFAULT 'é -- )'",
+                "BLOB DEFAULT x''",
+                "REAL DEFAULT 3",
+                "REAL DEFAULT '4'",
+                "REAL DEFAULT 9e999",
+                "INT DEFAULT '5'",
+                "INTEGER DEFAULT +6.0");
         String script = "PRAGMA encoding = 'UTF-16be'; CREATE TABLE t(k TEXT PRIMARY KEY, u INT UNIQUE) " + options
                 + "; INSERT INTO t VALUES ('k', 1);"
                 + IntStream.range(0, defaults.size())
@@ -115,7 +132,8 @@ class UnusualDatabasesTest {
 
     @Test
     void shadowTablesAreMarked() {
-        Path file = Local.run(folder.resolve("test.db"), "CREATE VIRTUAL TABLE f USING fts5(a); CREATE TABLE f_extra(a)");
+        Path file =
+                Local.run(folder.resolve("test.db"), "CREATE VIRTUAL TABLE f USING fts5(a); CREATE TABLE f_extra(a)");
         assertThat(Catalog.EMPTY.next(Image.of(MemoryPages.of(file))).tables().values())
                 .filteredOn(entry -> !entry.table().shadow())
                 .extracting(entry -> entry.table().name())
@@ -146,11 +164,14 @@ class UnusualDatabasesTest {
 
     @Test
     void splitUpdatesPutTheirDeletesFirst() {
-        Path file = Local.run(folder.resolve("test.db"), "CREATE TABLE t(a, b); INSERT INTO t VALUES (1, 0), (2, 0), (5, 0)");
+        Path file = Local.run(
+                folder.resolve("test.db"), "CREATE TABLE t(a, b); INSERT INTO t VALUES (1, 0), (2, 0), (5, 0)");
         MemoryPages before = MemoryPages.of(file);
         MemoryPages after = MemoryPages.of(Local.run(file, "UPDATE t SET a = iif(a < 3, 3 - a, a), b = 1"));
         Selection byA = new Selection(
-                table -> true, (was, now) -> true, update -> !update.before().get("a").equals(update.after().get("a")));
+                table -> true,
+                (was, now) -> true,
+                update -> !update.before().get("a").equals(update.after().get("a")));
         Differ differ = new Differ(before, byA, Diffs.SPILL);
         differ.index().finish();
         assertThat(Diffs.next(differ, before, after))
@@ -164,11 +185,16 @@ class UnusualDatabasesTest {
                 folder.resolve("test.db"),
                 "PRAGMA page_size = 512; CREATE TABLE t(a); INSERT INTO t SELECT i FROM " + Local.series(50_000));
         MemoryPages before = MemoryPages.of(file);
-        MemoryPages after = MemoryPages.of(Local.run(file, "UPDATE t SET a = -a WHERE rowid = 7; ALTER TABLE t ADD b; CREATE TABLE u(a)"));
+        MemoryPages after = MemoryPages.of(
+                Local.run(file, "UPDATE t SET a = -a WHERE rowid = 7; ALTER TABLE t ADD b; CREATE TABLE u(a)"));
         Differ differ = Diffs.at(before);
         List<Change> changes = new ArrayList<>();
         int reads = before.reads;
-        differ.next(before, after, before.copy().changedIn(after.copy()), (change, section, index) -> changes.add(change))
+        differ.next(
+                        before,
+                        after,
+                        before.copy().changedIn(after.copy()),
+                        (change, section, index) -> changes.add(change))
                 .finish();
         assertThat(changes).hasSize(3);
         assertThat(before.reads - reads + after.reads).isLessThan(20);

@@ -49,7 +49,7 @@ final class History {
             store.copy(1, first.pageCount(), 512, torn, new byte[Comparison.scratchBytes(first.pageCount(), 512)]);
             JournalWriter writer = store.writer(512);
             writer.page(1, first.bytes, 0);
-            Commit copied = writer.commit(false, 0, LOG, first.pageCount());
+            Commit copied = writer.commit(Commit.Kind.SINGLE, LOG, first.pageCount());
             writer.flush();
             store.finishCopy(copied, () -> false);
             synced = 0;
@@ -73,7 +73,7 @@ final class History {
                     writer.flush();
                 }
             }
-            writer.commit(false, 0, LOG, version.pageCount());
+            writer.commit(Commit.Kind.SINGLE, LOG, version.pageCount());
             writer.flush();
             if (number % 2 == 0) {
                 store.sync();

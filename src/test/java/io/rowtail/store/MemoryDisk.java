@@ -73,7 +73,8 @@ final class MemoryDisk implements Disk {
         });
         for (Map.Entry<String, File> entry : names.entrySet()) {
             File file = entry.getValue();
-            byte[] bytes = Arrays.copyOf(file.synced, (random.nextDouble() < survival ? file.bytes : file.synced).length);
+            byte[] bytes =
+                    Arrays.copyOf(file.synced, (random.nextDouble() < survival ? file.bytes : file.synced).length);
             int common = Math.min(bytes.length, file.bytes.length);
             for (int at = 0; at < common; at += SECTOR) {
                 if (random.nextDouble() < survival) {

@@ -82,7 +82,8 @@ class StoreTest {
         store.fold(COMMITS - 1, () -> false);
         assertThat(disk.list()).noneMatch(name -> name.startsWith("journal"));
         assertThat(store.journalBytes()).isZero();
-        assertThat(history.check(Store.open(disk, History.DATABASE, History.LIMITS))).isEqualTo(COMMITS - 1);
+        assertThat(history.check(Store.open(disk, History.DATABASE, History.LIMITS)))
+                .isEqualTo(COMMITS - 1);
     }
 
     @ParameterizedTest
@@ -92,7 +93,10 @@ class StoreTest {
         MemoryDisk flipped = new MemoryDisk();
         history.write(flipped);
         MemoryDisk lacking = flipped.copy();
-        String file = flipped.list().stream().filter(each -> each.startsWith(name)).reduce((a, b) -> b).orElseThrow();
+        String file = flipped.list().stream()
+                .filter(each -> each.startsWith(name))
+                .reduce((a, b) -> b)
+                .orElseThrow();
         byte[] bytes = flipped.files.get(file).bytes;
         bytes[bytes.length - 10] ^= 1;
         lacking.delete(file);
@@ -124,7 +128,7 @@ class StoreTest {
         disk.freeBytes = 50_000;
         JournalWriter writer = store.writer(1024);
         writer.page(100, new byte[1024], 0); // The journal could take it, but not the base as well.
-        writer.commit(false, 0, new WalPosition(0, 0, 0), 100);
+        writer.commit(Commit.Kind.SINGLE, new WalPosition(0, 0, 0), 100);
         assertThatThrownBy(writer::flush).isInstanceOf(NoRoomException.class).hasMessageContaining("reserve");
         writer.abandon();
         assertThat(store.journalBytes()).isEqualTo(bytes);

@@ -61,10 +61,12 @@ public record Contents(Map<Key, Map<String, Value>> rows) {
             String literal = "('" + table.replace("'", "''") + "')";
             List<String> columns = strings(db, "SELECT name FROM pragma_table_xinfo" + literal + " WHERE hidden <> 2");
             List<String> key = strings(db, "SELECT name FROM pragma_table_xinfo" + literal + " WHERE pk");
-            boolean withoutRowid = strings(db, "SELECT wr FROM pragma_table_list" + literal).contains("1");
+            boolean withoutRowid =
+                    strings(db, "SELECT wr FROM pragma_table_list" + literal).contains("1");
             StringJoiner select = new StringJoiner(", ", "SELECT ", " FROM " + Sql.quote(table));
             select.add(withoutRowid ? "0" : "_rowid_");
-            columns.forEach(column -> select.add("typeof(%1$s), iif(typeof(%1$s) = 'text', CAST(%1$s AS BLOB), %1$s)".formatted(Sql.quote(column))));
+            columns.forEach(column -> select.add(
+                    "typeof(%1$s), iif(typeof(%1$s) = 'text', CAST(%1$s AS BLOB), %1$s)".formatted(Sql.quote(column))));
             try (Statement statement = db.createStatement();
                     ResultSet result = statement.executeQuery(select.toString())) {
                 while (result.next()) {
@@ -134,9 +136,12 @@ public record Contents(Map<Key, Map<String, Value>> rows) {
     /** Applies an event as a consumer that ignores DDL would, after checking that its before image is the true row. */
     public void apply(RowChange change) {
         Difference difference = Difference.of(change);
-        Map<String, Value> old =
-                difference.after() == null ? rows.remove(difference.key()) : rows.put(difference.key(), difference.after());
-        if (old == null ? difference.before() != null : difference.before() == null || !agree(old, difference.before())) {
+        Map<String, Value> old = difference.after() == null
+                ? rows.remove(difference.key())
+                : rows.put(difference.key(), difference.after());
+        if (old == null
+                ? difference.before() != null
+                : difference.before() == null || !agree(old, difference.before())) {
             throw new AssertionError("Wrong before image in " + difference + "; the row was " + old);
         }
     }

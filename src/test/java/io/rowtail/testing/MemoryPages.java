@@ -25,7 +25,8 @@ public final class MemoryPages implements PageSource {
     public static MemoryPages of(Path database) {
         try {
             byte[] bytes = Files.readAllBytes(database);
-            return new MemoryPages(bytes, bytes.length == 0 ? 4096 : DatabaseHeader.decodePageSize(Bytes.u16(bytes, 16)));
+            return new MemoryPages(
+                    bytes, bytes.length == 0 ? 4096 : DatabaseHeader.decodePageSize(Bytes.u16(bytes, 16)));
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

@@ -22,7 +22,13 @@ public final class RandomWork {
 
     private static final List<String> TABLES = List.of("aliased", "textual", "heap", "tree", "\"Strict \"\"é\"\" \"");
     private static final List<String> ADDED = List.of(
-            "", "DEFAULT 'a''b'", "REAL DEFAULT 2", "TEXT DEFAULT -1.50", "INT DEFAULT '12'", "DEFAULT x'ff'", "DEFAULT FALSE");
+            "",
+            "DEFAULT 'a''b'",
+            "REAL DEFAULT 2",
+            "TEXT DEFAULT -1.50",
+            "INT DEFAULT '12'",
+            "DEFAULT x'ff'",
+            "DEFAULT FALSE");
     private static final int KEYS = 300;
 
     private final Connection db;
@@ -62,25 +68,33 @@ public final class RandomWork {
             case 8 -> run("INSERT INTO textual(k, x) VALUES (NULL, ?)", random.nextInt(2));
             case 9 -> run("DELETE FROM " + table + (random.nextInt(3) == 0 ? "" : range));
             case 10, 11 -> { // The same length and the same start, so that only an overflow page changes.
-                run("UPDATE " + table + " SET z = unhex(hex(substr(z, 1, length(z) - 1)) || '%02x')".formatted(random.nextInt(256))
+                run("UPDATE " + table
+                        + " SET z = unhex(hex(substr(z, 1, length(z) - 1)) || '%02x')".formatted(random.nextInt(256))
                         + " WHERE typeof(z) = 'blob' AND length(z) > 5000 AND k % 3 = " + random.nextInt(3));
             }
             default -> {
                 for (int i = pick(List.of(1, 3, 40)); i > 0; i--) {
-                    run("REPLACE INTO " + table + "(k, x, y, z) VALUES (?, ?, ?, ?)", random.nextInt(KEYS), value(), value(), value());
+                    run(
+                            "REPLACE INTO " + table + "(k, x, y, z) VALUES (?, ?, ?, ?)",
+                            random.nextInt(KEYS),
+                            value(),
+                            value(),
+                            value());
                 }
             }
         }
     }
 
     private void migrate(String table) throws SQLException {
-        List<String> added = Contents.strings(db, "SELECT name FROM pragma_table_info('" + table + "') WHERE name GLOB 'c*'");
+        List<String> added =
+                Contents.strings(db, "SELECT name FROM pragma_table_info('" + table + "') WHERE name GLOB 'c*'");
         List<String> copies = Contents.strings(db, "SELECT name FROM sqlite_schema WHERE name GLOB 'copy*'");
         int name = ++names;
         switch (random.nextInt(8)) {
             case 0, 1 -> run("ALTER TABLE " + table + " ADD c" + name + " " + pick(ADDED));
             case 2 -> run(added.isEmpty() ? "ANALYZE" : "ALTER TABLE " + table + " DROP " + pick(added));
-            case 3 -> run(added.isEmpty() ? "REINDEX" : "ALTER TABLE " + table + " RENAME " + pick(added) + " TO c" + name);
+            case 3 ->
+                run(added.isEmpty() ? "REINDEX" : "ALTER TABLE " + table + " RENAME " + pick(added) + " TO c" + name);
             case 4 -> run("""
                     CREATE TABLE fresh(x, k TEXT COLLATE NOCASE PRIMARY KEY, y NUMERIC, z BLOB);
                     INSERT INTO fresh SELECT x, k, y, z FROM textual WHERE k % 19 <> 0 ORDER BY k DESC;

@@ -45,7 +45,8 @@ class WalFileTest {
 
     @Test
     void aWalIndexThatIsSeveralCommitsBehindIsStale() throws IOException {
-        assertThat(sample.file().fits(sample.file(SampleLog.frame(3)).recover(), stated)).isFalse();
+        assertThat(sample.file().fits(sample.file(SampleLog.frame(3)).recover(), stated))
+                .isFalse();
     }
 
     @Test
@@ -67,14 +68,17 @@ class WalFileTest {
     @Test
     void transactionsAreCounted() throws IOException {
         assertThat(sample.file().holdsTransactions(stated, SampleLog.COMMITS)).isTrue();
-        assertThat(sample.file().holdsTransactions(stated, SampleLog.COMMITS - 1)).isFalse();
-        assertThat(sample.file().holdsTransactions(stated, SampleLog.COMMITS + 1)).isFalse();
+        assertThat(sample.file().holdsTransactions(stated, SampleLog.COMMITS - 1))
+                .isFalse();
+        assertThat(sample.file().holdsTransactions(stated, SampleLog.COMMITS + 1))
+                .isFalse();
     }
 
     @Test
     void networkFileSystemsAreRefused() {
         Path file = Path.of("app.db");
-        assertThatThrownBy(() -> Host.checkFileSystem(file, "nfs4")).hasMessageContainingAll("app.db", "nfs4", "local disk");
+        assertThatThrownBy(() -> Host.checkFileSystem(file, "nfs4"))
+                .hasMessageContainingAll("app.db", "nfs4", "local disk");
         assertThatCode(() -> Host.checkFileSystem(file, "overlay")).doesNotThrowAnyException();
     }
 

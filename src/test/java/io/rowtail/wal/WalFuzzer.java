@@ -49,11 +49,15 @@ public final class WalFuzzer {
         Bytes.put64(sample.wal, 24, sum);
         for (int frame = 1; frame <= SampleLog.COMMITS; frame++) {
             int at = SampleLog.frame(frame);
-            sum = WalFile.checksum(WalFile.checksum(sum, sample.wal, at, 8, bigEndian), sample.wal, at + 24, 512, bigEndian);
+            sum = WalFile.checksum(
+                    WalFile.checksum(sum, sample.wal, at, 8, bigEndian), sample.wal, at + 24, 512, bigEndian);
             Bytes.put64(sample.wal, at + 16, sum);
         }
         sum = WalFile.checksum(0, sample.shm, 0, 40, ByteOrder.nativeOrder() == ByteOrder.BIG_ENDIAN);
-        ByteBuffer.wrap(sample.shm).order(ByteOrder.nativeOrder()).putInt(40, (int) (sum >> 32)).putInt(44, (int) sum);
+        ByteBuffer.wrap(sample.shm)
+                .order(ByteOrder.nativeOrder())
+                .putInt(40, (int) (sum >> 32))
+                .putInt(44, (int) sum);
         System.arraycopy(sample.shm, 0, sample.shm, 48, 48);
     }
 }
