@@ -2,7 +2,7 @@ package io.rowtail.it;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
+import static org.junit.jupiter.api.Assumptions.abort;
 
 import io.rowtail.rig.Connector;
 import io.rowtail.rig.Postgres;
@@ -44,7 +44,11 @@ class JdbcSinkIT {
 
     @BeforeAll
     static void connect(@TempDir Path directory) throws IOException, SQLException {
-        assumeTrue(Postgres.isInstalled(), Postgres.MISSING);
+        if (!Postgres.isInstalled()) {
+            // Maven prints only how many tests were skipped.
+            System.err.println("Skipping: " + Postgres.MISSING);
+            abort(Postgres.MISSING);
+        }
         Rig rig = Rig.shared();
         postgres = rig.startPostgres();
         replica = postgres.connect();

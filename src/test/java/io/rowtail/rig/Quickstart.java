@@ -109,7 +109,7 @@ public final class Quickstart {
     }
 
     /** One line: the topic, the operation, the key, and the row's other columns or, for an update, those that changed. */
-    static String describe(Message message) {
+    private static String describe(Message message) {
         StringJoiner line = new StringJoiner("  ");
         String operation = message.isTombstone() ? "tombstone" : OPERATIONS.get(message.op());
         line.add("%-12s %-9s".formatted(message.topic(), operation));
