@@ -15,7 +15,8 @@
     <maven.build.timestamp.format>yyyy-MM-dd</maven.build.timestamp.format>
     <release.date>${maven.build.timestamp}</release.date>
     <kafka.version>4.4.0</kafka.version>
-    <errorprone.options>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode</errorprone.options>
+    <jmh.version>1.37</jmh.version>
+    <errorprone.options>-Xplugin:ErrorProne -XepExcludedPaths:.*/jmh_generated/.*</errorprone.options>
   </properties>
 
   <dependencies>
@@ -103,6 +104,12 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>org.openjdk.jmh</groupId>
+      <artifactId>jmh-core</artifactId>
+      <version>${jmh.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>com.code-intelligence</groupId>
       <artifactId>jazzer</artifactId>
       <version>0.30.0</version>
@@ -137,6 +144,20 @@
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
         <version>3.16.0</version>
+        <executions>
+          <execution>
+            <id>default-testCompile</id>
+            <configuration>
+              <annotationProcessorPaths combine.children="append">
+                <path>
+                  <groupId>org.openjdk.jmh</groupId>
+                  <artifactId>jmh-generator-annprocess</artifactId>
+                  <version>${jmh.version}</version>
+                </path>
+              </annotationProcessorPaths>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>

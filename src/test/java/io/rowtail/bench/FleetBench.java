@@ -9,19 +9,15 @@ import io.rowtail.testing.Jvm;
 import java.io.BufferedReader;
 import java.io.PrintStream;
 import java.lang.management.ManagementFactory;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.PreparedStatement;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.locks.LockSupport;
-import java.util.stream.Stream;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.source.SourceRecord;
 
@@ -33,20 +29,18 @@ public final class FleetBench {
     private FleetBench() {}
 
     public static void main(String[] args) throws Exception {
-        Path directory = Files.createTempDirectory(Path.of("target"), "fleet");
-        List<Object> arguments = new ArrayList<>(List.of(directory, 1000, 1000, 20));
-        for (int i = 0; i < args.length; i++) {
-            arguments.set(i + 1, Integer.parseInt(args[i]));
-        }
-        // A worker's collector and compiler, in place of those that Jvm chooses for a quick start.
-        ProcessBuilder worker = Jvm.command(
-                List.of("-Xmx512m", "-XX:-UseSerialGC", "-XX:+UseG1GC", "-XX:TieredStopAtLevel=4"),
-                Worker.class,
-                arguments.toArray());
-        int status = worker.inheritIO().start().waitFor();
-        try (Stream<Path> files = Files.walk(directory)) {
-            files.sorted(Comparator.reverseOrder())
-                    .forEach(file -> file.toFile().delete());
+        int status;
+        try (Scratch scratch = new Scratch()) {
+            List<Object> arguments = new ArrayList<>(List.of(scratch.directory, 1000, 1000, 20));
+            for (int i = 0; i < args.length; i++) {
+                arguments.set(i + 1, Integer.parseInt(args[i]));
+            }
+            // A worker's collector and compiler, in place of those that Jvm chooses for a quick start.
+            ProcessBuilder worker = Jvm.command(
+                    List.of("-Xmx512m", "-XX:-UseSerialGC", "-XX:+UseG1GC", "-XX:TieredStopAtLevel=4"),
+                    Worker.class,
+                    arguments.toArray());
+            status = worker.inheritIO().start().waitFor();
         }
         System.exit(status);
     }

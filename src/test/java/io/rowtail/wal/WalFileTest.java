@@ -45,8 +45,8 @@ class WalFileTest {
 
     @Test
     void aWalIndexThatIsSeveralCommitsBehindIsStale() throws IOException {
-        assertThat(sample.file().fits(sample.file(SampleLog.frame(3)).recover(), stated))
-                .isFalse();
+        WalIndex.Header old = sample.file(SampleLog.frame(3)).recover();
+        assertThat(sample.file().fits(old, sample.file().recover())).isFalse();
     }
 
     @Test
