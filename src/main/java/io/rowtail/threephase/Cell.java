@@ -79,7 +79,9 @@ record Cell(int storageClass, byte[] bytes) {
 
     static byte[] readBytes(DataInputStream in) throws IOException {
         int length = in.readInt();
-        // This allocates as it reads, so a wild length costs no more than the file holds.
+        if (length > Values.MAX_ROW_BYTES) {
+            throw Values.tooLarge("a value of %d bytes in a changeset".formatted(length));
+        }
         byte[] bytes = in.readNBytes(Math.max(0, length));
         if (bytes.length != length) {
             throw new IOException("a value runs past the end of the file");

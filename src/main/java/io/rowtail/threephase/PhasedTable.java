@@ -95,11 +95,21 @@ final class PhasedTable {
 
     /** Indexes the unsettled rows alone, so that finding work costs what changed. */
     void createIndex() {
-        // A renamed table keeps its index's name, so the table's name would not be unique enough.
-        String unique =
-                table.name() + "_" + database.strings("PRAGMA schema_version").get(0);
         database.execute("CREATE INDEX %s ON %s(phase, %s, deleted) WHERE %s"
-                .formatted(Sql.quote(INDEX_PREFIX + unique), name, keyOrder(), UNSETTLED));
+                .formatted(newName(INDEX_PREFIX), name, keyOrder(), UNSETTLED));
+    }
+
+    /** Makes a plain UPDATE or DELETE fail, since it would never be sent. Rowtail's own moves pass. */
+    void createGuards() {
+        String guard =
+                "CREATE TRIGGER %s BEFORE %s ON %s WHEN old.phase <> 0 AND %s BEGIN SELECT RAISE(ABORT, %s); END";
+        String message = "'Write only phase 0 of this table: see rowtail three-phase setup'";
+        String unreplaced =
+                "NOT old.deleted AND NOT EXISTS (SELECT 1 FROM %s AS newer WHERE %s AND newer.phase = old.phase - 1)"
+                        .formatted(name, collated("newer.%1$s = old.%1$s COLLATE %2$s", " AND "));
+        database.execute(
+                guard.formatted(newName("_rowtail_no_update_"), "UPDATE", name, "new.phase = old.phase", message));
+        database.execute(guard.formatted(newName("_rowtail_no_delete_"), "DELETE", name, unreplaced, message));
     }
 
     /** Refuses rows that break the pattern, among all of them at first and among the unsettled ones once indexed. */
@@ -123,11 +133,11 @@ final class PhasedTable {
 
     /** The next rows of a phase, in key order. */
     List<Version> versions(int phase, @Nullable List<Value> after, int limit) {
-        String sql = "SELECT %s, unicode('i'), %s FROM %s AND phase = %d%s ORDER BY %s LIMIT %d"
+        String sql = "SELECT %s, %s FROM %s AND phase = %d%s ORDER BY %s LIMIT %d"
                 .formatted(
                         Values.select(table.key()),
                         // Reading the flag of a stable row would mean walking its overflow pages.
-                        phase == STABLE ? "0" : IS_DELETED,
+                        Values.select(phase == STABLE ? "0" : IS_DELETED),
                         phase == STABLE ? name + " WHERE 1" : unsettled(),
                         phase,
                         after == null
@@ -174,6 +184,12 @@ final class PhasedTable {
 
     void discardUnsettled() {
         database.execute("DELETE FROM " + unsettled());
+    }
+
+    /** A renamed table keeps its index and triggers, so the table's name would not be unique enough. */
+    private String newName(String prefix) {
+        return Sql.quote(prefix + table.name() + "_"
+                + database.strings("PRAGMA schema_version").get(0));
     }
 
     private String unsettled() {

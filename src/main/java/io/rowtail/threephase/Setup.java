@@ -31,14 +31,18 @@ final class Setup {
             Table table = find(database, name);
             if (!Shape.matches(table)) {
                 new Setup(database, table.name()).convert(table);
+                phased(source, table).createGuards();
             }
             source.adopt();
             source.state(); // Refuses a replica.
-            Statements statements =
-                    Statements.of(requireNonNull(source.catalog.tables().get(table.name())));
+            Statements statements = Statements.of(phased(source, table));
             transaction.commit();
             return statements;
         }
+    }
+
+    private static PhasedTable phased(Source source, Table table) {
+        return requireNonNull(source.catalog.tables().get(table.name()));
     }
 
     private static Table find(Database database, String name) {

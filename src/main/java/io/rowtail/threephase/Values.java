@@ -2,12 +2,14 @@ package io.rowtail.threephase;
 
 import static java.util.stream.Collectors.joining;
 
+import io.rowtail.RowtailException;
 import io.rowtail.format.Value;
 import io.rowtail.schema.Column;
 import io.rowtail.schema.Sql;
 import java.nio.charset.Charset;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -21,21 +23,37 @@ record Values(Charset encoding) {
     /** Stands for one value in a statement. */
     static final String PARAMETER = "coalesce(CAST(? AS TEXT), ?)";
 
+    /** Two versions of a row, their bytes and a delta are on the heap at once. */
+    static final long MAX_ROW_BYTES = Runtime.getRuntime().maxMemory() / 16;
+
     static String parameters(int count) {
         return String.join(", ", Collections.nCopies(count, PARAMETER));
     }
 
     /** The result columns that {@link #read} expects. */
     static String select(List<Column> columns) {
-        return columns.stream()
-                .map(column -> "unicode(typeof(%1$s)), %1$s".formatted(Sql.quote(column.name())))
-                .collect(joining(", "));
+        return columns.stream().map(column -> select(Sql.quote(column.name()))).collect(joining(", "));
+    }
+
+    static String select(String expression) {
+        return "octet_length(%1$s), unicode(typeof(%1$s)), %1$s".formatted(expression);
+    }
+
+    static RowtailException tooLarge(String place) {
+        return new RowtailException(
+                "A row passes %d bytes, a sixteenth of the heap, at %s. Raise Java's -Xmx; nothing is skipped."
+                        .formatted(MAX_ROW_BYTES, place));
     }
 
     List<Value> read(ResultSet row) throws SQLException {
-        int end = row.getMetaData().getColumnCount();
-        List<Value> values = new ArrayList<>(end / 2);
-        for (int i = 2; i <= end; i += 2) {
+        ResultSetMetaData columns = row.getMetaData();
+        List<Value> values = new ArrayList<>();
+        long bytes = 0;
+        for (int i = 3; i <= columns.getColumnCount(); i += 3) {
+            bytes += row.getLong(i - 2);
+            if (bytes > MAX_ROW_BYTES) {
+                throw tooLarge("column %s of table %s".formatted(columns.getColumnName(i), columns.getTableName(i)));
+            }
             values.add(
                     switch (row.getInt(i - 1)) {
                         case 'i' -> new Value.Int(row.getLong(i));

@@ -214,6 +214,21 @@ class ThreePhaseModeTest extends ConnectorFixture {
     }
 
     @Test
+    void aFleetGoesOnPastAFileWithoutThreePhaseTables() {
+        app.create(directory.resolve("other.db"), "CREATE TABLE plain (id)");
+        app.create(database, TABLES);
+        driver.with(
+                        "database.glob=" + directory.resolve("*.db"),
+                        "capture.mode=three-phase",
+                        "transaction.boundary=connector")
+                .start();
+        next(3);
+        execute("INSERT INTO b(id, v) VALUES (2, 'z')");
+        assertThat(next(1)).containsExactly("app.b {_db='app.db', id=2} c {id=2, v='z', _db='app.db'}");
+        assertThat(log()).contains("other.db has no three-phase table");
+    }
+
+    @Test
     void validationChecksTheTablesAndWritesNothing() {
         app.create(database, TABLES);
         assertThat(mistakes("table.include.list=a")).isEmpty();

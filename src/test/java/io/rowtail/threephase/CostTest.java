@@ -1,5 +1,6 @@
 package io.rowtail.threephase;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rowtail.testing.Jvm;
@@ -30,11 +31,25 @@ class CostTest extends Replication {
     void aChangesetLargerThanTheHeapIsWrittenAndApplied() throws Exception {
         ThreePhase.checkpoint(source, replica);
         application.execute("INSERT INTO docs(id, body) " + numbers(1, 500) + " SELECT i, zeroblob(100000) FROM n");
-        Process process = Jvm.command(List.of("-Xmx16m"), CostTest.class, source, changesets, replica)
-                .inheritIO()
-                .start();
-        assertThat(process.waitFor()).isZero();
+        assertThat(replicateInSmallHeap()).isEmpty();
         assertThat(Sqlite.query(replica, "SELECT sum(length(body)) FROM docs")).containsExactly("50000000");
+    }
+
+    @Test
+    void aRowTooLargeForTheHeapIsRefusedAndNotSkipped() throws Exception {
+        ThreePhase.checkpoint(source, replica);
+        put(1, new byte[20_000_000]);
+        assertThat(replicateInSmallHeap()).contains("at column body of table docs. Raise Java's -Xmx");
+        changeset();
+        assertThat(replicateInSmallHeap()).contains("at a value of 20000000 bytes");
+        assertThat(apply()).hasSize(1);
+    }
+
+    /** Returns what the process has to say. */
+    private String replicateInSmallHeap() throws Exception {
+        Process process = Jvm.command(List.of("-Xmx16m"), CostTest.class, source, changesets, replica)
+                .start();
+        return new String(process.getErrorStream().readAllBytes(), UTF_8);
     }
 
     public static void main(String[] args) throws InterruptedException {

@@ -37,6 +37,15 @@ class SetupTest extends Replication {
         assertThat(ThreePhase.setup(source, "T")).isEqualTo(statements);
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"UPDATE t SET v = 'lost'", "DELETE FROM t WHERE id = 1", "DELETE FROM t"})
+    void theApplicationsOldStatementsFailInsteadOfGoingUnsent(String statement) {
+        application.execute("CREATE TABLE t(id INTEGER PRIMARY KEY, v); INSERT INTO t VALUES (1, 'a')");
+        application.run(ThreePhase.setup(source, "t").upsert(), 1, "b");
+        assertThatThrownBy(() -> application.run(statement)).hasMessageContaining("Write only phase 0");
+        assertThat(application.run("SELECT v FROM t ORDER BY phase")).containsExactly("b", "a");
+    }
+
     @Test
     void checksCollationsDefaultsGeneratedColumnsAndIndexesSurvive() {
         application.execute("""
