@@ -47,7 +47,9 @@ class CostTest extends Replication {
 
     /** Returns what the process has to say. */
     private String replicateInSmallHeap() throws Exception {
-        Process process = Jvm.command(List.of("-Xmx16m"), CostTest.class, source, changesets, replica)
+        // In a shared directory the driver can race another JVM to tidy up, and then says so.
+        List<String> options = List.of("-Xmx16m", "-Dorg.sqlite.tmpdir=" + folder);
+        Process process = Jvm.command(options, CostTest.class, source, changesets, replica)
                 .start();
         return new String(process.getErrorStream().readAllBytes(), UTF_8);
     }
