@@ -1,5 +1,6 @@
 package io.rowtail;
 
+import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
 import org.sqlite.SQLiteConfig;
@@ -15,6 +16,11 @@ public final class NativeSqlite {
         return config.createConnection("jdbc:sqlite:" + location);
     }
 
+    /** Where the library is unpacked, which therefore has to be writable. */
+    public static Path directory() {
+        return Path.of(System.getProperty("org.sqlite.tmpdir", System.getProperty("java.io.tmpdir")));
+    }
+
     /** Loads the library if it is not loaded yet. */
     public static void load() {
         try {
@@ -23,7 +29,7 @@ public final class NativeSqlite {
             throw new RowtailException(
                     ("SQLite's native library cannot be loaded from %s. Start Java with -Dorg.sqlite.tmpdir=DIR, naming"
                                     + " a directory that this account can write and that is not mounted noexec.")
-                            .formatted(System.getProperty("org.sqlite.tmpdir", System.getProperty("java.io.tmpdir"))),
+                            .formatted(directory()),
                     e);
         }
     }

@@ -106,9 +106,6 @@ final class Attachment implements CommitSink {
         listener.scanning(purpose);
         inBackground(() -> {
             fileBytes = database.fileBytes();
-            if (purpose == Scan.COPY) {
-                store.checkDisk(fileBytes);
-            }
             scanFrom(1, purpose == Scan.COPY ? null : store.comparison(newest));
         });
     }
@@ -141,10 +138,14 @@ final class Attachment implements CommitSink {
         for (int chunk = 0; chunk < CHUNKS_PER_JOB; chunk++) {
             int count = page > lastPage ? 0 : database.read(page, Math.min(chunkPages, lastPage - page + 1), pages);
             if (count == 0) {
+                if (comparison != null) {
+                    beyondTheEnd(page, comparison, scratch);
+                }
                 database.requestBarrier();
                 return;
             }
             if (comparison == null) {
+                store.checkDisk(fileBytes - scannedBytes); // Each time, since other copies may be taking room too.
                 store.copy(page, count, pageSize, pages, scratch);
             } else {
                 differences(page, comparison.differing(page, count, pageSize, pages, scratch), pages);
@@ -154,6 +155,18 @@ final class Attachment implements CommitSink {
         }
         int next = page;
         inBackground(() -> scanFrom(next, comparison));
+    }
+
+    /** The store must not keep pages that the file lacks. If the database does use them, the log has them. */
+    private void beyondTheEnd(int first, Comparison comparison, byte[] scratch) throws IOException {
+        byte[] nothing = new byte[pageSize];
+        for (int page = first; page <= Math.min(comparison.pageCount(), loggedPageCount()); page++) {
+            differences(page, comparison.differing(page, 1, pageSize, nothing, scratch), nothing);
+        }
+    }
+
+    private synchronized int loggedPageCount() {
+        return loggedPageCount;
     }
 
     private synchronized void differences(int first, BitSet differing, byte[] pages) throws IOException {
@@ -238,14 +251,14 @@ final class Attachment implements CommitSink {
         }
     }
 
-    /** Lets go of the database and discards any unfinished transaction. Call it once, and not from a scan. */
+    /** Lets go of the database and discards any unfinished transaction or copy. Call it once, and not from a scan. */
     void close() throws IOException {
         synchronized (this) {
             ended = true;
         }
         synchronized (scanLock) {
             database.close();
-            writer.abandon();
+            store.dropUnfinished();
         }
     }
 }

@@ -3,6 +3,7 @@ package io.rowtail.capture;
 import io.rowtail.NativeSqlite;
 import io.rowtail.RowtailException;
 import io.rowtail.diff.Row;
+import io.rowtail.format.CorruptDatabaseException;
 import io.rowtail.store.DirectoryDisk;
 import io.rowtail.store.Disk;
 import io.rowtail.store.Position;
@@ -42,6 +43,7 @@ public final class Capture implements AutoCloseable {
     private final Recorder recorder;
     private final Acknowledgements acknowledgements;
     private final Feed feed;
+    private Jobs.@Nullable Job recovery;
     private boolean closed;
 
     private Capture(Disk disk, Resumption start, CaptureOptions options) {
@@ -122,10 +124,19 @@ public final class Capture implements AutoCloseable {
                 wakeUp();
             }
             return feed.take();
+        } catch (CorruptDatabaseException e) {
+            recovery = feed.recovery();
+            fail(
+                    recovery != null
+                            ? e
+                            : new RowtailException(
+                                    "%s The store %s has that version too, so then delete it and start afresh."
+                                            .formatted(e.getMessage(), store.name()),
+                                    e));
         } catch (IOException | RuntimeException e) {
             fail(e);
-            return feed.salvage();
         }
+        return feed.salvage();
     }
 
     /**
@@ -188,13 +199,16 @@ public final class Capture implements AutoCloseable {
             return;
         }
         closed = true;
-        jobs.cancel();
+        boolean hadFailed = jobs.cancel();
         try (disk;
                 store) {
             recorder.close();
             feed.close();
-            if (failure.get() == null) {
+            if (!hadFailed) {
                 acknowledgements.save();
+                if (recovery != null) {
+                    recovery.run();
+                }
             }
         } catch (IOException e) {
             throw store.failure(e);

@@ -47,6 +47,7 @@ final class Feed {
     private List<String> tableNames = List.of();
     private @Nullable Step work;
     private @Nullable Transaction transaction;
+    private @Nullable Commit lastSound;
     private boolean hasDelivered;
     private long catchUps;
     private volatile Progress progress = new Progress(0, List.of(), true, 0);
@@ -93,6 +94,22 @@ final class Feed {
         return batcher.take();
     }
 
+    /**
+     * Keeps a corrupt version from blocking the stream once the database is repaired, which is possible if none of its
+     * events has left. Returns what to do to the store when it closes; null if only starting afresh will help.
+     */
+    Jobs.@Nullable Job recovery() {
+        Commit last = lastSound;
+        if (last != null) {
+            boolean untouched = !hasDelivered && (from == null || from.transaction() <= last.number());
+            return untouched && (transaction == null || transaction.kind() != Transaction.Kind.SNAPSHOT)
+                    ? () -> store.rollBack(last)
+                    : null;
+        }
+        boolean isFirstCopy = store.base().number() == 0 && store.acknowledged() == null;
+        return isFirstCopy && options.snapshot != CaptureOptions.Snapshot.NEVER ? store::discard : null;
+    }
+
     /** The events that were decoded before a failure. */
     List<Event> salvage() {
         batcher.release();
@@ -108,8 +125,11 @@ final class Feed {
             return seek(commits);
         } else if (!commits.hasNext()) {
             return false;
-        } else if (commits.advance()) {
-            begin(commits, differ);
+        } else {
+            lastSound = commits.commit();
+            if (commits.advance()) {
+                begin(commits, differ);
+            }
         }
         return true;
     }
@@ -190,7 +210,8 @@ final class Feed {
         if (decoder.tables() != tables) {
             tables = decoder.tables();
             tableNames = definitions(decoder).stream().map(Table::name).toList();
-            requireNonNull(ledger).admit(definitions(decoder));
+            requireNonNull(ledger)
+                    .admit(definitions(decoder), requireNonNull(replay).commit().number());
         }
     }
 

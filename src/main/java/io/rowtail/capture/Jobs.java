@@ -21,6 +21,7 @@ final class Jobs {
     private final ReadWriteLock running = new ReentrantReadWriteLock();
     private final Consumer<Throwable> failures;
     private volatile boolean cancelled;
+    private volatile boolean failed;
 
     Jobs(Consumer<Throwable> failures) {
         this.failures = failures;
@@ -54,6 +55,7 @@ final class Jobs {
             }
         } catch (IOException | RuntimeException | Error e) {
             cancelled = true; // After a failed sync or fold, only reopening the store tells what it holds.
+            failed = true;
             failures.accept(e);
         } finally {
             running.readLock().unlock();
@@ -64,11 +66,12 @@ final class Jobs {
         return cancelled;
     }
 
-    /** Drops the jobs that have not started, and waits for those that have. */
+    /** Drops the jobs that have not started, and waits for those that have. Returns whether any failed. */
     @SuppressWarnings("LockNotBeforeTry") // Getting the lock is the waiting.
-    void cancel() {
+    boolean cancel() {
         cancelled = true;
         running.writeLock().lock();
         running.writeLock().unlock();
+        return failed;
     }
 }

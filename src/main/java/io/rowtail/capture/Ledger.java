@@ -44,6 +44,7 @@ final class Ledger {
 
     private final Store store;
     private final Map<String, Entry> entries = new HashMap<>();
+    private final Map<String, Long> droppedAt = new HashMap<>();
     private final TreeSet<Long> snapshots = new TreeSet<>();
 
     /**
@@ -75,7 +76,6 @@ final class Ledger {
             snapshots.addAll(entry.snapshots);
         }
         store.update(from, labels -> {
-            labels.keySet().removeIf(key -> key.startsWith(TABLE));
             write(labels);
             if (options.snapshotRequest != null) {
                 labels.put(REQUEST, options.snapshotRequest);
@@ -98,13 +98,24 @@ final class Ledger {
     }
 
     /** Enters tables that the stream has just created, whose rows all arrive as inserts. */
-    void admit(Collection<Table> tables) throws IOException {
-        tables.forEach(table -> entries.putIfAbsent(table.name(), new Entry(0, new TreeSet<>())));
-        // A dropped table stays until the next start, since the stream may resume before the drop.
+    void admit(Collection<Table> tables, long transaction) throws IOException {
+        entries.keySet().forEach(name -> droppedAt.putIfAbsent(name, transaction));
+        for (Table table : tables) {
+            entries.putIfAbsent(table.name(), new Entry(0, new TreeSet<>()));
+            droppedAt.remove(table.name());
+        }
+        // A dropped table stays for as long as the stream could resume before the drop.
+        droppedAt.forEach((name, dropped) -> {
+            if (dropped <= store.base().number() && dropped < transaction) {
+                entries.remove(name);
+            }
+        });
+        droppedAt.keySet().retainAll(entries.keySet());
         store.update(null, this::write);
     }
 
     private void write(Map<String, String> labels) {
+        labels.keySet().removeIf(key -> key.startsWith(TABLE));
         entries.forEach((name, entry) -> labels.put(TABLE + name, entry.format()));
     }
 

@@ -2,6 +2,8 @@ package io.rowtail.cli;
 
 import io.rowtail.capture.Status;
 import java.util.List;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
 import org.jspecify.annotations.Nullable;
 
 /** One line on stderr that shows how a long copy or snapshot is going, and is gone before anything else is printed. */
@@ -14,6 +16,7 @@ final class ProgressLine {
     private final boolean enabled = Boolean.getBoolean("rowtail.terminal.stderr");
     private final boolean sharesTerminal = Boolean.getBoolean("rowtail.terminal.stdout");
 
+    private final Executor speaker = Executors.newSingleThreadExecutor();
     private long nextDraw = System.nanoTime() + QUIET_NANOS;
     private boolean visible;
 
@@ -68,8 +71,11 @@ final class ProgressLine {
         }
     }
 
-    synchronized void say(String message) {
-        clear();
-        Main.say(message);
+    /** Prints from a thread of its own, since the engine's threads must not wait for a full pipe. */
+    void say(String message) {
+        speaker.execute(() -> {
+            clear();
+            Main.say(message);
+        });
     }
 }

@@ -97,7 +97,7 @@ public final class Differ {
         image = schemaIsDirty ? Image.of(after) : image.with(after);
         List<TreeChange> trees = new ArrayList<>();
         List<Touched> touched;
-        if (schemaIsDirty && !onlyHeaderDiffers(old, changed)) {
+        if (schemaIsDirty && !onlyHeaderDiffers(old)) {
             trees.add(new TreeChange(index, schemaSide(old), schemaSide(image), false, 0));
             touched = afterSchemaChange(old);
         } else {
@@ -121,15 +121,12 @@ public final class Differ {
     }
 
     /** Page 1 is in most commits, for the counters in the file's header. */
-    private boolean onlyHeaderDiffers(Image old, PageList changed) {
-        if (old.pages().pageCount() == 0 || image.pages().pageCount() == 0 || !image.readsLike(old)) {
+    private boolean onlyHeaderDiffers(Image old) {
+        if (old.pages().pageCount() == 0
+                || image.pages().pageCount() == 0
+                || !image.readsLike(old)
+                || index.has(1, PageIndex.DIRTY_BELOW)) {
             return false;
-        }
-        for (int i = 0; i < changed.size(); i++) {
-            int page = changed.get(i);
-            if (page != 1 && (index.isOverflow(page) ? index.parent(page) == 1 : index.root(page) == 1)) {
-                return false;
-            }
         }
         byte[] was = old.pages().page(1);
         byte[] now = image.pages().page(1);

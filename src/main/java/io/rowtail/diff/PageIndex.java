@@ -21,6 +21,9 @@ final class PageIndex {
     /** The new version of some table has reached the page. */
     static final int REACHED = 16;
 
+    /** A page below this one is in the commit. */
+    static final int DIRTY_BELOW = 32;
+
     private static final int OVERFLOW = 1;
     private static final int CHUNK_BITS = 10;
     private static final int CHUNK_MASK = (1 << CHUNK_BITS) - 1;
@@ -112,10 +115,10 @@ final class PageIndex {
             if (parent == page) {
                 return true;
             }
-            marks = isOverflow(page) ? DIRTY | FORK : DIRTY;
+            marks = isOverflow(page) ? DIRTY | DIRTY_BELOW | FORK : DIRTY | DIRTY_BELOW;
             page = parent;
         }
-        mark(page, FORK);
+        mark(page, marks | FORK);
         return false;
     }
 

@@ -56,7 +56,7 @@ public final class Catalog {
             }
         }
         Catalog catalog = new Catalog();
-        try (Definitions definitions = new Definitions(image.pages().name())) {
+        try (Definitions definitions = new Definitions(image.pages().name(), image.encoding())) {
             rows.forEach((name, row) -> {
                 List<Stored> owners = virtual.stream()
                         .filter(owner -> startsWith(name, owner.name() + "_"))

@@ -20,16 +20,17 @@ public final class Definitions implements AutoCloseable {
     record Source(Stored table, List<Stored> owners, Charset encoding) {}
 
     private final String file;
-    private final ScratchDatabase scratch = new ScratchDatabase();
+    private final ScratchDatabase scratch;
 
     /** @param file what to call the database in errors */
-    Definitions(String file) {
+    Definitions(String file, Charset encoding) {
+        scratch = new ScratchDatabase(encoding);
         this.file = file;
     }
 
     /** The table that a row of {@code sqlite_schema} defines. */
     public static Table table(String name, String sql) {
-        try (Definitions definitions = new Definitions("the database")) {
+        try (Definitions definitions = new Definitions("the database", StandardCharsets.UTF_8)) {
             return definitions
                     .layout(new Source(new Stored(name, sql), List.of(), StandardCharsets.UTF_8))
                     .table();
@@ -54,6 +55,11 @@ public final class Definitions implements AutoCloseable {
         try {
             return scratch.parse(source);
         } catch (SQLException e) {
+            try (ScratchDatabase lenient = ScratchDatabase.withStandIns()) {
+                return lenient.parse(source);
+            } catch (SQLException again) {
+                e.addSuppressed(again);
+            }
             throw new RowtailException(
                     ("The definition of table %s in %s is damaged or from a newer SQLite: %s. Run PRAGMA"
                                     + " integrity_check; if that passes, upgrade Rowtail.")

@@ -5,6 +5,7 @@ import io.rowtail.format.Value;
 import io.rowtail.schema.Definitions.Source;
 import io.rowtail.schema.Definitions.Stored;
 import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -14,6 +15,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.sqlite.Collation;
+import org.sqlite.Function;
 import org.sqlite.SQLiteConfig;
 
 /**
@@ -29,6 +31,8 @@ final class ScratchDatabase implements AutoCloseable {
     private static final int VIRTUAL = 2;
     private static final int STORED = 3;
 
+    private final Charset encoding;
+    private final boolean standIns;
     private @Nullable Connection connection;
 
     private interface RowMapper<T> {
@@ -36,15 +40,33 @@ final class ScratchDatabase implements AutoCloseable {
         T map(ResultSet row) throws SQLException;
     }
 
+    private record Signature(String name, int arguments) {}
+
     private record Listed(boolean shadow, boolean withoutRowid) {}
 
     private record Declared(int id, Column column) {}
 
     private record IndexField(int columnId, String collation) {}
 
-    /** All sources given to one instance must have the same encoding. */
+    ScratchDatabase(Charset encoding) {
+        this(encoding, false);
+    }
+
+    private ScratchDatabase(Charset encoding, boolean standIns) {
+        this.encoding = encoding;
+        this.standIns = standIns;
+    }
+
+    /**
+     * For definitions that call a function of the application's which has the name of one of the driver's, such as
+     * {@code reverse}. The driver registers replacements for UTF-16, so only there do they win.
+     */
+    static ScratchDatabase withStandIns() {
+        return new ScratchDatabase(StandardCharsets.UTF_16LE, true);
+    }
+
     Layout parse(Source source) throws SQLException {
-        Connection db = connection != null ? connection : open(source.encoding());
+        Connection db = connection != null ? connection : open();
         String name = source.table().name();
         plant(db, source, ROWID_TREE);
         List<Listed> listed = pragma(
@@ -79,20 +101,41 @@ final class ScratchDatabase implements AutoCloseable {
             slots.add(new Layout.Slot(
                     inKey && kind == Table.Kind.ROWID_KEY ? Layout.Slot.ROWID : stored.indexOf(each.id()),
                     column.affinity() == Affinity.REAL,
-                    inKey || column.defaultSql() == null ? Value.NULL : missing(db, column, from, source.encoding())));
+                    inKey || column.defaultSql() == null ? Value.NULL : missing(db, column, from)));
         }
         Table table = new Table(
                 name, columns, kind, listed.get(0).shadow(), source.table().sql());
         return new Layout(table, slots, stored.size());
     }
 
-    private Connection open(Charset encoding) throws SQLException {
+    private Connection open() throws SQLException {
         Connection db = NativeSqlite.connect(":memory:", new SQLiteConfig());
         connection = db;
         execute(db, "PRAGMA encoding = '" + encoding.name() + "';" + """
                 CREATE TABLE rowid_tree(x); INSERT INTO rowid_tree VALUES (NULL);
                 CREATE TABLE keyed_tree(x PRIMARY KEY) WITHOUT ROWID; INSERT INTO keyed_tree VALUES (0)""");
+        if (standIns) {
+            replaceFunctions(db);
+        }
         return db;
+    }
+
+    private static void replaceFunctions(Connection db) throws SQLException {
+        Function inert = new Function() {
+            @Override
+            protected void xFunc() {}
+        };
+        List<Signature> extras = pragma(
+                db,
+                "function_list",
+                "",
+                row -> !row.getBoolean("builtin") || !row.getString("type").equals("s")
+                        ? new Signature(row.getString("name"), Math.max(-1, row.getInt("narg")))
+                        : null);
+        for (Signature extra : extras) {
+            Function.create(db, extra.name(), inert, extra.arguments(), Function.FLAG_DETERMINISTIC);
+            Function.create(db, extra.name(), inert, -1, Function.FLAG_DETERMINISTIC);
+        }
     }
 
     private static void plant(Connection db, Source source, int rootPage) throws SQLException {
@@ -145,7 +188,7 @@ final class ScratchDatabase implements AutoCloseable {
         return fields.stream().map(IndexField::columnId).toList();
     }
 
-    private static Value missing(Connection db, Column column, String from, Charset encoding) throws SQLException {
+    private Value missing(Connection db, Column column, String from) throws SQLException {
         String select =
                 "SELECT typeof(%1$s), %1$s, CAST(%1$s AS BLOB) FROM %2$s".formatted(Sql.quote(column.name()), from);
         try (Statement statement = db.createStatement();

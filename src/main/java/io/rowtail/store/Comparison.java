@@ -19,6 +19,10 @@ public final class Comparison {
         return count * BaseCopy.slotBytes(pageSize);
     }
 
+    public int pageCount() {
+        return newest.commit().pageCount();
+    }
+
     /** Which of {@code count} pages from {@code first} on differ, counted from 0. */
     public BitSet differing(int first, int count, int pageSize, byte[] pages, byte[] scratch) throws IOException {
         BitSet differing = new BitSet();

@@ -139,13 +139,26 @@ final class Journal implements Closeable {
                 if (created) {
                     disk.syncDirectory();
                 }
-                byte[] mark = new byte[2 * Long.BYTES];
-                Bytes.put64(mark, 0, target);
-                Bytes.put64(mark, Long.BYTES, ~target);
-                syncedMark.write(0, mark, mark.length);
+                markSynced(target);
             }
             durableEnd = target;
         }
+    }
+
+    private void markSynced(long address) throws IOException {
+        byte[] mark = new byte[2 * Long.BYTES];
+        Bytes.put64(mark, 0, address);
+        Bytes.put64(mark, Long.BYTES, ~address);
+        syncedMark.write(0, mark, mark.length);
+    }
+
+    /** Cuts off the commits after a durable one. */
+    void rollBack(Commit last) throws IOException {
+        markSynced(last.end());
+        syncedMark.sync();
+        durableEnd = last.end();
+        head = last;
+        dropUncommitted();
     }
 
     /** Durably, because what is written next must not mix with what was there. */

@@ -89,11 +89,6 @@ public final class JournalWriter {
         }
     }
 
-    /** Discards the unfinished transaction. The writer is of no use afterwards. */
-    public void abandon() throws IOException {
-        journal.dropUncommitted();
-    }
-
     private void write() throws IOException {
         store.checkRoom(buffered, (long) highestPage * pageSize);
         journal.append(buffer, buffered, last);

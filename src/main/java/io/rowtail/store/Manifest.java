@@ -34,7 +34,7 @@ record Manifest(
 
     private static final String DRAFT = NAME + ".new";
     private static final int FORMAT = 1;
-    private static final int MAX_BYTES = 16 << 20;
+    private static final int MAX_BYTES = 64 << 20;
     private static final String LABEL = "label.";
     private static final int POSITION_BYTES = 44;
 

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.rowtail.RowtailException;
 import io.rowtail.format.PageSource;
+import io.rowtail.format.WalPosition;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -269,6 +270,31 @@ public final class Store implements Closeable {
             base = target;
         }
         journal.discardBefore(target.end());
+    }
+
+    /** Frees what an unfinished transaction or first copy took. Its writer is of no use afterwards. */
+    public void dropUnfinished() throws IOException {
+        journal.dropUncommitted();
+        if (journal.head() == null) {
+            baseCopy.resize(0, 0);
+        }
+    }
+
+    /**
+     * Forgets the commits after one, none of whose events can have left, so that the next attachment catches up from
+     * there. Nothing else may be using the store.
+     */
+    public void rollBack(Commit last) throws IOException {
+        journal.rollBack(last);
+        JournalWriter writer = writer(last.pageSize());
+        writer.commit(Commit.Kind.MARKER, new WalPosition(0, 0, 0), last.pageCount());
+        writer.flush();
+        sync();
+    }
+
+    /** Makes the next {@link #open} find no store. */
+    public void discard() throws IOException {
+        save(old -> old.withBase(null, -1));
     }
 
     /** Throws unless the disk can take this much more and still keep its reserve. */

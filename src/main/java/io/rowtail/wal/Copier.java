@@ -58,7 +58,12 @@ final class Copier {
                 sweepRequested = false;
                 nextSweep = now + Math.max(SWEEP_NANOS, LOGS.size() * SWEEP_NANOS_PER_LOG);
             }
-            tick(sweep ? LOGS : active, now);
+            try {
+                tick(sweep ? LOGS : active, now);
+            } catch (OutOfMemoryError e) {
+                // Perhaps another's doing, and passing. Ending would leave every pin held for good.
+                urgent.clear();
+            }
             if (urgent.isEmpty()) {
                 LockSupport.parkNanos(active.isEmpty() ? nextSweep - System.nanoTime() : TICK_NANOS);
             }

@@ -1,5 +1,6 @@
 package io.rowtail.wal;
 
+import io.rowtail.NativeSqlite;
 import io.rowtail.RowtailException;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -99,7 +100,7 @@ final class Host {
             return false;
         }
         Map<String, Object> file = Files.readAttributes(database, "unix:uid,gid,mode");
-        Path probe = Files.createTempFile("rowtail-owner", null);
+        Path probe = Files.createTempFile(NativeSqlite.directory(), "rowtail-owner", null);
         try {
             Map<String, Object> self = Files.readAttributes(probe, "unix:uid,gid");
             if (Integer.valueOf(0).equals(self.get("uid"))) {

@@ -25,12 +25,13 @@ final class Log {
     }
 
     /**
-     * Past this size, and after this many missed resets, the application's WAL matters more than single commits: the pin
-     * lets go until the log has reset. That nearly always loses nothing, and otherwise ends in a catch-up.
+     * Past this size the application's WAL matters more than single commits. The pin then lets go during a checkpoint,
+     * if all is copied. That loses nothing unless this thread stalls, and then the gap is caught up.
      */
-    private static final long OVERSIZE_BYTES = 48 << 20;
+    private static final long OVERSIZE_BYTES = 32 << 20;
+    /** After this many missed resets it lets go even if the copy is behind. */
+    private static final int HOPELESS_MISSES = 8;
 
-    private static final int OVERSIZE_MISSES = 8;
     private static final long ACTIVE_NANOS = 20_000_000;
     private static final long URGENT_NANOS = 1_000_000;
     private static final long CHECKPOINT_NANOS = 100_000_000;
@@ -60,6 +61,7 @@ final class Log {
 
     private int fullCheckpoints;
     private long fullCheckpointSeenAt;
+    private WalIndex.@Nullable Header unpinnedAt;
 
     /** @param connected whether a connection of this process keeps the wal-index alive */
     Log(DatabaseFiles files, boolean connected) throws IOException {
@@ -123,9 +125,13 @@ final class Log {
                 throw new GapException("its locks may have been lost");
             }
             boolean check = now - checkedAt > Math.max(CHECK_NANOS, crowd * CHECK_NANOS_PER_LOG);
-            if (live == null && (check || !settled || now - probedAt > crowd * PROBE_NANOS_PER_LOG)) {
+            long probeNanos = crowd * (live == null ? PROBE_NANOS_PER_LOG : CHECK_NANOS_PER_LOG);
+            if (now - probedAt > probeNanos || (live == null && !settled)) {
                 probedAt = now;
-                wake();
+                watchdog.checkIdentity();
+                if (live == null) {
+                    wake();
+                }
             }
             checkedAt = check ? now : checkedAt;
             return live != null ? pollLive(live, now, check, buffer) : pollAtRest(check, buffer);
@@ -172,6 +178,8 @@ final class Log {
             if (!step(log, now, barriers, buffer)) {
                 return Pace.URGENT;
             }
+        } else {
+            log.pin.makeWay(header.frames());
         }
         if (fullCheckpoints > 1 && !log.pin.blocksCheckpoints()) {
             // A reset was missed, so the writer is fast: the next chance will last microseconds.
@@ -187,10 +195,9 @@ final class Log {
     private boolean step(Live log, long now, List<Tail> barriers, byte[] buffer) throws IOException {
         WalIndex.Header seen = log.index.header();
         boolean joining = tails.stream().anyMatch(tail -> !tail.hasStarted());
-        if (seen != null && (joining || seen.frames() != log.index.backfilled() || !log.pin.blocksCheckpoints())) {
-            if (!joining && isOversize(seen)) {
-                log.pin.release();
-            } else if (!log.pin.blockResets() && joining) {
+        boolean isStill = seen != null && seen.frames() == log.index.backfilled() && log.pin.blocksCheckpoints();
+        if (seen != null && (joining || !(isStill || seen.equals(unpinnedAt)))) {
+            if (!log.pin.blockResets() && joining) {
                 return true;
             }
             seen = log.index.header(); // It may have reset just before.
@@ -217,6 +224,13 @@ final class Log {
             watchdog.checkMainFile(log.shm, log.index);
         }
         countFullCheckpoints(log.index.backfillAttempted(), now);
+        if (fullCheckpoints > (copied ? 1 : HOPELESS_MISSES)
+                && (fullCheckpointAt == seen.frames() || !copied)
+                && WalFile.bytes(seen) > OVERSIZE_BYTES
+                && !log.pin.blocksCheckpoints()) {
+            log.pin.release();
+            unpinnedAt = seen;
+        }
         settled = copied && resettable == log.pin.blocksCheckpoints();
         return copied;
     }
@@ -227,12 +241,6 @@ final class Log {
             fullCheckpointSeenAt = now;
             fullCheckpoints++;
         }
-    }
-
-    private boolean isOversize(WalIndex.Header log) {
-        return log.salts() == header.salts()
-                && fullCheckpoints > OVERSIZE_MISSES
-                && WalFile.bytes(log) > OVERSIZE_BYTES;
     }
 
     /** Read before the header, so that a barrier comes after every commit that preceded its request. */

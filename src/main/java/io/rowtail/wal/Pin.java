@@ -20,6 +20,7 @@ final class Pin {
     private final ShmFile shm;
     private final WalIndex index;
     private int held = NONE;
+    private int turn;
 
     Pin(ShmFile shm, WalIndex index) {
         this.shm = shm;
@@ -44,6 +45,19 @@ final class Pin {
             }
         }
         return held > 0;
+    }
+
+    /**
+     * A blocking checkpoint waits for each lock whose mark is behind, and the log stands still meanwhile. If all marks
+     * are, going round the locks lets it clear them one by one.
+     */
+    void makeWay(int frames) throws IOException {
+        if (held > 0 && index.readMark(held) < frames && blockResets() && index.readMark(held) < frames) {
+            turn = turn % (WalIndex.READ_LOCKS - 1) + 1;
+            if (turn != held && shm.tryLock(WalIndex.READ_LOCK_0 + turn)) {
+                moveTo(turn);
+            }
+        }
     }
 
     /** Moves to lock 0 if the log is still the one that was copied and all of it is backfilled. */

@@ -75,7 +75,7 @@ final class Tail {
     private WalPosition start(@Nullable WalFile wal, WalIndex.Header log, int backfilled) throws IOException {
         if (wal != null
                 && resumeAt != null
-                && resumeAt.checksum() != 0
+                && (resumeAt.frame() == 0 ? resumeAt.salts() : resumeAt.checksum()) != 0
                 && resumeAt.frame() <= log.frames()
                 && resumeAt.equals(wal.positionAt(log, resumeAt.frame()))) {
             sink.resumed(wal.pagesBetween(log, backfilled, resumeAt.frame()));

@@ -58,10 +58,16 @@ final class Watchdog {
         }
     }
 
+    /** Until Rowtail lets go, a new database at the same path would trust the old wal-index. */
+    void checkIdentity() throws IOException {
+        look();
+    }
+
     private Stamp look() throws IOException {
         Stamp now = Stamp.of(files.path());
         if (!now.identity().equals(files.identity())) {
-            throw new GapException("it was removed or replaced");
+            throw new GapException("it was removed or replaced (if its old -wal and -shm are still there, remove them"
+                    + " before the application opens it)");
         }
         return now;
     }

@@ -82,6 +82,23 @@ class LocksTest extends CaptureFixture {
     }
 
     @Test
+    void aBlockingCheckpointGetsPastThePinWhenReadersHaveUsedEveryMark() {
+        List<Path> readers = List.of("./", "././", "./././", "././././").stream()
+                .map(alias -> folder.resolve(alias + "app.db"))
+                .toList();
+        for (Path reader : readers) {
+            app.execute(reader, "BEGIN; SELECT * FROM t");
+            sql("UPDATE t SET v = v || 'x'");
+        }
+        try (Follower follower = follow(stored())) {
+            readers.forEach(app::disconnect);
+            sql("PRAGMA busy_timeout = 10000");
+            assertThat(app.query(database, "PRAGMA wal_checkpoint(TRUNCATE)")).containsExactly("0|0|0");
+            assertThat(follower.warnings).isEmpty();
+        }
+    }
+
+    @Test
     void closingLetsGoOfEverything() {
         follow(stored()).close();
         app.disconnect(database);

@@ -2,12 +2,14 @@ package io.rowtail.capture;
 
 import static java.nio.file.StandardCopyOption.REPLACE_EXISTING;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rowtail.testing.Local;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -100,6 +102,46 @@ class RestoreTest extends CaptureFixture {
         try (Follower follower = follow(stored())) {
             assertThat(follower.describe()).isEqualTo("CATCH_UP t 1,lost>1,a");
         }
+    }
+
+    @Test
+    void aCorruptVersionDoesNotOutliveItsRepair() throws IOException {
+        Path sound = corrupt();
+        assertCorrupt();
+        restore(sound);
+        try (Follower follower = follow(withSnapshot())) {
+            List<Event> snapshot = follower.transaction();
+            assertThat(Follower.describe(snapshot)).isEqualTo("SNAPSHOT t >1,a; t >2,b");
+            follower.capture.acknowledge(Follower.last(snapshot).position());
+        }
+        corrupt();
+        assertCorrupt();
+        restore(backup);
+        try (Follower follower = follow(withSnapshot())) {
+            assertConverges(follower);
+        }
+    }
+
+    /** Returns a sound copy. */
+    private Path corrupt() throws IOException {
+        sql("SELECT * FROM t");
+        app.disconnect(database);
+        Path sound = Files.copy(database, folder.resolve("sound.db"), REPLACE_EXISTING);
+        byte[] bytes = Files.readAllBytes(database);
+        bytes[4096] = 0;
+        Files.write(database, bytes);
+        return sound;
+    }
+
+    private void assertCorrupt() {
+        try (Follower follower = new Follower(database, withSnapshot())) {
+            assertThatThrownBy(follower::transaction).hasMessageContaining(database + " is corrupt at page 2");
+        }
+    }
+
+    private void restore(Path copy) throws IOException {
+        Files.deleteIfExists(side("-wal"));
+        Files.copy(copy, database, REPLACE_EXISTING);
     }
 
     private void assertConverges(Follower follower) {

@@ -110,6 +110,30 @@ class UnusualDatabasesTest {
         }
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"reverse(a)", "mode(a)", "square(a, a)"})
+    void theApplicationsFunctionsMayBeNamedLikeTheDrivers(String call) {
+        Path file = Local.run(folder.resolve("test.db"), """
+                CREATE TABLE t(a, b AS (abs(a)) STORED); INSERT INTO t VALUES (-1); ALTER TABLE t ADD c DEFAULT 'é';
+                PRAGMA writable_schema = ON; UPDATE sqlite_schema SET sql = replace(sql, 'abs(a)', '%s')""".formatted(call));
+        assertThat(Diffs.snapshot(MemoryPages.of(file)).get(0).row().values())
+                .containsExactly(new Value.Int(-1), new Value.Int(1), new Value.Text("é"));
+    }
+
+    @Test
+    void aRenameThatChangesOnlyAnOverflowPageOfTheSchemaIsSeen() {
+        String others = IntStream.range(0, 20)
+                .mapToObj(i -> "CREATE TABLE other" + i + "(a);")
+                .collect(Collectors.joining());
+        Path file = Local.run(
+                folder.resolve("test.db"),
+                "PRAGMA page_size = 512;" + others + "CREATE TABLE t(a /*" + " ".repeat(2000)
+                        + "*/, old); INSERT INTO t VALUES (1, 2)");
+        MemoryPages before = MemoryPages.of(file);
+        MemoryPages after = MemoryPages.of(Local.run(file, "ALTER TABLE t RENAME old TO new"));
+        assertThat(Diffs.between(before, after).get(0).after().get("new")).isEqualTo(new Value.Int(2));
+    }
+
     @Test
     void aWideRowsHeaderMayOverflow() {
         String columns = IntStream.range(0, 1500).mapToObj(i -> "c" + i).collect(Collectors.joining(","));

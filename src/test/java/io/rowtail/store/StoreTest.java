@@ -130,7 +130,7 @@ class StoreTest {
         writer.page(100, new byte[1024], 0); // The journal could take it, but not the base as well.
         writer.commit(Commit.Kind.SINGLE, new WalPosition(0, 0, 0), 100);
         assertThatThrownBy(writer::flush).isInstanceOf(NoRoomException.class).hasMessageContaining("reserve");
-        writer.abandon();
+        store.dropUnfinished();
         assertThat(store.journalBytes()).isEqualTo(bytes);
         assertThat(history.check(store)).isEqualTo(2);
     }
