@@ -28,7 +28,7 @@ final class Log {
      * Past this size the application's WAL matters more than single commits. The pin then lets go during a checkpoint,
      * if all is copied. That loses nothing unless this thread stalls, and then the gap is caught up.
      */
-    private static final long OVERSIZE_BYTES = 32 << 20;
+    private static final long OVERSIZE_BYTES = 48 << 20;
     /** After this many missed resets it lets go even if the copy is behind. */
     private static final int HOPELESS_MISSES = 8;
 
