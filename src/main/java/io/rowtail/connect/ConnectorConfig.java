@@ -12,6 +12,7 @@ import io.rowtail.schema.Table;
 import java.nio.file.Path;
 import java.util.EnumSet;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
@@ -33,14 +34,21 @@ final class ConnectorConfig extends AbstractConfig {
     private final Map<String, String> given;
 
     ConnectorConfig(Map<String, String> properties) {
-        super(Settings.definition(), withoutBlanks(properties), false);
-        given = withoutBlanks(properties);
+        super(Settings.definition(), tidy(properties), false);
+        given = tidy(properties);
     }
 
-    /** A form sends the fields that were left empty too. */
-    static Map<String, String> withoutBlanks(Map<String, String> properties) {
+    /** Drops blank values, as a form sends the empty fields too, and spells the names of the settings as defined. */
+    static Map<String, String> tidy(Map<String, String> properties) {
         Map<String, String> given = new HashMap<>(properties);
         given.values().removeIf(value -> value == null || value.isBlank());
+        Set<String> defined = Settings.definition().names();
+        for (String key : List.copyOf(given.keySet())) {
+            String name = Settings.spelling(key);
+            if (defined.contains(name) && !given.containsKey(name)) {
+                given.put(name, given.remove(key));
+            }
+        }
         return given;
     }
 
@@ -95,7 +103,7 @@ final class ConnectorConfig extends AbstractConfig {
         String name = namespace.isEmpty() ? path : namespace + "/" + path;
         boolean tagged = isFleet() || !namespace.isEmpty();
         String prefix =
-                getBoolean(Settings.TOPIC_PER_DATABASE) ? topicPrefix() + "." + Names.flatten(name) : topicPrefix();
+                getBoolean(Settings.TOPIC_PER_DATABASE) ? Names.databasePrefix(topicPrefix(), name) : topicPrefix();
         return new Database(name, file, tagged, prefix, Offsets.partition(topicPrefix(), tagged ? name : null));
     }
 

@@ -4,6 +4,7 @@ import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.util.Objects.requireNonNullElse;
 
 import io.rowtail.RowtailException;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.DirectoryIteratorException;
 import java.nio.file.DirectoryStream;
@@ -35,6 +36,10 @@ record DatabaseGlob(Path root, PathMatcher matcher, int depth) {
     private static final Pattern NO_DATABASE = Pattern.compile(".*-(wal|shm|journal|mj\\p{XDigit}{9})|\\..*-rowtail");
 
     static DatabaseGlob parse(String glob) {
+        if (glob.endsWith("/") || !WILDCARD.matcher(glob).find()) {
+            throw new RowtailException(
+                    "Give a pattern for the files, such as /data/tenants/*.db, or use database.path.");
+        }
         int split = WILDCARD.split(glob, 2)[0].lastIndexOf('/') + 1;
         String rest = glob.substring(split);
         int depth = rest.contains("**") ? Integer.MAX_VALUE : rest.split("/", -1).length;
@@ -100,7 +105,7 @@ record DatabaseGlob(Path root, PathMatcher matcher, int depth) {
     private Database preferred(Database a, Database b, ConnectorConfig config) {
         Comparator<Database> order = Comparator.<Database, Boolean>comparing(it -> !hasStore(it, config))
                 .thenComparing(it -> isLinked(it.file()))
-                .thenComparing(it -> !Files.exists(Path.of(it.file() + "-wal")))
+                .thenComparing(it -> !new File(it.file() + "-wal").exists())
                 .thenComparing(it -> linkTime(it.file()))
                 .thenComparing(Database::name);
         return order.compare(a, b) <= 0 ? a : b;
@@ -108,7 +113,7 @@ record DatabaseGlob(Path root, PathMatcher matcher, int depth) {
 
     private static boolean hasStore(Database database, ConnectorConfig config) {
         try {
-            return Files.exists(config.store(database));
+            return database.hasReadableName() && Files.exists(config.store(database));
         } catch (RowtailException unreadable) {
             return false;
         }

@@ -17,7 +17,8 @@ final class Delivery {
     private long waitingBytes;
     private volatile @Nullable Position position;
 
-    Delivery(Database database, TaskScope scope) {
+    Delivery(Database database, @Nullable Position sent, TaskScope scope) {
+        position = sent;
         this.database = database;
         this.scope = scope;
     }

@@ -5,8 +5,10 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.rowtail.RowtailException;
+import io.rowtail.store.Position;
 import java.time.Duration;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -33,6 +35,9 @@ final class Fleet {
     private final Map<String, Follower> followers = new ConcurrentHashMap<>();
     private final BlockingQueue<Follower> turns = new LinkedBlockingQueue<>();
     private final Set<Follower> queued = ConcurrentHashMap.newKeySet();
+    /** How far the files that have gone were sent, which the stored offsets may not say yet when one comes back. */
+    private final Map<String, Position> departed = new HashMap<>();
+
     private volatile @Nullable Throwable failure;
     private boolean closed;
 
@@ -47,7 +52,12 @@ final class Fleet {
     /** Follows this task's share of these databases from now on, and no others. */
     void update(List<Database> databases) {
         // Forgotten only once closed, so that a file that comes back cannot have two followers.
-        followers.values().removeIf(follower -> follower.isLeaving() && follower.isClosed());
+        for (Follower follower : List.copyOf(followers.values())) {
+            if (follower.isLeaving() && follower.isClosed()) {
+                follower.unacknowledged().ifPresent(position -> departed.put(follower.database.name(), position));
+                followers.remove(follower.database.name());
+            }
+        }
         Set<String> present = new HashSet<>();
         for (Database database : databases) {
             present.add(database.name());
@@ -102,7 +112,8 @@ final class Fleet {
 
     private synchronized void add(Database database) {
         if (!closed) {
-            followers.put(database.name(), new Follower(database, scope, this::wakeUp, this::fail));
+            Position sent = departed.remove(database.name());
+            followers.put(database.name(), new Follower(database, sent, scope, this::wakeUp, this::fail));
         }
     }
 

@@ -51,14 +51,20 @@ final class Follower {
     private Occasion occasion = Occasion.START;
     private long retryMillis = FIRST_RETRY_MILLIS;
 
-    Follower(Database database, TaskScope scope, Consumer<Follower> wakeUp, Consumer<RuntimeException> failTask) {
+    /** @param sent how far this task has sent the database before */
+    Follower(
+            Database database,
+            @Nullable Position sent,
+            TaskScope scope,
+            Consumer<Follower> wakeUp,
+            Consumer<RuntimeException> failTask) {
         this.database = database;
         this.scope = scope;
         this.wakeUp = wakeUp;
         this.failTask = failTask;
         snapshotOnly = scope.config().snapshotMode() == SnapshotMode.INITIAL_ONLY;
         progress = new Progress(database.name());
-        delivery = new Delivery(database, scope);
+        delivery = new Delivery(database, sent, scope);
     }
 
     /** Empty while the database is not open. */
@@ -83,7 +89,12 @@ final class Follower {
     }
 
     boolean awaitsOffset() {
-        return stream != null && !Objects.equals(delivery.position(), acknowledged);
+        return stream != null && unacknowledged().isPresent();
+    }
+
+    /** How far the database has been sent, unless Connect is known to have stored that. */
+    Optional<Position> unacknowledged() {
+        return Optional.ofNullable(delivery.position()).filter(sent -> !sent.equals(acknowledged));
     }
 
     synchronized void open(@Nullable Map<String, ?> storedOffset) {
@@ -91,6 +102,7 @@ final class Follower {
             return;
         }
         try {
+            database.checkName();
             Position stored = Offsets.parse(storedOffset);
             EventSource source = scope.config().isThreePhase()
                     ? new ThreePhaseSource(database, scope, stored, occasion, this::wake)

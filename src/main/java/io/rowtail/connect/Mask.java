@@ -13,7 +13,6 @@ import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.Arrays;
 import java.util.HexFormat;
-import java.util.Locale;
 import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -37,7 +36,7 @@ record Mask(Kind kind, UnaryOperator<Value> function) {
 
     /** Also true of a misspelled one, which must not be ignored. */
     static boolean isSetting(String key) {
-        String name = key.strip().toLowerCase(Locale.ROOT);
+        String name = Settings.spelling(key);
         return name.startsWith("column.mask") || name.startsWith("column.truncate");
     }
 

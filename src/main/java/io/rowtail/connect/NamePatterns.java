@@ -3,6 +3,7 @@ package io.rowtail.connect;
 import io.rowtail.RowtailException;
 import java.util.Collection;
 import java.util.List;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
 
@@ -13,15 +14,23 @@ import java.util.regex.PatternSyntaxException;
 record NamePatterns(List<Pattern> patterns) {
     private static final Pattern COMMA = Pattern.compile("(?<!\\\\),(?![^{]*})");
     // Other patterns are not tried on the qualified name, where "m.*" would match every table.
-    private static final Pattern QUALIFIED = Pattern.compile("(?i)\\^?(main|\\(?\\.[*+]\\)?)\\\\?\\.");
+    private static final Pattern QUALIFIED = Pattern.compile("(?i)[(^]*(main|\\(?\\.[*+]\\)?)\\\\?\\.");
     private static final Pattern OPERATOR = Pattern.compile("[\\\\\\[({*+?|^]");
+    /** Such as {@code public.user.*}, but not {@code user.*}. */
+    private static final Pattern PREFIXED = Pattern.compile("\\^?\\w+(\\\\\\.|\\.\\w)");
+
+    private static final Pattern PARENTHESES = Pattern.compile("(?s)\\((.*)\\)");
 
     static NamePatterns parse(String list) {
-        return new NamePatterns(COMMA.splitAsStream(list)
+        List<Pattern> patterns = COMMA.splitAsStream(list)
                 .map(String::strip)
                 .filter(text -> !text.isEmpty())
                 .map(NamePatterns::compile)
-                .toList());
+                .toList();
+        if (patterns.isEmpty() && !list.isBlank()) {
+            throw new RowtailException("The list has commas but no name.");
+        }
+        return new NamePatterns(patterns);
     }
 
     boolean isEmpty() {
@@ -37,12 +46,20 @@ record NamePatterns(List<Pattern> patterns) {
         return patterns.stream().anyMatch(pattern -> spells(pattern, name));
     }
 
-    /** The plain names in the list that are none of these: most likely typing mistakes. */
-    List<String> unknown(Collection<String> names) {
+    /** The patterns that match none of these names, but for those in parentheses, which need not. */
+    List<String> unmatched(Collection<String> names) {
         return patterns.stream()
-                .filter(pattern -> !OPERATOR.matcher(spelling(pattern)).find())
                 .filter(pattern -> names.stream().noneMatch(name -> matches(pattern, name)))
                 .map(Pattern::pattern)
+                .filter(text -> !PARENTHESES.matcher(text).matches())
+                .toList();
+    }
+
+    /** The unmatched patterns that are most likely mistakes: plain names, and those that start with one and a dot. */
+    List<String> unknown(Collection<String> names) {
+        return unmatched(names).stream()
+                .filter(text -> !OPERATOR.matcher(text.replace("\\.", ".")).find()
+                        || PREFIXED.matcher(text).lookingAt())
                 .toList();
     }
 
@@ -54,12 +71,13 @@ record NamePatterns(List<Pattern> patterns) {
     }
 
     private static boolean spells(Pattern pattern, String name) {
-        String spelling = spelling(pattern);
-        return spelling.equalsIgnoreCase(name) || spelling.equalsIgnoreCase("main." + name);
+        String text = pattern.pattern().replace("\\.", ".");
+        Matcher inner = PARENTHESES.matcher(text);
+        return spells(text, name) || (inner.matches() && spells(inner.group(1), name));
     }
 
-    private static String spelling(Pattern pattern) {
-        return pattern.pattern().replace("\\.", ".");
+    private static boolean spells(String text, String name) {
+        return text.equalsIgnoreCase(name) || text.equalsIgnoreCase("main." + name);
     }
 
     private static Pattern compile(String text) {

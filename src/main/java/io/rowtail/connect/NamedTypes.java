@@ -92,6 +92,11 @@ final class NamedTypes {
     }
 
     private static @Nullable Long int64(Value value) {
+        if (value instanceof Value.Real real) {
+            // Not by way of its text, which leaves out the last digits of a large one.
+            double whole = real.value();
+            return whole == Math.rint(whole) && whole >= -0x1p63 && whole < 0x1p63 ? (Long) (long) whole : null;
+        }
         BigDecimal number = scaled(value, 19, 0);
         return number != null && number.toBigInteger().bitLength() < Long.SIZE ? number.longValue() : null;
     }

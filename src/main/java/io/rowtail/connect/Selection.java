@@ -69,6 +69,14 @@ final class Selection {
         return !sends(table, column) || mask(table, column).isPresent();
     }
 
+    /** Whether different values of the column are still different in a record. */
+    boolean tellsApart(Table table, Column column) {
+        return sends(table, column)
+                && mask(table, column)
+                        .map(mask -> mask.kind() == Mask.Kind.HASH)
+                        .orElse(true);
+    }
+
     boolean sendsDeltas(Table table, Column column) {
         return deltaColumns.matches(qualified(table, column));
     }
@@ -86,10 +94,7 @@ final class Selection {
         List<Column> key =
                 Rule.first(keys, table.name()).map(names -> find(table, names)).orElseGet(table::key);
         for (Column column : key) {
-            boolean blurred = mask(table, column)
-                    .filter(mask -> mask.kind() != Mask.Kind.HASH)
-                    .isPresent();
-            if (blurred || !sends(table, column)) {
+            if (!tellsApart(table, column)) {
                 throw new RowtailException(("Column %s is part of the record key, so it cannot be left out, masked or "
                                 + "truncated. Send it, hash it, or choose another key with %s.")
                         .formatted(qualified(table, column), Settings.KEY_COLUMNS));

@@ -61,6 +61,11 @@ final class Settings {
     private static final Validator PATH = parsedBy(text -> {
         Path unused = Path.of(text);
     });
+    private static final Validator GLOB = parsedBy(text -> {
+        if (!text.isEmpty()) {
+            DatabaseGlob.parse(text);
+        }
+    });
     private static final Validator TOPIC = parsedBy(text -> {
         if (!text.matches("[A-Za-z0-9_-][A-Za-z0-9._-]{0,99}")) {
             throw new RowtailException("Use 1 to 100 ASCII letters, digits, '.', '_' and '-', and no '.' first.");
@@ -82,6 +87,11 @@ final class Settings {
         return settings.definition;
     }
 
+    /** A setting's name without the spaces and capitals with which it was typed. */
+    static String spelling(String key) {
+        return key.strip().toLowerCase(Locale.ROOT);
+    }
+
     private void databases() {
         group = "Databases";
         add(
@@ -91,7 +101,7 @@ final class Settings {
                 PATH,
                 HIGH,
                 "The database file, on the worker's host. Set this or `database.glob`.");
-        add(DATABASE_GLOB, STRING, "", parsedBy(DatabaseGlob::parse), HIGH, """
+        add(DATABASE_GLOB, STRING, "", GLOB, HIGH, """
                 The database files of a fleet, such as `/data/tenants/*.db`. `**` crosses directories. Keys and rows \
                 gain the field `_db`: the path below the last directory that has no wildcard.""");
         add(CAPTURE_MODE, STRING, "wal", ConfigDef.CaseInsensitiveValidString.in("wal", THREE_PHASE), MEDIUM, """

@@ -69,7 +69,9 @@ final class TableMapping {
 
     static String topic(ConnectorConfig config, String prefix, Table table) {
         String topic = Names.topic(prefix, table.name());
-        if (config.transactionTopic().filter(topic::equals).isPresent()) {
+        if (config.transactionTopic()
+                .filter(other -> Names.collide(topic, other))
+                .isPresent()) {
             throw new RowtailException(
                     "Table %s would share the topic %s with BEGIN and END records. Set %s to another name."
                             .formatted(table.name(), topic, Settings.TRANSACTION_TOPIC));

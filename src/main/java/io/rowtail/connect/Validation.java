@@ -10,7 +10,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Function;
+import java.util.Set;
+import java.util.regex.Pattern;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.config.ConfigValue;
 
@@ -19,12 +20,21 @@ final class Validation {
     /** How many databases of a fleet are searched for the names that the settings mention. */
     private static final int FLEET_SAMPLE = 50;
 
+    /** Debezium's other filters, their former names, and misspellings of ours: ignoring one would send too much. */
+    private static final Pattern FILTER = Pattern.compile("(?!table\\.ignore\\.builtin|column\\.propagate\\.)"
+            + "((col|tab|field)[a-z]*[._ -]|snapshot\\.(select|include)\\.).*");
+
+    private static final Pattern DATABASE_FILTER =
+            Pattern.compile("database\\.(include\\.|exclude\\.|white|black)list");
+
+    private static final String COLUMN = "table.column";
+
     private final Map<String, String> given;
     private final Map<String, ConfigValue> values = new LinkedHashMap<>();
 
     /** Checks what needs no file. */
     Validation(Map<String, String> properties) {
-        given = ConnectorConfig.withoutBlanks(properties);
+        given = ConnectorConfig.tidy(properties);
         for (ConfigValue value : Settings.definition().validate(given)) {
             // ConfigDef also runs the validator on a value that it found missing or could not parse.
             if (value.errorMessages().size() > 1) {
@@ -32,10 +42,13 @@ final class Validation {
             }
             values.put(value.name(), value);
         }
-        given.forEach((key, columns) -> {
+        Set<String> defined = Set.copyOf(values.keySet());
+        given.forEach((key, text) -> {
             if (Mask.isSetting(key)) {
                 check(key, () -> Mask.parse(key));
-                check(key, () -> NamePatterns.parse(columns));
+                check(key, () -> NamePatterns.parse(text));
+            } else if (!defined.contains(key)) {
+                checkUndefined(key, defined);
             }
         });
         if (!given.containsKey(Settings.DATABASE_PATH) && !given.containsKey(Settings.DATABASE_GLOB)) {
@@ -102,8 +115,23 @@ final class Validation {
         return this;
     }
 
+    private void checkUndefined(String key, Set<String> defined) {
+        String name = Settings.spelling(key);
+        if (defined.contains(name)) {
+            report(key, "%s is given twice. Keep one.".formatted(name));
+        } else if (FILTER.matcher(name).matches()) {
+            report(
+                    key,
+                    "Rowtail has no such setting, and would send what it is meant to hold back. Remove it, and use "
+                            + "table.include.list, table.exclude.list, column.include.list or column.exclude.list.");
+        } else if (DATABASE_FILTER.matcher(name).matches() && given.containsKey(Settings.DATABASE_GLOB)) {
+            report(key, "Rowtail has no such setting. Remove it, and choose the databases with database.glob.");
+        }
+    }
+
     private static void inspectFleet(ConnectorConfig config, List<Table> tables) {
         config.glob().orElseThrow().scan(config).stream()
+                .filter(Database::hasReadableName)
                 .limit(FLEET_SAMPLE)
                 .forEach(database -> tables.addAll(tablesIfReadable(config, database)));
     }
@@ -125,22 +153,23 @@ final class Validation {
         List<String> columnNames = tables.stream()
                 .flatMap(table -> table.columns().stream().map(column -> Selection.qualified(table, column)))
                 .toList();
+        String kind = config.isThreePhase() ? "three-phase table" : "table";
         config.given().forEach((key, text) -> {
-            Function<List<? extends Rule<?>>, List<NamePatterns>> names =
-                    rules -> rules.stream().map(Rule::names).toList();
             switch (Mask.isSetting(key) ? Settings.COLUMN_EXCLUDE : key) {
                 case Settings.TABLE_INCLUDE, Settings.TABLE_EXCLUDE, Settings.SNAPSHOT_REQUEST_TABLES ->
-                    checkNames(
-                            key,
-                            config.isThreePhase() ? "three-phase table" : "table",
-                            List.of(NamePatterns.parse(text)),
-                            tableNames);
-                case Settings.COLUMN_INCLUDE, Settings.COLUMN_EXCLUDE, Settings.DELTA_COLUMNS ->
-                    checkNames(key, "table.column", List.of(NamePatterns.parse(text)), columnNames);
+                    reportUnknown(key, kind, NamePatterns.parse(text).unknown(tableNames));
+                case Settings.COLUMN_EXCLUDE ->
+                    reportUnknown(key, COLUMN, NamePatterns.parse(text).unmatched(columnNames));
+                case Settings.COLUMN_INCLUDE, Settings.DELTA_COLUMNS ->
+                    reportUnknown(key, COLUMN, NamePatterns.parse(text).unknown(columnNames));
                 case Settings.KEY_COLUMNS ->
-                    checkNames(key, "table", names.apply(Selection.parseKeys(text)), tableNames);
+                    Selection.parseKeys(text)
+                            .forEach(rule ->
+                                    reportUnknown(key, kind, rule.names().unknown(tableNames)));
                 case Settings.COLUMN_TYPES ->
-                    checkNames(key, "table.column", names.apply(Selection.parseTypes(text)), columnNames);
+                    Selection.parseTypes(text)
+                            .forEach(rule ->
+                                    reportUnknown(key, COLUMN, rule.names().unknown(columnNames)));
                 default -> {}
             }
         });
@@ -158,7 +187,7 @@ final class Validation {
     /** The setting to blame if a table's key is refused. */
     private static String keyCulprit(ConnectorConfig config, Selection selection, Table table) {
         Optional<Column> hidden = table.key().stream()
-                .filter(column -> !selection.hasCustomKey(table) && selection.hides(table, column))
+                .filter(column -> !selection.hasCustomKey(table) && !selection.tellsApart(table, column))
                 .findFirst();
         if (hidden.isEmpty()) {
             return Settings.KEY_COLUMNS;
@@ -172,11 +201,12 @@ final class Validation {
                 .orElse(Settings.COLUMN_INCLUDE);
     }
 
-    private void checkNames(String key, String kind, List<NamePatterns> lists, List<String> existing) {
-        for (NamePatterns list : lists) {
-            for (String name : list.unknown(existing)) {
-                report(key, "There is no %s '%s'; if it is yet to be created, write (%s).".formatted(kind, name, name));
-            }
+    private void reportUnknown(String key, String kind, List<String> names) {
+        for (String name : names) {
+            report(
+                    key,
+                    "There is no %s '%s'; if it is yet to be created, or has just gone, write (%s)."
+                            .formatted(kind, name, name));
         }
     }
 

@@ -5,6 +5,7 @@ import io.rowtail.capture.CaptureOptions;
 import io.rowtail.capture.CaptureOptions.Snapshot;
 import io.rowtail.capture.Event;
 import io.rowtail.capture.Status;
+import io.rowtail.diff.Change;
 import io.rowtail.diff.Row;
 import io.rowtail.store.Position;
 import io.rowtail.store.StoreBusyException;
@@ -12,6 +13,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -26,13 +28,22 @@ final class WalSource implements EventSource {
     WalSource(Database database, TaskScope scope, @Nullable Position stored, Occasion occasion, Runnable wakeUp) {
         ConnectorConfig config = scope.config();
         KeyChanges keyChanges = new KeyChanges(scope.selection());
+        Renames renames = new Renames(scope.selection());
+        Predicate<Change> filter = config.changeFilter();
         store = config.store(database);
         CaptureOptions options = new CaptureOptions()
                 .store(store)
                 .resumeFrom(stored)
                 .snapshot(snapshot(config.snapshotMode(), occasion))
-                .tables(scope.selection()::captures)
-                .changes(config.changeFilter())
+                .tables(table -> {
+                    // Asked whenever the schema is read anew, before the changes in it are reported.
+                    renames.forget();
+                    return scope.selection().captures(table);
+                })
+                .changes(change -> {
+                    renames.check(change);
+                    return filter.test(change);
+                })
                 .splitUpdates(keyChanges::arePossible, keyChanges)
                 .journalLimitBytes(config.getLong(Settings.JOURNAL_MAX_BYTES))
                 .diskReserveBytes(config.getLong(Settings.DISK_RESERVE_BYTES))

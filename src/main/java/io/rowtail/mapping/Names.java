@@ -23,6 +23,7 @@ public final class Names {
     // Kafka refuses a topic that differs from another only in '.' against '_', so a table's dots are escaped.
     private static final Pattern NOT_IN_TABLE = Pattern.compile(LOOKS_ESCAPED + "[^A-Za-z0-9_-]");
     private static final Pattern NOT_IN_PATH = Pattern.compile(LOOKS_ESCAPED + "^\\.|[^A-Za-z0-9._-]");
+    private static final Pattern NOT_IN_DATABASE = Pattern.compile("\\.(?=[^.]*\\.)|" + NOT_IN_PATH.pattern());
     private static final Pattern NOT_IN_AVRO = Pattern.compile(LOOKS_ESCAPED + "^[0-9]|[^A-Za-z0-9_]");
     private static final Pattern NOT_ALPHANUMERIC = Pattern.compile("^[0-9]|[^A-Za-z0-9]");
 
@@ -33,7 +34,17 @@ public final class Names {
         return shorten(prefix + "." + escape(table, NOT_IN_TABLE));
     }
 
-    /** A path or any other text as one file name, which is also legal in a topic's name. */
+    /** The prefix of one database's own topics. Only its last dot stays, or a.b.db would collide with a_b.db. */
+    public static String databasePrefix(String prefix, String database) {
+        return prefix + "." + escape(database, NOT_IN_DATABASE);
+    }
+
+    /** Whether Kafka refuses to have both topics. */
+    public static boolean collide(String topic, String other) {
+        return topic.replace('.', '_').equals(other.replace('.', '_'));
+    }
+
+    /** A path or any other text as one file name. */
     public static String flatten(String path) {
         return shorten(escape(path, NOT_IN_PATH));
     }

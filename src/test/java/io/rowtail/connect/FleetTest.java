@@ -50,6 +50,16 @@ class FleetTest extends ConnectorFixture {
     }
 
     @Test
+    void topicsOfDatabasesDifferInMoreThanDotsAndUnderscores() {
+        tenant("a.b.db");
+        tenant("a_b.db");
+
+        assertThat(driver.with("topic.per.database=true").start().take(2))
+                .map(SourceRecord::topic)
+                .containsExactlyInAnyOrder("app.a_u002eb.db.t", "app.a_b.db.t");
+    }
+
+    @Test
     void sideFilesStoresAndSecondPathsNeverMatch() throws IOException {
         Path real = tenant("m.db");
         driver.start().take(1);
@@ -80,6 +90,35 @@ class FleetTest extends ConnectorFixture {
         app.execute(fresh, "INSERT INTO t VALUES (2)");
         assertThat(next(1)).containsExactly(row("new.db", "c", 2));
         assertThat(old).doesNotExist();
+    }
+
+    @Test
+    void fileThatComesBackRepeatsNothing() throws IOException {
+        Path real = tenant("a.sqlite");
+        Path link = Files.createSymbolicLink(directory.resolve("a.db"), real);
+        driver.with("database.glob=" + directory + "/*.db").start().take(1);
+        Files.delete(link);
+        driver.pollUntil(() -> driver.metric("streaming", "NumberOfDatabases").equals(0L));
+
+        // No offset has been stored yet.
+        app.execute(real, "INSERT INTO t VALUES (2)");
+        Files.createSymbolicLink(link, real);
+
+        assertThat(next(1)).containsExactly(row("a.db", "c", 2));
+    }
+
+    @Test
+    void nameThatTheLocaleCannotSpellIsExplained() throws Exception {
+        tenant("good.db");
+        Process copies = new ProcessBuilder("sh", "-c", "n=$(printf '\\377'); cp good.db $n.db; ln $n.db $n$n.db")
+                .directory(directory.toFile())
+                .start();
+        assertThat(copies.waitFor()).isZero();
+        driver.start();
+
+        assertThat(next(1)).containsExactly(row("good.db", "r", 1));
+        driver.pollUntil(() -> log().contains("Cannot follow"));
+        assertThat(log()).contains("LC_ALL");
     }
 
     @Test

@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.UUID;
@@ -74,6 +75,67 @@ class ValidationTest extends ConnectorFixture {
         assertThat(errors.get("column.mask.with.3.chars")).contains("part of the record key");
         assertThat(errors("message.key.columns=users:missing").get("message.key.columns"))
                 .contains("no column 'missing'");
+    }
+
+    @Test
+    void settingThatWouldHideDataIsNeverIgnored() {
+        app.create(database, USERS);
+        List<String> refused = List.of(
+                "column.blacklist",
+                "table.whitelist",
+                "column.exclude",
+                "columns.exclude.list",
+                "column_exclude_list",
+                "field.exclude.list",
+                "snapshot.select.statement.overrides",
+                "snapshot.include.collection.list");
+        for (String key : refused) {
+            assertThat(errors(key + "=users.name")).containsOnlyKeys(key);
+        }
+        assertThat(errors("column.exclude.list=users.name", "Column.Exclude.List=a$1.n"))
+                .containsOnlyKeys("Column.Exclude.List");
+        assertThat(errors("database.path=", "database.glob=" + directory + "/*.db", "database.exclude.list=x"))
+                .containsOnlyKeys("database.exclude.list");
+        assertThat(errors("table.ignore.builtin=true", "schema.include.list=public", "database.include.list=app"))
+                .isEmpty();
+    }
+
+    @Test
+    void patternThatHidesNothingIsRefused() {
+        app.create(database, USERS);
+        for (String setting : List.of(
+                "column.exclude.list=public.users.(name|ssn)",
+                "column.exclude.list=.*\\.nmae",
+                "column.mask.with.3.chars=public.*.name",
+                "table.exclude.list=public\\.user.*",
+                "table.include.list=,",
+                "message.key.columns=users:,")) {
+            assertThat(errors(setting)).containsOnlyKeys(setting.substring(0, setting.indexOf('=')));
+        }
+        assertThat(errors("table.exclude.list=tmp_.*", "column.exclude.list=(.*\\.password)"))
+                .isEmpty();
+    }
+
+    @Test
+    void refusedKeyIsBlamedOnTheSettingThatHidesIt() {
+        app.create(database, "CREATE TABLE t (a, b, PRIMARY KEY (a, b))");
+        assertThat(errors("column.mask.hash.SHA-256.with.salt.x=t.a", "column.exclude.list=t.b"))
+                .containsOnlyKeys("column.exclude.list");
+    }
+
+    @Test
+    void globThatNamesADirectoryIsRefused() {
+        for (String glob : List.of("", "/", "/*/")) {
+            assertThat(errors("database.path=", "database.glob=" + directory + glob))
+                    .containsOnlyKeys("database.glob");
+        }
+    }
+
+    @Test
+    void transactionTopicMayNotCollideWithATable() {
+        app.create(database, "CREATE TABLE tx_log (n)");
+        assertThat(errors("provide.transaction.metadata=true", "topic.transaction=tx.log"))
+                .containsOnlyKeys("topic.transaction");
     }
 
     @Test
