@@ -9,7 +9,7 @@ import java.util.List;
 /** How a table's records become its columns' values, as SQLite reads them (file format, sections 2.3 and 2.4). */
 public final class Layout {
     /** An update holds two rows, the next change is read ahead, and text can double when it is decoded. */
-    private static final long MAX_ROW_BYTES = Runtime.getRuntime().maxMemory() / 16;
+    public static final long MAX_ROW_BYTES = Runtime.getRuntime().maxMemory() / 16;
 
     private final Table table;
     private final List<Slot> slots;

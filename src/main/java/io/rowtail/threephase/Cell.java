@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.rowtail.delta.Patch;
 import io.rowtail.format.Value;
+import io.rowtail.schema.Layout;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
@@ -79,7 +80,7 @@ record Cell(int storageClass, byte[] bytes) {
 
     static byte[] readBytes(DataInputStream in) throws IOException {
         int length = in.readInt();
-        if (length > Values.MAX_ROW_BYTES) {
+        if (length > Layout.MAX_ROW_BYTES) {
             throw Values.tooLarge("a value of %d bytes in a changeset".formatted(length));
         }
         byte[] bytes = in.readNBytes(Math.max(0, length));

@@ -5,7 +5,6 @@ import static java.util.stream.Collectors.joining;
 
 import io.rowtail.RowtailException;
 import io.rowtail.schema.Sql;
-import io.rowtail.schema.Table;
 import java.io.BufferedInputStream;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
@@ -60,12 +59,12 @@ record ChangesetFile(Path directory, long number) {
     }
 
     /** All that a replica's table must share with the source's. A default gives older rows their value. */
-    static String describe(Table table) {
-        return Shape.writable(table).stream()
+    static String describe(PhasedTable table) {
+        return Shape.writable(table.table()).stream()
                 .map(column -> "%s %s %s %s"
                         .formatted(
                                 Sql.quote(column.name()), column.affinity(), column.keyPosition(), column.defaultSql()))
-                .collect(joining(", "));
+                .collect(joining(", ", table.identity() + ": ", ""));
     }
 
     Path path() {
@@ -78,6 +77,15 @@ record ChangesetFile(Path directory, long number) {
 
     DataInputStream open() throws IOException {
         return new DataInputStream(new BufferedInputStream(Files.newInputStream(path()), 1 << 16));
+    }
+
+    /** What the header says, unchecked. */
+    State peek() throws IOException {
+        try (DataInputStream in = open()) {
+            return readHeader(in).state();
+        } catch (EOFException e) {
+            throw damaged("it is cut short");
+        }
     }
 
     /** Reads the whole file, and returns its header if the checksum holds. */
@@ -112,7 +120,7 @@ record ChangesetFile(Path directory, long number) {
         out.writeInt(tables.size());
         for (PhasedTable table : tables) {
             Cell.writeBytes(out, table.table().name().getBytes(UTF_8));
-            Cell.writeBytes(out, describe(table.table()).getBytes(UTF_8));
+            Cell.writeBytes(out, describe(table).getBytes(UTF_8));
         }
     }
 

@@ -8,18 +8,19 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
 
 /** Compacts a source, and copies it as a replica. */
 final class Checkpoint {
+    private static final List<String> SIDE_FILES = List.of("-wal", "-shm", "-journal");
+
     private Checkpoint() {}
 
     /** Returns the replica's number. */
     static long take(Source source, Path file) throws IOException {
         // Compaction cannot be undone, so whatever can be refused is refused before it.
-        boolean replaces = Files.exists(file);
-        if (replaces) {
-            checkReplaceable(file);
-        }
+        checkReplaceable(source, file);
         source.prepare();
         try (Draft draft = new Draft(file, source.database.file())) {
             source.compact();
@@ -27,14 +28,18 @@ final class Checkpoint {
             long number;
             try (Database copy = new Database(draft.path, ThreePhase.PATIENCE)) {
                 number = makeReplica(new Source(copy, Pace.POLITE));
-                if (replaces) {
+                // Again, since the copy may have taken long.
+                if (checkReplaceable(source, file)) {
+                    if (Files.size(file) == 0) {
+                        Draft.copyAccess(source.database.file(), file);
+                    }
                     // Through SQLite, since renaming over a database that is open corrupts it.
                     copy.copyTo(file);
                     return number;
                 }
             }
             // SQLite would take the side files of a deleted replica for this one's.
-            for (String suffix : List.of("-wal", "-shm", "-journal")) {
+            for (String suffix : SIDE_FILES) {
                 Files.deleteIfExists(file.resolveSibling(file.getFileName() + suffix));
             }
             draft.publish();
@@ -61,7 +66,7 @@ final class Checkpoint {
         }
         long number = state.step() == Step.SEALED ? state.number() - 1 : state.number();
         try (Transaction transaction = database.write()) {
-            copy.catalog.tables().values().forEach(PhasedTable::discardUnsettled);
+            copy.catalog.tables().values().forEach(PhasedTable::discardAllButStable);
             database.execute("DELETE FROM " + Ledger.TABLE);
             new State(state.stream(), number, state.stable(), state.stable(), Step.REPLICA, List.of())
                     .write(copy.ledger);
@@ -70,15 +75,33 @@ final class Checkpoint {
         return number;
     }
 
-    private static void checkReplaceable(Path file) throws IOException {
+    /** Whether there is a file to replace. The replica of another database may be all that is left of that one. */
+    private static boolean checkReplaceable(Source source, Path file) throws IOException {
+        if (SIDE_FILES.stream().anyMatch(file.toString()::endsWith)) {
+            throw new RowtailException("%s has the name of a SQLite side file. Give another file.".formatted(file));
+        }
+        if (!Files.exists(file)) {
+            return false;
+        }
+        if (Files.isRegularFile(file) && Files.size(file) == 0) {
+            return true;
+        }
+        Optional<State> replica = Optional.empty();
         if (Files.isRegularFile(file)) {
             try (Database existing = new Database(file, ThreePhase.PATIENCE)) {
-                if (Files.size(file) == 0 || new Replica(existing).isReplica()) {
-                    return;
-                }
+                replica = new Replica(existing).state();
             }
         }
-        throw new RowtailException(
-                "%s exists and is not a replica, so it is not overwritten. Give another file.".formatted(file));
+        UUID stream = replica
+                .orElseThrow(() -> new RowtailException(
+                        "%s exists and is not a replica, so it is not overwritten. Give another file.".formatted(file)))
+                .stream();
+        if (!source.database.read(
+                () -> source.ledger.exists() && source.state().stream().equals(stream))) {
+            throw new RowtailException(
+                    "%s is a replica of another database, so it is not overwritten. Give another file, or delete it first."
+                            .formatted(file));
+        }
+        return true;
     }
 }

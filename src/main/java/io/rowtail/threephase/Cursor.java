@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param stored the latest parcel in which the reader has kept a position; 0 if there is none
  * @param content see {@link State#content}: what the reader has once the latest parcel is complete
  * @param open that parcel, until it is complete
- * @param known the definition of each table whose rows the reader has
+ * @param known the {@link PhasedTable#identity}, a space and the definition of each table whose rows the reader has
  * @param owed the tables for which a snapshot has been asked and not begun
  * @param request names the latest such request
  */

@@ -120,6 +120,10 @@ class Database implements AutoCloseable {
         return query(sql, List.of(parameters), row -> row.getString(1));
     }
 
+    boolean has(String table) {
+        return !strings("SELECT name FROM sqlite_schema WHERE name = ?", table).isEmpty();
+    }
+
     /** Replaces what the target holds with this database, in one transaction on each side. */
     void copyTo(Path target) {
         try {

@@ -183,10 +183,10 @@ public final class Feed implements AutoCloseable {
         }
         Map<String, String> definitions = source.database.read(this::definitions);
         Map<String, String> snapshot = new TreeMap<>();
-        definitions.forEach((name, sql) -> {
+        definitions.forEach((name, definition) -> {
             String known = cursor.known().getOrDefault(name, "");
-            if (cursor.owed().contains(name) || (options.snapshots() && !sql.equals(known))) {
-                snapshot.put(name, sql.equals(known) ? "" : known);
+            if (cursor.owed().contains(name) || (options.snapshots() && !definition.equals(known))) {
+                snapshot.put(name, sqlOf(definition).equals(sqlOf(known)) ? "" : sqlOf(known));
             }
         });
         if (!snapshot.isEmpty()) {
@@ -208,13 +208,18 @@ public final class Feed implements AutoCloseable {
 
     /** Looks at the tables again. Call inside a transaction. */
     private Map<String, String> definitions() {
-        tables = source.catalog.tables().values().stream()
-                .map(PhasedTable::table)
-                .filter(options.tables())
+        List<PhasedTable> delivered = source.catalog.tables().values().stream()
+                .filter(table -> options.tables().test(table.table()))
                 .toList();
+        tables = delivered.stream().map(PhasedTable::table).toList();
         Map<String, String> definitions = new TreeMap<>();
-        tables.forEach(table -> definitions.put(table.name(), table.sql()));
+        delivered.forEach(table -> definitions.put(
+                table.table().name(), table.identity() + " " + table.table().sql()));
         return definitions;
+    }
+
+    private static String sqlOf(String definition) {
+        return definition.substring(definition.indexOf(' ') + 1);
     }
 
     private void save(Cursor next) {

@@ -13,8 +13,7 @@ record Ledger(Database database) {
     static final String TABLE = "_rowtail_ledger";
 
     boolean exists() {
-        return !database.strings("SELECT name FROM sqlite_schema WHERE name = ?", TABLE)
-                .isEmpty();
+        return database.has(TABLE);
     }
 
     void create() {

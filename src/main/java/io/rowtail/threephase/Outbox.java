@@ -6,11 +6,11 @@ import io.rowtail.diff.RowChange;
 import io.rowtail.format.Value;
 import io.rowtail.threephase.State.Step;
 import java.io.BufferedOutputStream;
-import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.zip.CRC32C;
@@ -41,7 +41,7 @@ record Outbox(Source source, Path directory) {
     }
 
     /** Returns once the file is durable. One that an interrupted run has left stays as it is. */
-    private Path deliver(State changeset) throws IOException {
+    Path deliver(State changeset) throws IOException {
         ChangesetFile file = new ChangesetFile(directory, changeset.number());
         ChangesetFile latest = ChangesetFile.latest(directory);
         if (latest.exists()) {
@@ -59,35 +59,33 @@ record Outbox(Source source, Path directory) {
     }
 
     private void checkHistory(ChangesetFile latest, State changeset) throws IOException {
-        State last;
-        if (latest.number() == changeset.number()) {
-            last = latest.verify().state();
-        } else {
-            try (DataInputStream in = latest.open()) {
-                last = latest.readHeader(in).state();
-            }
-        }
+        State last = latest.number() == changeset.number() ? latest.verify().state() : latest.peek();
         if (!last.stream().equals(changeset.stream())) {
             throw new RowtailException(
                     "%s holds the changesets of another database. Give each its own directory.".formatted(directory));
         }
         if (last.number() >= changeset.number() && !last.content().equals(changeset.content())) {
+            source.database.read(() -> checkOpen(changeset));
             throw new RowtailException(
                     "%s already has changeset %d, which %s does not know; it may have been restored from a backup. Take a new checkpoint, and use an empty directory."
                             .formatted(directory, last.number(), source.database.file()));
         }
     }
 
+    /** Call inside a transaction. */
+    private State checkOpen(State changeset) {
+        if (!source.state().equals(changeset)) {
+            throw new TryAgainException("Another Rowtail took over changeset %d.".formatted(changeset.number()));
+        }
+        return changeset;
+    }
+
     private void write(State changeset, Path path) throws IOException {
-        Runnable guard = () -> {
-            if (!source.state().equals(changeset)) {
-                throw new TryAgainException("Another Rowtail took over changeset %d.".formatted(changeset.number()));
-            }
-        };
+        Runnable guard = () -> checkOpen(changeset);
         List<PhasedTable> tables = source.database.read(() -> source.tablesOf(changeset));
         CRC32C crc = new CRC32C();
-        try (DataOutputStream out = new DataOutputStream(
-                new BufferedOutputStream(new CheckedOutputStream(Files.newOutputStream(path), crc), 1 << 16))) {
+        try (DataOutputStream out = new DataOutputStream(new BufferedOutputStream(
+                new CheckedOutputStream(Files.newOutputStream(path, StandardOpenOption.WRITE), crc), 1 << 16))) {
             ChangesetFile.writeHeader(out, changeset, tables);
             for (PhasedTable table : tables) {
                 for (Scan scan = Scan.changes(source, table, guard, update -> false); !scan.done(); ) {

@@ -9,8 +9,10 @@ import io.rowtail.schema.Column;
 import io.rowtail.schema.Sql;
 import io.rowtail.schema.Table;
 import java.util.ArrayList;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.OptionalLong;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -27,7 +29,7 @@ final class PhasedTable {
     private final Database database;
     private final Table table;
     private final String name;
-    private final List<String> collations;
+    private final List<KeyOrder> order;
     private final int[] keyIndexes;
     private final @Nullable String index;
     private final String selectRow;
@@ -38,15 +40,18 @@ final class PhasedTable {
     /** A row's key as it is stored in one phase. */
     record Version(List<Value> key, boolean deleted) {}
 
+    /** How the primary key sorts one of its columns. */
+    private record KeyOrder(String collation, boolean descending) {}
+
     PhasedTable(Database database, Table stored) {
         this.database = database;
         table = Shape.logical(stored);
         name = Sql.quote(table.name());
         keyIndexes = table.key().stream().mapToInt(table.columns()::indexOf).toArray();
         // The key's collations decide which rows are versions of one another, and may differ from the columns'.
-        collations = database.strings("""
-                SELECT coll FROM pragma_index_list(?) AS i, pragma_index_xinfo(i.name) AS c
-                WHERE origin = 'pk' AND key AND lower(c.name) <> 'phase' ORDER BY seqno""", table.name());
+        order = database.query("""
+                SELECT coll, "desc" FROM pragma_index_list(?) AS i, pragma_index_xinfo(i.name) AS c
+                WHERE origin = 'pk' AND key AND lower(c.name) <> 'phase' ORDER BY seqno""", List.of(table.name()), row -> new KeyOrder(row.getString(1), row.getBoolean(2)));
         index =
                 database
                         .strings(
@@ -56,12 +61,12 @@ final class PhasedTable {
                         .stream()
                         .findFirst()
                         .orElse(null);
-        String where = " WHERE " + collated("%1$s = " + Values.PARAMETER + " COLLATE %2$s", " AND ") + " AND phase = ";
+        String where = " WHERE " + keyIs(keyIndexes.length) + "phase = ";
         selectRow = "SELECT " + Values.select(table.columns()) + " FROM " + name + where + "? AND NOT " + IS_DELETED;
         deleteRow = "DELETE FROM " + name + where + "?";
         updatePhase = "UPDATE OR ABORT " + name + " SET phase = phase + 1" + where + "?";
         List<Column> writable = Shape.writable(table);
-        insertRow = "INSERT OR ABORT INTO %s(%s, phase, deleted) VALUES (%s, 2, 0)"
+        insertRow = "INSERT OR ABORT INTO %s(%s, phase, deleted) VALUES (%s, 2, 0) ON CONFLICT DO NOTHING"
                 .formatted(name, Shape.names(writable), Values.parameters(writable.size()));
     }
 
@@ -85,7 +90,8 @@ final class PhasedTable {
     /** The key's columns as an application compares them: quoted, and with any collation but the default. */
     List<String> comparableKey() {
         return IntStream.range(0, keyIndexes.length)
-                .mapToObj(i -> collated(collations.get(i).equalsIgnoreCase("BINARY") ? "%s" : "%s COLLATE %s", i))
+                .mapToObj(
+                        i -> collated(order.get(i).collation().equalsIgnoreCase("BINARY") ? "%s" : "%s COLLATE %s", i))
                 .toList();
     }
 
@@ -93,23 +99,18 @@ final class PhasedTable {
         return index != null;
     }
 
+    /**
+     * One word that is the same in a replica and after an ALTER TABLE, but not in a table that was dropped and made
+     * anew, whose stable rows no changeset has carried.
+     */
+    String identity() {
+        return String.valueOf(index);
+    }
+
     /** Indexes the unsettled rows alone, so that finding work costs what changed. */
     void createIndex() {
         database.execute("CREATE INDEX %s ON %s(phase, %s, deleted) WHERE %s"
-                .formatted(newName(INDEX_PREFIX), name, keyOrder(), UNSETTLED));
-    }
-
-    /** Makes a plain UPDATE or DELETE fail, since it would never be sent. Rowtail's own moves pass. */
-    void createGuards() {
-        String guard =
-                "CREATE TRIGGER %s BEFORE %s ON %s WHEN old.phase <> 0 AND %s BEGIN SELECT RAISE(ABORT, %s); END";
-        String message = "'Write only phase 0 of this table: see rowtail three-phase setup'";
-        String unreplaced =
-                "NOT old.deleted AND NOT EXISTS (SELECT 1 FROM %s AS newer WHERE %s AND newer.phase = old.phase - 1)"
-                        .formatted(name, collated("newer.%1$s = old.%1$s COLLATE %2$s", " AND "));
-        database.execute(
-                guard.formatted(newName("_rowtail_no_update_"), "UPDATE", name, "new.phase = old.phase", message));
-        database.execute(guard.formatted(newName("_rowtail_no_delete_"), "DELETE", name, unreplaced, message));
+                .formatted(newName(INDEX_PREFIX), name, keyOrder(0), UNSETTLED));
     }
 
     /** Refuses rows that break the pattern, among all of them at first and among the unsettled ones once indexed. */
@@ -131,24 +132,33 @@ final class PhasedTable {
                 database.strings("SELECT count(*) FROM " + unsettled()).get(0));
     }
 
-    /** The next rows of a phase, in key order. */
+    /**
+     * The next rows of a phase, in the primary key's order. A query for each key column keeps every one a range of the
+     * index, as a comparison of whole keys is not when their directions differ or the phase lies among them.
+     */
     List<Version> versions(int phase, @Nullable List<Value> after, int limit) {
-        String sql = "SELECT %s, %s FROM %s AND phase = %d%s ORDER BY %s LIMIT %d"
+        if (after == null) {
+            return versions(phase, "1", List.of(), 0, limit);
+        }
+        List<Version> found = new ArrayList<>();
+        for (int i = keyIndexes.length - 1; i >= 0 && found.size() < limit; i--) {
+            String beyond = keyIs(i) + compared(order.get(i).descending() ? "<" : ">", i);
+            found.addAll(versions(phase, beyond, after.subList(0, i + 1), i, limit - found.size()));
+        }
+        return found;
+    }
+
+    private List<Version> versions(int phase, String condition, List<Value> key, int firstSorted, int limit) {
+        String sql = "SELECT %s, %s FROM %s AND phase = %d AND %s ORDER BY %s LIMIT ?"
                 .formatted(
                         Values.select(table.key()),
                         // Reading the flag of a stable row would mean walking its overflow pages.
                         Values.select(phase == STABLE ? "0" : IS_DELETED),
                         phase == STABLE ? name + " WHERE 1" : unsettled(),
                         phase,
-                        after == null
-                                ? ""
-                                : " AND (%s) > (%s)"
-                                        .formatted(
-                                                Shape.names(table.key()),
-                                                collated(Values.PARAMETER + " COLLATE %2$s", ", ")),
-                        keyOrder(),
-                        limit);
-        return database.rows(sql, after == null ? List.of() : after).stream()
+                        condition,
+                        keyOrder(firstSorted));
+        return database.rows(sql, with(key, limit)).stream()
                 .map(row -> new Version(
                         row.subList(0, keyIndexes.length),
                         row.get(keyIndexes.length).equals(new Value.Int(1))))
@@ -177,44 +187,52 @@ final class PhasedTable {
         database.update(deleteRow, with(key, phase));
     }
 
-    /** Adds a stable row, from the values of its {@link Shape#writable} columns. */
-    void insert(List<Value> values) {
-        database.update(insertRow, values);
+    /** Adds a stable row, from the values of its {@link Shape#writable} columns. False if there is one already. */
+    boolean insert(List<Value> values) {
+        return database.update(insertRow, values) == 1;
     }
 
-    void discardUnsettled() {
-        database.execute("DELETE FROM " + unsettled());
+    /** Leaves only the stable rows. One that is marked deleted, as a table made by hand may have, is no row. */
+    void discardAllButStable() {
+        database.execute("DELETE FROM %s WHERE %s OR %s".formatted(name, UNSETTLED, IS_DELETED));
     }
 
-    /** A renamed table keeps its index and triggers, so the table's name would not be unique enough. */
-    private String newName(String prefix) {
-        return Sql.quote(prefix + table.name() + "_"
-                + database.strings("PRAGMA schema_version").get(0));
+    /** A name that no index or trigger has had. The table's would not do: it can be renamed, and made anew. */
+    static String newName(String prefix) {
+        return prefix + HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong());
     }
 
     private String unsettled() {
         return name + (index == null ? "" : " INDEXED BY " + Sql.quote(index)) + " WHERE " + UNSETTLED;
     }
 
-    private String keyOrder() {
-        return collated("%s COLLATE %s", ", ");
+    private String keyOrder(int firstColumn) {
+        return IntStream.range(firstColumn, keyIndexes.length)
+                .mapToObj(i -> collated("%s COLLATE %s", i) + (order.get(i).descending() ? " DESC" : ""))
+                .collect(joining(", "));
     }
 
-    /** The pattern once for each key column, with its name and its collation as the arguments. */
-    private String collated(String pattern, String separator) {
-        return IntStream.range(0, keyIndexes.length)
-                .mapToObj(i -> collated(pattern, i))
-                .collect(joining(separator));
+    /** The start of a condition that takes the key's first columns as parameters. */
+    private String keyIs(int columns) {
+        return IntStream.range(0, columns)
+                .mapToObj(i -> compared("=", i) + " AND ")
+                .collect(joining());
     }
 
+    private String compared(String operator, int keyColumn) {
+        return collated("%s " + operator + " " + Values.PARAMETER + " COLLATE %s", keyColumn);
+    }
+
+    /** The pattern with a key column's name and collation as its arguments. */
     private String collated(String pattern, int keyColumn) {
         Column column = table.columns().get(keyIndexes[keyColumn]);
-        return pattern.formatted(Sql.quote(column.name()), Sql.quote(collations.get(keyColumn)));
+        return pattern.formatted(
+                Sql.quote(column.name()), Sql.quote(order.get(keyColumn).collation()));
     }
 
-    private static List<Object> with(List<Value> key, int phase) {
+    private static List<Object> with(List<Value> key, int last) {
         List<Object> parameters = new ArrayList<>(key);
-        parameters.add(phase);
+        parameters.add(last);
         return parameters;
     }
 }

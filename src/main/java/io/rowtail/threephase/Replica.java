@@ -14,6 +14,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 
 /** A checkpoint that takes changesets, each in one transaction with the note that it has done so. */
@@ -28,25 +29,31 @@ final class Replica {
         catalog = new Catalog(database);
     }
 
-    boolean isReplica() {
-        return database.read(() -> ledger.exists() && State.read(ledger).step() == Step.REPLICA);
+    /** Empty if the database is not a replica. */
+    Optional<State> state() {
+        return database.read(() -> ledger.exists()
+                ? Optional.of(State.read(ledger)).filter(state -> state.step() == Step.REPLICA)
+                : Optional.empty());
     }
 
     /** Applies each changeset that is new, and returns the number reached. */
     long catchUp(Path directory, Consumer<Path> applied) throws IOException {
-        if (!isReplica()) {
-            throw new RowtailException("%s is not a replica. Make one with: rowtail three-phase checkpoint DB FILE"
-                    .formatted(database.file()));
-        }
+        State state = state().orElseThrow(() ->
+                new RowtailException("%s is not a replica. Make one with: rowtail three-phase checkpoint DB FILE"
+                        .formatted(database.file())));
         if (!Files.isDirectory(directory)) {
             throw new RowtailException(
                     "%s is not a directory. Give the one that holds the changesets.".formatted(directory));
         }
         ChangesetFile latest = ChangesetFile.latest(directory);
-        State state = database.read(() -> State.read(ledger));
-        if (latest.exists()) {
+        if (latest.exists() && latest.number() <= state.number()) {
             // Even with nothing to apply, being up to date with the wrong history is no success.
-            checkSkipped(latest, state);
+            State skipped = latest.peek();
+            checkHistory(
+                    latest,
+                    skipped,
+                    state,
+                    skipped.number() < state.number() || skipped.content().equals(state.content()));
         }
         while (state.number() < latest.number()) {
             ChangesetFile next = new ChangesetFile(directory, state.number() + 1);
@@ -58,19 +65,6 @@ final class Replica {
             applied.accept(next.path());
         }
         return state.number();
-    }
-
-    private void checkSkipped(ChangesetFile latest, State state) throws IOException {
-        try (DataInputStream in = latest.open()) {
-            if (latest.number() <= state.number()) {
-                State skipped = latest.readHeader(in).state();
-                checkHistory(
-                        latest,
-                        skipped,
-                        state,
-                        skipped.number() < state.number() || skipped.content().equals(state.content()));
-            }
-        }
     }
 
     private void checkHistory(ChangesetFile file, State changeset, State state, boolean fits) {
@@ -98,10 +92,9 @@ final class Replica {
             List<PhasedTable> tables = List.copyOf(catalog.tables().values());
             if (!changeset.tables().equals(List.copyOf(catalog.tables().keySet()))
                     || !header.columns()
-                            .equals(tables.stream()
-                                    .map(table -> ChangesetFile.describe(table.table()))
-                                    .toList())) {
-                throw needsCheckpoint("has other three-phase tables or columns than %s".formatted(file.path()));
+                            .equals(tables.stream().map(ChangesetFile::describe).toList())) {
+                throw needsCheckpoint("has other three-phase tables or columns than %s, or a table has been made anew"
+                        .formatted(file.path()));
             }
             file.readHeader(in);
             for (PhasedTable table : tables) {
@@ -131,8 +124,9 @@ final class Replica {
             } else if (tag != ChangesetFile.INSERT) {
                 throw file.damaged("a change has the unknown tag " + tag);
             }
-            if (tag != ChangesetFile.DELETE) {
-                table.insert(readCells(in, old));
+            if (tag != ChangesetFile.DELETE && !table.insert(readCells(in, old))) {
+                throw needsCheckpoint("already has a row in table %s that %s adds"
+                        .formatted(Sql.quote(table.table().name()), file.path()));
             }
         }
     }

@@ -9,10 +9,16 @@ import io.rowtail.schema.Table;
 import io.rowtail.threephase.Database.Transaction;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** Converts a table to the three-phase shape in one transaction. Its rows become stable. */
 final class Setup {
     private static final String OLD = "_rowtail_old";
+    private static final Pattern QUOTED_BOOKKEEPING = Pattern.compile("(?i)\"(phase|deleted)\"(?!\\s*\\.)");
+    private static final Pattern CONTENT_OPTION =
+            Pattern.compile("(?i)[(,]\\s*content\\s*=\\s*['\"`\\[]?(.*?)['\"`\\]]?\\s*[,)]");
 
     private final Database database;
     private final String name;
@@ -31,18 +37,15 @@ final class Setup {
             Table table = find(database, name);
             if (!Shape.matches(table)) {
                 new Setup(database, table.name()).convert(table);
-                phased(source, table).createGuards();
+                Guards.create(database, table.name());
             }
             source.adopt();
             source.state(); // Refuses a replica.
-            Statements statements = Statements.of(phased(source, table));
+            Statements statements =
+                    Statements.of(requireNonNull(source.catalog.tables().get(table.name())));
             transaction.commit();
             return statements;
         }
-    }
-
-    private static PhasedTable phased(Source source, Table table) {
-        return requireNonNull(source.catalog.tables().get(table.name()));
     }
 
     private static Table find(Database database, String name) {
@@ -62,6 +65,9 @@ final class Setup {
         List<String> indexes = database.strings(
                 "SELECT sql FROM sqlite_schema WHERE type = 'index' AND tbl_name = ? COLLATE NOCASE AND sql NOT NULL",
                 name);
+        checkQuotes(table.sql());
+        indexes.forEach(this::checkQuotes);
+        checkFullText();
         // SQLite knows where in the text a column belongs.
         database.execute("ALTER TABLE " + quoted + " ADD COLUMN phase INTEGER NOT NULL DEFAULT 0");
         database.execute("ALTER TABLE " + quoted + " ADD COLUMN deleted INTEGER NOT NULL DEFAULT 0");
@@ -70,6 +76,10 @@ final class Setup {
         database.execute(definition);
         database.execute("INSERT OR ABORT INTO %1$s(%2$s, phase) SELECT %2$s, 2 FROM %3$s"
                 .formatted(quoted, Shape.names(Shape.writable(table)), OLD));
+        // The application now gives the keys, and needs this to keep from giving a deleted row's again.
+        if (database.has("sqlite_sequence")) {
+            database.update("UPDATE sqlite_sequence SET name = ? WHERE name = ?", List.of(name, OLD));
+        }
         database.execute("DROP TABLE " + OLD);
         indexes.forEach(database::execute);
     }
@@ -87,6 +97,33 @@ final class Setup {
                 "SELECT 1 FROM %s WHERE %s LIMIT 1".formatted(quoted, Shape.join(table.key(), "%s IS NULL", " OR "));
         if (!database.strings(nulls).isEmpty()) {
             throw refusal("has a row with a NULL in its primary key", "Give that row a key");
+        }
+    }
+
+    /** SQLite takes a word in double quotes for text only until there is a column of that name. */
+    private void checkQuotes(String sql) {
+        Matcher word = QUOTED_BOOKKEEPING.matcher(sql);
+        if (word.find(sql.indexOf('('))) {
+            throw refusal(
+                    "or one of its indexes has %s in double quotes, which would come to mean the new column"
+                            .formatted(word.group()),
+                    "Write it in single quotes");
+        }
+    }
+
+    /** Such an index reads the table by name, in an option that {@link #moveAside} does not see. */
+    private void checkFullText() {
+        List<Map.Entry<String, Matcher>> virtual = database.query(
+                "SELECT name, sql FROM sqlite_schema WHERE type = 'table' AND rootpage = 0",
+                List.of(),
+                row -> Map.entry(row.getString(1), CONTENT_OPTION.matcher(row.getString(2))));
+        for (Map.Entry<String, Matcher> index : virtual) {
+            if (index.getValue().find() && index.getValue().group(1).equalsIgnoreCase(name)) {
+                throw refusal(
+                        "is the content of the full-text index %s, which would read a row's old versions"
+                                .formatted(Sql.quote(index.getKey())),
+                        "Drop that first");
+            }
         }
     }
 

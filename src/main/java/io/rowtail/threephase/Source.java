@@ -153,9 +153,8 @@ final class Source {
     }
 
     private boolean prepared() {
-        return ledger.exists()
-                && !catalog.tables().isEmpty()
-                && catalog.tables().values().stream().allMatch(PhasedTable::indexed);
+        checkTables();
+        return ledger.exists() && catalog.tables().values().stream().allMatch(PhasedTable::indexed);
     }
 
     private long checkUnsettled() {
@@ -171,6 +170,10 @@ final class Source {
 
     /** True if the phase is now empty. */
     private boolean promote(Collection<PhasedTable> tables, int phase, long nanos) {
+        return Guards.lifted(database, () -> move(tables, phase, nanos));
+    }
+
+    private boolean move(Collection<PhasedTable> tables, int phase, long nanos) {
         long start = System.nanoTime();
         boolean moved = false;
         for (PhasedTable table : tables) {

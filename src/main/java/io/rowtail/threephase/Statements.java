@@ -33,8 +33,8 @@ public record Statements(String upsert, String delete, String read, String readA
                                 Shape.join(writable, "%1$s = excluded.%1$s", ", ")),
                 "%s\n  SELECT %s, 0, 1 %s\n  %s deleted = 1;"
                         .formatted(insert, Shape.names(writable), latest, conflict),
-                "SELECT %s FROM (SELECT * %s) WHERE NOT deleted;".formatted(columns, latest),
-                "SELECT %s FROM (SELECT *, min(phase) FROM %s GROUP BY %s) WHERE NOT deleted;"
+                "SELECT %s FROM (SELECT * %s) WHERE NOT ifnull(deleted, 0);".formatted(columns, latest),
+                "SELECT %s FROM (SELECT *, min(phase) FROM %s GROUP BY %s) WHERE NOT ifnull(deleted, 0);"
                         .formatted(columns, name, String.join(", ", key)));
     }
 }

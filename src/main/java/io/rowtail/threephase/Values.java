@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import io.rowtail.RowtailException;
 import io.rowtail.format.Value;
 import io.rowtail.schema.Column;
+import io.rowtail.schema.Layout;
 import io.rowtail.schema.Sql;
 import java.nio.charset.Charset;
 import java.sql.PreparedStatement;
@@ -23,9 +24,6 @@ record Values(Charset encoding) {
     /** Stands for one value in a statement. */
     static final String PARAMETER = "coalesce(CAST(? AS TEXT), ?)";
 
-    /** Two versions of a row, their bytes and a delta are on the heap at once. */
-    static final long MAX_ROW_BYTES = Runtime.getRuntime().maxMemory() / 16;
-
     static String parameters(int count) {
         return String.join(", ", Collections.nCopies(count, PARAMETER));
     }
@@ -42,7 +40,7 @@ record Values(Charset encoding) {
     static RowtailException tooLarge(String place) {
         return new RowtailException(
                 "A row passes %d bytes, a sixteenth of the heap, at %s. Raise Java's -Xmx; nothing is skipped."
-                        .formatted(MAX_ROW_BYTES, place));
+                        .formatted(Layout.MAX_ROW_BYTES, place));
     }
 
     List<Value> read(ResultSet row) throws SQLException {
@@ -51,7 +49,7 @@ record Values(Charset encoding) {
         long bytes = 0;
         for (int i = 3; i <= columns.getColumnCount(); i += 3) {
             bytes += row.getLong(i - 2);
-            if (bytes > MAX_ROW_BYTES) {
+            if (bytes > Layout.MAX_ROW_BYTES) {
                 throw tooLarge("column %s of table %s".formatted(columns.getColumnName(i), columns.getTableName(i)));
             }
             values.add(

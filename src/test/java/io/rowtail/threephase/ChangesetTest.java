@@ -2,7 +2,10 @@ package io.rowtail.threephase;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.abort;
 
+import io.rowtail.testing.Jvm;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -121,9 +124,10 @@ class ChangesetTest extends Replication {
     @Test
     void filesAreAsPrivateAsTheDatabaseAndDraftsAreRemoved() throws Exception {
         Files.setPosixFilePermissions(source, PosixFilePermissions.fromString("rw-r-----"));
-        Files.createFile(Files.createDirectories(changesets).resolve(".0000000001.changeset.17.rowtail-draft"));
+        Files.createFile(Files.createDirectories(changesets).resolve(".changeset.999999999.17.rowtail-draft"));
         put(1, "a");
         List<Path> written = changeset();
+        Files.setPosixFilePermissions(Files.createFile(replica), PosixFilePermissions.fromString("rw-r--r--"));
         ThreePhase.checkpoint(source, replica);
         assertThat(changesets.toFile().list()).containsExactly("0000000001.changeset");
         for (Path file : List.of(written.get(0), replica)) {
@@ -192,5 +196,52 @@ class ChangesetTest extends Replication {
             outbox.send(file -> {});
         }
         assertThat(application.run("SELECT phase FROM docs")).containsExactly("2");
+    }
+
+    @Test
+    void filesAreNotOpenedToAnotherGroup() throws Exception {
+        try {
+            Files.setAttribute(source, "unix:gid", 12345);
+        } catch (FileSystemException e) {
+            abort("This account cannot give a file to another group.");
+        }
+        put(1, "a");
+        assertThat(Files.getAttribute(changeset().get(0), "unix:gid")).isEqualTo(12345);
+    }
+
+    @Test
+    void aUniqueIndexThatIsAddedLaterIsRefused() throws Exception {
+        changeset();
+        application.execute("CREATE UNIQUE INDEX late ON docs(body)");
+        assertRefused(this::changeset, "UNIQUE on (body)");
+    }
+
+    @Test
+    void aRunThatIsOvertakenDoesNotBlameABackup() throws Exception {
+        ThreePhase.checkpoint(source, replica);
+        put(1, "a");
+        try (Database database = new Database(source, ThreePhase.PATIENCE)) {
+            Source slow = new Source(database, Pace.POLITE);
+            State sealed = slow.seal();
+            put(1, "b");
+            assertThat(changeset()).hasSize(2);
+            assertRefused(() -> new Outbox(slow, changesets).deliver(sealed), "Another Rowtail took over");
+        }
+    }
+
+    @Test
+    void theDraftOfARunningProcessIsLeftAlone() throws Exception {
+        Path file = changesets.resolve("0000000001.changeset");
+        try (Draft draft = new Draft(file, source)) {
+            put(1, "a");
+            Process other = Jvm.command(List.of(), ChangesetTest.class, source, changesets)
+                    .start();
+            assertThat(other.waitFor()).isZero();
+            assertThat(draft.path).exists();
+        }
+    }
+
+    public static void main(String[] args) throws InterruptedException {
+        ThreePhase.changeset(Path.of(args[0]), Path.of(args[1]), file -> {});
     }
 }

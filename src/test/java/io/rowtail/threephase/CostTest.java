@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.rowtail.testing.Jvm;
 import java.nio.file.Path;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
@@ -89,5 +90,31 @@ class CostTest extends Replication {
 
     private static String numbers(int first, int last) {
         return "WITH RECURSIVE n(i) AS (SELECT %d UNION ALL SELECT i + 1 FROM n WHERE i < %d)".formatted(first, last);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"(a, b, phase))", "(a, b DESC, phase))", "(a DESC, phase, b)) WITHOUT ROWID"})
+    void aSnapshotCostsTheSameForEachRow(String key) throws Exception {
+        application.execute("CREATE TABLE t(a TEXT, b INT, phase, deleted, PRIMARY KEY " + key);
+        add(1, 1000, 2);
+        long small = costOfSnapshot(1000);
+        add(1001, 10_000, 2);
+        assertThat(costOfSnapshot(10_000)).isLessThan(small * 12);
+    }
+
+    private long costOfSnapshot(int rows) throws SQLException {
+        AtomicLong cost = new AtomicLong();
+        try (Database database = new Database(source, ThreePhase.PATIENCE)) {
+            Source steps = new Source(database, Pace.POLITE);
+            Scan scan = Scan.snapshot(steps, steps.catalog.tables().get("t"), () -> {}, 0);
+            count(database, cost);
+            List<Scan.Found> found = new ArrayList<>();
+            while (!scan.done()) {
+                found.addAll(scan.next());
+            }
+            assertThat(found.stream().map(Scan.Found::change).distinct().count())
+                    .isEqualTo(rows);
+        }
+        return cost.get();
     }
 }

@@ -147,6 +147,7 @@ class ReplicaTest extends Replication {
             assertRefused(this::apply, "another history");
         }
         Sqlite.query(source, "DROP TABLE _rowtail_ledger");
+        Files.delete(replica);
         ThreePhase.checkpoint(source, replica);
         assertRefused(this::apply, "another database");
     }
@@ -162,5 +163,65 @@ class ReplicaTest extends Replication {
         assertRefused(() -> ThreePhase.apply(source, folder, file -> {}), "is not a replica");
         assertRefused(this::apply, "is not a directory");
         assertThat(application.run("SELECT body FROM docs WHERE phase = 0")).containsExactly("unsent");
+    }
+
+    @Test
+    void theReplicaOfALostDatabaseIsNotOverwrittenFromItsSuccessor() throws Exception {
+        application.execute("DROP TABLE _rowtail_ledger; DELETE FROM docs");
+        assertRefused(() -> ThreePhase.checkpoint(source, replica), "replica of another database");
+        assertThat(replicated()).containsExactly("1|one", "2|two");
+    }
+
+    @Test
+    void aSideFileIsNotOverwritten() {
+        application.run("PRAGMA journal_mode = TRUNCATE");
+        put(1, "leaves an empty journal");
+        Path journal = Path.of(source + "-journal");
+        assertRefused(() -> ThreePhase.checkpoint(source, journal), "side file");
+        assertThat(journal).isEmptyFile();
+    }
+
+    @Test
+    void aFileThatAppearsDuringTheCheckpointIsNotOverwritten() throws Exception {
+        Path late = folder.resolve("late.db");
+        try (Database database = new Database(source, ThreePhase.PATIENCE) {
+            @Override
+            void copyTo(Path target) {
+                super.copyTo(target);
+                application.run("VACUUM INTO ?", late.toString());
+            }
+        }) {
+            assertRefused(() -> Checkpoint.take(new Source(database, Pace.POLITE), late), "is not a replica");
+        }
+    }
+
+    @Test
+    void aTableThatWasMadeAnewNeedsACheckpoint() throws Exception {
+        String definition = application
+                .run("SELECT sql FROM sqlite_schema WHERE name = 'docs'")
+                .get(0);
+        application.execute("DROP TABLE docs; " + definition);
+        put(3, "three");
+        changeset();
+        assertRefused(this::apply, "checkpoint is needed");
+    }
+
+    @Test
+    void aRowThatTheReplicaAlreadyHasNeedsACheckpoint() throws Exception {
+        Sqlite.query(replica, "INSERT INTO docs VALUES (3, 'stray', 2, 0)");
+        put(3, "three");
+        changeset();
+        assertRefused(this::apply, "checkpoint is needed");
+    }
+
+    @Test
+    void aStableRowThatIsMarkedDeletedIsNoRow() throws Exception {
+        application.execute("INSERT INTO docs VALUES (3, 'imported', 2, 1)");
+        ThreePhase.checkpoint(source, replica);
+        assertThat(replicated()).containsExactly("1|one", "2|two");
+        put(3, "back");
+        changeset();
+        apply();
+        assertThat(replicated()).containsExactly("1|one", "2|two", "3|back");
     }
 }

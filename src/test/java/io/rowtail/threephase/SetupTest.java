@@ -47,6 +47,19 @@ class SetupTest extends Replication {
     }
 
     @Test
+    void aPlainDeleteFailsAlsoWhileTheRowIsInAChangeset() {
+        application.execute("CREATE TABLE t(id INTEGER PRIMARY KEY, v); INSERT INTO t VALUES (1, 'a')");
+        String upsert = ThreePhase.setup(source, "t").upsert();
+        application.run(upsert, 1, "b");
+        try (Database database = new Database(source, ThreePhase.PATIENCE)) {
+            new Source(database, Pace.POLITE).seal();
+        }
+        application.run(upsert, 1, "c");
+        assertThatThrownBy(() -> application.run("DELETE FROM t WHERE id = 1"))
+                .hasMessageContaining("Write only phase 0");
+    }
+
+    @Test
     void checksCollationsDefaultsGeneratedColumnsAndIndexesSurvive() {
         application.execute("""
                 CREATE TABLE t(a TEXT, b, v TEXT COLLATE NOCASE DEFAULT 'x' CHECK (v <> 'bad'), n AS (length(v)) STORED,
@@ -72,6 +85,9 @@ class SetupTest extends Replication {
             t(id PRIMARY KEY); CREATE VIEW ids AS SELECT id FROM t                            | the view ids
             t(id PRIMARY KEY); CREATE TRIGGER audit AFTER DELETE ON t BEGIN SELECT 1; END     | the trigger audit
             t(id PRIMARY KEY); CREATE TRIGGER w AFTER DELETE ON docs BEGIN DELETE FROM t; END | the trigger w
+            t(id PRIMARY KEY, v, gone AS (v = "deleted"))                                     | "deleted" in double quotes
+            t(id PRIMARY KEY, v); CREATE INDEX i ON t(id) WHERE v = "Phase"                   | "Phase" in double quotes
+            t(id PRIMARY KEY, v); CREATE VIRTUAL TABLE f USING fts5(v, content = 'T')         | full-text index "f"
             t(id, v)                                                                          | no primary key
             t(id PRIMARY KEY); INSERT INTO t VALUES (NULL)                                    | NULL in its primary key
             t(id PRIMARY KEY, Deleted)                                                        | column named Deleted
@@ -83,5 +99,21 @@ class SetupTest extends Replication {
         byte[] before = Files.readAllBytes(source);
         assertRefused(() -> ThreePhase.setup(source, "t"), problem);
         assertThat(source).hasBinaryContent(before);
+    }
+
+    @Test
+    void theHighestKeyEverGivenIsKept() {
+        application.execute(
+                "CREATE TABLE t(id INTEGER PRIMARY KEY AUTOINCREMENT); INSERT INTO t VALUES (7); DELETE FROM t");
+        ThreePhase.setup(source, "t");
+        assertThat(application.run("SELECT * FROM sqlite_sequence")).containsExactly("t|7");
+    }
+
+    @Test
+    void theReadsTakeANullFlagAsChangesetsDo() {
+        application.execute("INSERT INTO docs VALUES (1, 'a', 0, NULL)");
+        Statements statements = ThreePhase.setup(source, "docs");
+        assertThat(application.run(statements.read(), 1)).containsExactly("1|a");
+        assertThat(application.run(statements.readAll())).containsExactly("1|a");
     }
 }
