@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 final class Acknowledgements {
     private static final long UPKEEP_MILLIS = 1000;
     /** Waiting lets one write to the base stand for many commits, and one sync for many pages. */
-    private static final long FOLD_BYTES = 256 << 20;
+    private static final long FOLD_BYTES = 1 << 30;
 
     private static final long SMALL_BYTES = 1 << 20;
     private static final long FOLD_NANOS = 10_000_000_000L;

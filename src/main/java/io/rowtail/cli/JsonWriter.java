@@ -1,152 +1,161 @@
 package io.rowtail.cli;
 
-import com.fasterxml.jackson.core.JsonFactoryBuilder;
-import com.fasterxml.jackson.core.JsonGenerator;
-import com.fasterxml.jackson.core.SerializableString;
-import com.fasterxml.jackson.core.StreamWriteFeature;
-import com.fasterxml.jackson.core.io.SerializedString;
-import com.fasterxml.jackson.core.json.JsonWriteFeature;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import io.rowtail.capture.Transaction;
 import io.rowtail.diff.Row;
 import io.rowtail.diff.RowChange;
 import io.rowtail.format.Value;
 import io.rowtail.schema.Table;
-import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.IdentityHashMap;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** One JSON object for each change. */
+/**
+ * One JSON object for each change. Jackson escapes the strings and formats the numbers. All that lies between two values
+ * is encoded once for each table, which halves the cost of a row next to a {@code JsonGenerator}.
+ */
 final class JsonWriter implements ChangeWriter {
-    private static final SerializableString TX = new SerializedString("tx");
-    private static final SerializableString TABLE = new SerializedString("table");
-    private static final SerializableString OP = new SerializedString("op");
-    private static final SerializableString ROWID = new SerializedString("rowid");
-    private static final SerializableString BEFORE = new SerializedString("before");
-    private static final SerializableString AFTER = new SerializedString("after");
-    private static final SerializableString SNAPSHOT = new SerializedString("snapshot");
-    private static final SerializableString BLOB = new SerializedString("$blob");
-    private static final SerializableString TEXT = new SerializedString("$text");
-    private static final SerializableString INSERT = new SerializedString("insert");
-    private static final SerializableString UPDATE = new SerializedString("update");
-    private static final SerializableString DELETE = new SerializedString("delete");
-    private static final byte[] DIGITS = {'0', '1', '2', '3', '4', '5', '6', '7', '8', '9', 'a', 'b', 'c', 'd', 'e', 'f'
-    };
+    private static final byte[] DATABASE = bytes("\"db\":");
+    private static final byte[] TX = bytes("\"tx\":");
+    private static final byte[] NULL = bytes("null");
+    private static final byte[] BEFORE = bytes(",\"before\":");
+    private static final byte[] AFTER = bytes(",\"after\":");
+    private static final byte[] BLOB = bytes("{\"$blob\":\"");
+    private static final byte[] TEXT = bytes("{\"$text\":\"");
+    private static final byte[] END = bytes("}\n");
+    private static final byte[] SNAPSHOT_END = bytes(",\"snapshot\":true}\n");
+    private static final byte[] CATCH_UP_END = bytes(",\"catchup\":true}\n");
     private static final int REMEMBERED_TABLES = 4096;
 
-    private record Names(SerializableString table, List<? extends SerializableString> columns) {}
+    /** What leads up to the rowid, for each operation, and to each column's value. */
+    private static final class Parts {
+        final byte[] insert;
+        final byte[] update;
+        final byte[] delete;
+        final byte[][] columns;
 
-    private final JsonGenerator json;
-    private final IdentityHashMap<Table, Names> names = new IdentityHashMap<>();
-    private final byte[] hex = new byte[4096];
-
-    JsonWriter(OutputStream out) {
-        try {
-            json = new JsonFactoryBuilder()
-                    .enable(StreamWriteFeature.USE_FAST_DOUBLE_WRITER)
-                    .enable(JsonWriteFeature.COMBINE_UNICODE_SURROGATES_IN_UTF8)
-                    .rootValueSeparator((String) null)
-                    .build()
-                    .createGenerator(new BufferedOutputStream(out, 64 << 10));
-        } catch (IOException e) {
-            throw ChangeWriter.failure(e);
+        Parts(Table table) {
+            String lead = "\"table\":" + quote(table.name()) + ",\"op\":\"";
+            insert = bytes(lead + "insert\",\"rowid\":");
+            update = bytes(lead + "update\",\"rowid\":");
+            delete = bytes(lead + "delete\",\"rowid\":");
+            columns = new byte[table.columns().size()][];
+            for (int i = 0; i < columns.length; i++) {
+                columns[i] = bytes(
+                        (i == 0 ? "{" : ",") + quote(table.columns().get(i).name()) + ":");
+            }
         }
+    }
+
+    private final OutputBuffer out;
+    private final IdentityHashMap<Table, Parts> parts = new IdentityHashMap<>();
+
+    JsonWriter(OutputStream stream) {
+        out = new OutputBuffer(stream);
     }
 
     @Override
     public void write(@Nullable String database, @Nullable Transaction transaction, RowChange change)
             throws IOException {
-        json.writeStartObject();
+        out.put('{');
         if (database != null) {
-            json.writeStringField("db", database);
+            out.put(DATABASE);
+            writeText(database);
+            out.put(',');
         }
+        Transaction.Kind kind = Transaction.Kind.COMMIT;
         if (transaction != null) {
-            json.writeFieldName(TX);
-            json.writeNumber(transaction.number());
+            kind = transaction.kind();
+            out.put(TX);
+            out.putNumber(transaction.number());
+            out.put(',');
         }
-        json.writeFieldName(TABLE);
-        json.writeString(names(change.table()).table());
-        json.writeFieldName(OP);
-        json.writeString(change.before() == null ? INSERT : change.after() == null ? DELETE : UPDATE);
-        json.writeFieldName(ROWID);
+        Parts table = parts(change.table());
+        out.put(change.before() == null ? table.insert : change.after() == null ? table.delete : table.update);
         if (change.row().rowid().isPresent()) {
-            json.writeNumber(change.row().rowid().getAsLong());
+            out.putNumber(change.row().rowid().getAsLong());
         } else {
-            json.writeNull();
+            out.put(NULL);
         }
-        writeRow(BEFORE, change.before());
-        writeRow(AFTER, change.after());
-        if (transaction != null && transaction.kind() == Transaction.Kind.SNAPSHOT) {
-            json.writeFieldName(SNAPSHOT);
-            json.writeBoolean(true);
-        } else if (transaction != null && transaction.kind() == Transaction.Kind.CATCH_UP) {
-            json.writeBooleanField("catchup", true);
-        }
-        json.writeEndObject();
-        json.writeRaw('\n');
+        out.put(BEFORE);
+        writeRow(change.before());
+        out.put(AFTER);
+        writeRow(change.after());
+        out.put(
+                kind == Transaction.Kind.COMMIT
+                        ? END
+                        : kind == Transaction.Kind.SNAPSHOT ? SNAPSHOT_END : CATCH_UP_END);
     }
 
-    private void writeRow(SerializableString field, @Nullable Row row) throws IOException {
-        json.writeFieldName(field);
+    private void writeRow(@Nullable Row row) throws IOException {
         if (row == null) {
-            json.writeNull();
+            out.put(NULL);
             return;
         }
-        json.writeStartObject();
-        List<? extends SerializableString> columns = names(row.table()).columns();
-        for (int i = 0; i < columns.size(); i++) {
-            json.writeFieldName(columns.get(i));
-            writeValue(row.values().get(i));
+        byte[][] columns = parts(row.table()).columns;
+        List<Value> values = row.values();
+        for (int i = 0; i < columns.length; i++) {
+            out.put(columns[i]);
+            writeValue(values.get(i));
         }
-        json.writeEndObject();
+        out.put('}');
     }
 
     private void writeValue(Value value) throws IOException {
         if (value instanceof Value.Int integer) {
-            json.writeNumber(integer.value());
+            out.putNumber(integer.value());
         } else if (value instanceof Value.Text text) {
-            json.writeString(text.value());
+            writeText(text.value());
         } else if (value instanceof Value.Real real) {
-            json.writeNumber(ChangeWriter.real(real.value()));
+            out.put(bytes(ChangeWriter.real(real.value())));
         } else if (value instanceof Value.Blob blob) {
             writeHex(BLOB, blob.bytes());
         } else if (value instanceof Value.InvalidText text) {
             writeHex(TEXT, text.bytes());
         } else {
-            json.writeNull();
+            out.put(NULL);
         }
     }
 
-    /** Straight to bytes: by way of {@code HexFormat} and a string, blobs cost several times as much. */
-    private void writeHex(SerializableString field, byte[] bytes) throws IOException {
-        byte[] digits = 2 * bytes.length <= hex.length ? hex : new byte[2 * bytes.length];
-        for (int i = 0; i < bytes.length; i++) {
-            digits[2 * i] = DIGITS[bytes[i] >> 4 & 0xf];
-            digits[2 * i + 1] = DIGITS[bytes[i] & 0xf];
-        }
-        json.writeStartObject();
-        json.writeFieldName(field);
-        json.writeRawUTF8String(digits, 0, 2 * bytes.length);
-        json.writeEndObject();
+    private void writeText(String text) throws IOException {
+        out.put('"');
+        out.put(JsonStringEncoder.getInstance().quoteAsUTF8(text));
+        out.put('"');
     }
 
-    private Names names(Table table) {
-        if (names.size() > REMEMBERED_TABLES) {
-            names.clear();
+    private void writeHex(byte[] lead, byte[] bytes) throws IOException {
+        out.put(lead);
+        out.putHex(bytes);
+        out.put('"');
+        out.put('}');
+    }
+
+    private Parts parts(Table table) {
+        Parts known = parts.get(table);
+        if (known == null) {
+            if (parts.size() > REMEMBERED_TABLES) {
+                parts.clear();
+            }
+            known = new Parts(table);
+            parts.put(table, known);
         }
-        return names.computeIfAbsent(
-                table,
-                key -> new Names(
-                        new SerializedString(key.name()),
-                        key.columns().stream()
-                                .map(column -> new SerializedString(column.name()))
-                                .toList()));
+        return known;
+    }
+
+    private static String quote(String text) {
+        return '"' + new String(JsonStringEncoder.getInstance().quoteAsString(text)) + '"';
+    }
+
+    private static byte[] bytes(String text) {
+        return text.getBytes(UTF_8);
     }
 
     @Override
     public void flush() throws IOException {
-        json.flush();
+        out.flush();
     }
 }

@@ -1,6 +1,5 @@
 package io.rowtail.diff;
 
-import io.rowtail.diff.PageIndex.DirtyTree;
 import io.rowtail.diff.TreeChange.Side;
 import io.rowtail.format.DatabaseHeader;
 import io.rowtail.format.Image;
@@ -71,8 +70,7 @@ public final class Differ {
     }
 
     private Step indexing(int root, boolean rowids) {
-        claim(root, root, false);
-        TreeWalk walk = new TreeWalk(image, root, rowids, this::claim);
+        TreeWalk walk = new TreeWalk(image, rowids, this::claim).start(root, root);
         return () -> walk.next() != null;
     }
 
@@ -92,13 +90,13 @@ public final class Differ {
      */
     public Step next(PageSource before, PageSource after, PageList changed, ChangeSink sink) {
         Image old = image.with(before);
-        List<DirtyTree> dirty = index.markChanged(changed);
+        Map<Integer, PageList> dirty = index.markChanged(changed);
         boolean schemaIsDirty = before.pageCount() == 0 || after.pageCount() == 0 || index.has(1, PageIndex.DIRTY);
         image = schemaIsDirty ? Image.of(after) : image.with(after);
         List<TreeChange> trees = new ArrayList<>();
         List<Touched> touched;
         if (schemaIsDirty && !onlyHeaderDiffers(old)) {
-            trees.add(new TreeChange(index, schemaSide(old), schemaSide(image), false, 0));
+            trees.add(new TreeChange(index, schemaSide(old), schemaSide(image), false));
             touched = afterSchemaChange(old);
         } else {
             touched = dirtyTables(old, dirty);
@@ -133,15 +131,16 @@ public final class Differ {
         return Arrays.equals(was, DatabaseHeader.SIZE, was.length, now, DatabaseHeader.SIZE, now.length);
     }
 
-    private List<Touched> dirtyTables(Image old, List<DirtyTree> dirty) {
+    private List<Touched> dirtyTables(Image old, Map<Integer, PageList> dirty) {
         List<Touched> touched = new ArrayList<>(dirty.size());
-        for (DirtyTree tree : dirty) {
-            Entry table = byRoot.get(tree.root());
+        dirty.forEach((root, tops) -> {
+            Entry table = byRoot.get(root);
             if (table != null) {
-                TreeChange change = new TreeChange(index, side(old, table), side(image, table), true, tree.top());
+                TreeChange change = new TreeChange(index, side(old, table), side(image, table), true);
+                change.startBelowRoot(tops, spill);
                 touched.add(new Touched(table.ordinal() + 1, table, table, change));
             }
-        }
+        });
         touched.sort(Comparator.comparingInt(Touched::section));
         return touched;
     }
@@ -162,7 +161,7 @@ public final class Differ {
                         && now != null
                         && image.readsLike(old)
                         && now.layout().keepsRowsOf(was.layout());
-                TreeChange change = new TreeChange(index, side(old, was), side(image, now), comparable, 0);
+                TreeChange change = new TreeChange(index, side(old, was), side(image, now), comparable);
                 touched.add(new Touched(section, was, now, change));
             }
         }

@@ -1,9 +1,9 @@
 package io.rowtail.diff;
 
 import io.rowtail.format.PageList;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.List;
+import java.util.HashMap;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,8 +14,8 @@ import org.jspecify.annotations.Nullable;
 final class PageIndex {
     /** The page or one below it is in the commit. */
     static final int DIRTY = 2;
-    /** The page is in the commit, or has several dirty children, or is a cell's page with a dirty overflow chain. */
-    static final int FORK = 4;
+    /** A b-tree page that is in the commit, or one of whose overflow pages is. */
+    static final int CHANGED = 4;
     /** The page and all below it are the same in both versions of its table. */
     static final int KEPT = 8;
     /** The new version of some table has reached the page. */
@@ -32,13 +32,6 @@ final class PageIndex {
         final int[] parents = new int[CHUNK_MASK + 1];
         final byte[] flags = new byte[CHUNK_MASK + 1];
     }
-
-    /**
-     * The part of one tree that a commit can have changed.
-     *
-     * @param top the deepest b-tree page that has all the changed pages at or below it
-     */
-    record DirtyTree(int root, int top) {}
 
     private @Nullable Chunk[] chunks = new Chunk[1];
     private final PageList marked = new PageList();
@@ -86,50 +79,52 @@ final class PageIndex {
         flags[page & CHUNK_MASK] |= (byte) marks;
     }
 
-    /** Clears the last commit's marks, and marks the paths to this one's pages. */
-    List<DirtyTree> markChanged(PageList changed) {
+    /**
+     * Clears the last commit's marks, and marks the paths to this one's pages. Returns, by root, the highest changed
+     * pages of each tree. All that lies above them is the same in both versions.
+     */
+    Map<Integer, PageList> markChanged(PageList changed) {
         for (int i = 0; i < marked.size(); i++) {
             create(marked.get(i)).flags[marked.get(i) & CHUNK_MASK] &= OVERFLOW;
         }
         marked.clear();
-        PageList firstOfTree = new PageList();
         for (int i = 0; i < changed.size(); i++) {
-            if (parent(changed.get(i)) != 0 && markPath(changed.get(i))) {
-                firstOfTree.add(changed.get(i));
+            if (parent(changed.get(i)) != 0) {
+                markPath(changed.get(i));
             }
         }
-        List<DirtyTree> trees = new ArrayList<>(firstOfTree.size());
-        for (int i = 0; i < firstOfTree.size(); i++) {
-            trees.add(highestFork(firstOfTree.get(i)));
+        Map<Integer, PageList> tops = new HashMap<>(4);
+        for (int i = 0; i < marked.size(); i++) {
+            int page = marked.get(i);
+            if (has(page, CHANGED) && !hasChangedAncestor(page)) {
+                tops.computeIfAbsent(root(page), root -> new PageList()).add(page);
+            }
         }
-        return trees;
+        return tops;
     }
 
-    /** Returns whether the path was the first to reach its root. */
-    private boolean markPath(int changed) {
+    private void markPath(int changed) {
         int page = changed;
-        int marks = DIRTY | FORK;
-        while (!has(page, DIRTY)) {
-            mark(page, marks);
-            int parent = parent(page);
-            if (parent == page) {
+        int marks = DIRTY | CHANGED;
+        while (true) {
+            boolean isJoined = has(page, DIRTY) || parent(page) == page;
+            mark(page, isOverflow(page) ? DIRTY : marks);
+            if (isJoined) {
+                return;
+            }
+            marks = isOverflow(page) ? DIRTY | DIRTY_BELOW | CHANGED : DIRTY | DIRTY_BELOW;
+            page = parent(page);
+        }
+    }
+
+    private boolean hasChangedAncestor(int page) {
+        for (int at = page; parent(at) != at; ) {
+            at = parent(at);
+            if (has(at, CHANGED)) {
                 return true;
             }
-            marks = isOverflow(page) ? DIRTY | DIRTY_BELOW | FORK : DIRTY | DIRTY_BELOW;
-            page = parent;
         }
-        mark(page, marks | FORK);
         return false;
-    }
-
-    private DirtyTree highestFork(int changed) {
-        int top = changed;
-        int page = changed;
-        while (parent(page) != page) {
-            page = parent(page);
-            top = has(page, FORK) ? page : top;
-        }
-        return new DirtyTree(page, top);
     }
 
     private @Nullable Chunk find(int page) {

@@ -11,6 +11,10 @@ final class Steps implements Step {
         queue.add(step);
     }
 
+    void addFirst(Step step) {
+        queue.addFirst(step);
+    }
+
     /** Adds work that is small enough to do at once. */
     void then(Runnable action) {
         add(() -> {

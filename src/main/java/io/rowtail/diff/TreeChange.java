@@ -33,46 +33,70 @@ final class TreeChange implements Step {
     final boolean comparable;
 
     private final PageIndex index;
-    private final int oldTop;
     private final PageList removed = new PageList();
     /** Pairs of page and parent, with an overflow page's parent negated. */
     private final PageList added = new PageList();
 
-    private @Nullable TreeWalk newWalk;
-    private @Nullable TreeWalk oldWalk;
+    private final Steps steps = new Steps();
+    private @Nullable PageList tops;
     private int lastParent;
     private boolean lastParentIsOurs;
 
-    /** @param top where both walks can start because nothing above it has changed, or 0 to start at the roots */
-    TreeChange(PageIndex index, Side before, Side after, boolean comparable, int top) {
+    TreeChange(PageIndex index, Side before, Side after, boolean comparable) {
         this.index = index;
         this.before = before;
         this.after = after;
         this.comparable = comparable;
-        int newTop = top != 0 ? top : after.root;
-        if (newTop != 0 && enterNew(newTop, top != 0 ? index.parent(top) : newTop, false)) {
-            newWalk = new TreeWalk(after.image, newTop, after.rowids, this::enterNew);
+        steps.add(new Walk(after, this::enterNew));
+        steps.add(new Walk(before, (page, parent, overflow) -> enterOld(page)));
+    }
+
+    /** Starts both walks at pages that have nothing changed above them, and not at the roots. */
+    void startBelowRoot(PageList pages, SpillSpace spill) {
+        tops = pages;
+        if (pages.size() > 1 && before.rowids) {
+            steps.addFirst(new RowidOrder(before.image, pages, spill));
         }
-        oldTop = top != 0 ? top : before.root;
     }
 
     @Override
     public boolean advance() {
-        if (visit(newWalk, after)) {
-            return true;
-        }
-        if (oldWalk == null && oldTop != 0 && enterOld(oldTop)) {
-            oldWalk = new TreeWalk(before.image, oldTop, before.rowids, (page, parent, overflow) -> enterOld(page));
-        }
-        return visit(oldWalk, before);
+        return steps.advance();
     }
 
-    private static boolean visit(@Nullable TreeWalk walk, Side side) {
-        BtreePage page = walk == null ? null : walk.next();
-        if (page != null && page.rowCount() > 0) {
-            side.rowPages.add(page.number());
+    @Override
+    public void close() {
+        steps.close();
+    }
+
+    private final class Walk implements Step {
+        private final Side side;
+        private final TreeWalk.Guide guide;
+        private @Nullable TreeWalk walk;
+
+        Walk(Side side, TreeWalk.Guide guide) {
+            this.side = side;
+            this.guide = guide;
         }
-        return page != null;
+
+        @Override
+        public boolean advance() {
+            if (walk == null) {
+                walk = new TreeWalk(side.image, side.rowids, guide);
+                if (tops != null) {
+                    for (int i = tops.size() - 1; i >= 0; i--) {
+                        walk.start(tops.get(i), index.parent(tops.get(i)));
+                    }
+                } else if (side.root != 0) {
+                    walk.start(side.root, side.root);
+                }
+            }
+            BtreePage page = walk.next();
+            if (page != null && page.rowCount() > 0) {
+                side.rowPages.add(page.number());
+            }
+            return page != null;
+        }
     }
 
     private boolean enterNew(int page, int parent, boolean overflow) {

@@ -69,6 +69,15 @@ public final class BtreePage {
         return image.pointer(Bytes.i32(bytes, at), number);
     }
 
+    /** The first cell's rowid. Only a root can be without cells. */
+    public long firstRowid() {
+        if (cellCount == 0) {
+            throw corrupt("it has no cells");
+        }
+        int at = isLeaf() ? varintEnd(sizeOffset(0)) : sizeOffset(0);
+        return Varint.read(bytes, at, varintEnd(at));
+    }
+
     /** Whether a cell's payload goes on in overflow pages. Cheaper than {@link #cell}. */
     public boolean overflows(int index) {
         int sizeAt = sizeOffset(index);

@@ -16,25 +16,31 @@ public final class TreeWalk {
     private final Guide guide;
     private final PageList pending = new PageList();
 
-    /** The guide is not asked about {@code top}. */
-    public TreeWalk(Image image, int top, boolean rowids, Guide guide) {
+    public TreeWalk(Image image, boolean rowids, Guide guide) {
         this.image = image;
         this.rowids = rowids;
         this.guide = guide;
-        pending.add(top);
+    }
+
+    /** Adds a subtree, if the guide agrees, ahead of those added before. A root is its own parent. */
+    public TreeWalk start(int page, int parent) {
+        if (guide.enter(page, parent, false)) {
+            pending.add(page);
+        }
+        return this;
     }
 
     /** Walks all of a tree's b-tree pages, and none of its overflow pages. */
     public static TreeWalk whole(Image image, int root, boolean rowids) {
         BitSet seen = new BitSet();
-        seen.set(root);
-        return new TreeWalk(image, root, rowids, (page, parent, overflow) -> {
-            if (seen.get(page)) {
-                throw usedTwice(image, page);
-            }
-            seen.set(page);
-            return !overflow;
-        });
+        return new TreeWalk(image, rowids, (page, parent, overflow) -> {
+                    if (seen.get(page)) {
+                        throw usedTwice(image, page);
+                    }
+                    seen.set(page);
+                    return !overflow;
+                })
+                .start(root, root);
     }
 
     public static CorruptDatabaseException usedTwice(Image image, int page) {
@@ -51,10 +57,7 @@ public final class TreeWalk {
             throw page.corrupt("it belongs to another kind of b-tree than its table");
         }
         for (int i = page.childCount() - 1; i >= 0; i--) {
-            int child = page.child(i);
-            if (guide.enter(child, page.number(), false)) {
-                pending.add(child);
-            }
+            start(page.child(i), page.number());
         }
         for (int i = 0; i < page.rowCount(); i++) {
             if (page.overflows(i)) {

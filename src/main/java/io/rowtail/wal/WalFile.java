@@ -35,8 +35,8 @@ final class WalFile {
     private static final int PAGES_AFTER_COMMIT = 4;
     private static final int FRAME_SALTS = 8;
     private static final int FRAME_CHECKSUM = 16;
-    private static final VarHandle LITTLE_INT =
-            MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
+    private static final VarHandle LITTLE_LONG =
+            MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
 
     interface Frames {
         /** Takes one frame. {@code pagesAfterCommit} is 0 unless it ends a transaction. */
@@ -53,10 +53,12 @@ final class WalFile {
         int s0 = (int) (seed >> 32);
         int s1 = (int) seed;
         for (int at = offset; at < offset + length; at += 8) {
-            int x0 = (int) LITTLE_INT.get(bytes, at);
-            int x1 = (int) LITTLE_INT.get(bytes, at + 4);
-            s0 += (bigEndian ? Integer.reverseBytes(x0) : x0) + s1;
-            s1 += (bigEndian ? Integer.reverseBytes(x1) : x1) + s0;
+            long words = (long) LITTLE_LONG.get(bytes, at);
+            if (bigEndian) {
+                words = Long.rotateLeft(Long.reverseBytes(words), Integer.SIZE);
+            }
+            s0 = s0 + (int) words + s1;
+            s1 = s1 + (int) (words >> Integer.SIZE) + s0;
         }
         return (long) s0 << 32 | Integer.toUnsignedLong(s1);
     }
