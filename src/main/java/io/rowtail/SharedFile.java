@@ -59,6 +59,11 @@ public class SharedFile implements Closeable {
         return file.getChannel().tryLock(position, size, shared);
     }
 
+    /** Waits for a shared lock on one byte. Only for threads that nobody can interrupt. */
+    public FileLock lock(long position) throws IOException {
+        return file.getChannel().lock(position, 1, true);
+    }
+
     /** Maps the start of the file for reading, on a thread that nobody can interrupt. */
     public ByteBuffer map(int length) throws IOException {
         CompletableFuture<ByteBuffer> mapped = new CompletableFuture<>();

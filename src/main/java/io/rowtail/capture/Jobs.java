@@ -1,5 +1,6 @@
 package io.rowtail.capture;
 
+import io.rowtail.Threads;
 import java.io.IOException;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
@@ -7,12 +8,12 @@ import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.function.Consumer;
 
-/** One capture's background work, on threads that all captures share, that nobody interrupts and that end when idle. */
+/** One capture's background work. */
 final class Jobs {
     /** Attaching, scanning and folding. */
-    private static final ScheduledThreadPoolExecutor BULK = pool("rowtail-bulk", 3);
+    private static final ScheduledThreadPoolExecutor BULK = Threads.pool("rowtail-bulk", 3);
     /** Syncs, on which latency depends. They mostly wait for the disk, so several can overlap. */
-    private static final ScheduledThreadPoolExecutor SYNC = pool("rowtail-sync", 8);
+    private static final ScheduledThreadPoolExecutor SYNC = Threads.pool("rowtail-sync", 8);
 
     interface Job {
         void run() throws IOException;
@@ -25,17 +26,6 @@ final class Jobs {
 
     Jobs(Consumer<Throwable> failures) {
         this.failures = failures;
-    }
-
-    private static ScheduledThreadPoolExecutor pool(String name, int threads) {
-        ScheduledThreadPoolExecutor pool = new ScheduledThreadPoolExecutor(threads, work -> {
-            Thread thread = new Thread(work, name);
-            thread.setDaemon(true);
-            return thread;
-        });
-        pool.setKeepAliveTime(1, TimeUnit.MINUTES);
-        pool.allowCoreThreadTimeOut(true);
-        return pool;
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // run() reports every failure.

@@ -2,9 +2,12 @@ package io.rowtail.wal;
 
 import static java.util.Objects.requireNonNull;
 
+import io.rowtail.Threads;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,27 +27,22 @@ final class Log {
         URGENT
     }
 
-    /**
-     * Past this size the application's WAL matters more than single commits. The pin then lets go during a checkpoint,
-     * if all is copied. That loses nothing unless this thread stalls, and then the gap is caught up.
-     */
-    private static final long OVERSIZE_BYTES = 48 << 20;
-    /** After this many missed resets it lets go even if the copy is behind. */
-    private static final int HOPELESS_MISSES = 8;
-
     private static final long ACTIVE_NANOS = 20_000_000;
     private static final long URGENT_NANOS = 1_000_000;
-    private static final long CHECKPOINT_NANOS = 100_000_000;
     private static final long CHECK_NANOS = 1_000_000_000;
     private static final long CHECK_NANOS_PER_LOG = 4_000_000;
     private static final long PROBE_NANOS_PER_LOG = 300_000;
     private static final long TORN_NANOS = 20_000_000;
 
+    private static final Executor WAITERS = Threads.pool("rowtail-pin", 4);
+
     private record Live(ShmFile shm, WalIndex index, WalFile wal, Pin pin) {}
 
     private final DatabaseFiles files;
     private final Watchdog watchdog;
+    private final Handover handover = new Handover();
     private final List<Tail> tails = new CopyOnWriteArrayList<>();
+    private final List<Tail> barriers = new ArrayList<>();
     private final Committed atRest;
     private @Nullable Live live;
     private volatile WalIndex.Header header;
@@ -53,14 +51,13 @@ final class Log {
     private boolean settled;
 
     private boolean nothingDiscarded;
-    private long movedAt = System.nanoTime() - CHECKPOINT_NANOS;
+    private long movedAt = System.nanoTime() - 2 * ACTIVE_NANOS;
     private long checkedAt = System.nanoTime();
     private long probedAt = checkedAt;
-    /** The last frame at which a checkpoint took in the whole log, and at how many that has happened since a reset. */
-    private int fullCheckpointAt;
+    /** The header up to which every sink has copied, if that is all. */
+    private WalIndex.@Nullable Header copiedAt;
 
-    private int fullCheckpoints;
-    private long fullCheckpointSeenAt;
+    private volatile boolean isWaiting;
     private WalIndex.@Nullable Header unpinnedAt;
 
     /** @param connected whether a connection of this process keeps the wal-index alive */
@@ -94,12 +91,13 @@ final class Log {
 
     synchronized void add(Tail tail) {
         tails.add(tail);
+        copiedAt = null;
         settled = false;
         Copier.add(this);
     }
 
     synchronized void requestBarrier(Tail tail) {
-        tail.barrierRequested = true;
+        barriers.add(tail);
         settled = false;
         Copier.sweepNow();
     }
@@ -107,6 +105,7 @@ final class Log {
     /** On return the sink hears nothing more. */
     synchronized void remove(Tail tail) throws IOException {
         tails.remove(tail);
+        barriers.remove(tail);
         if (tails.isEmpty()) {
             Copier.remove(this);
             if (live != null) {
@@ -155,7 +154,7 @@ final class Log {
         if (check || !settled) {
             watchdog.checkAtRest();
             watchdog.checkSideFiles();
-            settled = copy(files.wal(), atRest, barriers(), buffer);
+            settled = copy(files.wal(), atRest, buffer);
         }
         return settled ? Pace.IDLE : Pace.URGENT;
     }
@@ -163,7 +162,6 @@ final class Log {
     private Pace pollLive(Live log, long now, boolean check, byte[] buffer) throws IOException {
         long current = log.index.fingerprint();
         boolean moved = current != fingerprint;
-        List<Tail> barriers = settled ? List.of() : barriers();
         if (check || !barriers.isEmpty()) {
             watchdog.checkSideFiles();
         }
@@ -175,26 +173,22 @@ final class Log {
             fingerprint = current;
             movedAt = moved ? now : movedAt;
             settled = false;
-            if (!step(log, now, barriers, buffer)) {
+            if (!step(log, now, buffer)) {
                 return Pace.URGENT;
             }
         } else {
             log.pin.makeWay(header.frames());
         }
-        if (fullCheckpoints > 1 && !log.pin.blocksCheckpoints()) {
-            // A reset was missed, so the writer is fast: the next chance will last microseconds.
-            boolean running = log.index.backfilled() < fullCheckpointAt;
-            if (now - fullCheckpointSeenAt < (running ? CHECKPOINT_NANOS : URGENT_NANOS)) {
-                return Pace.URGENT;
-            }
+        if (!log.pin.blocksCheckpoints() && handover.shouldSpin(log.index.backfilled(), now)) {
+            return Pace.URGENT;
         }
         return now - movedAt < ACTIVE_NANOS ? Pace.ACTIVE : Pace.IDLE;
     }
 
     /** Returns false if there is more to copy. */
-    private boolean step(Live log, long now, List<Tail> barriers, byte[] buffer) throws IOException {
+    private boolean step(Live log, long now, byte[] buffer) throws IOException {
         WalIndex.Header seen = log.index.header();
-        boolean joining = tails.stream().anyMatch(tail -> !tail.hasStarted());
+        boolean joining = copiedAt == null && tails.stream().anyMatch(tail -> !tail.hasStarted());
         boolean isStill = seen != null && seen.frames() == log.index.backfilled() && log.pin.blocksCheckpoints();
         if (seen != null && (joining || !(isStill || seen.equals(unpinnedAt)))) {
             if (!log.pin.blockResets() && joining) {
@@ -208,53 +202,61 @@ final class Log {
             }
             return now - movedAt > URGENT_NANOS;
         }
-        if (seen.salts() != header.salts()) {
-            fullCheckpoints = 0;
-            fullCheckpointAt = 0;
-        }
         header = seen;
-        boolean copied = copy(log.wal, new Committed(seen, log.index), barriers, buffer);
+        boolean copied = copy(log.wal, new Committed(seen, log.index), buffer);
+        copiedAt = copied ? seen : null;
         boolean resettable = log.index.backfilled() == seen.frames();
-        boolean wasAllowed = log.pin.blocksCheckpoints();
+        if (resettable) {
+            allowReset(log);
+        }
         watchdog.observe(log.index);
-        if (copied && resettable) {
-            log.pin.allowReset(seen);
-        }
-        if (log.pin.blocksCheckpoints() && !wasAllowed) {
-            watchdog.checkMainFile(log.shm, log.index);
-        }
-        countFullCheckpoints(log.index.backfillAttempted(), now);
-        if (fullCheckpoints > (copied ? 1 : HOPELESS_MISSES)
-                && (fullCheckpointAt == seen.frames() || !copied)
-                && WalFile.bytes(seen) > OVERSIZE_BYTES
-                && !log.pin.blocksCheckpoints()) {
+        boolean checkpointing = handover.observe(seen, log.index.backfillAttempted(), now);
+        if (log.pin.blocksCheckpoints()) {
+            if (watchdog.isBlind()) {
+                watchdog.checkMainFile(log.shm, log.index);
+            }
+        } else if (handover.isOverdue(seen, copied)) {
             log.pin.release();
             unpinnedAt = seen;
+        } else if (checkpointing && !handover.isSpinningsTurn() && !isWaiting) {
+            isWaiting = true;
+            WAITERS.execute(() -> awaitCheckpoint(log));
         }
         settled = copied && resettable == log.pin.blocksCheckpoints();
         return copied;
     }
 
-    private void countFullCheckpoints(int attempted, long now) {
-        if (attempted > fullCheckpointAt && attempted >= header.frames()) {
-            fullCheckpointAt = attempted;
-            fullCheckpointSeenAt = now;
-            fullCheckpoints++;
+    private synchronized void allowReset(Live log) throws IOException {
+        if (copiedAt != null && !tails.isEmpty()) {
+            watchdog.observe(log.index);
+            log.pin.allowReset(copiedAt);
+            settled = false;
         }
     }
 
-    /** Read before the header, so that a barrier comes after every commit that preceded its request. */
-    private List<Tail> barriers() {
-        return tails.stream().filter(tail -> tail.barrierRequested).toList();
+    /** A checkpoint holds lock 0 while it runs. */
+    private void awaitCheckpoint(Live log) {
+        try {
+            log.shm.lock(WalIndex.READ_LOCK_0);
+            try {
+                allowReset(log);
+            } finally {
+                log.shm.unlock(WalIndex.READ_LOCK_0);
+            }
+        } catch (IOException e) {
+            files.retire(); // Usually because they were closed meanwhile.
+        } finally {
+            isWaiting = false;
+        }
     }
 
-    private boolean copy(@Nullable WalFile wal, Committed committed, List<Tail> barriers, byte[] buffer) {
+    private boolean copy(@Nullable WalFile wal, Committed committed, byte[] buffer) {
         boolean copied = true;
         for (Tail tail : tails) {
             try {
                 if (!tail.advance(wal, committed, nothingDiscarded, buffer)) {
                     copied = false;
-                } else if (barriers.contains(tail)) {
+                } else if (barriers.remove(tail)) {
                     tail.passBarrier();
                 }
             } catch (GapException gap) {

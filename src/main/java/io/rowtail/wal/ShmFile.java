@@ -23,6 +23,7 @@ final class ShmFile implements Closeable {
     private final int[] holders = new int[WalIndex.SIZE];
     private @Nullable WalIndex index;
     private @Nullable SharedFile probe;
+    private int awaited = -1;
 
     ShmFile(Path path) throws IOException {
         this.path = path;
@@ -38,12 +39,32 @@ final class ShmFile implements Closeable {
     }
 
     synchronized boolean tryLock(int offset) throws IOException {
-        if (holders[offset] == 0) {
+        if (holders[offset] == 0 && offset != awaited) {
             locks[offset] = file.tryLock(offset, 1, true);
         }
         boolean held = locks[offset] != null;
         holders[offset] += held ? 1 : 0;
         return held;
+    }
+
+    /** Waits for the lock, which others here are refused meanwhile. One thread at a time, and not an interruptible one. */
+    void lock(int offset) throws IOException {
+        synchronized (this) {
+            if (tryLock(offset)) {
+                return;
+            }
+            awaited = offset;
+        }
+        FileLock lock = null;
+        try {
+            lock = file.lock(offset);
+        } finally {
+            synchronized (this) {
+                locks[offset] = lock;
+                holders[offset] = lock == null ? 0 : 1;
+                awaited = -1;
+            }
+        }
     }
 
     synchronized void unlock(int offset) throws IOException {

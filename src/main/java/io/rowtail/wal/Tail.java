@@ -15,8 +15,6 @@ final class Tail {
     /** The header that {@link #position} is the end of, if it is. */
     private WalIndex.@Nullable Header reached;
 
-    volatile boolean barrierRequested;
-
     Tail(CommitSink sink, @Nullable WalPosition resumeAt) {
         this.sink = sink;
         this.resumeAt = resumeAt;
@@ -61,7 +59,6 @@ final class Tail {
 
     void passBarrier() throws IOException {
         if (position != null) {
-            barrierRequested = false;
             sink.barrier(position);
         }
     }

@@ -138,7 +138,9 @@ final class WalFile {
         long previous = 0;
         byte[] header = new byte[Long.BYTES];
         for (int frame = 1; frame <= log.frames(); frame++) {
-            file.read(offset(frame, log.pageSize()), header, 0, header.length);
+            if (file.read(offset(frame, log.pageSize()), header, 0, header.length) < header.length) {
+                return false;
+            }
             if (Bytes.i32(header, PAGES_AFTER_COMMIT) != 0) {
                 commits++;
                 repeats += Bytes.i64(header, 0) == previous && isRepeat(log, frame) ? 1 : 0;

@@ -89,12 +89,13 @@ final class WalIndex {
             return null;
         }
         long salts = ByteBuffer.wrap(first).getLong(SALTS);
-        return new Header(
+        Header header = new Header(
                 copy.getInt(CHANGE),
                 new WalPosition(salts, copy.getInt(LAST_FRAME), pair(copy, FRAME_CHECKSUM)),
                 first[BIG_ENDIAN_CHECKSUMS] != 0,
                 DatabaseHeader.decodePageSize(Short.toUnsignedInt(copy.getShort(PAGE_SIZE))),
                 copy.getInt(PAGE_COUNT));
+        return header.frames() == 0 || DatabaseHeader.isPageSize(header.pageSize()) ? header : null;
     }
 
     /** The header, after waiting for a write to it to finish; null if it needs recovery. */

@@ -21,6 +21,11 @@ final class Watchdog {
         checkpointSeen = checkpoint;
     }
 
+    /** Whether a checkpoint has written the file since it was last looked at, and so excuses any change. */
+    boolean isBlind() {
+        return checkpointed;
+    }
+
     /** Excuses whatever has been written so far, and returns whether that was nothing. */
     boolean forgive() throws IOException {
         checkpointed = true;
