@@ -15,8 +15,7 @@ final class Acknowledgements {
     private static final long FOLD_BYTES = 1 << 30;
 
     private static final long SMALL_BYTES = 1 << 20;
-    private static final long FOLD_NANOS = 10_000_000_000L;
-    private static final long SMALL_FOLD_NANOS = 60_000_000_000L;
+    private static final long FOLD_NANOS = 60_000_000_000L;
 
     private final Store store;
     private final CaptureOptions options;
@@ -26,6 +25,7 @@ final class Acknowledgements {
     private volatile @Nullable Position acknowledged;
     private volatile long decoded = -1;
     private volatile long lastWithEvents = -1;
+    private long lastTarget = -1;
     private long foldedAt = System.nanoTime();
 
     Acknowledgements(
@@ -75,7 +75,8 @@ final class Acknowledgements {
     private void upkeep() throws IOException {
         Position position = acknowledged;
         long target = releasable(position);
-        boolean folding = target > store.base().number() && isFoldDue();
+        boolean folding = target > store.base().number() && isFoldDue(target == lastTarget);
+        lastTarget = target;
         // A fold must not pass the saved position. The first is saved at once, to tell a reset from a first start.
         if (folding || !options.callerKeepsPosition || store.acknowledged() == null) {
             store.update(position, labels -> {});
@@ -90,11 +91,12 @@ final class Acknowledgements {
         }
     }
 
-    private boolean isFoldDue() {
+    private boolean isFoldDue(boolean isQuiet) {
         long bytes = store.journalBytes();
         return bytes >= Math.min(FOLD_BYTES, options.journalLimitBytes / 4)
                 || needsRoom.getAsBoolean()
-                || System.nanoTime() - foldedAt > (bytes >= SMALL_BYTES ? FOLD_NANOS : SMALL_FOLD_NANOS);
+                || (isQuiet && bytes >= SMALL_BYTES)
+|| System.nanoTime() - foldedAt > FOLD_NANOS;
     }
 
     /** Call it after the jobs are cancelled. */

@@ -108,12 +108,12 @@ final class Journal implements Closeable {
     }
 
     /** Reads up to the end of the file that holds the address, and returns how much. */
-    int read(long address, byte[] target, int length) throws IOException {
+    int read(long address, byte[] target, int offset, int length) throws IOException {
         Map.Entry<Long, SharedFile> segment;
         synchronized (this) {
             segment = segments.floorEntry(address);
         }
-        return segment == null ? 0 : segment.getValue().read(address - segment.getKey(), target, 0, length);
+        return segment == null ? 0 : segment.getValue().read(address - segment.getKey(), target, offset, length);
     }
 
     void sync() throws IOException {

@@ -5,7 +5,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads the journal's records in order, through a window that grows with the backlog. */
 final class JournalCursor {
-    private static final int MAX_WINDOW_BYTES = 256 << 10;
+    private static final int MAX_WINDOW_BYTES = 1 << 20;
+    /** More than the largest record. */
+    private static final int READ_BYTES = 120 << 10;
+
     private static final byte[] NO_WINDOW = {};
 
     private final Journal journal;
@@ -13,11 +16,13 @@ final class JournalCursor {
     private long windowStart;
     private int windowLength;
     private long address;
+    private long transactionStart;
 
     JournalCursor(Journal journal, long address) {
         this.journal = journal;
         this.address = address;
         windowStart = address;
+        transactionStart = address;
     }
 
     /** Where the next record starts. */
@@ -30,18 +35,31 @@ final class JournalCursor {
     JournalRecord next(long limit) throws IOException {
         JournalRecord record = JournalRecord.parse(window, (int) (address - windowStart), windowLength, address);
         if (record == null) {
-            int wanted = (int) Math.min(MAX_WINDOW_BYTES, limit - address);
-            if (window.length < wanted) {
-                window = new byte[Math.min(MAX_WINDOW_BYTES, 2 * wanted)];
-            }
-            windowStart = address;
-            windowLength = journal.read(address, window, wanted);
-            record = JournalRecord.parse(window, 0, windowLength, address);
+            slide(limit);
+            record = JournalRecord.parse(window, (int) (address - windowStart), windowLength, address);
         }
         if (record != null) {
             address += record.size();
+            transactionStart = record.page() == 0 ? address : transactionStart;
         }
         return record;
+    }
+
+    /** Reads on. The open transaction stays in the window if it fits, since its pages are about to be asked for. */
+    private void slide(long limit) throws IOException {
+        boolean keeps = transactionStart >= windowStart && address - transactionStart <= MAX_WINDOW_BYTES - READ_BYTES;
+        int kept = keeps ? (int) (address - transactionStart) : 0;
+        int wanted = (int) Math.min(READ_BYTES, limit - address);
+        int from = (int) (address - kept - windowStart);
+        byte[] old = window;
+        if (window.length < kept + wanted) {
+            window = new byte[Math.min(MAX_WINDOW_BYTES, 2 * (kept + wanted))];
+        }
+        if (from != 0 || old != window) {
+            System.arraycopy(old, from, window, 0, kept);
+        }
+        windowStart = address - kept;
+        windowLength = kept + journal.read(address, window, kept, wanted);
     }
 
     /** A record that was returned earlier, if it is still in the window. */

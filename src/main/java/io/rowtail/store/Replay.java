@@ -216,7 +216,7 @@ public final class Replay {
         private JournalRecord record(long address, int page) throws IOException {
             JournalRecord record = cursor.recall(address);
             if (record == null) {
-                int length = store.journal().read(address, scratch(), JournalRecord.HEADER_BYTES + pageSize());
+                int length = store.journal().read(address, scratch(), 0, JournalRecord.HEADER_BYTES + pageSize());
                 record = JournalRecord.parse(scratch, 0, length, address);
             }
             if (record == null || record.page() != page || (record.previous() == 0 && record.length() != pageSize())) {

@@ -124,7 +124,7 @@ final class Log {
                 throw new GapException("its locks may have been lost");
             }
             boolean check = now - checkedAt > Math.max(CHECK_NANOS, crowd * CHECK_NANOS_PER_LOG);
-            long probeNanos = crowd * (live == null ? PROBE_NANOS_PER_LOG : CHECK_NANOS_PER_LOG);
+            long probeNanos = live == null ? crowd * PROBE_NANOS_PER_LOG : ACTIVE_NANOS + crowd * CHECK_NANOS_PER_LOG;
             if (now - probedAt > probeNanos || (live == null && !settled)) {
                 probedAt = now;
                 watchdog.checkIdentity();
