@@ -4,8 +4,8 @@ import io.rowtail.store.Position;
 import io.rowtail.store.Store;
 import java.io.IOException;
 import java.util.Objects;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Works out which commits are no longer needed, and folds them into the base now and then. Thread-safe. */
@@ -20,20 +20,19 @@ final class Acknowledgements {
     private final Store store;
     private final CaptureOptions options;
     private final Jobs jobs;
-    private final BooleanSupplier needsRoom;
     private final AtomicBoolean upkeepQueued = new AtomicBoolean();
+    private final AtomicBoolean reminderQueued = new AtomicBoolean();
     private volatile @Nullable Position acknowledged;
     private volatile long decoded = -1;
     private volatile long lastWithEvents = -1;
+    private volatile boolean isUrgent;
     private long lastTarget = -1;
-    private long foldedAt = System.nanoTime();
+    private volatile long foldedAt = System.nanoTime();
 
-    Acknowledgements(
-            Store store, CaptureOptions options, Jobs jobs, BooleanSupplier needsRoom, @Nullable Position start) {
+    Acknowledgements(Store store, CaptureOptions options, Jobs jobs, @Nullable Position start) {
         this.store = store;
         this.options = options;
         this.jobs = jobs;
-        this.needsRoom = needsRoom;
         acknowledged = start;
     }
 
@@ -66,6 +65,14 @@ final class Acknowledgements {
         return safe >= lastWithEvents ? finished : Math.min(safe, finished);
     }
 
+    /** Says whether capture is held up until the journal is folded. */
+    void setUrgent(boolean urgent) {
+        isUrgent = urgent;
+        if (urgent) {
+            queueUpkeep();
+        }
+    }
+
     private void queueUpkeep() {
         if (!upkeepQueued.get() && upkeepQueued.compareAndSet(false, true)) {
             jobs.bulk(UPKEEP_MILLIS, this::upkeep);
@@ -86,17 +93,24 @@ final class Acknowledgements {
             foldedAt = System.nanoTime();
         }
         upkeepQueued.set(false);
-        if (releasable(acknowledged) > store.base().number() || !Objects.equals(position, acknowledged)) {
+        boolean isLeft = releasable(acknowledged) > store.base().number();
+        if (!Objects.equals(position, acknowledged)
+                || (isLeft && (store.journalBytes() >= SMALL_BYTES || isFoldDue(false)))) {
             queueUpkeep();
+        } else if (isLeft && reminderQueued.compareAndSet(false, true)) {
+            jobs.bulk(TimeUnit.NANOSECONDS.toMillis(foldedAt + FOLD_NANOS - System.nanoTime()), () -> {
+                reminderQueued.set(false);
+                queueUpkeep();
+            });
         }
     }
 
     private boolean isFoldDue(boolean isQuiet) {
         long bytes = store.journalBytes();
         return bytes >= Math.min(FOLD_BYTES, options.journalLimitBytes / 4)
-                || needsRoom.getAsBoolean()
+                || isUrgent
                 || (isQuiet && bytes >= SMALL_BYTES)
-|| System.nanoTime() - foldedAt > FOLD_NANOS;
+                || System.nanoTime() - foldedAt > FOLD_NANOS;
     }
 
     /** Call it after the jobs are cancelled. */

@@ -50,8 +50,8 @@ public final class Capture implements AutoCloseable {
         this.disk = disk;
         store = start.store();
         listener = options.wakeUp;
-        recorder = new Recorder(store, jobs, options.warnings, this::wakeUp);
-        acknowledgements = new Acknowledgements(store, options, jobs, recorder::needsRoom, start.from());
+        acknowledgements = new Acknowledgements(store, options, jobs, start.from());
+        recorder = new Recorder(store, jobs, acknowledgements, options.warnings, this::wakeUp);
         feed = new Feed(store, options, acknowledgements, start.from());
     }
 

@@ -24,6 +24,7 @@ final class Recorder implements Attachment.Listener {
 
     private final Store store;
     private final Jobs jobs;
+    private final Acknowledgements folds;
     private final Consumer<String> warnings;
     private final Runnable wakeUp;
     private final AtomicBoolean syncQueued = new AtomicBoolean();
@@ -34,9 +35,10 @@ final class Recorder implements Attachment.Listener {
     private volatile boolean needsRoom;
     private volatile long retryMillis;
 
-    Recorder(Store store, Jobs jobs, Consumer<String> warnings, Runnable wakeUp) {
+    Recorder(Store store, Jobs jobs, Acknowledgements folds, Consumer<String> warnings, Runnable wakeUp) {
         this.store = store;
         this.jobs = jobs;
+        this.folds = folds;
         this.warnings = warnings;
         this.wakeUp = wakeUp;
         state = store.isReady() ? State.CATCHING_UP : State.COPYING;
@@ -129,6 +131,7 @@ final class Recorder implements Attachment.Listener {
                 throw new IllegalStateException("Following " + store.database() + " failed.", cause);
             }
             needsRoom = cause instanceof NoRoomException;
+            folds.setUrgent(needsRoom);
             // Each attempt costs a scan, so a cause that persists is tried less and less often.
             long delay = retryMillis;
             retryMillis = Math.min(MAX_RETRY_MILLIS, Math.max(RETRY_MILLIS, 2 * delay));
@@ -144,6 +147,7 @@ final class Recorder implements Attachment.Listener {
                 store.checkDisk(0);
                 LiveDatabase database = LiveDatabase.open(store.database());
                 needsRoom = false;
+                folds.setUrgent(false);
                 attach(database, false);
                 return;
             } catch (NoRoomException | RowtailException e) {
@@ -160,11 +164,6 @@ final class Recorder implements Attachment.Listener {
         problem = reason;
         state = State.WAITING;
         wakeUp.run();
-    }
-
-    /** Whether capture is held up until the journal is folded. */
-    boolean needsRoom() {
-        return needsRoom;
     }
 
     Status status(Feed.Progress feed) {

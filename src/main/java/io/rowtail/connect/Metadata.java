@@ -12,6 +12,7 @@ import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaBuilder;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.source.SourceRecord;
+import org.jspecify.annotations.Nullable;
 
 /** Debezium's structures that say where an event came from: source, transaction, BEGIN, END and heartbeat. */
 final class Metadata {
@@ -59,6 +60,8 @@ final class Metadata {
 
     private final String server;
     private final Database database;
+    private @Nullable Event sourced;
+    private @Nullable Struct source;
 
     Metadata(String server, Database database) {
         this.server = server;
@@ -81,7 +84,24 @@ final class Metadata {
         return event.transaction().kind() == Transaction.Kind.SNAPSHOT;
     }
 
+    /** A transaction's rows of one table share a struct, which is as dear to build as all the rest of a record. */
     Struct source(Event event) {
+        Event earlier = sourced;
+        if (source == null
+                || earlier == null
+                || event.last()
+                || !earlier.transaction().equals(event.transaction())
+                || !earlier.change()
+                        .table()
+                        .name()
+                        .equals(event.change().table().name())) {
+            source = newSource(event);
+        }
+        sourced = event.last() ? null : event;
+        return source;
+    }
+
+    private Struct newSource(Event event) {
         Transaction transaction = event.transaction();
         return new Struct(SOURCE)
                 .put("version", SqliteSourceConnector.VERSION)

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 final class Copier {
     private static final long TICK_NANOS = 1_000_000;
     private static final long SWEEP_NANOS = 6_000_000;
-    private static final long SWEEP_NANOS_PER_LOG = 20_000;
+    private static final long SWEEP_NANOS_PER_LOG = 40_000;
 
     private static final CopyOnWriteArrayList<Log> LOGS = new CopyOnWriteArrayList<>();
     private static @Nullable Thread thread;

@@ -18,6 +18,9 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.locks.LockSupport;
+import javax.management.JMException;
+import javax.management.MBeanServer;
+import javax.management.ObjectName;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.source.SourceRecord;
 
@@ -71,7 +74,8 @@ public final class FleetBench {
             }
         }
 
-        private void run(String directory, int databases, int rate, int seconds, PrintStream writer) {
+        private void run(String directory, int databases, int rate, int seconds, PrintStream writer)
+                throws JMException {
             long heapBefore = liveHeap();
             long descriptorsBefore = SYSTEM.getOpenFileDescriptorCount();
             long start = System.nanoTime();
@@ -97,8 +101,15 @@ public final class FleetBench {
                         percentOfCore(cpu, start));
             }
 
-            idle(seconds / 2);
             long cpu = SYSTEM.getProcessCpuTime();
+            start = System.nanoTime();
+            while (journalBytes() > 0) {
+                idle(2);
+            }
+            System.out.printf(
+                    "journals folded after %.0f s: %.1f%% of a core%n",
+                    Figures.secondsSince(start), percentOfCore(cpu, start));
+            cpu = SYSTEM.getProcessCpuTime();
             start = System.nanoTime();
             idle(seconds);
             System.out.printf(
@@ -131,6 +142,13 @@ public final class FleetBench {
             }
             Arrays.sort(nanos);
             return nanos;
+        }
+
+        private static long journalBytes() throws JMException {
+            MBeanServer beans = ManagementFactory.getPlatformMBeanServer();
+            ObjectName streaming = new ObjectName("debezium.sqlite:context=streaming,*");
+            return (Long) beans.getAttribute(
+                    beans.queryNames(streaming, null).iterator().next(), "JournalBytes");
         }
 
         private void idle(int seconds) {
