@@ -9,6 +9,7 @@ import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.function.Consumer;
 
 /** One capture's background work. */
+@SuppressWarnings("FutureReturnValueIgnored") // run() reports every failure.
 final class Jobs {
     /** Attaching, scanning and folding. */
     private static final ScheduledThreadPoolExecutor BULK = Threads.pool("rowtail-bulk", 3);
@@ -28,13 +29,12 @@ final class Jobs {
         this.failures = failures;
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored") // run() reports every failure.
     void bulk(long delayMillis, Job job) {
         BULK.schedule(() -> run(job), delayMillis, TimeUnit.MILLISECONDS);
     }
 
-    void sync(Job job) {
-        SYNC.execute(() -> run(job));
+    void sync(long delayNanos, Job job) {
+        SYNC.schedule(() -> run(job), delayNanos, TimeUnit.NANOSECONDS);
     }
 
     private void run(Job job) {

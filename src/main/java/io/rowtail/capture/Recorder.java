@@ -19,6 +19,9 @@ import org.jspecify.annotations.Nullable;
  * the database altogether, and attaches again as soon as that can work.
  */
 final class Recorder implements Attachment.Listener {
+    /** Syncing without a break would slow the application's own syncs, and wake the decoder for every commit. */
+    private static final long SYNC_PAUSE_NANOS = 3_000_000;
+
     private static final long RETRY_MILLIS = 250;
     private static final long MAX_RETRY_MILLIS = 30_000;
 
@@ -34,6 +37,7 @@ final class Recorder implements Attachment.Listener {
     private volatile @Nullable Commit firstCommit;
     private volatile boolean needsRoom;
     private volatile long retryMillis;
+    private volatile long syncedAt = System.nanoTime();
 
     Recorder(Store store, Jobs jobs, Acknowledgements folds, Consumer<String> warnings, Runnable wakeUp) {
         this.store = store;
@@ -75,27 +79,18 @@ final class Recorder implements Attachment.Listener {
         wakeUp.run();
     }
 
-    /** Whatever is written while one sync runs goes into the next: a group commit. */
+    /** The first commit after a pause is synced at once. Those that follow go in groups, a few milliseconds apart. */
     @Override
     public void written() {
-        if (!store.isDurable()) {
-            publish();
-        } else if (syncQueued.compareAndSet(false, true)) {
-            jobs.sync(this::sync);
+        if (syncQueued.compareAndSet(false, true)) {
+            jobs.sync(Math.max(0, syncedAt + SYNC_PAUSE_NANOS - System.nanoTime()), this::sync);
         }
     }
 
-    private void publish() {
-        try {
-            store.sync();
-        } catch (IOException e) {
-            throw store.failure(e);
-        }
+    private void sync() throws IOException {
+        store.sync();
         wakeUp.run();
-    }
-
-    private void sync() {
-        publish();
+        syncedAt = System.nanoTime();
         syncQueued.set(false);
         if (!store.isSynced()) {
             written();

@@ -131,11 +131,6 @@ public final class Store implements Closeable {
         return disk.directory();
     }
 
-    /** False for a temporary store, whose {@link #sync} does not wait for the disk. */
-    public boolean isDurable() {
-        return disk.isDurable();
-    }
-
     public Path database() {
         return database;
     }

@@ -41,6 +41,10 @@ final class Copier {
 
     static synchronized void sweepNow() {
         sweepRequested = true;
+        tickNow();
+    }
+
+    static synchronized void tickNow() {
         LockSupport.unpark(thread);
     }
 

@@ -247,6 +247,7 @@ final class Log {
             files.retire(); // Usually because they were closed meanwhile.
         } finally {
             isWaiting = false;
+            Copier.tickNow(); // If that was too late, the next checkpoint is about to begin.
         }
     }
 

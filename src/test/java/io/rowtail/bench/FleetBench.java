@@ -18,9 +18,6 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.locks.LockSupport;
-import javax.management.JMException;
-import javax.management.MBeanServer;
-import javax.management.ObjectName;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.source.SourceRecord;
 
@@ -74,8 +71,7 @@ public final class FleetBench {
             }
         }
 
-        private void run(String directory, int databases, int rate, int seconds, PrintStream writer)
-                throws JMException {
+        private void run(String directory, int databases, int rate, int seconds, PrintStream writer) {
             long heapBefore = liveHeap();
             long descriptorsBefore = SYSTEM.getOpenFileDescriptorCount();
             long start = System.nanoTime();
@@ -103,7 +99,7 @@ public final class FleetBench {
 
             long cpu = SYSTEM.getProcessCpuTime();
             start = System.nanoTime();
-            while (journalBytes() > 0) {
+            while ((Long) task.metric("streaming", "JournalBytes") > 0) {
                 idle(2);
             }
             System.out.printf(
@@ -142,13 +138,6 @@ public final class FleetBench {
             }
             Arrays.sort(nanos);
             return nanos;
-        }
-
-        private static long journalBytes() throws JMException {
-            MBeanServer beans = ManagementFactory.getPlatformMBeanServer();
-            ObjectName streaming = new ObjectName("debezium.sqlite:context=streaming,*");
-            return (Long) beans.getAttribute(
-                    beans.queryNames(streaming, null).iterator().next(), "JournalBytes");
         }
 
         private void idle(int seconds) {

@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * The Java API with a durable store: rows for each second of this JVM's CPU, copying, journal and collector included.
+ * The Java API with a durable store: rows a second beside a flat-out writer, and for each second of this JVM's CPU, copying, journal and collector included.
  * Then what a small commit and a DDL statement cost in a database ten times larger.
  */
 public final class LibraryBench {
@@ -43,13 +43,17 @@ public final class LibraryBench {
             app.execute(
                     file, Orders.create() + Orders.fill(ROWS) + "CREATE TABLE done(n); INSERT INTO done VALUES (0)");
             double start = cpuSeconds();
+            long began = System.nanoTime();
             try (Capture capture = open(scratch, CaptureOptions.Snapshot.INITIAL)) {
                 long rows = drain(capture, app, file, "");
+                figures.add("snapshot, rows/s", rows / Figures.secondsSince(began));
                 figures.add("snapshot, rows per CPU second", rows / (cpuSeconds() - start));
                 for (Orders.Phase phase : Orders.phases(ROWS)) {
                     String script = (phase.statement() + ";").repeat(phase.transactions());
                     start = cpuSeconds();
+                    began = System.nanoTime();
                     rows = drain(capture, app, file, script);
+                    figures.add(phase.name() + ", rows/s", rows / Figures.secondsSince(began));
                     figures.add(phase.name() + ", rows per CPU second", rows / (cpuSeconds() - start));
                 }
             }
