@@ -97,6 +97,10 @@ final class Follower {
         return Optional.ofNullable(delivery.position()).filter(sent -> !sent.equals(acknowledged));
     }
 
+    boolean awaitsFirstOffset() {
+        return acknowledged == null && awaitsOffset();
+    }
+
     synchronized void open(@Nullable Map<String, ?> storedOffset) {
         if (closed) {
             return;

@@ -10,6 +10,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Predicate;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.connect.storage.OffsetStorageReader;
 import org.slf4j.Logger;
@@ -56,13 +57,19 @@ final class Housekeeper {
         thread.shutdown();
     }
 
-    /** Whether Kafka answers, which tells an ordinary stop from one that an outage has caused. */
+    /**
+     * Whether Kafka answers, which tells an ordinary stop from one that an outage has caused. It also passes on first
+     * offsets, without which a store would take a reset of the offsets for its own first start.
+     */
     boolean reachesKafka() {
+        Runnable probe = () -> {
+            offsets.offset(Offsets.partition(config.topicPrefix(), null));
+            acknowledge(Follower::awaitsFirstOffset);
+        };
         // Not on the housekeeper's thread, which may be busy with something else.
-        return CompletableFuture.supplyAsync(
-                        () -> offsets.offset(Offsets.partition(config.topicPrefix(), null)), this::startThread)
+        return CompletableFuture.runAsync(probe, this::startThread)
                 .orTimeout(PROBE_MILLIS, MILLISECONDS)
-                .handle((offset, failure) -> failure == null)
+                .handle((done, failure) -> failure == null)
                 .join();
     }
 
@@ -94,12 +101,15 @@ final class Housekeeper {
 
     private void acknowledge() {
         if (committed.getAndSet(false)) {
-            List<Follower> behind =
-                    fleet.followers().stream().filter(Follower::awaitsOffset).toList();
-            if (!behind.isEmpty()) {
-                Map<Map<String, String>, Map<String, Object>> stored = read(behind);
-                behind.forEach(follower -> follower.acknowledge(stored.get(follower.database.partition())));
-            }
+            acknowledge(Follower::awaitsOffset);
+        }
+    }
+
+    private void acknowledge(Predicate<Follower> isBehind) {
+        List<Follower> behind = fleet.followers().stream().filter(isBehind).toList();
+        if (!behind.isEmpty()) {
+            Map<Map<String, String>, Map<String, Object>> stored = read(behind);
+            behind.forEach(follower -> follower.acknowledge(stored.get(follower.database.partition())));
         }
     }
 

@@ -119,7 +119,6 @@ class ResumeTest extends ConnectorFixture {
         next(2);
         execute("INSERT INTO a VALUES (2)");
         next(1);
-        driver.start().pollUntil(() -> (boolean) driver.metric("streaming", "Connected"));
         driver.close();
         driver.offsets.clear();
 

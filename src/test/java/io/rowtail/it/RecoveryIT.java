@@ -2,7 +2,6 @@ package io.rowtail.it;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -58,13 +57,6 @@ class RecoveryIT {
 
     @Test
     void resetOffsetsStartAfresh() throws SQLException {
-        // Until the task has seen an offset stored, a reset looks like an early crash, and it sends its journal again.
-        for (int flush = 0; flush < 3; flush++) {
-            JsonNode stored = connector.offsets();
-            database.execute("UPDATE notes SET body = body || '.'");
-            assertThat(notes.take().op()).isEqualTo("u");
-            await().atMost(Rig.PATIENCE).until(() -> !connector.offsets().equals(stored));
-        }
         connector.stop();
         database.execute("UPDATE notes SET body = 'b'");
         connector.resetOffsets();
