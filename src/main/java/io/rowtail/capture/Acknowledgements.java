@@ -86,9 +86,15 @@ final class Acknowledgements {
         lastTarget = target;
         // A fold must not pass the saved position. The first is saved at once, to tell a reset from a first start.
         if (folding || !options.callerKeepsPosition || store.acknowledged() == null) {
-            store.update(position, labels -> {});
+            try {
+                store.update(position, labels -> {});
+            } catch (IOException e) {
+                // The old position stands, so a full disk only puts this off.
+                jobs.bulk(UPKEEP_MILLIS, this::upkeep);
+                return;
+            }
         }
-        if (folding) {
+        if (folding && store.hasRoomToFold()) {
             store.fold(target, jobs::isCancelled);
             foldedAt = System.nanoTime();
         }

@@ -292,6 +292,12 @@ public final class Store implements Closeable {
         save(old -> old.withBase(null, -1));
     }
 
+    /** A fold may use the disk's reserve, since it frees the journal. */
+    public boolean hasRoomToFold() throws IOException {
+        long growth = (long) head().pageCount() * BaseCopy.slotBytes(head().pageSize()) - baseCopy.size();
+        return disk.freeBytes() > Math.max(0, growth) + FOLD_BUFFER_BYTES;
+    }
+
     /** Throws unless the disk can take this much more and still keep its reserve. */
     public void checkDisk(long bytes) throws NoRoomException {
         long free = disk.freeBytes();

@@ -6,6 +6,7 @@ import io.rowtail.testing.Contents;
 import io.rowtail.testing.Local;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -63,6 +64,20 @@ class LimitsTest extends CaptureFixture {
         }
         try (Follower follower = follow(withSnapshot())) {
             assertThat(follower.describe()).isEqualTo("SNAPSHOT t >1,a; t >2,b");
+        }
+    }
+
+    @Test
+    void aPositionThatCannotBeSavedYetDoesNotStopTheStream() throws IOException, InterruptedException {
+        app.create(database, TABLE + "CREATE TABLE big(v)");
+        try (Follower follower = follow(withSnapshot().journalLimitBytes(LIMIT))) {
+            follower.transaction();
+            Path obstacle = Files.createDirectory(store.resolve("store.properties.new"));
+            sql(HALF_THE_LIMIT);
+            follower.capture.acknowledge(follower.transaction().get(0).position());
+            assertThat(follower.capture.poll(1, Duration.ofMillis(1500))).isEmpty();
+            Files.delete(obstacle);
+            Follower.waitFor(() -> follower.capture.status().journalBytes() == 0);
         }
     }
 
