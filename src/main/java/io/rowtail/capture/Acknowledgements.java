@@ -94,7 +94,7 @@ final class Acknowledgements {
                 return;
             }
         }
-        if (folding && store.hasRoomToFold()) {
+        if (folding && store.room().allowsFold()) {
             store.fold(target, jobs::isCancelled);
             foldedAt = System.nanoTime();
         }

@@ -145,7 +145,8 @@ final class Attachment implements CommitSink {
                 return;
             }
             if (comparison == null) {
-                store.checkDisk(fileBytes - scannedBytes); // Each time, since other copies may be taking room too.
+                store.room()
+                        .checkDisk(fileBytes - scannedBytes); // Each time, since other copies may be taking room too.
                 store.copy(page, count, pageSize, pages, scratch);
             } else {
                 differences(page, comparison.differing(page, count, pageSize, pages, scratch), pages);

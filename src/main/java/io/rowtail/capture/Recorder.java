@@ -139,7 +139,7 @@ final class Recorder implements Attachment.Listener {
         boolean isFinishingCopy = firstCommit != null && !store.isReady();
         if (!isFinishingCopy && !(needsRoom && store.hasUnfolded())) {
             try {
-                store.checkDisk(0);
+                store.room().checkDisk(0);
                 LiveDatabase database = LiveDatabase.open(store.database());
                 needsRoom = false;
                 folds.setUrgent(false);

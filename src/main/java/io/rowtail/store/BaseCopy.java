@@ -5,6 +5,7 @@ import io.rowtail.format.Bytes;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.Arrays;
+import java.util.function.BooleanSupplier;
 import java.util.zip.CRC32C;
 
 /**
@@ -15,6 +16,8 @@ final class BaseCopy implements Closeable {
     static final String NAME = "base";
 
     private static final int CHECKSUM_BYTES = 4;
+    private static final int FILL_SYNC_BYTES = 64 << 20;
+    private static final int RUN_BYTES = 256 << 10;
 
     private final Disk disk;
     private final SharedFile file;
@@ -43,8 +46,40 @@ final class BaseCopy implements Closeable {
         }
     }
 
+    /** Adds consecutive pages to a first copy. */
+    void fill(int first, int count, int pageSize, byte[] pages, byte[] slots) throws IOException {
+        for (int i = 0; i < count; i++) {
+            System.arraycopy(pages, i * pageSize, slots, i * slotBytes(pageSize), pageSize);
+        }
+        write(first, count, pageSize, slots);
+        // A large backlog of unwritten data would stall the application's own writes to this disk.
+        if ((first + count) / (FILL_SYNC_BYTES / pageSize) != first / (FILL_SYNC_BYTES / pageSize)) {
+            sync();
+        }
+    }
+
+    /** Writes each page that the journal has changed, once and in order. Returns false if it was cancelled. */
+    boolean overwrite(Replay replay, Object pageLock, BooleanSupplier cancelled) throws IOException {
+        int pageSize = replay.commit().pageSize();
+        int slot = slotBytes(pageSize);
+        byte[] run =
+                new byte[(int) Math.min(RUN_BYTES, (long) slot * replay.commit().pageCount())];
+        int next = replay.nextJournalled(1);
+        while (next != 0 && !cancelled.getAsBoolean()) {
+            int first = next;
+            int count = 0;
+            for (; next == first + count && (count + 1) * slot <= run.length; next = replay.nextJournalled(next + 1)) {
+                System.arraycopy(replay.after().page(next), 0, run, count++ * slot, pageSize);
+            }
+            synchronized (pageLock) {
+                write(first, count, pageSize, run);
+            }
+        }
+        return next == 0;
+    }
+
     /** Writes pages that lie in the buffer a slot apart, after filling in their checksums. */
-    void write(int first, int count, int pageSize, byte[] slots) throws IOException {
+    private void write(int first, int count, int pageSize, byte[] slots) throws IOException {
         int slot = slotBytes(pageSize);
         for (int i = 0; i < count; i++) {
             Bytes.put32(slots, i * slot + pageSize, checksum(first + i, slots, i * slot, pageSize));

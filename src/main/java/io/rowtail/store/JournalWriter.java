@@ -90,7 +90,7 @@ public final class JournalWriter {
     }
 
     private void write() throws IOException {
-        store.checkRoom(buffered, (long) highestPage * pageSize);
+        store.room().checkJournal(buffered, (long) highestPage * pageSize);
         journal.append(buffer, buffered, last);
         buffered = 0;
     }

@@ -24,9 +24,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Store implements Closeable {
     private static final long MAX_SEGMENT_BYTES = 64 << 20;
-    private static final int COPY_SYNC_BYTES = 64 << 20;
-    private static final int FOLD_BUFFER_BYTES = 256 << 10;
-    private static final int BYTES_BETWEEN_DISK_CHECKS = 64 << 10;
 
     /**
      * What a store may take.
@@ -42,17 +39,16 @@ public final class Store implements Closeable {
     private final Object foldLock = new Object();
     private final Disk disk;
     private final Path database;
-    private final Limits limits;
+    private final Room room;
     private final BaseCopy baseCopy;
     private final Journal journal;
     private volatile Manifest manifest;
     private volatile @Nullable Commit base;
-    private long uncheckedBytes = BYTES_BETWEEN_DISK_CHECKS;
 
     private Store(Disk disk, Path database, Limits limits, Manifest manifest) throws IOException {
         this.disk = disk;
         this.database = database;
-        this.limits = limits;
+        room = new Room(this, disk, limits);
         this.manifest = manifest;
         base = manifest.base();
         baseCopy = new BaseCopy(disk);
@@ -200,14 +196,7 @@ public final class Store implements Closeable {
 
     /** Adds pages to the first copy. They may be torn or stale wherever the journal has them too. */
     public void copy(int first, int count, int pageSize, byte[] pages, byte[] scratch) throws IOException {
-        for (int i = 0; i < count; i++) {
-            System.arraycopy(pages, i * pageSize, scratch, i * BaseCopy.slotBytes(pageSize), pageSize);
-        }
-        baseCopy.write(first, count, pageSize, scratch);
-        // A large backlog of unwritten data would stall the application's own writes to this disk.
-        if ((first + count) / (COPY_SYNC_BYTES / pageSize) != first / (COPY_SYNC_BYTES / pageSize)) {
-            baseCopy.sync();
-        }
+        baseCopy.fill(first, count, pageSize, pages, scratch);
     }
 
     /** Completes the first copy, by laying the journal's first commit over it. */
@@ -240,21 +229,8 @@ public final class Store implements Closeable {
         if (!replay.buildsOnBase()) {
             baseCopy.resize(0, pageSize);
         }
-        int slot = BaseCopy.slotBytes(pageSize);
-        byte[] run = new byte[(int) Math.min(FOLD_BUFFER_BYTES, (long) slot * target.pageCount())];
-        for (int first = replay.nextJournalled(1); first != 0; ) {
-            if (cancelled.getAsBoolean()) {
-                return;
-            }
-            int count = 0;
-            int next = first;
-            for (; next == first + count && (count + 1) * slot <= run.length; next = replay.nextJournalled(next + 1)) {
-                System.arraycopy(replay.after().page(next), 0, run, count++ * slot, pageSize);
-            }
-            synchronized (pageLock) {
-                baseCopy.write(first, count, pageSize, run);
-            }
-            first = next;
+        if (!baseCopy.overwrite(replay, pageLock, cancelled)) {
+            return;
         }
         synchronized (pageLock) {
             baseCopy.resize(target.pageCount(), pageSize);
@@ -292,36 +268,8 @@ public final class Store implements Closeable {
         save(old -> old.withBase(null, -1));
     }
 
-    /** A fold may use the disk's reserve, since it frees the journal. */
-    public boolean hasRoomToFold() throws IOException {
-        long growth = (long) head().pageCount() * BaseCopy.slotBytes(head().pageSize()) - baseCopy.size();
-        return disk.freeBytes() > Math.max(0, growth) + FOLD_BUFFER_BYTES;
-    }
-
-    /** Throws unless the disk can take this much more and still keep its reserve. */
-    public void checkDisk(long bytes) throws NoRoomException {
-        long free = disk.freeBytes();
-        if (free - bytes < limits.reserveBytes()) {
-            throw new NoRoomException(("the disk under %s has %d MiB free, but the store needs %d MiB more and leaves"
-                            + " a reserve of %d MiB; free some space, or choose another state directory")
-                    .formatted(name(), free >> 20, (bytes >> 20) + 1, limits.reserveBytes() >> 20));
-        }
-    }
-
-    /** Room for the base to grow is set aside too, or a full disk could stop the fold that would free it. */
-    void checkRoom(int bytes, long databaseBytes) throws NoRoomException {
-        if (journalBytes() + bytes > limits.journalBytes() && hasUnfolded()) {
-            throw new NoRoomException(
-                    "the journal in %s has reached its limit of %d bytes, since events are not being delivered"
-                            .formatted(name(), limits.journalBytes()));
-        }
-        uncheckedBytes += bytes;
-        if (uncheckedBytes >= BYTES_BETWEEN_DISK_CHECKS) {
-            Commit folded = base;
-            long growth = folded == null ? 0 : databaseBytes - (long) folded.pageCount() * folded.pageSize();
-            checkDisk(bytes + Math.max(0, growth));
-            uncheckedBytes = 0;
-        }
+    public Room room() {
+        return room;
     }
 
     /** The position that was last saved with {@link #update}. */
