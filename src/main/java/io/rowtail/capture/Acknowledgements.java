@@ -26,6 +26,7 @@ final class Acknowledgements {
     private volatile long decoded = -1;
     private volatile long lastWithEvents = -1;
     private volatile boolean isUrgent;
+    private boolean hasWarned;
     private long lastTarget = -1;
     private volatile long foldedAt = System.nanoTime();
 
@@ -68,7 +69,7 @@ final class Acknowledgements {
     /** Says whether capture is held up until the journal is folded. */
     void setUrgent(boolean urgent) {
         isUrgent = urgent;
-        if (urgent) {
+        if (urgent && store.isReady()) {
             queueUpkeep();
         }
     }
@@ -88,8 +89,14 @@ final class Acknowledgements {
         if (folding || !options.callerKeepsPosition || store.acknowledged() == null) {
             try {
                 store.update(position, labels -> {});
+                hasWarned = false;
             } catch (IOException e) {
                 // The old position stands, so a full disk only puts this off.
+                if (!hasWarned) {
+                    hasWarned = true;
+                    options.warnings.accept(
+                            "Cannot save the position in %s, and will keep trying: %s".formatted(store.name(), e));
+                }
                 jobs.bulk(UPKEEP_MILLIS, this::upkeep);
                 return;
             }

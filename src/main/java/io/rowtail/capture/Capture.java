@@ -126,13 +126,10 @@ public final class Capture implements AutoCloseable {
             return feed.take();
         } catch (CorruptDatabaseException e) {
             recovery = feed.recovery();
-            fail(
-                    recovery != null
-                            ? e
-                            : new RowtailException(
-                                    "%s The store %s has that version too, so then delete it and start afresh."
-                                            .formatted(e.getMessage(), store.name()),
-                                    e));
+            String remedy = recovery != null
+                    ? "%s If it is sound already, the store %s has the damaged version; delete that and start afresh."
+                    : "%s The store %s has that version too, so then delete it and start afresh.";
+            fail(new RowtailException(remedy.formatted(e.getMessage(), store.name()), e));
         } catch (IOException | RuntimeException e) {
             fail(e);
         }

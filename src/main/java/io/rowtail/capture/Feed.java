@@ -101,7 +101,9 @@ final class Feed {
     Jobs.@Nullable Job recovery() {
         Commit last = lastSound;
         if (last != null) {
-            boolean untouched = !hasDelivered && (from == null || from.transaction() <= last.number());
+            boolean untouched = !hasDelivered
+                    && (from == null || from.transaction() <= last.number())
+                    && !requireNonNull(ledger).wasNarrowerAfter(last.number());
             return untouched && (transaction == null || transaction.kind() != Transaction.Kind.SNAPSHOT)
                     ? () -> store.rollBack(last)
                     : null;

@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Ledger {
     private static final String TABLE = "table.";
+    private static final String WIDENED = "widened.at";
     private static final String REQUEST = "snapshot.request";
     /** Stands for the moment at which the store is next level with the database. */
     private static final long NEXT_MARKER = Long.MAX_VALUE;
@@ -76,6 +77,10 @@ final class Ledger {
             snapshots.addAll(entry.snapshots);
         }
         store.update(from, labels -> {
+            if (saved.keySet().stream().anyMatch(key -> key.startsWith(TABLE))
+                    && entries.keySet().stream().anyMatch(name -> !saved.containsKey(TABLE + name))) {
+                labels.put(WIDENED, Long.toString(store.head().number()));
+            }
             write(labels);
             if (options.snapshotRequest != null) {
                 labels.put(REQUEST, options.snapshotRequest);
@@ -117,6 +122,11 @@ final class Ledger {
     private void write(Map<String, String> labels) {
         labels.keySet().removeIf(key -> key.startsWith(TABLE));
         entries.forEach((name, entry) -> labels.put(TABLE + name, entry.format()));
+    }
+
+    /** Whether an earlier run, which captured fewer tables, may have got further than this transaction. */
+    boolean wasNarrowerAfter(long transaction) {
+        return transaction < Long.parseLong(store.labels().getOrDefault(WIDENED, "-1"));
     }
 
     boolean delivers(Table table, long transaction) {

@@ -35,7 +35,7 @@ final class Recorder implements Attachment.Listener {
     private volatile State state;
     private volatile @Nullable String problem;
     private volatile @Nullable Commit firstCommit;
-    private volatile boolean needsRoom;
+    private volatile boolean journalIsFull;
     private volatile long retryMillis;
     private volatile long syncedAt = System.nanoTime();
 
@@ -125,8 +125,8 @@ final class Recorder implements Attachment.Listener {
             } else {
                 throw new IllegalStateException("Following " + store.database() + " failed.", cause);
             }
-            needsRoom = cause instanceof NoRoomException;
-            folds.setUrgent(needsRoom);
+            journalIsFull = cause instanceof NoRoomException room && room.journalIsFull();
+            folds.setUrgent(cause instanceof NoRoomException);
             // Each attempt costs a scan, so a cause that persists is tried less and less often.
             long delay = retryMillis;
             retryMillis = Math.min(MAX_RETRY_MILLIS, Math.max(RETRY_MILLIS, 2 * delay));
@@ -137,11 +137,11 @@ final class Recorder implements Attachment.Listener {
 
     private void reattach() throws IOException {
         boolean isFinishingCopy = firstCommit != null && !store.isReady();
-        if (!isFinishingCopy && !(needsRoom && store.hasUnfolded())) {
+        if (!isFinishingCopy && !(journalIsFull && store.hasUnfolded())) {
             try {
                 store.room().checkDisk(0);
                 LiveDatabase database = LiveDatabase.open(store.database());
-                needsRoom = false;
+                journalIsFull = false;
                 folds.setUrgent(false);
                 attach(database, false);
                 return;

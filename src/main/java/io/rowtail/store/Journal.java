@@ -38,6 +38,7 @@ final class Journal implements Closeable {
     private volatile long durableEnd = START;
     private volatile @Nullable Commit head;
     private boolean directoryIsSynced;
+    private boolean syncFailed;
 
     Journal(Disk disk, long segmentBytes) throws IOException {
         this.disk = disk;
@@ -133,12 +134,17 @@ final class Journal implements Closeable {
                 directoryIsSynced = true;
             }
             if (disk.isDurable()) {
+                if (syncFailed) {
+                    throw new IOException("an earlier sync of the journal failed");
+                }
+                syncFailed = true; // A second try can report success for data that the first one lost.
                 for (SharedFile segment : unsynced) {
                     segment.sync();
                 }
                 if (created) {
                     disk.syncDirectory();
                 }
+                syncFailed = false;
                 markSynced(target);
             }
             durableEnd = target;

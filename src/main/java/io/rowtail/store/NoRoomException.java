@@ -6,7 +6,15 @@ import java.io.IOException;
 public final class NoRoomException extends IOException {
     private static final long serialVersionUID = 1L;
 
-    NoRoomException(String message) {
+    private final boolean journalIsFull;
+
+    NoRoomException(String message, boolean journalIsFull) {
         super(message);
+        this.journalIsFull = journalIsFull;
+    }
+
+    /** Whether only delivering events can make room. */
+    public boolean journalIsFull() {
+        return journalIsFull;
     }
 }

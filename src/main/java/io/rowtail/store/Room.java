@@ -22,24 +22,25 @@ public final class Room {
     public void checkDisk(long bytes) throws NoRoomException {
         long free = disk.freeBytes();
         if (free - bytes < limits.reserveBytes()) {
-            throw new NoRoomException(("the disk under %s has %d MiB free, but the store needs %d MiB more and leaves"
-                            + " a reserve of %d MiB; free some space, or choose another state directory")
-                    .formatted(store.name(), free >> 20, (bytes >> 20) + 1, limits.reserveBytes() >> 20));
+            throw new NoRoomException(
+                    ("the disk under %s has %d MiB free, but the store needs %d MiB more and leaves"
+                                    + " a reserve of %d MiB; free some space, or choose another state directory")
+                            .formatted(store.name(), free >> 20, (bytes >> 20) + 1, limits.reserveBytes() >> 20),
+                    false);
         }
     }
 
     /** Room for the base to grow is set aside too, or a full disk could stop the fold that would free it. */
-    void checkJournal(int bytes, long databaseBytes) throws NoRoomException {
+    void checkJournal(int bytes, long databaseBytes) throws IOException {
         if (store.journalBytes() + bytes > limits.journalBytes() && store.hasUnfolded()) {
             throw new NoRoomException(
                     "the journal in %s has reached its limit of %d bytes, since events are not being delivered"
-                            .formatted(store.name(), limits.journalBytes()));
+                            .formatted(store.name(), limits.journalBytes()),
+                    true);
         }
         uncheckedBytes += bytes;
         if (uncheckedBytes >= BYTES_BETWEEN_DISK_CHECKS) {
-            Commit base = store.isReady() ? store.base() : null;
-            long growth = base == null ? 0 : databaseBytes - (long) base.pageCount() * base.pageSize();
-            checkDisk(bytes + Math.max(0, growth));
+            checkDisk(bytes + Math.max(0, databaseBytes - store.baseCopy().size()));
             uncheckedBytes = 0;
         }
     }

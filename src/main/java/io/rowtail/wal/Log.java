@@ -182,7 +182,7 @@ final class Log {
         if (!log.pin.blocksCheckpoints() && handover.shouldSpin(log.index.backfilled(), now)) {
             return Pace.URGENT;
         }
-        return now - movedAt < ACTIVE_NANOS ? Pace.ACTIVE : Pace.IDLE;
+        return isWaiting || now - movedAt < ACTIVE_NANOS ? Pace.ACTIVE : Pace.IDLE;
     }
 
     /** Returns false if there is more to copy. */
@@ -246,8 +246,8 @@ final class Log {
         } catch (IOException e) {
             files.retire(); // Usually because they were closed meanwhile.
         } finally {
-            isWaiting = false;
             Copier.tickNow(); // If that was too late, the next checkpoint is about to begin.
+            isWaiting = false;
         }
     }
 

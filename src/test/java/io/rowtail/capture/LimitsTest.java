@@ -55,11 +55,12 @@ class LimitsTest extends CaptureFixture {
     }
 
     @Test
-    void withoutRoomOnTheDiskNothingIsCopied() throws IOException {
+    void withoutRoomOnTheDiskNothingIsCopied() throws IOException, InterruptedException {
         app.create(database, TABLE);
         try (Follower follower = new Follower(database, withSnapshot().diskReserveBytes(Long.MAX_VALUE / 2))) {
             assertThat(follower.in(Status.State.WAITING).capture.status().problem())
                     .contains("free some space");
+            assertThat(follower.capture.poll(1, Duration.ofMillis(1500))).isEmpty();
             assertThat(Files.size(store.resolve("base"))).isZero();
         }
         try (Follower follower = follow(withSnapshot())) {
@@ -76,6 +77,7 @@ class LimitsTest extends CaptureFixture {
             sql(HALF_THE_LIMIT);
             follower.capture.acknowledge(follower.transaction().get(0).position());
             assertThat(follower.capture.poll(1, Duration.ofMillis(1500))).isEmpty();
+            Follower.waitFor(() -> follower.warnings.toString().contains("Cannot save the position"));
             Files.delete(obstacle);
             Follower.waitFor(() -> follower.capture.status().journalBytes() == 0);
         }

@@ -122,6 +122,25 @@ class RestoreTest extends CaptureFixture {
         }
     }
 
+    @Test
+    void commitsThatANarrowerRunDeliveredAreNotRolledBack() throws IOException {
+        sql("CREATE TABLE u(v)");
+        CaptureOptions onlyU = withSnapshot().tables(table -> table.name().equals("u"));
+        try (Follower follower = follow(onlyU)) {
+            sql("INSERT INTO u VALUES (1)");
+            follower.capture.acknowledge(follower.transaction().get(0).position());
+        }
+        corrupt();
+        try (Follower follower = follow(onlyU)) {
+            sql("INSERT INTO u VALUES (2)");
+            assertThat(follower.describe()).isEqualTo("COMMIT u >2");
+        }
+        assertCorrupt();
+        try (Follower follower = follow(onlyU)) {
+            assertThat(follower.describe()).isEqualTo("COMMIT u >2");
+        }
+    }
+
     /** Returns a sound copy. */
     private Path corrupt() throws IOException {
         sql("SELECT * FROM t");
