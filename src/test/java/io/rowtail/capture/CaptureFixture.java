@@ -2,8 +2,8 @@ package io.rowtail.capture;
 
 import io.rowtail.testing.Application;
 import java.nio.file.Path;
-import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.io.TempDir;
@@ -12,6 +12,7 @@ import org.junit.jupiter.api.io.TempDir;
 abstract class CaptureFixture {
     static final String TABLE = "CREATE TABLE t(id INTEGER PRIMARY KEY, v); INSERT INTO t VALUES (1, 'a'), (2, 'b');";
 
+    @AutoClose
     static Application app;
 
     @TempDir
@@ -23,11 +24,6 @@ abstract class CaptureFixture {
     @BeforeAll
     static void startApplication() {
         app = new Application();
-    }
-
-    @AfterAll
-    static void stopApplication() {
-        app.close();
     }
 
     @BeforeEach

@@ -6,8 +6,8 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.io.TempDir;
@@ -17,6 +17,7 @@ import org.slf4j.LoggerFactory;
 abstract class ConnectorFixture {
     private static final Path LOG = Path.of("target/test.log");
 
+    @AutoClose
     static Application app;
 
     @TempDir
@@ -29,11 +30,6 @@ abstract class ConnectorFixture {
     @BeforeAll
     static void startApplication() {
         app = new Application();
-    }
-
-    @AfterAll
-    static void stopApplication() {
-        app.close();
     }
 
     @BeforeEach
