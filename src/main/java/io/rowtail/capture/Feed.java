@@ -100,15 +100,17 @@ final class Feed {
      */
     Jobs.@Nullable Job recovery() {
         Commit last = lastSound;
-        if (last != null) {
-            boolean untouched = !hasDelivered
-                    && (from == null || from.transaction() <= last.number())
-                    && !requireNonNull(ledger).wasNarrowerAfter(last.number());
-            return untouched && (transaction == null || transaction.kind() != Transaction.Kind.SNAPSHOT)
-                    ? () -> store.rollBack(last)
-                    : null;
+        long sound = last != null ? last.number() : store.base().number();
+        if (hasDelivered
+                || (from != null && from.transaction() > sound)
+                || (ledger != null && ledger.wasNarrowerAfter(sound))
+                || (transaction != null && transaction.kind() == Transaction.Kind.SNAPSHOT)) {
+            return null;
         }
-        boolean isFirstCopy = store.base().number() == 0 && store.acknowledged() == null;
+        if (last != null) {
+            return () -> store.rollBack(last);
+        }
+        boolean isFirstCopy = sound == 0 && store.acknowledged() == null;
         return isFirstCopy && options.snapshot != CaptureOptions.Snapshot.NEVER ? store::discard : null;
     }
 
@@ -211,9 +213,10 @@ final class Feed {
     private void noteTables(Differ decoder) throws IOException {
         if (decoder.tables() != tables) {
             tables = decoder.tables();
-            tableNames = definitions(decoder).stream().map(Table::name).toList();
+            List<Table> definitions = definitions(decoder);
+            tableNames = definitions.stream().map(Table::name).toList();
             requireNonNull(ledger)
-                    .admit(definitions(decoder), requireNonNull(replay).commit().number());
+                    .admit(definitions, requireNonNull(replay).commit().number());
         }
     }
 

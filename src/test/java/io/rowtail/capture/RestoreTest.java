@@ -141,6 +141,23 @@ class RestoreTest extends CaptureFixture {
         }
     }
 
+    @Test
+    void aFirstCopyThatANarrowerRunDeliveredIsNotDiscarded() throws IOException {
+        sql("CREATE TABLE u(v)");
+        sql("INSERT INTO u VALUES (1)");
+        corrupt();
+        CaptureOptions onlyU = withSnapshot().tables(table -> table.name().equals("u"));
+        try (Follower follower = follow(onlyU)) {
+            assertThat(follower.describe()).isEqualTo("SNAPSHOT u >1");
+        }
+        assertCorrupt();
+        sql("DELETE FROM u");
+        try (Follower follower = follow(onlyU)) {
+            assertThat(follower.describe()).isEqualTo("SNAPSHOT u >1");
+            assertThat(follower.describe()).endsWith(" u 1>");
+        }
+    }
+
     /** Returns a sound copy. */
     private Path corrupt() throws IOException {
         sql("SELECT * FROM t");
