@@ -4,7 +4,6 @@ import io.rowtail.format.WalPosition;
 import io.rowtail.store.Commit;
 import io.rowtail.store.Comparison;
 import io.rowtail.store.JournalWriter;
-import io.rowtail.store.RecentPages;
 import io.rowtail.store.Store;
 import io.rowtail.wal.CommitSink;
 import io.rowtail.wal.GapException;
@@ -18,9 +17,6 @@ import org.jspecify.annotations.Nullable;
  * on. The scan may see any version of a page that the log has too, but the log's comes later in the journal and wins.
  */
 final class Attachment implements CommitSink {
-    /** Only the copier's thread uses it. */
-    private static final RecentPages RECENT = new RecentPages();
-
     private static final int CHUNK_BYTES = 256 << 10;
     private static final int CHUNKS_PER_JOB = 64;
 
@@ -175,7 +171,7 @@ final class Attachment implements CommitSink {
             if (scan == Scan.VERIFY) {
                 suspects.set(first + i);
             } else if (!logged.get(first + i)) {
-                writer.page(first + i, pages, i * pageSize);
+                writer.wholePage(first + i, pages, i * pageSize);
             }
         }
     }
@@ -188,7 +184,7 @@ final class Attachment implements CommitSink {
         if (scan != Scan.DONE) {
             logged.set(number);
         }
-        writer.page(number, buffer, offset, RECENT);
+        writer.page(number, buffer, offset, CommitSink::hasTimeToSpare);
     }
 
     @Override

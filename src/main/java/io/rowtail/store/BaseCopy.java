@@ -5,6 +5,7 @@ import io.rowtail.format.Bytes;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.Arrays;
+import java.util.concurrent.locks.Lock;
 import java.util.function.BooleanSupplier;
 import java.util.zip.CRC32C;
 
@@ -32,17 +33,19 @@ final class BaseCopy implements Closeable {
     }
 
     /** Fills the buffer with the slots of {@code count} pages from {@code first}, as zeros past the file's end. */
-    void read(int first, int count, int pageSize, byte[] slots, boolean verify) throws IOException {
+    void read(int first, int count, int pageSize, byte[] slots) throws IOException {
         int slot = slotBytes(pageSize);
         int filled = file.read((first - 1L) * slot, slots, 0, count * slot);
         Arrays.fill(slots, filled, count * slot, (byte) 0);
-        for (int i = 0; verify && i < count; i++) {
-            int at = i * slot;
-            if (Bytes.i32(slots, at + pageSize) != checksum(first + i, slots, at, pageSize)
-                    && !Arrays.equals(slots, at, at + slot - 1, slots, at + 1, at + slot)) {
-                throw new StoreLostException(
-                        disk.directory().toString(), "is damaged at page " + (first + i) + " of its base copy");
-            }
+    }
+
+    /** Checks the slot that was read to this offset. */
+    void verify(int page, int pageSize, byte[] slots, int at) {
+        int end = at + slotBytes(pageSize);
+        if (Bytes.i32(slots, at + pageSize) != checksum(page, slots, at, pageSize)
+                && !Arrays.equals(slots, at, end - 1, slots, at + 1, end)) {
+            throw new StoreLostException(
+                    disk.directory().toString(), "is damaged at page " + page + " of its base copy");
         }
     }
 
@@ -59,20 +62,22 @@ final class BaseCopy implements Closeable {
     }
 
     /** Writes each page that the journal has changed, once and in order. Returns false if it was cancelled. */
-    boolean overwrite(Replay replay, Object pageLock, BooleanSupplier cancelled) throws IOException {
-        int pageSize = replay.commit().pageSize();
+    boolean overwrite(Version target, Lock pageLock, BooleanSupplier cancelled) throws IOException {
+        int pageSize = target.pageSize();
         int slot = slotBytes(pageSize);
-        byte[] run =
-                new byte[(int) Math.min(RUN_BYTES, (long) slot * replay.commit().pageCount())];
-        int next = replay.nextJournalled(1);
+        byte[] run = new byte[(int) Math.min(RUN_BYTES, (long) slot * target.pageCount())];
+        int next = target.nextJournalled(1);
         while (next != 0 && !cancelled.getAsBoolean()) {
             int first = next;
             int count = 0;
-            for (; next == first + count && (count + 1) * slot <= run.length; next = replay.nextJournalled(next + 1)) {
-                System.arraycopy(replay.after().page(next), 0, run, count++ * slot, pageSize);
+            for (; next == first + count && (count + 1) * slot <= run.length; next = target.nextJournalled(next + 1)) {
+                System.arraycopy(target.read(next), 0, run, count++ * slot, pageSize);
             }
-            synchronized (pageLock) {
+            pageLock.lock();
+            try {
                 write(first, count, pageSize, run);
+            } finally {
+                pageLock.unlock();
             }
         }
         return next == 0;

@@ -7,9 +7,9 @@ import java.util.BitSet;
 /** Finds the pages in which a database file differs from the store's newest version. Not thread-safe. */
 public final class Comparison {
     private final Store store;
-    private final Replay newest;
+    private final Version newest;
 
-    Comparison(Store store, Replay newest) {
+    Comparison(Store store, Version newest) {
         this.store = store;
         this.newest = newest;
     }
@@ -20,27 +20,33 @@ public final class Comparison {
     }
 
     public int pageCount() {
-        return newest.commit().pageCount();
+        return newest.pageCount();
     }
 
     /** Which of {@code count} pages from {@code first} on differ, counted from 0. */
     public BitSet differing(int first, int count, int pageSize, byte[] pages, byte[] scratch) throws IOException {
         BitSet differing = new BitSet();
-        int known = pageSize == newest.commit().pageSize() ? newest.commit().pageCount() - first + 1 : 0;
+        int known = pageSize == newest.pageSize() ? newest.pageCount() - first + 1 : 0;
         known = Math.max(0, Math.min(count, known));
         differing.set(known, count);
-        synchronized (store.pageLock) {
+        store.pageLock.lock();
+        try {
             if (newest.buildsOnBase()) {
-                store.baseCopy().read(first, known, pageSize, scratch, true);
+                store.baseCopy().read(first, known, pageSize, scratch);
             }
             for (int i = 0; i < known; i++) {
                 boolean inBase = newest.buildsOnBase() && !newest.isJournalled(first + i);
-                byte[] stored = inBase ? scratch : newest.after().page(first + i);
+                byte[] stored = inBase ? scratch : newest.read(first + i);
                 int at = inBase ? i * BaseCopy.slotBytes(pageSize) : 0;
+                if (inBase) {
+                    store.baseCopy().verify(first + i, pageSize, scratch, at);
+                }
                 if (!Arrays.equals(stored, at, at + pageSize, pages, i * pageSize, (i + 1) * pageSize)) {
                     differing.set(i);
                 }
             }
+        } finally {
+            store.pageLock.unlock();
         }
         return differing;
     }

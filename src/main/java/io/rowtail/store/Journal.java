@@ -1,5 +1,6 @@
 package io.rowtail.store;
 
+import io.rowtail.RowtailException;
 import io.rowtail.SharedFile;
 import io.rowtail.format.Bytes;
 import java.io.Closeable;
@@ -78,6 +79,10 @@ final class Journal implements Closeable {
 
     StoreLostException damaged(long address) {
         return new StoreLostException(disk.directory().toString(), "is damaged at byte " + address + " of its journal");
+    }
+
+    RowtailException failure(IOException cause) {
+        return Store.failure(disk.directory(), cause);
     }
 
     /** The last commit that was appended, durable or not. */

@@ -45,6 +45,19 @@ final class JournalCursor {
         return record;
     }
 
+    /** The same, where a durable commit lies ahead. */
+    JournalRecord nextDurable() {
+        try {
+            JournalRecord record = next(journal.durableEnd());
+            if (record == null) {
+                throw journal.damaged(address);
+            }
+            return record;
+        } catch (IOException e) {
+            throw journal.failure(e);
+        }
+    }
+
     /** Reads on. The open transaction stays in the window if it fits, since its pages are about to be asked for. */
     private void slide(long limit) throws IOException {
         boolean keeps = transactionStart >= windowStart && address - transactionStart <= MAX_WINDOW_BYTES - READ_BYTES;

@@ -3,6 +3,7 @@ package io.rowtail.store;
 import io.rowtail.format.Bytes;
 import io.rowtail.format.DatabaseHeader;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
@@ -13,7 +14,8 @@ import org.jspecify.annotations.Nullable;
  *  0  u32  CRC-32C of all that follows, XOR the low half of the record's address
  *  4  u32  length of the payload
  *  8  u32  page number, or 0 if the payload is a {@link Commit}
- * 12  u64  0 if the payload is the whole page; else the address of the record that this {@link PageDelta} changes
+ * 12  u64  0 if the payload is the whole page; else the address of the record that this {@link PageDelta} changes,
+ *          where any address that has been folded stands for the base
  * 20       payload
  * </pre>
  */
@@ -74,6 +76,10 @@ record JournalRecord(byte[] buffer, int offset) {
 
     int payload() {
         return offset + HEADER_BYTES;
+    }
+
+    byte[] copyPayload() {
+        return Arrays.copyOfRange(buffer, payload(), offset + size());
     }
 
     int length() {

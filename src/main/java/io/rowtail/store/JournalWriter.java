@@ -3,16 +3,15 @@ package io.rowtail.store;
 import io.rowtail.format.WalPosition;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.Queue;
 import java.util.concurrent.ArrayBlockingQueue;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Appends pages and commits for one unbroken attachment to a database. Not thread-safe. */
 public final class JournalWriter {
     private static final int BUFFER_BYTES = 256 << 10;
-    /** Bounds the reads that rebuilding a page can take. */
-    private static final int MAX_DELTA_DEPTH = 64;
-
     private static final byte[] NO_BUFFER = {};
     private static final Queue<byte[]> SPARE_BUFFERS = new ArrayBlockingQueue<>(4);
 
@@ -22,9 +21,7 @@ public final class JournalWriter {
     private byte[] buffer = NO_BUFFER;
     private int buffered;
     private @Nullable Commit last;
-    /** Names this writer's entries in {@link RecentPages}. Replacing it forgets them. */
-    private Object memory = new Object();
-
+    private Newest newest;
     private int highestPage;
 
     JournalWriter(Store store, Journal journal, int pageSize) {
@@ -32,34 +29,35 @@ public final class JournalWriter {
         this.journal = journal;
         this.pageSize = pageSize;
         last = journal.head();
+        highestPage = last != null && last.pageSize() == pageSize ? last.pageCount() : 0;
+        newest = new Newest(store, pageSize, journal.end());
     }
 
-    /** Appends a whole page. It must not be one that {@link #page(int, byte[], int, RecentPages)} was given. */
-    public void page(int number, byte[] source, int offset) throws IOException {
+    /** Appends a whole page. */
+    public void wholePage(int number, byte[] source, int offset) throws IOException {
         int payload = makeRoom(pageSize);
         System.arraycopy(source, offset, buffer, payload, pageSize);
         seal(number, 0, pageSize);
     }
 
-    /** Appends a page, as a delta if its last version is still remembered. */
-    public void page(int number, byte[] source, int offset, RecentPages recent) throws IOException {
+    /**
+     * Appends a page, as a delta if its last version is at hand, and leaves it in the cache.
+     *
+     * @param mayRead whether there is time to read that version back, which may wait for the disk
+     */
+    public void page(int number, byte[] source, int offset, BooleanSupplier mayRead) throws IOException {
         int payload = makeRoom(pageSize);
         long address = address();
-        RecentPages.Entry entry = recent.slot(memory, number, pageSize);
-        boolean known = entry.owner == memory && entry.page == number && entry.depth < MAX_DELTA_DEPTH;
-        int length = known ? PageDelta.write(entry.bytes, source, offset, buffer, payload) : -1;
-        if (length >= 0) {
-            seal(number, entry.address, length);
-            entry.depth++;
+        byte[] page = Arrays.copyOfRange(source, offset, offset + pageSize);
+        Newest.Page old = newest.find(number, mayRead);
+        int length = old == null ? -1 : PageDelta.write(old.bytes(), page, old.repeated(), buffer, payload);
+        if (old != null && length >= 0) {
+            seal(number, old.previous(), length);
+            store.cache().put(number, address, page, old.depth());
         } else {
-            page(number, source, offset);
-            entry.depth = 0;
-            entry.owner = memory;
-            entry.page = number;
-            entry.bytes = entry.bytes.length == pageSize ? entry.bytes : new byte[pageSize];
+            wholePage(number, page, 0);
+            store.cache().put(number, address, page, 0);
         }
-        entry.address = address;
-        System.arraycopy(source, offset, entry.bytes, 0, pageSize);
     }
 
     /** Ends a transaction, which consists of the pages since the last one. */
@@ -71,7 +69,8 @@ public final class JournalWriter {
         commit.write(ByteBuffer.wrap(buffer, payload, Commit.BYTES));
         seal(0, 0, Commit.BYTES);
         if (pageCount < highestPage) {
-            memory = new Object(); // The base drops pages past the end, so no delta may build on one.
+            // The base drops pages past the end, so no delta may build on one.
+            newest = new Newest(store, pageSize, end);
         }
         highestPage = pageCount;
         last = commit;
@@ -87,6 +86,7 @@ public final class JournalWriter {
             SPARE_BUFFERS.offer(buffer);
             buffer = NO_BUFFER;
         }
+        newest.rest();
     }
 
     private void write() throws IOException {
@@ -103,11 +103,18 @@ public final class JournalWriter {
         } else if (buffered + JournalRecord.HEADER_BYTES + payloadBytes > buffer.length) {
             write();
         }
+        return payload();
+    }
+
+    private int payload() {
         return buffered + JournalRecord.HEADER_BYTES;
     }
 
     private void seal(int page, long previous, int length) {
         highestPage = Math.max(highestPage, page);
+        if (page != 0) {
+            newest.journalled(page, address());
+        }
         buffered += JournalRecord.seal(buffer, buffered, address(), page, previous, length);
     }
 

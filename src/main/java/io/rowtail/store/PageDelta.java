@@ -13,15 +13,16 @@ final class PageDelta {
 
     private PageDelta() {}
 
-    /** Writes the delta from {@code old} to the page at {@code from}. Returns its length, or -1 if it would be large. */
-    static int write(byte[] old, byte[] source, int from, byte[] out, int offset) {
-        int size = old.length;
-        int length = 0;
+    /** Writes an earlier delta and then the one between two pages. Returns the length, or -1 if it would be large. */
+    static int write(byte[] old, byte[] page, byte[] earlier, byte[] out, int offset) {
+        int size = page.length;
+        int length = earlier.length;
+        System.arraycopy(earlier, 0, out, offset, length);
         int at = 0;
-        for (int skip = 0; (skip = Arrays.mismatch(old, at, size, source, from + at, from + size)) >= 0; ) {
+        for (int skip = 0; (skip = Arrays.mismatch(old, at, size, page, at, size)) >= 0; ) {
             int start = at + skip / WORD * WORD;
             at = start + WORD;
-            while (at < size && Bytes.i64(old, at) != Bytes.i64(source, from + at)) {
+            while (at < size && Bytes.i64(old, at) != Bytes.i64(page, at)) {
                 at += WORD;
             }
             if (length + RANGE_HEADER + at - start > size / 2) {
@@ -29,16 +30,16 @@ final class PageDelta {
             }
             Bytes.put16(out, offset + length, start);
             Bytes.put16(out, offset + length + 2, at - start);
-            System.arraycopy(source, from + start, out, offset + length + RANGE_HEADER, at - start);
+            System.arraycopy(page, start, out, offset + length + RANGE_HEADER, at - start);
             length += RANGE_HEADER + at - start;
         }
         return length;
     }
 
     /** Changes the page in place. Returns false if the delta does not fit it. */
-    static boolean apply(byte[] delta, int offset, int length, byte[] page) {
-        int at = offset;
-        int end = offset + length;
+    static boolean apply(byte[] delta, byte[] page) {
+        int at = 0;
+        int end = delta.length;
         while (at + RANGE_HEADER <= end) {
             int start = Bytes.u16(delta, at);
             int count = Bytes.u16(delta, at + 2);

@@ -13,6 +13,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
@@ -34,9 +36,10 @@ public final class Store implements Closeable {
     public record Limits(long journalBytes, long reserveBytes) {}
 
     /** Held to read or write base pages, and to move the base, so that a reader never sees half of either. */
-    final Object pageLock = new Object();
+    final Lock pageLock = new ReentrantLock();
 
     private final Object foldLock = new Object();
+    private final PageCache cache = new PageCache();
     private final Disk disk;
     private final Path database;
     private final Room room;
@@ -109,7 +112,7 @@ public final class Store implements Closeable {
         disk.syncDirectory(); // A killed process may have renamed the manifest and no more.
         journal.recover(from);
         if (manifest.foldingTo() >= 0) {
-            fold(new Replay(this, from, false), manifest.foldingTo(), () -> false);
+            fold(Version.at(this, from, manifest.foldingTo(), false), () -> false);
         } else if (baseCopy.size() < (long) from.pageCount() * BaseCopy.slotBytes(from.pageSize())) {
             throw new StoreLostException(name(), "has a base copy that is missing or cut short");
         }
@@ -171,26 +174,23 @@ public final class Store implements Closeable {
     }
 
     public Replay replay() {
-        return new Replay(this, base(), true);
+        return new Replay(this, base());
     }
 
     /** The database after a commit that no fold has passed. */
     public PageSource version(long number) throws IOException {
-        return replayTo(number).after();
+        return versionAt(number);
     }
 
     /** Compares against the commit with this number. */
     public Comparison comparison(long number) throws IOException {
-        return new Comparison(this, replayTo(number));
+        return new Comparison(this, versionAt(number));
     }
 
-    private Replay replayTo(long number) throws IOException {
+    private Version versionAt(long number) throws IOException {
         sync();
         synchronized (foldLock) {
-            Replay replay = replay();
-            replay.advanceTo(number);
-            replay.rest();
-            return replay;
+            return Version.at(this, base(), number, true);
         }
     }
 
@@ -204,7 +204,7 @@ public final class Store implements Closeable {
         sync();
         // Every page in that commit starts from a whole record, so nothing is read through this stand-in.
         Commit nothing = new Commit(-1, Commit.Kind.MARKER, 0, first.log(), first.pageSize(), 0, Journal.START);
-        fold(new Replay(this, nothing, true), first.number(), cancelled);
+        fold(Version.at(this, nothing, first.number(), true), cancelled);
     }
 
     /**
@@ -214,37 +214,43 @@ public final class Store implements Closeable {
     public void fold(long number, BooleanSupplier cancelled) throws IOException {
         synchronized (foldLock) {
             if (number > base().number()) {
-                fold(replay(), number, cancelled);
+                fold(Version.at(this, base(), number, true), cancelled);
             }
         }
     }
 
-    private void fold(Replay replay, long number, BooleanSupplier cancelled) throws IOException {
-        replay.advanceTo(number);
-        Commit target = replay.commit();
+    private void fold(Version version, BooleanSupplier cancelled) throws IOException {
+        Commit target = version.commit();
         int pageSize = target.pageSize();
         if (isReady()) {
-            save(old -> old.withBase(old.base(), number));
+            save(old -> old.withBase(old.base(), target.number()));
         }
-        if (!replay.buildsOnBase()) {
+        if (!version.buildsOnBase()) {
             baseCopy.resize(0, pageSize);
         }
-        if (!baseCopy.overwrite(replay, pageLock, cancelled)) {
+        if (!baseCopy.overwrite(version, pageLock, cancelled)) {
             return;
         }
-        synchronized (pageLock) {
+        pageLock.lock();
+        try {
             baseCopy.resize(target.pageCount(), pageSize);
+        } finally {
+            pageLock.unlock();
         }
         baseCopy.sync();
         save(old -> old.withBase(target, -1));
-        synchronized (pageLock) {
+        pageLock.lock();
+        try {
             base = target;
+        } finally {
+            pageLock.unlock();
         }
         journal.discardBefore(target.end());
     }
 
     /** Frees what an unfinished transaction or first copy took. Its writer is of no use afterwards. */
     public void dropUnfinished() throws IOException {
+        cache.clear();
         journal.dropUncommitted();
         if (journal.head() == null) {
             baseCopy.resize(0, 0);
@@ -256,6 +262,7 @@ public final class Store implements Closeable {
      * there. Nothing else may be using the store.
      */
     public void rollBack(Commit last) throws IOException {
+        cache.clear();
         journal.rollBack(last);
         JournalWriter writer = writer(last.pageSize());
         writer.commit(Commit.Kind.MARKER, new WalPosition(0, 0, 0), last.pageCount());
@@ -319,6 +326,10 @@ public final class Store implements Closeable {
 
     Journal journal() {
         return journal;
+    }
+
+    PageCache cache() {
+        return cache;
     }
 
     BaseCopy baseCopy() {

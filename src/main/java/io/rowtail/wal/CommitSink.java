@@ -6,6 +6,11 @@ import java.util.BitSet;
 
 /** Takes committed frames, on the thread that copies all logs. It must never wait for anything slower than a write. */
 public interface CommitSink {
+    /** Whether the sink that is being called may do work that it could leave out, a read from disk included. */
+    static boolean hasTimeToSpare() {
+        return Copier.hasTimeToSpare();
+    }
+
     /** Says that frames start where the main file leaves off, since the log does not hold the position asked for. */
     void started();
 

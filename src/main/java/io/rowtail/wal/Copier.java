@@ -12,12 +12,14 @@ import org.jspecify.annotations.Nullable;
  */
 final class Copier {
     private static final long TICK_NANOS = 1_000_000;
-    private static final long SWEEP_NANOS = 6_000_000;
+    private static final long SWEEP_NANOS = 7_000_000;
     private static final long SWEEP_NANOS_PER_LOG = 40_000;
+    private static final long SPARE_NANOS = 4_000_000;
 
     private static final CopyOnWriteArrayList<Log> LOGS = new CopyOnWriteArrayList<>();
     private static @Nullable Thread thread;
     private static volatile boolean sweepRequested;
+    private static long awakeSince;
 
     private final byte[] buffer = new byte[WalFile.BUFFER_BYTES];
     private final List<Log> urgent = new ArrayList<>();
@@ -48,6 +50,11 @@ final class Copier {
         LockSupport.unpark(thread);
     }
 
+    /** False once the thread has been busy for a few milliseconds, whether with a backlog, a fleet or a slow disk. */
+    static boolean hasTimeToSpare() {
+        return System.nanoTime() - awakeSince < SPARE_NANOS;
+    }
+
     private static synchronized boolean retire() {
         thread = LOGS.isEmpty() ? null : thread;
         return thread == null;
@@ -55,6 +62,7 @@ final class Copier {
 
     private void run() {
         long nextSweep = System.nanoTime();
+        awakeSince = nextSweep;
         while (!LOGS.isEmpty() || !retire()) {
             long now = System.nanoTime();
             boolean sweep = sweepRequested || now - nextSweep >= 0;
@@ -70,6 +78,7 @@ final class Copier {
             }
             if (urgent.isEmpty()) {
                 LockSupport.parkNanos(active.isEmpty() ? nextSweep - System.nanoTime() : TICK_NANOS);
+                awakeSince = System.nanoTime();
             }
         }
     }

@@ -48,7 +48,7 @@ final class History {
             Arrays.fill(torn, 100, 200, (byte) 0);
             store.copy(1, first.pageCount(), 512, torn, new byte[Comparison.scratchBytes(first.pageCount(), 512)]);
             JournalWriter writer = store.writer(512);
-            writer.page(1, first.bytes, 0);
+            writer.wholePage(1, first.bytes, 0);
             Commit copied = writer.commit(Commit.Kind.SINGLE, LOG, first.pageCount());
             writer.flush();
             store.finishCopy(copied, () -> false);
@@ -59,16 +59,19 @@ final class History {
 
     /** Journals the versions that the store lacks. */
     void append(Store store) throws IOException {
-        RecentPages recent = new RecentPages();
         JournalWriter writer = store.writer(store.head().pageSize());
         for (int number = (int) store.head().number() + 1; number < versions.size(); number++) {
             MemoryPages version = versions.get(number);
             if (version.pageSize() != versions.get(number - 1).pageSize()) {
                 writer = store.writer(version.pageSize());
             }
+            if (number % 4 != 0) {
+                store.cache().clear(); // So that pages are read back.
+            }
+            boolean mayRead = number % 5 != 0;
             var changed = version.changedIn(versions.get(number - 1));
             for (int i = 0; i < changed.size(); i++) {
-                writer.page(changed.get(i), version.page(changed.get(i)), 0, recent);
+                writer.page(changed.get(i), version.page(changed.get(i)), 0, () -> mayRead);
                 if (i == 0) {
                     writer.flush();
                 }
@@ -88,6 +91,7 @@ final class History {
 
     /** Checks every version that the store holds, and returns the number of the last. */
     long check(Store store) {
+        store.cache().clear();
         Replay replay = store.replay();
         check(replay.after(), replay.commit().number());
         while (replay.hasNext()) {

@@ -127,7 +127,7 @@ class StoreTest {
         long bytes = store.journalBytes();
         disk.freeBytes = 50_000;
         JournalWriter writer = store.writer(1024);
-        writer.page(100, new byte[1024], 0); // The journal could take it, but not the base as well.
+        writer.wholePage(100, new byte[1024], 0); // The journal could take it, but not the base as well.
         writer.commit(Commit.Kind.SINGLE, new WalPosition(0, 0, 0), 100);
         assertThatThrownBy(writer::flush).isInstanceOf(NoRoomException.class).hasMessageContaining("reserve");
         store.dropUnfinished();
