@@ -1,5 +1,7 @@
 package io.rowtail.diff;
 
+import static java.util.Objects.requireNonNull;
+
 import io.rowtail.format.BtreePage;
 import io.rowtail.format.Cell;
 import io.rowtail.format.Image;
@@ -55,6 +57,21 @@ final class CellCursor {
         return cell == null ? null : find(after(cell));
     }
 
+    /** Moves both cursors past their cells, which are the same, and past those on their pages that follow suit. */
+    void advanceWith(CellCursor other) {
+        int same = requireNonNull(cell)
+                .page()
+                .sameCells(index() + 1, requireNonNull(other.cell).page(), other.index() + 1);
+        location += same;
+        other.location += same;
+        advance();
+        other.advance();
+    }
+
+    private int index() {
+        return (int) (location & CELL_MASK);
+    }
+
     void advance() {
         Cell previous = cell;
         if (previous != null) {
@@ -76,7 +93,7 @@ final class CellCursor {
     }
 
     private long after(Cell current) {
-        return (location & CELL_MASK) + 1 < current.page().rowCount() ? location + 1 : (location | CELL_MASK) + 1;
+        return index() + 1 < current.page().rowCount() ? location + 1 : (location | CELL_MASK) + 1;
     }
 
     private @Nullable Cell find(long at) {

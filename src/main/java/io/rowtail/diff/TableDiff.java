@@ -135,11 +135,13 @@ final class TableDiff implements Step {
                     onlyNew(fresh);
                     after.advance();
                 } else if (old != null && fresh != null) {
-                    if (!isSame(old, fresh)) {
+                    if (isSame(old, fresh)) {
+                        before.advanceWith(after);
+                    } else {
                         both(old, fresh);
+                        before.advance();
+                        after.advance();
                     }
-                    before.advance();
-                    after.advance();
                 } else {
                     return false;
                 }

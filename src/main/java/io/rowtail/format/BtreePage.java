@@ -1,5 +1,7 @@
 package io.rowtail.format;
 
+import java.util.Arrays;
+
 /**
  * A b-tree page (file format, section 1.6): a type byte, a cell count at offset 3, on interior pages the right-most
  * child at offset 8, then the two-byte offsets of the cells in key order. On page 1 all that follows the file's header.
@@ -78,10 +80,41 @@ public final class BtreePage {
         return Varint.read(bytes, at, varintEnd(at));
     }
 
-    /** Whether a cell's payload goes on in overflow pages. Cheaper than {@link #cell}. */
-    public boolean overflows(int index) {
-        int sizeAt = sizeOffset(index);
-        return Long.compareUnsigned(Varint.read(bytes, sizeAt, varintEnd(sizeAt)), maxLocal) > 0;
+    /** The first cell from {@code from} on whose payload goes on in overflow pages, or {@link #rowCount}. */
+    public int nextOverflowing(int from) {
+        // The first two bytes of any larger size are either above these, or both have the high bit set.
+        int fits = maxLocal < 0x80 ? (maxLocal << 8) | 0xff : 0x8000 | ((maxLocal << 1) & 0x7f00) | (maxLocal & 0x7f);
+        int index = from;
+        for (int count = rowCount(); index < count; index++) {
+            int sizeAt = sizeOffset(index);
+            int start = sizeAt < bytes.length - 1 ? Bytes.u16(bytes, sizeAt) : 0xffff;
+            if ((start > fits || (start & 0x8080) == 0x8080)
+                    && Long.compareUnsigned(Varint.read(bytes, sizeAt, varintEnd(sizeAt)), maxLocal) > 0) {
+                break;
+            }
+        }
+        return index;
+    }
+
+    /** How many cells in a row, from these on, are the same on two leaves and have no overflow pages. */
+    public int sameCells(int from, BtreePage other, int otherFrom) {
+        int most = isLeaf() && type == other.type ? Math.min(cellCount - from, other.cellCount - otherFrom) : 0;
+        int usable = image.usableSize();
+        int count = 0;
+        for (; count < most; count++) {
+            int at = cellOffset(from + count);
+            int otherAt = other.cellOffset(otherFrom + count);
+            int sizeEnd = varintEnd(at);
+            long size = Varint.read(bytes, at, sizeEnd);
+            int length = (type == TABLE_LEAF ? varintEnd(sizeEnd) : sizeEnd) - at + (int) size;
+            if (size < 0
+                    || size > maxLocal
+                    || Math.max(at, otherAt) + length > usable
+                    || !Arrays.equals(bytes, at, at + length, other.bytes, otherAt, otherAt + length)) {
+                break;
+            }
+        }
+        return count;
     }
 
     /** A cell below {@link #rowCount}. */

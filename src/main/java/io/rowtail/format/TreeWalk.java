@@ -59,10 +59,8 @@ public final class TreeWalk {
         for (int i = page.childCount() - 1; i >= 0; i--) {
             start(page.child(i), page.number());
         }
-        for (int i = 0; i < page.rowCount(); i++) {
-            if (page.overflows(i)) {
-                follow(page.cell(i).chain(), page.number());
-            }
+        for (int i = page.nextOverflowing(0); i < page.rowCount(); i = page.nextOverflowing(i + 1)) {
+            follow(page.cell(i).chain(), page.number());
         }
         return page;
     }

@@ -134,6 +134,29 @@ class UnusualDatabasesTest {
         assertThat(Diffs.between(before, after).get(0).after().get("new")).isEqualTo(new Value.Int(2));
     }
 
+    @ParameterizedTest
+    @ValueSource(ints = {512, 4096, 32768, 65536})
+    void rowsOnEitherSideOfOverflowingAreFollowed(int pageSize) {
+        int inIndexes = (pageSize - 12) * 64 / 255 - 23;
+        int inTables = pageSize - 35;
+        String rows = """
+                WITH RECURSIVE s(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM s LIMIT 12)
+                INSERT INTO %s SELECT i, zeroblob(%d - i + 2) FROM s;""";
+        Path file = Local.run(
+                folder.resolve("test.db"),
+                "PRAGMA page_size = %d; CREATE TABLE t(id INTEGER PRIMARY KEY, v);".formatted(pageSize)
+                        + "CREATE TABLE w(id PRIMARY KEY, v) WITHOUT ROWID;"
+                        + rows.formatted("t", inTables)
+                        + rows.formatted("w", inIndexes));
+        // This changes the last byte in place, and so only the overflow page where there is one.
+        String update = "UPDATE %s SET v = CAST(substr(v, 2) || 'x' AS BLOB) WHERE id = %d;";
+        for (int id = 1; id <= 12; id++) {
+            MemoryPages before = MemoryPages.of(file);
+            MemoryPages after = MemoryPages.of(Local.run(file, update.formatted("t", id) + update.formatted("w", id)));
+            assertThat(Diffs.between(before, after)).hasSize(2);
+        }
+    }
+
     @Test
     void aWideRowsHeaderMayOverflow() {
         String columns = IntStream.range(0, 1500).mapToObj(i -> "c" + i).collect(Collectors.joining(","));
