@@ -63,7 +63,7 @@ final class Pin {
     /** Moves to lock 0 if the log is still the one that was copied and all of it is backfilled. */
     void allowReset(WalIndex.Header copied) throws IOException {
         if (held != 0 && shm.tryLock(WalIndex.READ_LOCK_0)) {
-            if (copied.equals(index.header()) && index.backfilled() == copied.frames()) {
+            if (index.isBackfilled(copied)) {
                 moveTo(0);
             } else {
                 shm.unlock(WalIndex.READ_LOCK_0);

@@ -140,6 +140,11 @@ final class WalIndex {
         return word(BACKFILLED);
     }
 
+    /** Whether the log still ends as it did, and the database has all of it. Far quicker than reading the header. */
+    boolean isBackfilled(Header log) {
+        return backfilled() == log.frames() && word(LAST_FRAME) == log.frames() && salts() == log.salts();
+    }
+
     /** How many frames the latest checkpoint set out to copy. */
     int backfillAttempted() {
         return word(BACKFILL_ATTEMPTED);
