@@ -174,7 +174,7 @@
           </archive>
         </configuration>
       </plugin>
-      <!-- target/lib holds the runtime jars for bin/rowtail, and none left from an earlier build. -->
+      <!-- bin/rowtail runs from target/lib and target/warm, which must hold nothing from an earlier build. -->
       <plugin>
         <artifactId>maven-clean-plugin</artifactId>
         <version>3.5.0</version>
@@ -190,6 +190,9 @@
               <filesets>
                 <fileset>
                   <directory>${project.build.directory}/lib</directory>
+                </fileset>
+                <fileset>
+                  <directory>${project.build.directory}/warm</directory>
                 </fileset>
               </filesets>
             </configuration>

@@ -1,17 +1,22 @@
 package io.rowtail.cli;
 
 import com.fasterxml.jackson.core.io.NumberOutput;
+import io.rowtail.format.Bytes;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
-import java.nio.ByteOrder;
+import java.util.HexFormat;
 
 /** A buffer that numbers and hex digits are written straight into. */
 final class OutputBuffer {
     private static final int MAX_NUMBER_BYTES = 20;
-    private static final VarHandle INT = MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.BIG_ENDIAN);
-    private static final VarHandle LONG = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.BIG_ENDIAN);
+    private static final char[] HEX = new char[256];
+
+    static {
+        for (int i = 0; i < HEX.length; i++) {
+            HEX[i] = (char)
+                    (HexFormat.of().toHighHexDigit(i) << 8 | HexFormat.of().toLowHexDigit(i));
+        }
+    }
 
     private final OutputStream stream;
     private final byte[] buffer = new byte[64 << 10];
@@ -41,33 +46,21 @@ final class OutputBuffer {
         size = NumberOutput.outputLong(number, buffer, size);
     }
 
-    /** Four bytes at a time: blobs are most of the output where there are any, and {@code HexFormat} takes one. */
+    /** Blobs are most of the output where there are any, and {@code HexFormat} would go through a string. */
     void putHex(byte[] bytes) throws IOException {
-        int at = 0;
-        while (bytes.length - at >= Integer.BYTES) {
-            makeRoom(Long.BYTES);
-            int words = Math.min((bytes.length - at) / Integer.BYTES, (buffer.length - size) / Long.BYTES);
-            for (int i = 0; i < words; i++) {
-                LONG.set(buffer, size + i * Long.BYTES, hex((int) INT.get(bytes, at + i * Integer.BYTES)));
-            }
-            at += words * Integer.BYTES;
-            size += words * Long.BYTES;
-        }
-        for (; at < bytes.length; at++) {
-            long digits = hex(bytes[at]);
-            put((char) (digits >> 8 & 0xff));
-            put((char) (digits & 0xff));
+        for (int at = 0; at < bytes.length; ) {
+            makeRoom(2);
+            int count = Math.min(bytes.length - at, (buffer.length - size) / 2);
+            hex(bytes, at, count, buffer, size);
+            at += count;
+            size += 2 * count;
         }
     }
 
-    /** Spreads the eight nibbles over eight bytes, and turns them all into digits at once. */
-    private static long hex(int word) {
-        long nibbles = Integer.toUnsignedLong(word);
-        nibbles = (nibbles | nibbles << 16) & 0x0000_ffff_0000_ffffL;
-        nibbles = (nibbles | nibbles << 8) & 0x00ff_00ff_00ff_00ffL;
-        nibbles = (nibbles | nibbles << 4) & 0x0f0f_0f0f_0f0f_0f0fL;
-        long isLetter = (nibbles + 0x0606_0606_0606_0606L) >> 4 & 0x0101_0101_0101_0101L;
-        return nibbles + 0x3030_3030_3030_3030L + isLetter * ('a' - '9' - 1);
+    private static void hex(byte[] bytes, int from, int count, byte[] out, int to) {
+        for (int i = 0; i < count; i++) {
+            Bytes.put16(out, to + 2 * i, HEX[bytes[from + i] & 0xff]);
+        }
     }
 
     private void makeRoom(int bytes) throws IOException {
