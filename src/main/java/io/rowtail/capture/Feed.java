@@ -26,6 +26,7 @@ import org.jspecify.annotations.Nullable;
 /** Decodes the store's commits into events, a small step at a time. It belongs to the thread that polls. */
 final class Feed {
     private static final int STEPS_PER_CLOCK_READ = 256;
+    private static final long FRESH_MILLIS = 20;
 
     /** What other threads can see of a feed. */
     record Progress(long catchUps, List<String> tables, boolean snapshotPending, int snapshotTablesLeft) {}
@@ -77,8 +78,11 @@ final class Feed {
         boolean more = true;
         for (int steps = 1; more && !batcher.isFull(maxEvents); steps++) {
             more = step(replay);
-            if (steps % STEPS_PER_CLOCK_READ == 0 && System.nanoTime() - deadlineNanos > 0) {
-                break;
+            if (steps % STEPS_PER_CLOCK_READ == 0) {
+                giveWay(replay.commit());
+                if (System.nanoTime() - deadlineNanos > 0) {
+                    break;
+                }
             }
         }
         if (!more) {
@@ -88,6 +92,18 @@ final class Feed {
         progress = new Progress(
                 catchUps, tableNames, snapshotPending, work instanceof SnapshotStep step ? step.tablesLeft() : 0);
         return more;
+    }
+
+    /**
+     * Where cores are few, the application and the copier would wait out this thread's time slices. They matter more, as
+     * long as the stream is not behind.
+     */
+    @SuppressWarnings("ThreadPriorityCheck") // Only speed depends on it.
+    private static void giveWay(Commit current) {
+        long age = System.currentTimeMillis() - current.seenAtMillis();
+        if (age >= 0 && age < FRESH_MILLIS) {
+            Thread.yield();
+        }
     }
 
     List<Event> take() {
