@@ -6,7 +6,17 @@ import java.util.List;
 /** The benchmarks' table, with rows of about 190 bytes and one index, and what is written to it. */
 final class Orders {
     /** One statement that is committed many times. */
-    record Phase(String name, String statement, int transactions) {}
+    record Phase(String name, String statement, int transactions) {
+        String script() {
+            return (statement + ";").repeat(transactions);
+        }
+
+        int rows() {
+            return statement.equals(ONE_ROW) ? transactions : BATCH * transactions;
+        }
+    }
+
+    private static final int BATCH = 100;
 
     static final String ONE_ROW = "INSERT INTO orders(state, detail, total) VALUES ('new', randomblob(160), 9.5)";
 
@@ -18,7 +28,7 @@ final class Orders {
                 CREATE TABLE orders(id INTEGER PRIMARY KEY, state TEXT, detail BLOB, total REAL);
                 CREATE INDEX orders_state ON orders(state);
                 CREATE TEMP TABLE batch AS SELECT i FROM %s;
-                """.formatted(Local.series(100));
+                """.formatted(Local.series(BATCH));
     }
 
     static String fill(int rows) {

@@ -56,6 +56,15 @@ class PackagingIT {
     }
 
     @Test
+    void launcherOfTheCheckoutStartsFromArchivedClasses(@TempDir Path directory) throws Exception {
+        String launcher = Project.ROOT.resolve("bin/rowtail").toString();
+
+        String output = Server.run(directory, List.of("env", "JAVA_OPTS=-Xlog:class+load", launcher, "--version"));
+
+        assertThat(output).contains("io.rowtail.cli.WatchCommand source: shared objects file");
+    }
+
+    @Test
     void composeFileIsValidAndPublishesOnlyOnLoopback() throws Exception {
         assumeTrue(Server.installed("docker-compose").isPresent(), "docker-compose is not installed");
         assertThat(Server.run(Project.ROOT, List.of("docker-compose", "config", "--services"))
