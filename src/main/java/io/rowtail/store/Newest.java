@@ -48,8 +48,9 @@ final class Newest {
     /** Null if the page is unknown, or if finding it would mean waiting or reading a chain of deltas. */
     @Nullable
     Page find(int number, BooleanSupplier mayRead) throws IOException {
-        long folded = store.foldedEnd();
-        if (addresses.get(number) < folded && !isInBase(number)) {
+        Commit base = store.isReady() ? store.base() : null; // Read once, since a fold may move it meanwhile.
+        long folded = base == null ? Journal.START : base.end();
+        if (addresses.get(number) < folded && (base == null || !isCurrent(base, number))) {
             return null;
         }
         long address = Math.max(Journal.START, addresses.get(number));
@@ -71,9 +72,8 @@ final class Newest {
         }
     }
 
-    private boolean isInBase(int page) {
-        Commit base = store.isReady() ? store.base() : null;
-        return base != null && base.end() >= since && base.pageSize() == pageSize && page <= base.pageCount();
+    private boolean isCurrent(Commit base, int page) {
+        return base.end() >= since && base.pageSize() == pageSize && page <= base.pageCount();
     }
 
     private @Nullable Page read(int number, long address, byte @Nullable [] delta) throws IOException {

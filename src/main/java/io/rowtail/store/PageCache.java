@@ -3,8 +3,9 @@ package io.rowtail.store;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One store's share of the pages that were journalled or rebuilt last, which take 8 MiB in the whole JVM. They lie in a
- * ring, and a sparse table of hints says where. Entries are immutable and name themselves, so threads can race unharmed.
+ * One store's share of the pages that were journalled or rebuilt last. They take 8 MiB in the whole JVM, or up to 24
+ * where page sizes are mixed. They lie in a ring, and a sparse table of hints says where. Entries are immutable and name
+ * themselves, so threads can race unharmed.
  */
 final class PageCache {
     /** @param depth how many deltas lie between this version and a whole page, or more */

@@ -116,5 +116,6 @@ final class PageReader {
         scratch = NOTHING;
         slots = NOTHING;
         slotCount = 0;
+        streak = 0;
     }
 }
