@@ -1,7 +1,6 @@
 package io.rowtail.cli;
 
 import com.fasterxml.jackson.core.io.NumberOutput;
-import io.rowtail.format.Bytes;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.HexFormat;
@@ -59,7 +58,9 @@ final class OutputBuffer {
 
     private static void hex(byte[] bytes, int from, int count, byte[] out, int to) {
         for (int i = 0; i < count; i++) {
-            Bytes.put16(out, to + 2 * i, HEX[bytes[from + i] & 0xff]);
+            char digits = HEX[bytes[from + i] & 0xff];
+            out[to + 2 * i] = (byte) (digits >> 8);
+            out[to + 2 * i + 1] = (byte) digits;
         }
     }
 
