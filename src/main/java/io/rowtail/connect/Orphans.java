@@ -41,7 +41,12 @@ final class Orphans {
     static synchronized void release(Path store) {
         Orphan orphan = BY_STORE.remove(store);
         if (orphan != null) {
-            orphan.close.run();
+            try {
+                orphan.close.run();
+            } catch (RuntimeException e) {
+                // It has let go all the same, and the other orphans still have to.
+                LOG.warn("Could not close the store {} cleanly", store, e);
+            }
         }
         request(store).delete();
     }
