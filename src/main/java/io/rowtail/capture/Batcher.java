@@ -91,15 +91,7 @@ final class Batcher {
     private static long bytes(@Nullable Row row) {
         long bytes = 0;
         for (int i = 0; row != null && i < row.values().size(); i++) {
-            Value value = row.values().get(i);
-            bytes += VALUE_OVERHEAD_BYTES;
-            if (value instanceof Value.Text text) {
-                bytes += text.value().length();
-            } else if (value instanceof Value.Blob blob) {
-                bytes += blob.bytes().length;
-            } else if (value instanceof Value.InvalidText text) {
-                bytes += text.bytes().length;
-            }
+            bytes += VALUE_OVERHEAD_BYTES + Value.size(row.values().get(i));
         }
         return bytes;
     }

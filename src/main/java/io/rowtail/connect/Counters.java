@@ -1,6 +1,7 @@
 package io.rowtail.connect;
 
 import io.rowtail.capture.Event;
+import io.rowtail.capture.Transaction;
 import io.rowtail.diff.RowChange;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -12,6 +13,7 @@ final class Counters {
     final LongAdder updates = new LongAdder();
     final LongAdder deletes = new LongAdder();
     final LongAdder transactions = new LongAdder();
+    final LongAdder catchUps = new LongAdder();
     final LongAdder misfits = new LongAdder();
     final Map<String, LongAdder> snapshotRows = new ConcurrentHashMap<>();
 
@@ -34,6 +36,7 @@ final class Counters {
         }
         if (event.last()) {
             transactions.increment();
+            catchUps.add(event.transaction().kind() == Transaction.Kind.CATCH_UP ? 1 : 0);
         }
         long now = System.currentTimeMillis();
         lastEventAtMillis = now;

@@ -140,7 +140,7 @@ final class Metrics {
 
         @Override
         public long getNumberOfCatchUps() {
-            return statuses().mapToLong(Status::catchUps).sum();
+            return counters.catchUps.sum();
         }
 
         @Override

@@ -24,6 +24,17 @@ public sealed interface Value {
         return new Text(text);
     }
 
+    /** About how many bytes a value's content takes. */
+    static int size(Value value) {
+        if (value instanceof Text text) {
+            return text.value.length();
+        }
+        if (value instanceof InvalidText text) {
+            return text.bytes.length;
+        }
+        return value instanceof Blob blob ? blob.bytes.length : Long.BYTES;
+    }
+
     record Null() implements Value {}
 
     record Int(long value) implements Value {}

@@ -130,16 +130,6 @@ final class Scan {
     }
 
     private static long size(@Nullable Row row) {
-        return row == null ? 0 : row.values().stream().mapToLong(Scan::size).sum();
-    }
-
-    private static long size(Value value) {
-        if (value instanceof Value.Text text) {
-            return text.value().length();
-        }
-        if (value instanceof Value.InvalidText text) {
-            return text.bytes().length;
-        }
-        return value instanceof Value.Blob blob ? blob.bytes().length : Long.BYTES;
+        return row == null ? 0 : row.values().stream().mapToLong(Value::size).sum();
     }
 }

@@ -1,4 +1,4 @@
-/** The application's live files: locks, the wal-index, frames and the pin. Opens nothing for writing. */
+/** The application's live files: locks, the wal-index, frames and the pin. Never writes to the database or its log. */
 @NullMarked
 package io.rowtail.wal;
 
