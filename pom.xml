@@ -17,6 +17,9 @@
     <kafka.version>4.4.0</kafka.version>
     <jmh.version>1.37</jmh.version>
     <errorprone.options>-Xplugin:ErrorProne -XepExcludedPaths:.*/jmh_generated/.*</errorprone.options>
+    <!-- A test that hangs fails the build. -->
+    <surefire.timeout>1200</surefire.timeout>
+    <failsafe.timeout>1200</failsafe.timeout>
   </properties>
 
   <dependencies>

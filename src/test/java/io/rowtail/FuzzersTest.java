@@ -2,6 +2,7 @@ package io.rowtail;
 
 import static org.assertj.core.api.Assertions.assertThatCode;
 
+import io.rowtail.delta.DeltaFuzzer;
 import io.rowtail.diff.PageFuzzer;
 import io.rowtail.format.RecordFuzzer;
 import io.rowtail.store.JournalFuzzer;
@@ -19,7 +20,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Replays what {@code bin/fuzz} has found, and a few seeded inputs so that the fuzzers keep working. */
 class FuzzersTest {
     @ParameterizedTest
-    @ValueSource(classes = {PageFuzzer.class, RecordFuzzer.class, WalFuzzer.class, JournalFuzzer.class})
+    @ValueSource(
+            classes = {PageFuzzer.class, RecordFuzzer.class, WalFuzzer.class, JournalFuzzer.class, DeltaFuzzer.class})
     void damageNeverEscapesAsAnUnclearFailure(Class<?> fuzzer) throws IOException {
         List<byte[]> inputs = new ArrayList<>();
         Path findings =

@@ -1,6 +1,7 @@
 package io.rowtail.bench;
 
 import io.rowtail.testing.Local;
+import io.rowtail.testing.Scratch;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -7,6 +7,7 @@ import io.rowtail.diff.TableScan;
 import io.rowtail.format.PageList;
 import io.rowtail.testing.Local;
 import io.rowtail.testing.MemoryPages;
+import io.rowtail.testing.Scratch;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.concurrent.TimeUnit;

@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import com.sun.management.UnixOperatingSystemMXBean;
 import io.rowtail.connect.TaskDriver;
 import io.rowtail.testing.Jvm;
+import io.rowtail.testing.Scratch;
 import java.io.BufferedReader;
 import java.io.PrintStream;
 import java.lang.management.ManagementFactory;

@@ -7,6 +7,7 @@ import io.rowtail.capture.Status;
 import io.rowtail.diff.RowChange;
 import io.rowtail.store.Position;
 import io.rowtail.testing.Application;
+import io.rowtail.testing.Scratch;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;

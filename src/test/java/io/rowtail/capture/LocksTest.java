@@ -66,18 +66,20 @@ class LocksTest extends CaptureFixture {
     void whenSomethingElseDropsThePinAMissedResetIsCaughtUp() throws IOException {
         sql("CREATE TABLE n(i); INSERT INTO n VALUES (0)");
         try (Follower follower = follow(stored())) {
-            Files.readAllBytes(side("-shm"));
-            sql("PRAGMA synchronous = OFF; DELETE FROM t;"
-                    + "UPDATE n SET i = i + 1; PRAGMA wal_checkpoint(TRUNCATE);".repeat(200));
-            String[] last = {"0"};
-            follower.until(event -> {
-                String change = Follower.describe(List.of(event));
-                if (change.contains(" n ")) {
+            sql("PRAGMA synchronous = OFF");
+            int[] last = {0};
+            for (int burst = 1; follower.capture.status().catchUps() == 0; burst++) {
+                assertThat(burst).as("bursts without a missed reset").isLessThan(100);
+                Files.readAllBytes(side("-shm"));
+                sql("UPDATE n SET i = i + 1; PRAGMA wal_checkpoint(TRUNCATE);".repeat(200));
+                int total = 200 * burst;
+                follower.until(event -> {
+                    String change = Follower.describe(List.of(event));
                     assertThat(change).contains(" n " + last[0] + ">");
-                    last[0] = change.substring(change.indexOf('>') + 1);
-                }
-                return last[0].equals("200");
-            });
+                    last[0] = Integer.parseInt(change.substring(change.indexOf('>') + 1));
+                    return last[0] == total;
+                });
+            }
         }
     }
 

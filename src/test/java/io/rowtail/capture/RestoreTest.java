@@ -40,7 +40,7 @@ class RestoreTest extends CaptureFixture {
         try (Follower follower = follow(stored())) {
             sql("PRAGMA busy_timeout = 10000; PRAGMA wal_checkpoint(TRUNCATE)");
             app.disconnect(database);
-            Thread.sleep(50);
+            Thread.sleep(500); // Until Rowtail has seen the checkpoint end, that excuses any write.
             assertThat(new ProcessBuilder("cp", backup.toString(), database.toString())
                             .start()
                             .waitFor())

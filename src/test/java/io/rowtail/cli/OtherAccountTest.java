@@ -48,7 +48,7 @@ class OtherAccountTest {
     private Rowtail start(Object... arguments) {
         return new Rowtail(
                 folder,
-                List.of(),
+                List.of("-Dorg.sqlite.tmpdir=" + folder),
                 builder -> {
                     List<String> command = builder.command();
                     command.set(command.indexOf("-cp") + 1, classes + "/classes:" + classes + "/*");

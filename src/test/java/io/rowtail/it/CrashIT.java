@@ -14,7 +14,7 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** A worker gets kill -9 as its snapshot starts to arrive, and twice more while it streams, all under load. */
+/** A worker gets kill -9 once its snapshot has begun to arrive, and twice more while it streams, all under load. */
 class CrashIT {
     private static final int SNAPSHOT_ROWS = 10_000;
     private static final int KILLS = 3;

@@ -30,7 +30,8 @@ public enum Jars {
         Path directory = cache.resolve(artifact + "-" + version);
         if (!Files.exists(directory)) {
             // Renamed when whole, so that an interrupted download is never taken for a finished one.
-            Path partial = Files.createTempDirectory(cache, "partial");
+            Path partial = cache.resolve(directory.getFileName() + ".partial");
+            Server.run(cache, List.of("rm", "-rf", partial.toString()));
             Server.run(
                     Project.ROOT,
                     List.of(

@@ -32,6 +32,7 @@ public final class Rig implements AutoCloseable {
     private final Path plugins = directory.resolve("plugins");
     private final Deque<Server> servers = new ArrayDeque<>();
     private final List<String> javaOptions;
+    private int homes;
     private Broker broker;
     private Worker worker;
 
@@ -122,7 +123,7 @@ public final class Rig implements AutoCloseable {
     }
 
     private synchronized Server.Home home(String kind) throws IOException {
-        String name = servers.size() + "-" + kind;
+        String name = homes++ + "-" + kind;
         return new Server.Home(Files.createDirectory(directory.resolve(name)), logs.resolve(name + ".log"));
     }
 

@@ -1,29 +1,37 @@
-package io.rowtail.bench;
+package io.rowtail.testing;
 
-import io.rowtail.rig.Project;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.stream.Stream;
 
-/** A directory under target/ for one run. */
-final class Scratch implements AutoCloseable {
-    final Path directory;
+/** A directory under target/, which goes when it is closed or the JVM ends. */
+public final class Scratch implements AutoCloseable {
+    public final Path directory;
 
-    Scratch() throws IOException {
-        directory = Files.createTempDirectory(Project.ROOT.resolve("target"), "bench");
+    public Scratch() {
+        try {
+            directory = Files.createTempDirectory(Path.of(System.getProperty("basedir", "."), "target"), "scratch")
+                    .toAbsolutePath();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        Runtime.getRuntime().addShutdownHook(new Thread(this::close));
     }
 
-    Path file(String name) {
+    public Path file(String name) {
         return directory.resolve(name);
     }
 
     @Override
-    public void close() throws IOException {
-        try (Stream<Path> files = Files.walk(directory)) {
+    public void close() {
+        try (Stream<Path> files = Files.exists(directory) ? Files.walk(directory) : Stream.empty()) {
             files.sorted(Comparator.reverseOrder())
                     .forEach(file -> file.toFile().delete());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
         }
     }
 }
