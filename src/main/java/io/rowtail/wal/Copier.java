@@ -8,13 +8,17 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The one thread that copies all logs in the JVM. It runs while there are any. Looking at a quiet log is a read of
- * shared memory, so it polls: all of them at each sweep, and those that moved lately at each tick.
+ * shared memory, so it polls: all of them at each sweep, and those that moved lately at each tick. Waking up is what
+ * costs, so while a few logs are all quiet it dozes behind a {@link Doorbell}.
  */
 final class Copier {
     private static final long TICK_NANOS = 1_000_000;
     private static final long SWEEP_NANOS = 7_000_000;
     private static final long SWEEP_NANOS_PER_LOG = 40_000;
     private static final long SPARE_NANOS = 4_000_000;
+    private static final long DOZE_NANOS = 50_000_000;
+    private static final long QUIET_NANOS = 500_000_000;
+    private static final int MAX_DOZING_LOGS = 64;
 
     private static final CopyOnWriteArrayList<Log> LOGS = new CopyOnWriteArrayList<>();
     private static @Nullable Thread thread;
@@ -24,6 +28,9 @@ final class Copier {
     private final byte[] buffer = new byte[WalFile.BUFFER_BYTES];
     private final List<Log> urgent = new ArrayList<>();
     private List<Log> active = new ArrayList<>();
+
+    private @Nullable Doorbell doorbell;
+    private long stirredAt = System.nanoTime();
 
     private Copier() {}
 
@@ -65,13 +72,22 @@ final class Copier {
         awakeSince = nextSweep;
         while (!LOGS.isEmpty() || !retire()) {
             long now = System.nanoTime();
-            boolean sweep = sweepRequested || now - nextSweep >= 0;
-            if (sweep) {
+            boolean asked = sweepRequested;
+            boolean sweep = asked || now - nextSweep >= 0;
+            if (asked || !active.isEmpty()) {
+                stir(now);
+            }
+            if (asked) {
                 sweepRequested = false;
+                nextSweep = now + TICK_NANOS; // The bell rings at a write, which is not yet a commit.
+            } else if (sweep) {
                 nextSweep = now + Math.max(SWEEP_NANOS, LOGS.size() * SWEEP_NANOS_PER_LOG);
             }
             try {
                 tick(sweep ? LOGS : active, now);
+                if (sweep && active.isEmpty() && mayDoze(now)) {
+                    nextSweep = now + DOZE_NANOS;
+                }
             } catch (OutOfMemoryError e) {
                 // Perhaps another's doing, and passing. Ending would leave every pin held for good.
                 urgent.clear();
@@ -81,6 +97,26 @@ final class Copier {
                 awakeSince = System.nanoTime();
             }
         }
+        stir(0);
+    }
+
+    private void stir(long now) {
+        stirredAt = now;
+        if (doorbell != null) {
+            doorbell.cancel();
+            doorbell = null;
+        }
+    }
+
+    /** The bell listens for a while first, since a commit shows only some time after its last write. */
+    private boolean mayDoze(long now) {
+        if (doorbell == null && now - stirredAt > QUIET_NANOS && LOGS.size() <= MAX_DOZING_LOGS) {
+            doorbell = new Doorbell(LOGS.stream().map(Log::directory).toList(), Copier::sweepNow);
+        }
+        return doorbell != null
+                && doorbell.isListening()
+                && now - stirredAt > 2 * QUIET_NANOS
+                && LOGS.stream().noneMatch(Log::mayBeInTheWay);
     }
 
     private void tick(List<Log> logs, long start) {

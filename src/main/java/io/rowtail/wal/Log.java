@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.rowtail.Threads;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -83,6 +84,15 @@ final class Log {
             live = new Live(shm, index, wal, new Pin(shm, index));
         }
         return live != null;
+    }
+
+    Path directory() {
+        return requireNonNull(files.path().getParent());
+    }
+
+    /** Whether a checkpoint could be waiting for the pin without having written anything. */
+    synchronized boolean mayBeInTheWay() {
+        return live != null && live.pin.isBehind(header.frames());
     }
 
     long bytes() {

@@ -52,12 +52,16 @@ final class Pin {
      * are, going round the locks lets it clear them one by one.
      */
     void makeWay(int frames) throws IOException {
-        if (held > 0 && index.readMark(held) < frames && blockResets() && index.readMark(held) < frames) {
+        if (isBehind(frames) && blockResets() && isBehind(frames)) {
             turn = turn % (WalIndex.READ_LOCKS - 1) + 1;
             if (turn != held && shm.tryLock(WalIndex.READ_LOCK_0 + turn)) {
                 moveTo(turn);
             }
         }
+    }
+
+    boolean isBehind(int frames) {
+        return held > 0 && index.readMark(held) < frames;
     }
 
     /** Moves to lock 0 if the log is still the one that was copied and all of it is backfilled. */
