@@ -51,13 +51,14 @@ record JournalRecord(byte[] buffer, int offset) {
     }
 
     private boolean isPlausible(long address) {
-        if (page() == 0) {
-            return length() == Commit.BYTES
-                    && commit().end() == address + size()
-                    && commit().pageCount() >= 0
-                    && DatabaseHeader.isPageSize(commit().pageSize());
+        if (page() != 0) {
+            return page() > 0 && previous() >= 0 && previous() < address;
         }
-        return page() > 0 && previous() >= 0 && previous() < address;
+        Commit commit = length() == Commit.BYTES ? commit() : null;
+        return commit != null
+                && commit.end() == address + size()
+                && commit.pageCount() >= 0
+                && DatabaseHeader.isPageSize(commit.pageSize());
     }
 
     private static int checksum(byte[] buffer, int offset, int length, long address) {
