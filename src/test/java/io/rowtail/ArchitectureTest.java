@@ -41,10 +41,10 @@ class ArchitectureTest {
         "diff, format schema",
         "wal, format",
         "store, format",
-        "capture, format schema diff wal store",
+        "mapping, values",
+        "capture, format schema diff wal store mapping",
         "delta, ''",
         "threephase, schema delta values",
-        "mapping, values",
         "connect, capture threephase delta mapping values",
         "cli, capture threephase mapping values"
     })

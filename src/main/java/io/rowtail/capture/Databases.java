@@ -9,14 +9,13 @@ import io.rowtail.diff.SpillSpace;
 import io.rowtail.diff.TableScan;
 import io.rowtail.format.Image;
 import io.rowtail.format.PageList;
+import io.rowtail.mapping.Names;
 import io.rowtail.schema.Catalog;
 import io.rowtail.schema.Table;
 import io.rowtail.store.DirectoryDisk;
 import io.rowtail.wal.FrozenDatabase;
 import io.rowtail.wal.LiveDatabase;
 import io.rowtail.wal.OpenFiles;
-import java.net.URLEncoder;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
@@ -140,8 +139,7 @@ public final class Databases {
     /** {@code .<file>-rowtail/<name>} beside the database's real path, with the name escaped into one path element. */
     public static Path defaultStore(Path database, String name) {
         Path file = locate(database);
-        String element = URLEncoder.encode(name, StandardCharsets.UTF_8).replaceFirst("^\\.", "%2E");
-        return file.resolveSibling("." + file.getFileName() + "-rowtail").resolve(element);
+        return file.resolveSibling("." + file.getFileName() + "-rowtail").resolve(Names.flatten(name));
     }
 
     /** Checks that a store could be kept in a directory, without creating it, and returns the free bytes on its disk. */

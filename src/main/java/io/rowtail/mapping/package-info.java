@@ -1,4 +1,4 @@
-/** How tables and columns get their names and types in Kafka. It uses no Kafka class, so the command line can too. */
+/** How tables, columns and stores get their names and types. It uses no Kafka class, so the command line can too. */
 @NullMarked
 package io.rowtail.mapping;
 

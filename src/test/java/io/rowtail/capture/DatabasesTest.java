@@ -101,7 +101,11 @@ class DatabasesTest extends CaptureFixture {
         sql(TABLE);
         Path stores = folder.toRealPath().resolve(".app.db-rowtail");
         assertThat(Databases.defaultStore(database, "orders")).isEqualTo(stores.resolve("orders"));
-        assertThat(Databases.defaultStore(database, "../x")).isEqualTo(stores.resolve("%2E.%2Fx"));
+        assertThat(Databases.defaultStore(database, "../x")).isEqualTo(stores.resolve("_u002e._u002fx"));
+        for (String name : List.of("", ".", "注文".repeat(50))) {
+            Path directory = Files.createDirectories(Databases.defaultStore(database, name));
+            assertThat(directory).hasParent(stores);
+        }
     }
 
     private void assertRefused(Path path, String reason) {
