@@ -103,10 +103,6 @@ public final class JournalWriter {
         } else if (buffered + JournalRecord.HEADER_BYTES + payloadBytes > buffer.length) {
             write();
         }
-        return payload();
-    }
-
-    private int payload() {
         return buffered + JournalRecord.HEADER_BYTES;
     }
 

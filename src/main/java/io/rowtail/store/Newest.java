@@ -50,10 +50,11 @@ final class Newest {
     Page find(int number, BooleanSupplier mayRead) throws IOException {
         Commit base = store.isReady() ? store.base() : null; // Read once, since a fold may move it meanwhile.
         long folded = base == null ? Journal.START : base.end();
-        if (addresses.get(number) < folded && (base == null || !isCurrent(base, number))) {
+        long journalled = addresses.get(number);
+        if (journalled < folded && (base == null || !isCurrent(base, number))) {
             return null;
         }
-        long address = Math.max(Journal.START, addresses.get(number));
+        long address = Math.max(Journal.START, journalled);
         PageCache.Entry cached = store.cache().get(number, PageCache.version(address, folded));
         if (cached != null && cached.depth() < MAX_DEPTH) {
             return new Page(cached.bytes(), address, NO_DELTA, cached.depth() + 1);

@@ -92,7 +92,7 @@ final class Version implements PageSource {
     public byte[] page(int number) {
         long address = addresses.get(number);
         long folded = store.foldedEnd();
-        if (address < start && start >= folded) {
+        if (isUnwritten(address, folded)) {
             return new byte[pageSize()];
         }
         long version = PageCache.version(address, folded);
@@ -110,7 +110,7 @@ final class Version implements PageSource {
         long address = addresses.get(number);
         store.pageLock.lock();
         try {
-            return address < start && !buildsOnBase()
+            return isUnwritten(address, store.foldedEnd())
                     ? new byte[pageSize()]
                     : reader.rebuild(number, pageSize(), address);
         } catch (IOException e) {
@@ -118,5 +118,10 @@ final class Version implements PageSource {
         } finally {
             store.pageLock.unlock();
         }
+    }
+
+    /** Whether the page has no version of the present page size, in the journal or in the base. */
+    private boolean isUnwritten(long address, long folded) {
+        return address < start && start >= folded;
     }
 }
