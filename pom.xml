@@ -17,9 +17,12 @@
     <kafka.version>4.4.0</kafka.version>
     <jmh.version>1.37</jmh.version>
     <errorprone.options>-Xplugin:ErrorProne -XepExcludedPaths:.*/jmh_generated/.*</errorprone.options>
-    <!-- A test that hangs fails the build. -->
+    <!-- For a whole run. Each test has its own limit, in junit-platform.properties. -->
     <surefire.timeout>1200</surefire.timeout>
     <failsafe.timeout>1200</failsafe.timeout>
+    <!-- Failsafe does not read -DskipTests by itself. -->
+    <skipTests>false</skipTests>
+    <skipITs>${skipTests}</skipITs>
   </properties>
 
   <dependencies>
@@ -56,86 +59,6 @@
       <version>2.0.17</version>
       <scope>provided</scope>
     </dependency>
-
-    <dependency>
-      <groupId>org.junit.jupiter</groupId>
-      <artifactId>junit-jupiter</artifactId>
-      <version>6.1.3</version>
-      <scope>test</scope>
-    </dependency>
-    <!-- For AvroData alone, which needs none of the registry's client. -->
-    <dependency>
-      <groupId>io.apicurio</groupId>
-      <artifactId>apicurio-registry-utils-converter</artifactId>
-      <version>2.6.13.Final</version>
-      <scope>test</scope>
-      <exclusions>
-        <exclusion>
-          <groupId>*</groupId>
-          <artifactId>*</artifactId>
-        </exclusion>
-      </exclusions>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.avro</groupId>
-      <artifactId>avro</artifactId>
-      <version>1.12.2</version>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.slf4j</groupId>
-      <artifactId>slf4j-simple</artifactId>
-      <version>2.0.17</version>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.assertj</groupId>
-      <artifactId>assertj-core</artifactId>
-      <version>3.27.7</version>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.awaitility</groupId>
-      <artifactId>awaitility</artifactId>
-      <version>4.4.0</version>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>com.tngtech.archunit</groupId>
-      <artifactId>archunit</artifactId>
-      <version>1.5.1</version>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.openjdk.jmh</groupId>
-      <artifactId>jmh-core</artifactId>
-      <version>${jmh.version}</version>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>com.code-intelligence</groupId>
-      <artifactId>jazzer</artifactId>
-      <version>0.30.0</version>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.kafka</groupId>
-      <artifactId>connect-json</artifactId>
-      <version>${kafka.version}</version>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.postgresql</groupId>
-      <artifactId>postgresql</artifactId>
-      <version>42.7.15</version>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.testcontainers</groupId>
-      <artifactId>testcontainers-junit-jupiter</artifactId>
-      <version>2.0.5</version>
-      <scope>test</scope>
-    </dependency>
   </dependencies>
 
   <build>
@@ -151,6 +74,10 @@
           <execution>
             <id>default-testCompile</id>
             <configuration>
+              <compileSourceRoots>
+                <root>${project.basedir}/src/rig/java</root>
+                <root>${project.build.testSourceDirectory}</root>
+              </compileSourceRoots>
               <annotationProcessorPaths combine.children="append">
                 <path>
                   <groupId>org.openjdk.jmh</groupId>
@@ -257,6 +184,9 @@
         <version>3.11.0</version>
         <configuration>
           <java>
+            <includes>
+              <include>src/*/java/**/*.java</include>
+            </includes>
             <palantirJavaFormat>
               <version>2.103.0</version>
             </palantirJavaFormat>
@@ -267,6 +197,97 @@
   </build>
 
   <profiles>
+    <!-- Maven fetches test dependencies even when it skips the tests. With -Dmaven.test.skip, which bin/quickstart and
+         bin/rowtail give, there are none. -->
+    <profile>
+      <id>tests</id>
+      <activation>
+        <property>
+          <name>!maven.test.skip</name>
+        </property>
+      </activation>
+      <dependencies>
+        <dependency>
+          <groupId>org.junit.jupiter</groupId>
+          <artifactId>junit-jupiter</artifactId>
+          <version>6.1.3</version>
+          <scope>test</scope>
+        </dependency>
+        <!-- For AvroData alone, which needs none of the registry's client. -->
+        <dependency>
+          <groupId>io.apicurio</groupId>
+          <artifactId>apicurio-registry-utils-converter</artifactId>
+          <version>2.6.13.Final</version>
+          <scope>test</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>*</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.avro</groupId>
+          <artifactId>avro</artifactId>
+          <version>1.12.2</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.slf4j</groupId>
+          <artifactId>slf4j-simple</artifactId>
+          <version>2.0.17</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.assertj</groupId>
+          <artifactId>assertj-core</artifactId>
+          <version>3.27.7</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.awaitility</groupId>
+          <artifactId>awaitility</artifactId>
+          <version>4.4.0</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>com.tngtech.archunit</groupId>
+          <artifactId>archunit</artifactId>
+          <version>1.5.1</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.openjdk.jmh</groupId>
+          <artifactId>jmh-core</artifactId>
+          <version>${jmh.version}</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>com.code-intelligence</groupId>
+          <artifactId>jazzer</artifactId>
+          <version>0.30.0</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.kafka</groupId>
+          <artifactId>connect-json</artifactId>
+          <version>${kafka.version}</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.postgresql</groupId>
+          <artifactId>postgresql</artifactId>
+          <version>42.7.15</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.testcontainers</groupId>
+          <artifactId>testcontainers-junit-jupiter</artifactId>
+          <version>2.0.5</version>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+    </profile>
     <!-- The formatter, the linter and the null checker. -Dquick leaves them out. -->
     <profile>
       <id>lint</id>

@@ -1,7 +1,6 @@
 package io.rowtail.rig;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.awaitility.Awaitility.await;
 
 import java.io.IOException;
 import java.io.Writer;
@@ -66,10 +65,14 @@ public abstract class Server implements AutoCloseable {
                 .redirectErrorStream(true)
                 .redirectOutput(ProcessBuilder.Redirect.appendTo(log.toFile()))
                 .start();
-        await(this + " to start")
-                .atMost(Duration.ofMinutes(2))
-                .failFast(this + " exited", () -> !isRunning())
-                .until(() -> isReady(log().substring(logStart)));
+        Polling.until(
+                this + " to start",
+                Duration.ofMinutes(2),
+                () -> !isRunning() || isReady(log().substring(logStart)),
+                done -> done);
+        if (!isRunning()) {
+            throw new IOException(this + " exited");
+        }
     }
 
     public final boolean isRunning() {
@@ -79,7 +82,7 @@ public abstract class Server implements AutoCloseable {
     /** Asks the server to shut down, and waits until it has. */
     public final void stop() {
         process.toHandle().destroy();
-        await(this + " to stop").atMost(Duration.ofMinutes(1)).until(() -> !isRunning());
+        Polling.until(this + " to stop", Duration.ofMinutes(1), this::isRunning, running -> !running);
     }
 
     /** Ends the server at once: a JVM gets kill -9. */

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import org.apache.kafka.common.utils.Utils;
 
 /** A server or plugin with its dependencies, which Maven copies into target/rig on first use. */
 public enum Jars {
@@ -31,14 +32,14 @@ public enum Jars {
         if (!Files.exists(directory)) {
             // Renamed when whole, so that an interrupted download is never taken for a finished one.
             Path partial = cache.resolve(directory.getFileName() + ".partial");
-            Server.run(cache, List.of("rm", "-rf", partial.toString()));
+            Utils.delete(partial.toFile());
             Server.run(
                     Project.ROOT,
                     List.of(
                             "./mvnw",
                             "--batch-mode",
                             "--quiet",
-                            "--file=src/test/rig/pom.xml",
+                            "--file=src/rig/pom.xml",
                             "-P" + profile,
                             "-Djars.artifact=" + artifact,
                             "-Djars.version=" + version,

@@ -1,7 +1,6 @@
 package io.rowtail.rig;
 
 import static io.rowtail.rig.Project.JSON;
-import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
@@ -9,13 +8,11 @@ import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
-import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Predicate;
-import org.awaitility.core.ConditionFactory;
 
 /** One connector, driven through Connect's REST API. Closing it deletes it. */
 public record Connector(String workerUrl, String name) implements AutoCloseable {
@@ -148,7 +145,7 @@ public record Connector(String workerUrl, String name) implements AutoCloseable 
     }
 
     private JsonNode awaitStatus(String goal, Predicate<JsonNode> reached) {
-        return patiently(name + " to " + goal).until(this::status, reached);
+        return Polling.until(name + " to " + goal, Rig.PATIENCE, this::status, reached);
     }
 
     /** Holds only an error message until a new connector has reported. */
@@ -169,7 +166,8 @@ public record Connector(String workerUrl, String name) implements AutoCloseable 
 
     /** A worker answers 409 while its group rebalances, and expects the request again. */
     private Answer exchange(String method, String path, Object body) {
-        return patiently(method + " " + path).until(() -> send(method, path, body), answer -> answer.status() != 409);
+        return Polling.until(
+                method + " " + path, Rig.PATIENCE, () -> send(method, path, body), answer -> answer.status() != 409);
     }
 
     private Answer send(String method, String path, Object body) throws IOException, InterruptedException {
@@ -184,13 +182,5 @@ public record Connector(String workerUrl, String name) implements AutoCloseable 
 
     private String path(String suffix) {
         return "/connectors/" + name + suffix;
-    }
-
-    private static ConditionFactory patiently(String what) {
-        return await(what)
-                .pollInSameThread()
-                .pollDelay(Duration.ZERO)
-                .pollInterval(Duration.ofMillis(100))
-                .atMost(Rig.PATIENCE);
     }
 }

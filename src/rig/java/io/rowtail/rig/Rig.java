@@ -11,6 +11,7 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.apache.kafka.common.utils.Utils;
 
 /**
  * Real Kafka without Docker: a broker, and workers and PostgreSQL on request, as child processes on loopback. Their
@@ -116,7 +117,7 @@ public final class Rig implements AutoCloseable {
             while (!servers.isEmpty()) {
                 servers.pop().kill();
             }
-            Server.run(Project.ROOT, List.of("rm", "-rf", directory.toString()));
+            Utils.delete(directory.toFile());
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
