@@ -82,6 +82,16 @@ public final class Topics implements AutoCloseable {
         return take(unread.size());
     }
 
+    /** All that the topics found so far hold now, and that has not been taken. */
+    public List<Message> takeRest() {
+        consumer.endOffsets(consumer.assignment()).forEach((partition, end) -> {
+            while (consumer.position(partition) < end) {
+                fetch();
+            }
+        });
+        return take(unread.size());
+    }
+
     @Override
     public void close() {
         consumer.close();

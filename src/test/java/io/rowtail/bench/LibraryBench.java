@@ -1,5 +1,7 @@
 package io.rowtail.bench;
 
+import static org.awaitility.Awaitility.await;
+
 import io.rowtail.capture.Capture;
 import io.rowtail.capture.CaptureOptions;
 import io.rowtail.capture.Event;
@@ -115,13 +117,13 @@ public final class LibraryBench {
         }
     }
 
-    private static Capture open(Scratch scratch, CaptureOptions.Snapshot snapshot) throws InterruptedException {
+    private static Capture open(Scratch scratch, CaptureOptions.Snapshot snapshot) {
         Capture capture = Capture.open(
                 scratch.file("app.db"),
                 new CaptureOptions().store(scratch.file("state")).snapshot(snapshot));
-        while (capture.status().state() != Status.State.FOLLOWING) {
-            Thread.sleep(10);
-        }
+        await().pollInterval(Duration.ofMillis(10))
+                .atMost(Duration.ofMinutes(5))
+                .until(() -> capture.status().state() == Status.State.FOLLOWING);
         return capture;
     }
 

@@ -9,7 +9,9 @@ import io.rowtail.rig.Topics;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.testcontainers.containers.ComposeContainer;
 import org.testcontainers.containers.Container.ExecResult;
 import org.testcontainers.containers.ContainerState;
@@ -20,6 +22,7 @@ import org.testcontainers.junit.jupiter.Testcontainers;
 @Testcontainers(disabledWithoutDocker = true)
 class ComposeIT {
     @Test
+    @Timeout(value = 15, unit = TimeUnit.MINUTES) // The first run pulls the images.
     void streamsTheSampleApplicationAndTheMainScenario() throws Exception {
         int kafkaPort = Server.freePort();
         int connectPort = Server.freePort();

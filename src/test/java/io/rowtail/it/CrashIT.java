@@ -9,15 +9,19 @@ import io.rowtail.rig.Worker;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** A worker gets kill -9 once its snapshot has begun to arrive, and twice more while it streams, all under load. */
+/** A worker gets kill -9 in the middle of its snapshot, and twice more while it streams, all under load. */
 class CrashIT {
     private static final int SNAPSHOT_ROWS = 10_000;
-    private static final int KILLS = 3;
+    /** At this rate the snapshot would take minutes, so the first kill cannot come too late. */
+    private static final int SNAPSHOT_BYTES_PER_SECOND = 100_000;
+
+    private static final int KILLS_WHILE_STREAMING = 2;
 
     @TempDir
     Path directory;
@@ -29,8 +33,9 @@ class CrashIT {
         try (Load load = new Load();
                 Mirror mirror = new Mirror(load, "crash")) {
             load.add(database, SNAPSHOT_ROWS);
-            try (Connector connector = worker.connector("crash").submit(Rig.settings(database, "crash"))) {
-                killRepeatedly(worker, load, List.of(mirror));
+            try (Connector connector = worker.connector("crash")) {
+                killInSnapshot(worker, List.of(Rig.settings(database, "crash")), List.of(mirror));
+                killWhileStreaming(worker, load, List.of(mirror));
                 connector.checkHealthy();
             }
             assertThat(mirror.repeats())
@@ -48,6 +53,7 @@ class CrashIT {
                 Mirror poll = new Mirror(load, "poll");
                 Mirror connector = new Mirror(load, "connector")) {
             load.add(database, SNAPSHOT_ROWS);
+            List<Map<String, String>> connectors = new ArrayList<>();
             for (String boundary : List.of("poll", "connector")) {
                 Map<String, String> settings = Project.documentedSettings("once");
                 settings.put("database.path", database.toString());
@@ -55,10 +61,11 @@ class CrashIT {
                 settings.put("transaction.boundary", boundary);
                 // Smaller than a catch-up, so that polls end inside SQLite's transactions.
                 settings.put("max.batch.size", "200");
-                worker.connector(boundary).submit(settings);
+                connectors.add(settings);
             }
 
-            killRepeatedly(worker, load, List.of(poll, connector));
+            killInSnapshot(worker, connectors, List.of(poll, connector));
+            killWhileStreaming(worker, load, List.of(poll, connector));
 
             assertThat(poll.repeats()).isZero();
             assertThat(connector.repeats()).isZero();
@@ -67,10 +74,30 @@ class CrashIT {
         }
     }
 
-    private static void killRepeatedly(Worker worker, Load load, List<Mirror> mirrors)
+    /** Starts the connectors, each named by its topic prefix. */
+    private static void killInSnapshot(Worker worker, List<Map<String, String>> connectors, List<Mirror> mirrors)
+            throws IOException {
+        List<String> names = connectors.stream()
+                .map(settings -> settings.get("topic.prefix"))
+                .toList();
+        try (ProducerQuota slow = new ProducerQuota(SNAPSHOT_BYTES_PER_SECOND, names)) {
+            connectors.forEach(
+                    settings -> worker.connector(settings.get("topic.prefix")).submit(settings));
+            mirrors.forEach(Mirror::awaitFirstRows);
+            worker.kill();
+        }
+        for (Mirror mirror : mirrors) {
+            assertThat(mirror.snapshotMarks())
+                    .as("a snapshot without its last row")
+                    .containsExactly("true");
+        }
+        worker.start();
+    }
+
+    private static void killWhileStreaming(Worker worker, Load load, List<Mirror> mirrors)
             throws IOException, SQLException {
-        mirrors.forEach(Mirror::awaitFirstRows);
-        for (int kill = 0; kill < KILLS; kill++) {
+        mirrors.forEach(Mirror::awaitFreshCommits);
+        for (int kill = 0; kill < KILLS_WHILE_STREAMING; kill++) {
             worker.kill();
             worker.start();
             mirrors.forEach(Mirror::awaitFreshCommits);

@@ -23,7 +23,7 @@ class DebeziumTransformsIT {
 
     @Test
     void extractNewRecordStateFlattensTheEnvelopes() throws IOException, SQLException {
-        try (Sqlite database = Sqlite.create(
+        try (AppDatabase database = AppDatabase.create(
                         directory.resolve("app.db"),
                         "CREATE TABLE users (id INTEGER PRIMARY KEY, plan TEXT DEFAULT 'free'); INSERT INTO users (id) VALUES (1)");
                 Connector connector = deploy("flat", database);
@@ -46,7 +46,7 @@ class DebeziumTransformsIT {
 
     @Test
     void eventRouterPublishesTheOutbox() throws IOException, SQLException {
-        try (Sqlite database = Sqlite.create(directory.resolve("app.db"), """
+        try (AppDatabase database = AppDatabase.create(directory.resolve("app.db"), """
                         CREATE TABLE outbox (id TEXT PRIMARY KEY, aggregatetype TEXT, aggregateid TEXT, type TEXT, payload TEXT);
                         INSERT INTO outbox VALUES ('e1', 'order', '7', 'Placed', '{"total":19}')
                         """);
@@ -69,7 +69,7 @@ class DebeziumTransformsIT {
         }
     }
 
-    private static Connector deploy(String example, Sqlite database) throws IOException {
+    private static Connector deploy(String example, AppDatabase database) throws IOException {
         Map<String, String> settings = Project.documentedSettings(example);
         settings.put("database.path", database.path().toString());
         return Rig.shared().worker().connector(example).create(settings);

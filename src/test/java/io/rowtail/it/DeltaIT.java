@@ -37,8 +37,8 @@ class DeltaIT {
     @Test
     void expandedRecordsMirrorBothDatabasesThroughAKill(@TempDir Path directory) throws IOException, SQLException {
         Worker worker = Rig.shared().worker();
-        try (Sqlite wal = Sqlite.create(directory.resolve("wal.db"), TABLE);
-                Sqlite phased = Sqlite.create(directory.resolve("phased.db"), TABLE);
+        try (AppDatabase wal = AppDatabase.create(directory.resolve("wal.db"), TABLE);
+                AppDatabase phased = AppDatabase.create(directory.resolve("phased.db"), TABLE);
                 Consumer walConsumer = new Consumer("deltawal");
                 Consumer phasedConsumer = new Consumer("deltaphased")) {
             ThreePhase.setup(phased.path(), "docs");
@@ -51,6 +51,7 @@ class DeltaIT {
                 write(wal, phased);
                 consumers.forEach(consumer -> consumer.readUntil(expected));
 
+                assertThat(consumers).as("the kill falls between deltas").allMatch(consumer -> consumer.deltas > 0);
                 worker.kill();
                 write(wal, phased);
                 worker.start();
@@ -59,7 +60,7 @@ class DeltaIT {
                 consumers.forEach(consumer -> consumer.readUntil(expected));
                 await().atMost(Rig.PATIENCE)
                         .until(
-                                () -> Sqlite.rows(
+                                () -> AppDatabase.rows(
                                         phased.connection(), "SELECT id FROM docs WHERE phase < 2 OR deleted"),
                                 List::isEmpty);
                 first.checkHealthy();
@@ -77,7 +78,7 @@ class DeltaIT {
         String body = "long ".repeat(99);
         try (Postgres postgres = Rig.shared().startPostgres();
                 Connection replica = postgres.connect();
-                Sqlite database = Sqlite.create(
+                AppDatabase database = AppDatabase.create(
                         directory.resolve("app.db"), TABLE + "; INSERT INTO docs VALUES (1, '" + body + "')")) {
             Map<String, String> flat = Project.documentedSettings("flat");
             flat.putAll(Rig.settings(database.path(), "deltaflat", "delta.columns", "docs.body"));
@@ -98,26 +99,27 @@ class DeltaIT {
                 assertThat(flatRows.take().value().path("body").asText()).isEqualTo(body);
                 await().atMost(Rig.PATIENCE)
                         .ignoreExceptionsInstanceOf(SQLException.class)
-                        .until(() ->
-                                !Sqlite.rows(replica, "SELECT id FROM docs").isEmpty());
+                        .until(() -> !AppDatabase.rows(replica, "SELECT id FROM docs")
+                                .isEmpty());
 
                 database.execute("UPDATE docs SET body = body || '!'");
 
                 assertThat(unwrapped.awaitFailure()).contains("Unknown field: after");
                 assertThat(sink.awaitFailure()).contains("after is not a valid field name");
-                assertThat(Sqlite.rows(replica, "SELECT id, body FROM docs")).containsExactly(List.of("1", body));
+                assertThat(AppDatabase.rows(replica, "SELECT id, body FROM docs"))
+                        .containsExactly(List.of("1", body));
                 source.checkHealthy();
             }
         }
     }
 
-    private static Connector deploy(Worker worker, String name, Sqlite database, String mode) throws IOException {
+    private static Connector deploy(Worker worker, String name, AppDatabase database, String mode) throws IOException {
         return worker.connector(name)
                 .create(Rig.settings(database.path(), name, "capture.mode", mode, "delta.columns", "docs.body"));
     }
 
     /** Edits most rows a little, and inserts or deletes the others. */
-    private void write(Sqlite wal, Sqlite phased) throws SQLException {
+    private void write(AppDatabase wal, AppDatabase phased) throws SQLException {
         for (long id = 0; id < 50; id++) {
             if (random.nextInt(10) == 0) {
                 expected.remove(id);
@@ -129,7 +131,7 @@ class DeltaIT {
                         .insert(random.nextInt(old.length()), random.nextLong())
                         .toString();
                 expected.put(id, body);
-                for (Sqlite database : List.of(wal, phased)) {
+                for (AppDatabase database : List.of(wal, phased)) {
                     database.execute("REPLACE INTO docs (id, body) VALUES (%d, '%s')".formatted(id, body));
                 }
             }

@@ -58,7 +58,7 @@ class FleetIT {
     @Test
     void taskFailsWhereTheDirectoryIsAbsent() throws IOException, SQLException {
         Path tenants = Files.createDirectory(directory.resolve("tenants"));
-        Sqlite.create(tenants.resolve("a.db"), ONE_USER).close();
+        AppDatabase.create(tenants.resolve("a.db"), ONE_USER).close();
         try (Connector connector = Rig.shared().worker().connector("absent").create(fleet(tenants, "absent"))) {
             connector.stop();
             Files.move(tenants, directory.resolve("elsewhere"));
@@ -72,7 +72,7 @@ class FleetIT {
         try (Topics users = Rig.shared().broker().topics("hosts\\.users")) {
             for (String host : List.of("web1", "web2")) {
                 Path tenants = Files.createDirectory(directory.resolve(host));
-                Sqlite.create(tenants.resolve("acme.db"), ONE_USER).close();
+                AppDatabase.create(tenants.resolve("acme.db"), ONE_USER).close();
                 Map<String, String> settings = fleet(tenants, "hosts");
                 settings.put("database.namespace", host);
                 connectors.add(Rig.shared().worker().connector(host).create(settings));

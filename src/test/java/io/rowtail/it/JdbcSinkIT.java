@@ -38,7 +38,7 @@ class JdbcSinkIT {
 
     private static Postgres postgres;
     private static Connection replica;
-    private static Sqlite database;
+    private static AppDatabase database;
     private static Connector source;
     private static Connector sink;
 
@@ -52,7 +52,7 @@ class JdbcSinkIT {
         Rig rig = Rig.shared();
         postgres = rig.startPostgres();
         replica = postgres.connect();
-        database = Sqlite.create(directory.resolve("app.db"), SCHEMA);
+        database = AppDatabase.create(directory.resolve("app.db"), SCHEMA);
         source = rig.worker().connector("app").create(Rig.settings(database.path(), "app"));
 
         Map<String, String> settings = Project.documentedSettings("postgres");
@@ -127,7 +127,7 @@ class JdbcSinkIT {
                 COMMIT
                 """);
         follows("SELECT id, slug, title FROM posts", "INSERT INTO posts VALUES (4, 'post-4', 'd')");
-        assertThat(Sqlite.rows(replica, "SELECT tablename FROM pg_tables WHERE tablename LIKE '%posts'"))
+        assertThat(AppDatabase.rows(replica, "SELECT tablename FROM pg_tables WHERE tablename LIKE '%posts'"))
                 .containsExactly(List.of("posts"));
     }
 
@@ -141,14 +141,14 @@ class JdbcSinkIT {
     }
 
     private static void awaitEqual(String query) throws SQLException {
-        List<List<String>> expected = Sqlite.rows(database.connection(), query);
+        List<List<String>> expected = AppDatabase.rows(database.connection(), query);
         // Until the sink has created a table or column, PostgreSQL refuses the query.
         await().atMost(Rig.PATIENCE)
                 .ignoreExceptionsInstanceOf(SQLException.class)
                 .untilAsserted(() -> {
                     source.checkHealthy();
                     sink.checkHealthy();
-                    assertThat(Sqlite.rows(replica, query)).containsExactlyInAnyOrderElementsOf(expected);
+                    assertThat(AppDatabase.rows(replica, query)).containsExactlyInAnyOrderElementsOf(expected);
                 });
     }
 }

@@ -20,7 +20,7 @@ final class Load implements AutoCloseable {
     private static final int MAX_ROWS_PER_STATEMENT = 20;
     private static final int PAUSE_MILLIS = 10;
 
-    private final List<Sqlite> databases = new CopyOnWriteArrayList<>();
+    private final List<AppDatabase> databases = new CopyOnWriteArrayList<>();
     private final AtomicLong version = new AtomicLong();
     private final Random random = new Random(1);
     private final CompletableFuture<Void> writing =
@@ -29,11 +29,11 @@ final class Load implements AutoCloseable {
 
     /** Creates a database with this many rows, and writes to it from now on. */
     void add(Path path, int rows) throws SQLException {
-        databases.add(Sqlite.create(
+        databases.add(AppDatabase.create(
                 path, "CREATE TABLE items (id INTEGER PRIMARY KEY, version INTEGER, note TEXT);" + upsert(1, rows, 0)));
     }
 
-    List<Sqlite> databases() {
+    List<AppDatabase> databases() {
         return databases;
     }
 
@@ -46,7 +46,7 @@ final class Load implements AutoCloseable {
     /** Stops, and ends each database with the row {@link #LAST_ID}. */
     void finish() throws SQLException {
         stop();
-        for (Sqlite database : databases) {
+        for (AppDatabase database : databases) {
             database.execute(upsert(LAST_ID, 1, version.incrementAndGet()));
         }
     }
@@ -54,7 +54,7 @@ final class Load implements AutoCloseable {
     @Override
     public void close() throws SQLException {
         stop();
-        for (Sqlite database : databases) {
+        for (AppDatabase database : databases) {
             database.close();
         }
     }

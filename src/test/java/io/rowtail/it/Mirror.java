@@ -28,6 +28,7 @@ final class Mirror implements AutoCloseable {
     private final Map<String, Replica> replicas = new HashMap<>();
     private final Map<List<Object>, List<JsonNode>> seen = new HashMap<>();
     private final Set<JsonNode> awaitingTombstone = new HashSet<>();
+    private final Set<String> snapshotMarks = new HashSet<>();
     private int repeats;
     private int splitTransactions;
 
@@ -48,6 +49,12 @@ final class Mirror implements AutoCloseable {
         readUntil(replica -> !replica.rows.isEmpty());
     }
 
+    /** Reads all that has reached Kafka, and gives the {@code source.snapshot} values among the events so far. */
+    Set<String> snapshotMarks() {
+        topic.takeRest().forEach(this::apply);
+        return snapshotMarks;
+    }
+
     /** Reads until every database has sent a commit made after this call. */
     void awaitFreshCommits() {
         long now = load.version();
@@ -58,14 +65,14 @@ final class Mirror implements AutoCloseable {
     void assertComplete() throws SQLException {
         readUntil(replica -> replica.rows.containsKey(Load.LAST_ID));
         assertThat(awaitingTombstone).as("deletes without a tombstone").isEmpty();
-        for (Sqlite database : load.databases()) {
+        for (AppDatabase database : load.databases()) {
             List<List<String>> rows = replica(database).rows.values().stream()
                     .map(row -> List.of(
                             row.path("id").asText(),
                             row.path("version").asText(),
                             row.path("note").asText()))
                     .toList();
-            assertThat(rows).isEqualTo(Sqlite.rows(database.connection(), "SELECT * FROM items ORDER BY id"));
+            assertThat(rows).isEqualTo(AppDatabase.rows(database.connection(), "SELECT * FROM items ORDER BY id"));
         }
     }
 
@@ -102,6 +109,7 @@ final class Mirror implements AutoCloseable {
             splitTransactions += followsGap ? 1 : 0;
             return;
         }
+        snapshotMarks.add(message.source().required("snapshot").asText());
         long transaction = message.source().required("txId").asLong();
         if (followsGap && transaction == replica.transaction && !message.op().equals("r")) {
             splitTransactions++;
@@ -138,7 +146,7 @@ final class Mirror implements AutoCloseable {
     }
 
     /** Only a fleet's records name their database. */
-    private Replica replica(Sqlite database) {
+    private Replica replica(AppDatabase database) {
         return replica(
                 load.databases().size() == 1
                         ? ""

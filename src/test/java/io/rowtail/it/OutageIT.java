@@ -31,14 +31,14 @@ class OutageIT {
 
     @Test
     void pausedTaskHarmsNothingAndMissesNoCommit() throws IOException, SQLException {
-        try (Sqlite database = Sqlite.create(directory.resolve("app.db"), COUNTER);
+        try (AppDatabase database = AppDatabase.create(directory.resolve("app.db"), COUNTER);
                 Connector connector = Rig.shared().worker().connector("paused").create(settings(database, "paused"));
                 Topics counter = Rig.shared().broker().topics("paused\\.counter")) {
             assertThat(counter.take().op()).isEqualTo("r");
 
             connector.pause();
             writeFlatOut(database);
-            assertThat(counter.poll()).isEmpty();
+            assertThat(counter.takeRest()).isEmpty();
             connector.resume();
 
             assertEveryCommitArrivesSingly(counter, COMMITS);
@@ -49,7 +49,7 @@ class OutageIT {
     void brokerOutageHarmsNothingAndMissesNoCommit() throws IOException, SQLException {
         Worker worker = Rig.shared().worker();
         Broker broker = Rig.shared().broker();
-        try (Sqlite database = Sqlite.create(directory.resolve("app.db"), COUNTER);
+        try (AppDatabase database = AppDatabase.create(directory.resolve("app.db"), COUNTER);
                 Connector connector = worker.connector("outage").create(settings(database, "outage"));
                 Topics counter = broker.topics("outage\\.counter")) {
             assertThat(counter.take().op()).isEqualTo("r");
@@ -73,7 +73,7 @@ class OutageIT {
         }
     }
 
-    private static Map<String, String> settings(Sqlite database, String prefix) throws IOException {
+    private static Map<String, String> settings(AppDatabase database, String prefix) throws IOException {
         return Rig.settings(
                 database.path(),
                 prefix,
@@ -83,7 +83,7 @@ class OutageIT {
                 "false");
     }
 
-    private static void writeFlatOut(Sqlite database) throws IOException, SQLException {
+    private static void writeFlatOut(AppDatabase database) throws IOException, SQLException {
         try (PreparedStatement increment = database.connection().prepareStatement("UPDATE counter SET n = n + 1")) {
             for (int commit = 0; commit < COMMITS; commit++) {
                 increment.executeUpdate();

@@ -46,8 +46,8 @@ class PackagingIT {
         assumeTrue(Server.installed("unzip").isPresent(), "unzip is not installed");
         Server.run(directory, List.of("unzip", "-q", Project.archive().toString(), "-d", "any where"));
         String table = "CREATE TABLE users (id INTEGER PRIMARY KEY, plan TEXT); INSERT INTO users VALUES ";
-        Sqlite.create(directory.resolve("old.db"), table + "(1, 'free')").close();
-        Sqlite.create(directory.resolve("new.db"), table + "(1, 'pro')").close();
+        AppDatabase.create(directory.resolve("old.db"), table + "(1, 'free')").close();
+        AppDatabase.create(directory.resolve("new.db"), table + "(1, 'pro')").close();
 
         String output =
                 Server.run(directory, List.of("any where/" + folder() + "/bin/rowtail", "diff", "old.db", "new.db"));

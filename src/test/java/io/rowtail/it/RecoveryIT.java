@@ -33,14 +33,14 @@ class RecoveryIT {
     @TempDir
     Path directory;
 
-    private Sqlite database;
+    private AppDatabase database;
     private Connector connector;
     private Topics notes;
 
     @BeforeEach
     void sendSnapshot(TestInfo test) throws IOException, SQLException {
         String name = test.getTestMethod().orElseThrow().getName();
-        database = Sqlite.create(
+        database = AppDatabase.create(
                 directory.resolve("app.db"),
                 "CREATE TABLE notes (id INTEGER PRIMARY KEY, body TEXT); INSERT INTO notes VALUES (1, 'a')");
         notes = Rig.shared().broker().topics(name + "\\.notes");
@@ -91,7 +91,7 @@ class RecoveryIT {
         database.execute("UPDATE notes SET body = 'b'");
 
         assertThat(connector.resumeAndFail()).contains(".app.db-rowtail", "when_needed");
-        assertThat(notes.poll()).isEmpty();
+        assertThat(notes.takeRest()).isEmpty();
 
         connector.change(Map.of("snapshot.mode", "when_needed"));
         assertStartsAfresh();

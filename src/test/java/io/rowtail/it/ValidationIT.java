@@ -22,12 +22,12 @@ class ValidationIT {
     Path directory;
 
     private Connector connector;
-    private Sqlite database;
+    private AppDatabase database;
 
     @BeforeEach
     void createDatabase() throws IOException, SQLException {
         connector = Rig.shared().worker().connector("checked");
-        database = Sqlite.create(
+        database = AppDatabase.create(
                 directory.resolve("app.db"),
                 "CREATE TABLE users (id INTEGER PRIMARY KEY); INSERT INTO users VALUES (1)");
     }

@@ -14,9 +14,9 @@ import java.util.List;
  * The application's connection to a database in WAL mode. It can live in the test's JVM, since capture runs in a
  * worker's. It has no busy timeout, so a lock that Rowtail should not hold fails the test.
  */
-record Sqlite(Path path, Connection connection) implements AutoCloseable {
-    static Sqlite create(Path path, String script) throws SQLException {
-        Sqlite database = new Sqlite(path, DriverManager.getConnection("jdbc:sqlite:" + path));
+record AppDatabase(Path path, Connection connection) implements AutoCloseable {
+    static AppDatabase create(Path path, String script) throws SQLException {
+        AppDatabase database = new AppDatabase(path, DriverManager.getConnection("jdbc:sqlite:" + path));
         database.execute(
                 "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;" + script + "; PRAGMA busy_timeout = 0");
         return database;
