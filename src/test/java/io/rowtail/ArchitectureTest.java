@@ -1,67 +1,78 @@
 package io.rowtail;
 
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static org.assertj.core.api.Assertions.assertThat;
 
-import com.tngtech.archunit.base.DescribedPredicate;
+import com.tngtech.archunit.core.domain.Dependency;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 
-/** Holds the arrows of docs/architecture.md. */
+/** Holds the arrows of docs/architecture.md, and what each package-info says is API. */
 class ArchitectureTest {
+    private static final String ROOT = "io.rowtail";
     private static final JavaClasses CLASSES = new ClassFileImporter()
             .withImportOption(new ImportOption.DoNotIncludeTests())
-            .importPackages("io.rowtail");
+            .importPackages(ROOT);
 
-    /** What the API's methods take, return and throw, and the quoting of their names. */
-    private static final Set<String> VALUE_TYPES = Set.of(
-            "Value",
-            "Table",
-            "Column",
-            "Affinity",
-            "Sql",
-            "Change",
-            "Row",
-            "RowChange",
-            "SchemaChange",
-            "Position",
-            "StoreBusyException",
-            "StoreLostException");
+    /**
+     * What each package may use, besides itself and the root. {@code values} stands for the API types of format, schema,
+     * diff and store, and {@code P:records} for the records and enums of package P.
+     */
+    private static final Map<String, List<String>> ARROWS = """
+            format
+            schema                format
+            diff                  format schema
+            wal                   format
+            store                 format
+            delta
+            mapping               values
+            selection             values mapping
+            capture.recording     format wal store capture:records
+            capture.decoding      format schema diff store capture:records
+            capture               format schema diff wal store mapping selection capture.recording capture.decoding
+            threephase.table      values schema
+            threephase.changeset  values schema delta threephase.table
+            threephase.stream     values schema capture capture.decoding threephase.table
+            threephase            values capture threephase.table threephase.changeset
+            connect.config        values mapping selection capture threephase
+            connect.record        values mapping selection capture delta connect.config
+            connect.metrics       values capture connect.config
+            connect.task          values selection capture threephase.stream connect.config connect.record connect.metrics
+            connect               values delta connect.config connect.record connect.task
+            cli                   values mapping selection capture threephase threephase.table:records
+            """.lines()
+            .map(line -> List.of(line.split(" +", -1)))
+            .collect(Collectors.toMap(words -> words.get(0), words -> words));
 
-    @ParameterizedTest
-    @CsvSource({
-        "format, ''",
-        "schema, format",
-        "diff, format schema",
-        "wal, format",
-        "store, format",
-        "mapping, values",
-        "capture, format schema diff wal store mapping",
-        "delta, ''",
-        "threephase, schema delta values",
-        "connect, capture threephase delta mapping values",
-        "cli, capture threephase mapping values"
-    })
-    void aPackageUsesOnlyThoseBelowIt(String name, String below) {
-        List<String> allowed = List.of((name + " " + below).split(" ", -1));
-        DescribedPredicate<JavaClass> forbidden = DescribedPredicate.describe("are not in " + allowed, target -> {
-            String[] parts = target.getBaseComponentType().getName().split("[.$]", -1);
-            return target.getPackageName().startsWith("io.rowtail.")
-                    && !allowed.contains(parts[2])
-                    && !(allowed.contains("values") && VALUE_TYPES.contains(parts[3]));
-        });
-        noClasses()
-                .that()
-                .resideInAPackage("io.rowtail." + name + "..")
-                .should()
-                .dependOnClassesThat(forbidden)
-                .check(CLASSES);
+    private static final Set<String> API = CLASSES.stream()
+            .map(JavaClass::getPackageName)
+            .distinct()
+            .flatMap(ArchitectureTest::declaredApi)
+            .collect(Collectors.toSet());
+
+    @Test
+    void aPackageUsesOnlyThoseBelowIt() {
+        assertThat(CLASSES.stream()
+                        .flatMap(type -> type.getDirectDependenciesFromSelf().stream())
+                        .filter(use -> !mayUse(
+                                shortPackage(use.getOriginClass()),
+                                use.getTargetClass().getBaseComponentType()))
+                        .map(Dependency::getDescription))
+                .isEmpty();
     }
 
     @Test
@@ -73,5 +84,67 @@ class ArchitectureTest {
                 .dependOnClassesThat()
                 .resideInAnyPackage("org.apache.kafka..", "org.slf4j..")
                 .check(CLASSES);
+    }
+
+    @Test
+    void noTwoClassesShareAName() {
+        assertThat(CLASSES.stream().filter(JavaClass::isTopLevelClass).map(JavaClass::getSimpleName))
+                .filteredOn(name -> !name.equals("package-info"))
+                .doesNotHaveDuplicates();
+    }
+
+    @Test
+    void theApiShowsNoInternalType() {
+        assertThat(API).isNotEmpty().allMatch(CLASSES::contain);
+        assertThat(CLASSES.stream()
+                        .filter(type -> isApi(type) && type.getModifiers().contains(JavaModifier.PUBLIC))
+                        .flatMap(type -> type.getMembers().stream())
+                        .filter(member -> member.getModifiers().contains(JavaModifier.PUBLIC))
+                        .flatMap(member -> member.getAllInvolvedRawTypes().stream())
+                        .filter(type -> type.getName().startsWith(ROOT) && !isApi(type)))
+                .isEmpty();
+    }
+
+    @Test
+    void theLibraryPageNamesThePackageOfEachApiType() throws IOException {
+        List<String> lines = Files.readAllLines(Path.of("docs/library.md"));
+        assertThat(API)
+                .map(CLASSES::get)
+                .allSatisfy(type -> assertThat(lines)
+                        .anyMatch(line -> line.contains("`" + type.getPackageName() + "`")
+                                && line.contains("`" + type.getSimpleName() + "`")));
+    }
+
+    private static boolean mayUse(String user, JavaClass target) {
+        if (!target.getPackageName().startsWith(ROOT + ".")) {
+            return true;
+        }
+        String used = shortPackage(target);
+        List<String> allowed = ARROWS.getOrDefault(user, List.of());
+        return allowed.contains(used)
+                || (allowed.contains(used + ":records") && (target.isRecord() || target.isEnum()))
+                || (allowed.contains("values") && used.matches("format|schema|diff|store") && isApi(target));
+    }
+
+    private static String shortPackage(JavaClass type) {
+        return type.getPackageName().replaceFirst(ROOT + "\\.?", "");
+    }
+
+    private static boolean isApi(JavaClass type) {
+        return API.contains(type.getName().replaceFirst("\\$.*", ""));
+    }
+
+    /** The classes that a package-info lists after "API:". */
+    private static Stream<String> declaredApi(String packageName) {
+        try {
+            String text =
+                    Files.readString(Path.of("src/main/java", packageName.replace('.', '/'), "package-info.java"));
+            return Pattern.compile("\\{@code[\\s*]+(\\w+)}")
+                    .matcher(text.contains("API:") ? text.substring(text.indexOf("API:")) : "")
+                    .results()
+                    .map(name -> packageName + "." + name.group(1));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 }

@@ -1,17 +1,15 @@
 package io.rowtail.capture;
 
 import io.rowtail.diff.Change;
-import io.rowtail.diff.RowChange;
 import io.rowtail.schema.Table;
 import io.rowtail.store.Position;
 import java.nio.file.Path;
-import java.util.function.BiPredicate;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The settings of a {@link Capture}, which copies them when it opens. Each setter returns this object. */
-public final class CaptureOptions implements Cloneable {
+public final class CaptureOptions {
     public static final long DEFAULT_JOURNAL_LIMIT_BYTES = 10L << 30;
     public static final long DEFAULT_DISK_RESERVE_BYTES = 256L << 20;
 
@@ -24,29 +22,19 @@ public final class CaptureOptions implements Cloneable {
         ALWAYS
     }
 
-    @Nullable
-    Path store;
-
-    Snapshot snapshot = Snapshot.NEVER;
-    Predicate<Table> tables = table -> !table.shadow();
-    Predicate<Change> changes = change -> true;
-    BiPredicate<Table, Table> splitTables = (was, now) -> false;
-    Predicate<RowChange> splitUpdates = update -> false;
-    boolean callerKeepsPosition;
-
-    @Nullable
-    Position position;
-
-    boolean afresh;
-
-    @Nullable
-    String snapshotRequest;
-
-    Predicate<Table> requestedTables = table -> false;
-    long journalLimitBytes = DEFAULT_JOURNAL_LIMIT_BYTES;
-    long diskReserveBytes = DEFAULT_DISK_RESERVE_BYTES;
-    Runnable wakeUp = () -> {};
-    Consumer<String> warnings = warning -> {};
+    private @Nullable Path store;
+    private Snapshot snapshot = Snapshot.NEVER;
+    private Predicate<Table> tables = table -> !table.shadow();
+    private Predicate<Change> changes = change -> true;
+    private boolean callerKeepsPosition;
+    private @Nullable Position position;
+    private boolean afresh;
+    private @Nullable String snapshotRequest;
+    private Predicate<Table> requestedTables = table -> false;
+    private long journalLimitBytes = DEFAULT_JOURNAL_LIMIT_BYTES;
+    private long diskReserveBytes = DEFAULT_DISK_RESERVE_BYTES;
+    private Runnable wakeUp = () -> {};
+    private Consumer<String> warnings = warning -> {};
 
     /** The store's directory, created if need be. Without one the store is temporary and nothing resumes. */
     public CaptureOptions store(Path directory) {
@@ -69,16 +57,6 @@ public final class CaptureOptions implements Cloneable {
     /** Which changes of those tables to deliver; the others need no acknowledgement. A snapshot's rows always go. */
     public CaptureOptions changes(Predicate<Change> filter) {
         changes = filter;
-        return this;
-    }
-
-    /**
-     * For callers that key some tables' rows in their own way: an update that changes such a key is delivered as a
-     * delete, among the table's other deletes, and an insert. Tables are chosen by their old and new definitions.
-     */
-    public CaptureOptions splitUpdates(BiPredicate<Table, Table> ofTables, Predicate<RowChange> changesKey) {
-        splitTables = ofTables;
-        splitUpdates = changesKey;
         return this;
     }
 
@@ -133,11 +111,20 @@ public final class CaptureOptions implements Cloneable {
         return this;
     }
 
-    CaptureOptions copy() {
-        try {
-            return (CaptureOptions) clone();
-        } catch (CloneNotSupportedException e) {
-            throw new AssertionError(e);
-        }
+    /** @param signal runs before the caller's own listener */
+    StreamOptions forStream(Runnable signal) {
+        Runnable listener = wakeUp;
+        return new StreamOptions(
+                ChangeFilter.of(tables, changes),
+                new StreamOptions.Snapshots(snapshot, snapshotRequest, requestedTables),
+                new StreamOptions.Start(callerKeepsPosition, position, afresh),
+                () -> {
+                    signal.run();
+                    listener.run();
+                });
+    }
+
+    StoreOptions forStore() {
+        return new StoreOptions(store, journalLimitBytes, diskReserveBytes, warnings);
     }
 }

@@ -2,9 +2,9 @@ package io.rowtail.capture;
 
 import io.rowtail.RowtailException;
 import io.rowtail.diff.Change;
+import io.rowtail.diff.DiffScope;
 import io.rowtail.diff.Differ;
 import io.rowtail.diff.Row;
-import io.rowtail.diff.Selection;
 import io.rowtail.diff.SpillSpace;
 import io.rowtail.diff.TableScan;
 import io.rowtail.format.Image;
@@ -99,7 +99,7 @@ public final class Databases {
                 FrozenDatabase fresh = FrozenDatabase.open(after)) {
             CompletableFuture<PageList> changed = CompletableFuture.supplyAsync(() -> differingPages(old, fresh));
             try {
-                Differ differ = new Differ(old, Selection.of(tables), spill);
+                Differ differ = new Differ(old, DiffScope.of(tables), spill);
                 differ.index().finish();
                 differ.next(old, fresh, changed.join(), (change, section, index) -> changes.accept(change))
                         .finish();

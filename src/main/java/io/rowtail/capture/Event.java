@@ -31,6 +31,11 @@ public record Event(
         return totals != null;
     }
 
+    /** Whether this event is part of a snapshot. */
+    public boolean inSnapshot() {
+        return transaction.kind() == Transaction.Kind.SNAPSHOT;
+    }
+
     /** The place after this event: acknowledge it once the event is safe. */
     public Position position() {
         return last() ? at(Position.END, 0) : at(section, index + 1);

@@ -14,20 +14,21 @@ import org.jspecify.annotations.Nullable;
  * @param from null for the store's base
  */
 record Resumption(Store store, @Nullable Position from) {
-    static Resumption find(Disk disk, Path database, CaptureOptions options) throws IOException {
-        Store.Limits limits = new Store.Limits(options.journalLimitBytes, options.diskReserveBytes);
-        Position kept = options.afresh ? null : options.position;
-        boolean wasReset = options.callerKeepsPosition && kept == null;
+    static Resumption find(Disk disk, Path database, StreamOptions.Start start, StoreOptions options)
+            throws IOException {
+        Store.Limits limits = new Store.Limits(options.journalLimitBytes(), options.diskReserveBytes());
+        Position kept = start.afresh() ? null : start.position();
+        boolean wasReset = start.callerKeepsPosition() && kept == null;
         Store store = null;
         try {
             store = Store.open(disk, database, limits);
         } catch (StoreLostException lost) {
-            if (!options.afresh && !wasReset) {
+            if (!start.afresh() && !wasReset) {
                 throw lost;
             }
-            options.warnings.accept(lost.getMessage() + " Starting afresh.");
+            options.warnings().accept(lost.getMessage() + " Starting afresh.");
         }
-        if (store != null && (options.afresh || (wasReset && store.acknowledged() != null))) {
+        if (store != null && (start.afresh() || (wasReset && store.acknowledged() != null))) {
             store.close();
             store = null;
         }
@@ -37,7 +38,7 @@ record Resumption(Store store, @Nullable Position from) {
             }
             return new Resumption(Store.create(disk, database, limits), null);
         }
-        Position from = options.callerKeepsPosition ? kept : store.acknowledged();
+        Position from = start.callerKeepsPosition() ? kept : store.acknowledged();
         String problem = from == null ? null : problem(store, from);
         if (problem != null) {
             store.close();

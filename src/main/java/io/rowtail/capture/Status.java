@@ -9,7 +9,6 @@ import org.jspecify.annotations.Nullable;
  * @param problem why it is {@link State#WAITING}
  * @param scannedBytes progress through the database file while copying or catching up
  * @param databaseBytes the size of that file when the scan began
- * @param catchUps how many catch-ups found a difference since the capture was opened
  * @param tables the captured tables, as far as the stream has been polled
  * @param snapshotPending whether snapshot events may still be to come; false only once the store is ready
  * @param snapshotTablesLeft how many tables the running snapshot has not finished
@@ -21,7 +20,6 @@ public record Status(
         long databaseBytes,
         long journalBytes,
         long walBytes,
-        long catchUps,
         List<String> tables,
         boolean snapshotPending,
         int snapshotTablesLeft) {

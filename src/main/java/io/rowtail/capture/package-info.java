@@ -1,4 +1,10 @@
-/** The Java API: {@link io.rowtail.capture.Capture} follows a database, {@link io.rowtail.capture.Databases} inspects and compares. */
+/**
+ * {@code Capture} follows a database, and {@code Databases} inspects and compares. The front ends read a
+ * {@code ChangeStream}, which each way of capturing implements.
+ *
+ * <p>API: {@code Capture}, {@code CaptureOptions}, {@code Databases}, {@code DatabaseInfo}, {@code Event},
+ * {@code Status}, {@code Transaction}. The rest is internal.
+ */
 @NullMarked
 package io.rowtail.capture;
 

@@ -1,5 +1,6 @@
 package io.rowtail.cli;
 
+import io.rowtail.EngineLog;
 import io.rowtail.RowtailException;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
@@ -7,6 +8,8 @@ import java.io.OutputStream;
 import java.io.PrintStream;
 import java.io.PrintWriter;
 import java.nio.charset.StandardCharsets;
+import java.util.function.Consumer;
+import java.util.logging.Level;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ScopeType;
@@ -24,6 +27,7 @@ public final class Main {
 
     public static void main(String[] args) {
         System.setErr(new PrintStream(new FileOutputStream(FileDescriptor.err), true, StandardCharsets.UTF_8));
+        sendLogTo(Level.SEVERE, Main::say);
         CommandLine commandLine = new CommandLine(new Main())
                 .setExpandAtFiles(false)
                 .setOut(new PrintWriter(stdout(), true, StandardCharsets.UTF_8))
@@ -46,6 +50,13 @@ public final class Main {
     /** Unlike {@code System.out}, it reports a failed write. */
     static OutputStream stdout() {
         return new FileOutputStream(FileDescriptor.out);
+    }
+
+    /** Has the engine's messages from this level up printed, one to a line. */
+    static void sendLogTo(Level level, Consumer<String> printer) {
+        EngineLog.sendTo(
+                level,
+                (record, text) -> printer.accept(record.getThrown() == null ? text : text + ": " + record.getThrown()));
     }
 
     /** Prints a line on stderr. */

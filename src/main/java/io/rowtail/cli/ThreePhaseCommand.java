@@ -1,7 +1,7 @@
 package io.rowtail.cli;
 
-import io.rowtail.threephase.Statements;
 import io.rowtail.threephase.ThreePhase;
+import io.rowtail.threephase.table.Statements;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,5 +1,6 @@
 package io.rowtail.cli;
 
+import io.rowtail.ReadyQueue;
 import io.rowtail.RowtailException;
 import io.rowtail.capture.CaptureOptions;
 import io.rowtail.capture.Databases;
@@ -11,12 +12,11 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
+import java.util.logging.Level;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ITypeConverter;
@@ -50,7 +50,10 @@ final class WatchCommand implements Callable<Integer> {
             description = "Once all is printed, wait this long before printing more (default: 0).")
     long intervalMillis;
 
-    private final BlockingQueue<Watcher> ready = new LinkedBlockingQueue<>();
+    @Option(names = "--verbose", description = "Print the engine's log on stderr.")
+    boolean verbose;
+
+    private final ReadyQueue<Watcher> ready = new ReadyQueue<>();
     private final List<Watcher> watchers = new ArrayList<>();
     private final ProgressLine progress = new ProgressLine();
     private final CountDownLatch stop = new CountDownLatch(1);
@@ -69,6 +72,9 @@ final class WatchCommand implements Callable<Integer> {
     @Override
     public Integer call() throws InterruptedException {
         Runtime.getRuntime().addShutdownHook(new Thread(this::shutDown));
+        if (verbose) {
+            Main.sendLogTo(Level.FINE, progress::say);
+        }
         try {
             open();
             print();
@@ -109,7 +115,7 @@ final class WatchCommand implements Callable<Integer> {
     private void print() throws IOException, InterruptedException {
         ChangeWriter writer = output.writer();
         while (stop.getCount() > 0) {
-            Watcher watcher = ready.poll(WAIT_MILLIS, TimeUnit.MILLISECONDS);
+            Watcher watcher = ready.poll(TimeUnit.MILLISECONDS.toNanos(WAIT_MILLIS));
             if (watcher != null) {
                 watcher.print(writer);
             }

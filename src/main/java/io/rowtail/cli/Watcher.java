@@ -2,17 +2,16 @@ package io.rowtail.cli;
 
 import static java.util.Objects.requireNonNull;
 
+import io.rowtail.ReadyQueue;
 import io.rowtail.capture.Capture;
 import io.rowtail.capture.CaptureOptions;
 import io.rowtail.capture.Event;
 import io.rowtail.capture.Status;
-import io.rowtail.capture.Transaction;
 import io.rowtail.diff.RowChange;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.Queue;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
@@ -23,7 +22,7 @@ final class Watcher implements AutoCloseable {
     private final Path database;
     private final @Nullable String label;
     private final ProgressLine progress;
-    private final AtomicBoolean queued = new AtomicBoolean();
+
     private final AtomicBoolean announced = new AtomicBoolean();
     private volatile @Nullable Capture capture;
     private long snapshotRows;
@@ -35,12 +34,10 @@ final class Watcher implements AutoCloseable {
         label = labelled ? database.toString() : null;
     }
 
-    void open(CaptureOptions options, Queue<Watcher> ready) {
+    void open(CaptureOptions options, ReadyQueue<Watcher> ready) {
         Runnable wakeUp = () -> {
             announce(); // Here, because printing may be stalled by a reader that waits for this line.
-            if (queued.compareAndSet(false, true)) {
-                ready.add(this);
-            }
+            ready.add(this);
         };
         capture = Capture.open(
                 database,
@@ -62,7 +59,7 @@ final class Watcher implements AutoCloseable {
 
     /** Prints one batch. Only whole transactions are acknowledged, so that one is never printed from its middle. */
     void print(ChangeWriter writer) throws IOException, InterruptedException {
-        queued.set(false);
+
         Capture open = requireNonNull(capture);
         List<Event> events = open.poll(BATCH_EVENTS, Duration.ZERO);
         if (events.isEmpty()) {
@@ -73,7 +70,7 @@ final class Watcher implements AutoCloseable {
         for (Event event : events) {
             if (event.change() instanceof RowChange change) {
                 writer.write(label, event.transaction(), change);
-                snapshotRows += event.transaction().kind() == Transaction.Kind.SNAPSHOT ? 1 : 0;
+                snapshotRows += event.inSnapshot() ? 1 : 0;
             }
             lastWhole = event.last() ? event : lastWhole;
         }

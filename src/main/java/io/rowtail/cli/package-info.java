@@ -1,4 +1,4 @@
-/** The command line. */
+/** The command line. Internal. */
 @NullMarked
 package io.rowtail.cli;
 

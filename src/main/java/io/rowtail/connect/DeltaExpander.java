@@ -3,6 +3,7 @@ package io.rowtail.connect;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.rowtail.RowtailException;
+import io.rowtail.connect.record.Deltas;
 import io.rowtail.delta.Patch;
 import java.util.Map;
 import java.util.Optional;

@@ -1,8 +1,11 @@
 package io.rowtail.connect;
 
-import static java.util.Objects.requireNonNullElse;
-
 import io.rowtail.RowtailException;
+import io.rowtail.connect.config.ConnectorConfig;
+import io.rowtail.connect.config.Offsets;
+import io.rowtail.connect.config.Settings;
+import io.rowtail.connect.config.Validation;
+import io.rowtail.connect.record.Metadata;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,15 +20,12 @@ import org.apache.kafka.connect.source.SourceConnector;
 
 /** Streams the row changes of live SQLite databases as Debezium-style events. */
 public final class SqliteSourceConnector extends SourceConnector {
-    /** Classes outside the jar have no manifest. */
-    static final String VERSION =
-            requireNonNullElse(SqliteSourceConnector.class.getPackage().getImplementationVersion(), "unpackaged");
 
     private Map<String, String> properties = Map.of();
 
     @Override
     public String version() {
-        return VERSION;
+        return Metadata.VERSION;
     }
 
     @Override

@@ -1,6 +1,7 @@
 /**
- * The Kafka Connect source connector. A task runs a {@code Fleet} of {@code Follower}s, one for each database. Each
- * reads events from an {@code EventSource}, and has a {@code RecordBuilder} turn them into records.
+ * The Kafka Connect source connector: the classes that users name.
+ *
+ * <p>API: {@code SqliteSourceConnector}, {@code SqliteSourceTask}, {@code DeltaExpander}.
  */
 @NullMarked
 package io.rowtail.connect;

@@ -1,4 +1,5 @@
-/** Binary deltas in Fossil's format. */
+/** Binary deltas in Fossil's format.
+ * <p>API: {@code Patch}, {@code DeltaException}. The rest is internal. */
 @NullMarked
 package io.rowtail.delta;
 

@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Run {@link #index} once, and finish each {@link #next} before the following one. Not thread-safe.
  */
 public final class Differ {
-    private final Selection selection;
+    private final DiffScope selection;
     private final SpillSpace spill;
     private final PageIndex index = new PageIndex();
     private Image image;
@@ -41,7 +41,7 @@ public final class Differ {
     private record Touched(
             int section, @Nullable Entry was, @Nullable Entry now, TreeChange tree) {}
 
-    public Differ(PageSource start, Selection selection, SpillSpace spill) {
+    public Differ(PageSource start, DiffScope selection, SpillSpace spill) {
         this.selection = selection;
         this.spill = spill;
         image = Image.of(start);

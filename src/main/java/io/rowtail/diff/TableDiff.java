@@ -21,7 +21,7 @@ final class TableDiff implements Step {
     private final Steps steps = new Steps();
 
     /** A table that exists on one side only has the same layout on both, and no pages on the other. */
-    TableDiff(TreeChange tree, Layout was, Layout now, Selection selection, SpillSpace spill, Consumer<RowChange> out) {
+    TableDiff(TreeChange tree, Layout was, Layout now, DiffScope selection, SpillSpace spill, Consumer<RowChange> out) {
         this.tree = tree;
         this.out = out;
         before = new CellCursor(tree.before, was);
@@ -52,7 +52,7 @@ final class TableDiff implements Step {
         return table.kind() == Table.Kind.ROWID_KEY || table.key().isEmpty();
     }
 
-    private static boolean isSplit(Row old, Row fresh, Selection selection) {
+    private static boolean isSplit(Row old, Row fresh, DiffScope selection) {
         return differ(old, fresh) && selection.splitUpdates().test(new RowChange(old, fresh));
     }
 

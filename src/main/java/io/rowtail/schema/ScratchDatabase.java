@@ -1,6 +1,7 @@
 package io.rowtail.schema;
 
 import io.rowtail.NativeSqlite;
+import io.rowtail.Sql;
 import io.rowtail.format.Value;
 import io.rowtail.schema.Definitions.Source;
 import io.rowtail.schema.Definitions.Stored;

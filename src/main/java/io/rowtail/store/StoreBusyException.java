@@ -1,9 +1,9 @@
 package io.rowtail.store;
 
-import io.rowtail.RowtailException;
+import io.rowtail.RetriableException;
 
 /** Another capture has the store open. Trying again succeeds once that one has closed. */
-public final class StoreBusyException extends RowtailException {
+public final class StoreBusyException extends RetriableException {
     private static final long serialVersionUID = 1L;
 
     StoreBusyException(String store) {

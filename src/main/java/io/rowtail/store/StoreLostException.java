@@ -1,12 +1,9 @@
 package io.rowtail.store;
 
-import io.rowtail.RowtailException;
+import io.rowtail.StreamLostException;
 
-/**
- * The stream cannot go on from where it was: the store is missing, damaged, of a newer format or another's. Starting
- * afresh is the caller's decision, because a new snapshot does not report the rows deleted meanwhile.
- */
-public final class StoreLostException extends RowtailException {
+/** The store is missing, damaged, of a newer format or another's. */
+public final class StoreLostException extends StreamLostException {
     private static final long serialVersionUID = 1L;
 
     public StoreLostException(String store, String problem) {

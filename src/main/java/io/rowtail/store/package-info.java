@@ -1,4 +1,8 @@
-/** Rowtail's own copy of a database: a base copy, and a journal of the commits since. */
+/**
+ * Rowtail's own copy of a database: a base copy, and a journal of the commits since.
+ *
+ * <p>API: {@code Position}, {@code StoreBusyException}, {@code StoreLostException}. The rest is internal.
+ */
 @NullMarked
 package io.rowtail.store;
 

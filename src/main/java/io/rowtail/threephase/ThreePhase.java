@@ -1,7 +1,17 @@
 package io.rowtail.threephase;
 
 import io.rowtail.RowtailException;
+import io.rowtail.capture.Databases;
 import io.rowtail.schema.Table;
+import io.rowtail.threephase.changeset.ChangesetWriter;
+import io.rowtail.threephase.changeset.Checkpoint;
+import io.rowtail.threephase.changeset.Replica;
+import io.rowtail.threephase.table.Pace;
+import io.rowtail.threephase.table.PhasedTable;
+import io.rowtail.threephase.table.Setup;
+import io.rowtail.threephase.table.SourceDatabase;
+import io.rowtail.threephase.table.SqlSession;
+import io.rowtail.threephase.table.Statements;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -15,15 +25,13 @@ import java.util.function.Consumer;
  * <p>These open SQLite connections, whose locks are the process's: do not call them on a file that this JVM captures.
  */
 public final class ThreePhase {
-    /** How long to wait for the application's locks. */
-    static final Duration PATIENCE = Duration.ofSeconds(30);
 
     private ThreePhase() {}
 
     /** Converts a table, keeping its rows, or refuses and changes nothing. */
     public static Statements setup(Path database, String table) {
-        try (Database connection = new Database(database, PATIENCE)) {
-            return Setup.run(new Source(connection, Pace.POLITE), table);
+        try (SqlSession connection = new SqlSession(database, SqlSession.LOCK_WAIT)) {
+            return Setup.run(new SourceDatabase(connection, Pace.POLITE), table);
         }
     }
 
@@ -32,8 +40,8 @@ public final class ThreePhase {
      * has. The listener hears of each file once it is durable.
      */
     public static void changeset(Path database, Path directory, Consumer<Path> written) throws InterruptedException {
-        try (Database connection = new Database(database, PATIENCE)) {
-            new Outbox(new Source(connection, Pace.POLITE), directory).send(written);
+        try (SqlSession connection = new SqlSession(database, SqlSession.LOCK_WAIT)) {
+            new ChangesetWriter(new SourceDatabase(connection, Pace.POLITE), directory).send(written);
         } catch (IOException e) {
             throw new RowtailException("Cannot write a changeset into %s: %s".formatted(directory, e), e);
         }
@@ -41,8 +49,8 @@ public final class ThreePhase {
 
     /** Compacts the database and copies it to a new file, or over an older replica. Returns the replica's number. */
     public static long checkpoint(Path database, Path file) {
-        try (Database connection = new Database(database, PATIENCE)) {
-            return Checkpoint.take(new Source(connection, Pace.POLITE), file);
+        try (SqlSession connection = new SqlSession(database, SqlSession.LOCK_WAIT)) {
+            return Checkpoint.take(new SourceDatabase(connection, Pace.POLITE), file);
         } catch (IOException e) {
             throw new RowtailException("Cannot write the checkpoint %s: %s".formatted(file, e), e);
         }
@@ -50,23 +58,24 @@ public final class ThreePhase {
 
     /** Applies each new changeset atomically, telling the listener, and returns the replica's number. */
     public static long apply(Path replica, Path directory, Consumer<Path> applied) {
-        try (Database connection = new Database(replica, PATIENCE)) {
+        try (SqlSession connection = new SqlSession(replica, SqlSession.LOCK_WAIT)) {
             return new Replica(connection).catchUp(directory, applied);
         } catch (IOException e) {
             throw new RowtailException("Cannot read the changesets in %s: %s".formatted(directory, e), e);
         }
     }
 
-    /** The three-phase tables as {@link Shape#logical} gives them. Writes nothing, but refuses what a changeset would. */
+    /** The three-phase tables as {@link PhaseColumns#logical} gives them. Writes nothing, but refuses what a changeset would. */
     public static List<Table> tables(Path database) {
-        try (Database connection = new Database(database, Duration.ofSeconds(2))) {
-            Source source = new Source(connection, Pace.POLITE);
+        try (Databases.Reservation unused = Databases.reserve(database);
+                SqlSession connection = new SqlSession(database, Duration.ofSeconds(2))) {
+            SourceDatabase source = new SourceDatabase(connection, Pace.POLITE);
             return connection.read(() -> {
                 source.checkTables();
-                if (source.ledger.exists()) {
+                if (source.ledger().exists()) {
                     source.state();
                 }
-                return source.catalog.tables().values().stream()
+                return source.catalog().tables().values().stream()
                         .map(PhasedTable::table)
                         .toList();
             });

@@ -1,6 +1,6 @@
 /**
  * Capture without a copy of the database, for tables that keep up to three versions of a row: phase 0 is new, 1 is in
- * a changeset, and 2 is stable. Start at {@link io.rowtail.threephase.ThreePhase}.
+ * a changeset, and 2 is stable. {@code ThreePhase} has the commands. Internal.
  */
 @NullMarked
 package io.rowtail.threephase;

@@ -1,7 +1,7 @@
 package io.rowtail.bench;
 
+import io.rowtail.diff.DiffScope;
 import io.rowtail.diff.Differ;
-import io.rowtail.diff.Selection;
 import io.rowtail.diff.SpillSpace;
 import io.rowtail.diff.TableScan;
 import io.rowtail.format.PageList;
@@ -55,7 +55,7 @@ public class DecoderBench {
             updated = MemoryPages.of(
                     Local.run(file, "UPDATE orders SET total = -1 WHERE id % " + ROWS / UPDATED + " = 0"));
             changed = original.changedIn(updated);
-            differ = new Differ(original, Selection.of(table -> true), new SpillSpace(scratch.directory, 0));
+            differ = new Differ(original, DiffScope.of(table -> true), new SpillSpace(scratch.directory, 0));
             differ.index().finish();
         }
     }

@@ -21,6 +21,9 @@ final class Follower implements AutoCloseable {
     final Capture capture;
     final List<String> warnings = new CopyOnWriteArrayList<>();
 
+    /** How many of the transactions that have been taken were catch-ups. */
+    long catchUps;
+
     Follower(Path database, CaptureOptions options) {
         capture = Capture.open(
                 database, options.changes(change -> change instanceof RowChange).onWarning(warnings::add));
@@ -52,6 +55,8 @@ final class Follower implements AutoCloseable {
                     throw new AssertionError("Nothing came after %d events; %s".formatted(events.size(), warnings));
                 }
                 events.addAll(next);
+                Event event = next.get(0);
+                catchUps += event.last() && event.transaction().kind() == Transaction.Kind.CATCH_UP ? 1 : 0;
             } while (!last.test(events.get(events.size() - 1)));
         } catch (InterruptedException e) {
             throw new IllegalStateException(e);

@@ -68,7 +68,7 @@ class LocksTest extends CaptureFixture {
         try (Follower follower = follow(stored())) {
             sql("PRAGMA synchronous = OFF");
             int[] last = {0};
-            for (int burst = 1; follower.capture.status().catchUps() == 0; burst++) {
+            for (int burst = 1; follower.catchUps == 0; burst++) {
                 assertThat(burst).as("bursts without a missed reset").isLessThan(100);
                 Files.readAllBytes(side("-shm"));
                 sql("UPDATE n SET i = i + 1; PRAGMA wal_checkpoint(TRUNCATE);".repeat(200));

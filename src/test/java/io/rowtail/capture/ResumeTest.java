@@ -70,7 +70,7 @@ class ResumeTest extends CaptureFixture {
             assertThat(follower.describe()).isEqualTo("CATCH_UP t 2,b>; t 1,a>1,x; t >3,c");
             sql("DELETE FROM t WHERE id = 3");
             assertThat(follower.describe()).isEqualTo("COMMIT t 3,c>");
-            assertThat(follower.capture.status().catchUps()).isOne();
+            assertThat(follower.catchUps).isOne();
         }
     }
 

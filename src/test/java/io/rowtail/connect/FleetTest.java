@@ -5,6 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.rowtail.connect.config.ConnectorConfig;
+import io.rowtail.connect.config.NamedDatabase;
 import io.rowtail.testing.Jvm;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -72,7 +74,7 @@ class FleetTest extends ConnectorFixture {
                 "topic.prefix=app", "database.glob=" + directory + "/**", "state.dir=" + directory.resolve("state")));
 
         assertThat(config.glob().orElseThrow().scan(config))
-                .extracting(Database::name)
+                .extracting(NamedDatabase::name)
                 .containsExactly("m.db");
     }
 

@@ -9,7 +9,7 @@ import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.source.SourceRecord;
 
 /** Records as short lines of text, in which the form of each value shows its type. */
-final class Records {
+public final class Records {
     private Records() {}
 
     /** For example {@code app.t {id=1} u {id=1, n='a'} > {id=1, n='b'}}. */
@@ -35,7 +35,7 @@ final class Records {
     }
 
     @SuppressWarnings("ByteBufferBackingArray") // Avro wraps a whole array.
-    static String show(Object value) {
+    public static String show(Object value) {
         if (value instanceof Struct struct) {
             return struct.schema().fields().stream()
                     .map(field -> field.name() + "=" + show(struct.get(field)))

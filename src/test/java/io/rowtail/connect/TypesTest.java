@@ -5,6 +5,7 @@ import static io.rowtail.connect.Records.after;
 import static io.rowtail.connect.Records.summaries;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rowtail.connect.record.RecordSize;
 import java.util.List;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.Struct;

@@ -3,6 +3,7 @@ package io.rowtail.connect;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.rowtail.connect.config.Offsets;
 import io.rowtail.store.Position;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -13,7 +13,7 @@ final class Diffs {
     private Diffs() {}
 
     static Differ at(MemoryPages version) {
-        Differ differ = new Differ(version, Selection.of(table -> !table.shadow()), SPILL);
+        Differ differ = new Differ(version, DiffScope.of(table -> !table.shadow()), SPILL);
         differ.index().finish();
         return differ;
     }
@@ -35,7 +35,7 @@ final class Diffs {
 
     static List<RowChange> snapshot(MemoryPages version) {
         List<RowChange> rows = new ArrayList<>();
-        Differ differ = new Differ(version, Selection.of(table -> !table.shadow()), SPILL);
+        Differ differ = new Differ(version, DiffScope.of(table -> !table.shadow()), SPILL);
         differ.tables()
                 .forEach(table -> new TableScan(
                                 differ.image(), table, 0, (change, section, index) -> rows.add((RowChange) change))

@@ -202,7 +202,7 @@ class UnusualDatabasesTest {
                 .extracting(change -> change.operation() + " " + change.before().get("n"))
                 .containsExactly("DELETE Int[value=9]", "UPDATE Int[value=7]");
 
-        Differ cramped = new Differ(before, Selection.of(table -> true), new SpillSpace(folder, Long.MAX_VALUE));
+        Differ cramped = new Differ(before, DiffScope.of(table -> true), new SpillSpace(folder, Long.MAX_VALUE));
         cramped.index().finish();
         assertThatThrownBy(() -> Diffs.next(cramped, before, after))
                 .isInstanceOf(RowtailException.class)
@@ -215,7 +215,7 @@ class UnusualDatabasesTest {
                 folder.resolve("test.db"), "CREATE TABLE t(a, b); INSERT INTO t VALUES (1, 0), (2, 0), (5, 0)");
         MemoryPages before = MemoryPages.of(file);
         MemoryPages after = MemoryPages.of(Local.run(file, "UPDATE t SET a = iif(a < 3, 3 - a, a), b = 1"));
-        Selection byA = new Selection(
+        DiffScope byA = new DiffScope(
                 table -> true,
                 (was, now) -> true,
                 update -> !update.before().get("a").equals(update.after().get("a")));

@@ -4,6 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rowtail.testing.Jvm;
+import io.rowtail.threephase.changeset.ChangesetWriter;
+import io.rowtail.threephase.table.Pace;
+import io.rowtail.threephase.table.PhaseScan;
+import io.rowtail.threephase.table.SourceDatabase;
+import io.rowtail.threephase.table.SqlSession;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -63,14 +68,14 @@ class CostTest extends Replication {
     private long costOfChanging(int rows) throws Exception {
         add(1, rows, 0);
         AtomicLong cost = new AtomicLong();
-        try (Database database = new Database(source, ThreePhase.PATIENCE)) {
+        try (SqlSession database = new SqlSession(source, SqlSession.LOCK_WAIT)) {
             count(database, cost);
-            new Outbox(new Source(database, Pace.POLITE), changesets).send(file -> {});
+            new ChangesetWriter(new SourceDatabase(database, Pace.POLITE), changesets).send(file -> {});
         }
         return cost.get();
     }
 
-    private static void count(Database database, AtomicLong cost) throws SQLException {
+    private static void count(SqlSession database, AtomicLong cost) throws SQLException {
         var connection = database.query(
                         "SELECT 1", List.of(), row -> row.getStatement().getConnection())
                 .get(0);
@@ -104,15 +109,15 @@ class CostTest extends Replication {
 
     private long costOfSnapshot(int rows) throws SQLException {
         AtomicLong cost = new AtomicLong();
-        try (Database database = new Database(source, ThreePhase.PATIENCE)) {
-            Source steps = new Source(database, Pace.POLITE);
-            Scan scan = Scan.snapshot(steps, steps.catalog.tables().get("t"), () -> {}, 0);
+        try (SqlSession database = new SqlSession(source, SqlSession.LOCK_WAIT)) {
+            SourceDatabase steps = new SourceDatabase(database, Pace.POLITE);
+            PhaseScan scan = PhaseScan.snapshot(steps, steps.catalog().tables().get("t"), () -> {}, 0);
             count(database, cost);
-            List<Scan.Found> found = new ArrayList<>();
+            List<PhaseScan.Found> found = new ArrayList<>();
             while (!scan.done()) {
                 found.addAll(scan.next());
             }
-            assertThat(found.stream().map(Scan.Found::change).distinct().count())
+            assertThat(found.stream().map(PhaseScan.Found::change).distinct().count())
                     .isEqualTo(rows);
         }
         return cost.get();

@@ -13,14 +13,14 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A source with one table made by hand, and the places for its changesets and its replica. */
-abstract class Replication {
+public abstract class Replication {
     @TempDir
-    Path folder;
+    protected Path folder;
 
-    Sqlite application;
-    Path source;
-    Path replica;
-    Path changesets;
+    protected Sqlite application;
+    protected Path source;
+    protected Path replica;
+    protected Path changesets;
 
     @BeforeEach
     void createSource() throws SQLException {
@@ -37,31 +37,31 @@ abstract class Replication {
         application.close();
     }
 
-    void put(int id, Object body) {
+    protected void put(int id, Object body) {
         application.run("REPLACE INTO docs(id, body) VALUES (?, ?)", id, body);
     }
 
-    void delete(int id) {
+    protected void delete(int id) {
         application.run("REPLACE INTO docs(id, deleted) VALUES (?, 1)", id);
     }
 
-    List<Path> changeset() throws InterruptedException {
+    protected List<Path> changeset() throws InterruptedException {
         List<Path> files = new ArrayList<>();
         ThreePhase.changeset(source, changesets, files::add);
         return files;
     }
 
-    List<Path> apply() {
+    protected List<Path> apply() {
         List<Path> files = new ArrayList<>();
         ThreePhase.apply(replica, changesets, files::add);
         return files;
     }
 
-    List<String> replicated() throws SQLException {
+    protected List<String> replicated() throws SQLException {
         return Sqlite.query(replica, "SELECT id, body FROM docs ORDER BY id");
     }
 
-    static void assertRefused(ThrowingCallable operation, String... fragments) {
+    protected static void assertRefused(ThrowingCallable operation, String... fragments) {
         assertThatThrownBy(operation).isInstanceOf(RowtailException.class).hasMessageContainingAll(fragments);
     }
 }

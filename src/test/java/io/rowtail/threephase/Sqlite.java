@@ -13,17 +13,17 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The application's connection. It can share the JVM, because three-phase capture reaches files only through SQLite. */
-final class Sqlite implements AutoCloseable {
-    final Path file;
+public final class Sqlite implements AutoCloseable {
+    public final Path file;
     final Connection connection;
 
-    Sqlite(Path file) throws SQLException {
+    public Sqlite(Path file) throws SQLException {
         this.file = file;
         connection = DriverManager.getConnection("jdbc:sqlite:" + file.toUri());
         execute("PRAGMA synchronous = OFF");
     }
 
-    void execute(String script) {
+    public void execute(String script) {
         try (Statement statement = connection.createStatement()) {
             statement.executeUpdate(script);
         } catch (SQLException e) {
@@ -32,7 +32,7 @@ final class Sqlite implements AutoCloseable {
     }
 
     /** The rows, if the statement gives any, with {@code |} between columns. */
-    List<String> run(String sql, Object... parameters) {
+    public List<String> run(String sql, Object... parameters) {
         try (PreparedStatement statement = connection.prepareStatement(sql)) {
             for (int i = 0; i < parameters.length; i++) {
                 statement.setObject(i + 1, parameters[i]);
@@ -55,7 +55,7 @@ final class Sqlite implements AutoCloseable {
     }
 
     /** The columns of a table or query with their storage classes and exact content, sorted. */
-    List<String> exact(String from, String... columns) {
+    public List<String> exact(String from, String... columns) {
         String values = Stream.of(columns)
                 .map("typeof(%1$s), iif(typeof(%1$s) = 'real', quote(%1$s), hex(%1$s))"::formatted)
                 .collect(Collectors.joining(", "));
@@ -65,7 +65,7 @@ final class Sqlite implements AutoCloseable {
     }
 
     /** Runs a query on a connection of its own. */
-    static List<String> query(Path file, String sql) throws SQLException {
+    public static List<String> query(Path file, String sql) throws SQLException {
         try (Sqlite sqlite = new Sqlite(file)) {
             return sqlite.run(sql);
         }

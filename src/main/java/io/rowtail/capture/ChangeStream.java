@@ -1,0 +1,39 @@
+package io.rowtail.capture;
+
+import io.rowtail.diff.Row;
+import io.rowtail.store.Position;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * The changes of one database, however they are captured. A stream runs its {@link StreamOptions#wakeUp} whenever
+ * {@link #poll} has something to do. Only {@link #progress} and {@link #recording} may be called while another method runs.
+ *
+ * <p>After a failure, close it. Opening it again can help unless that was a {@link io.rowtail.StreamLostException}, and
+ * soon will after a {@link io.rowtail.RetriableException}.
+ */
+public interface ChangeStream extends AutoCloseable {
+    /** Does not wait. A transaction that yields events is kept until its last event is acknowledged. */
+    List<Event> poll(int maxEvents);
+
+    /** Says that all events up to the position are safe. */
+    void acknowledge(Position position);
+
+    StreamProgress progress();
+
+    /** How the copying of commits into a store is going; empty where the database itself keeps the changes. */
+    Optional<Status> recording();
+
+    /** Up to {@code limit} of a table's rows, from which to choose its columns' types; none if it is gone. */
+    List<Row> sample(String table, int limit);
+
+    /** What {@link #putNotes} has stored, in this run or an earlier one. */
+    Map<String, String> notes();
+
+    /** Adds or replaces the reader's own notes, durably. */
+    void putNotes(Map<String, String> notes);
+
+    @Override
+    void close();
+}

@@ -1,0 +1,18 @@
+package io.rowtail.capture;
+
+import io.rowtail.Scheduler;
+
+/**
+ * The threads and the clock that streams share, so that a thousand databases take no more threads than one.
+ *
+ * @param bulk for attaching, scanning and folding
+ * @param sync for syncs, on which latency depends; they mostly wait for the disk, so several can overlap
+ * @param timer for wake-ups, which never block
+ */
+public record Engine(Scheduler bulk, Scheduler sync, Scheduler timer) {
+    /** The one that the library and the front ends use. It has no threads while it has no work. */
+    public static final Engine SHARED = new Engine(
+            Scheduler.onThreads("rowtail-bulk", 3),
+            Scheduler.onThreads("rowtail-sync", 8),
+            Scheduler.onThreads("rowtail-timer", 1));
+}

@@ -1,0 +1,13 @@
+package io.rowtail.capture;
+
+import java.nio.file.Path;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where and within which limits a {@link WalStream} records. {@link CaptureOptions} says what each value means.
+ *
+ * @param directory null for a temporary store
+ */
+public record StoreOptions(
+        @Nullable Path directory, long journalLimitBytes, long diskReserveBytes, Consumer<String> warnings) {}

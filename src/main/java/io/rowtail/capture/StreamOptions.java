@@ -1,0 +1,21 @@
+package io.rowtail.capture;
+
+import io.rowtail.schema.Table;
+import io.rowtail.store.Position;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a {@link ChangeStream} delivers, and from where on. {@link CaptureOptions} says what each value means.
+ *
+ * @param wakeUp runs on any thread, and must not block
+ */
+public record StreamOptions(ChangeFilter filter, Snapshots snapshots, Start start, Runnable wakeUp) {
+    /** When rows are snapshotted. Each new {@code request} asks for the requested tables again. */
+    public record Snapshots(
+            CaptureOptions.Snapshot when, @Nullable String request, Predicate<Table> requestedTables) {}
+
+    /** Where to go on: at the position if the caller keeps it, and otherwise at the stream's last acknowledgement. */
+    public record Start(
+            boolean callerKeepsPosition, @Nullable Position position, boolean afresh) {}
+}

@@ -1,0 +1,234 @@
+package io.rowtail.capture.decoding;
+
+import io.rowtail.capture.ChangeFilter;
+import io.rowtail.capture.StreamProgress;
+import io.rowtail.capture.Transaction;
+import io.rowtail.diff.Change;
+import io.rowtail.diff.DiffScope;
+import io.rowtail.diff.Differ;
+import io.rowtail.diff.Row;
+import io.rowtail.diff.SchemaChange;
+import io.rowtail.diff.Step;
+import io.rowtail.diff.TableScan;
+import io.rowtail.format.WalPosition;
+import io.rowtail.schema.Catalog;
+import io.rowtail.schema.Table;
+import io.rowtail.store.Commit;
+import io.rowtail.store.Position;
+import io.rowtail.store.Replay;
+import io.rowtail.store.StoreLostException;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Decodes a store's commits into events, a small step at a time. */
+final class CommitDecoder implements StoreReader.Phase {
+    private static final int STEPS_PER_CLOCK_READ = 256;
+    private static final long FRESH_MILLIS = 20;
+    private static final Step BETWEEN_COMMITS = () -> false;
+
+    private final StoreReader.Context context;
+    private final Replay replay;
+    private final EventAssembler events;
+    private final Differ differ;
+    private final DeliveryPlan plan;
+    private final List<SchemaChange> schemaChanges = new ArrayList<>();
+    private List<Catalog.Entry> tables = List.of();
+    private List<String> tableNames = List.of();
+    private @Nullable Commit lastSound;
+
+    // The latest transaction. At first that is the one before the stream, and the work is to index its pages.
+    private Transaction transaction;
+    private Step work;
+    private @Nullable Position resumeAt;
+    private boolean hasEvents;
+
+    /** @param replay at the last commit that is wholly delivered */
+    CommitDecoder(StoreReader.Context context, Replay replay, EventAssembler events) throws IOException {
+        this.context = context;
+        this.replay = replay;
+        this.events = events;
+        Position from = context.from();
+        long current = replay.commit().number();
+        checkResumePoint(replay.commit());
+        ChangeFilter filter = context.options().filter();
+        DiffScope scope = new DiffScope(filter.tables(), filter.splitTables(), filter.splitUpdates());
+        differ = new Differ(replay.after(), scope, context.spill());
+        List<Table> present = new ArrayList<>(definitions(differ));
+        if (from != null && from.transaction() > current) {
+            // The interrupted transaction may have created a table that has been admitted only since.
+            present.addAll(definitions(new Differ(context.store().version(current + 1), scope, context.spill())));
+        }
+        plan = new DeliveryPlan(context.store(), context.options().snapshots(), present, from, current + 1);
+        transaction = describe(replay.commit(), false);
+        work = differ.index();
+        noteTables();
+        context.watermark().markDecoded(current, false);
+    }
+
+    /** See {@link StoreReader#fill}. */
+    boolean fill(int maxEvents, long deadlineNanos) throws IOException {
+        for (int steps = 1; !events.isFull(maxEvents); steps++) {
+            if (!step()) {
+                replay.rest();
+                return false;
+            }
+            if (steps % STEPS_PER_CLOCK_READ == 0) {
+                giveWay();
+                if (System.nanoTime() - deadlineNanos > 0) {
+                    break;
+                }
+            }
+        }
+        return true;
+    }
+
+    /**
+     * Where cores are few, the application and the copier would wait out this thread's time slices. They matter more, as
+     * long as the stream is not behind.
+     */
+    @SuppressWarnings("ThreadPriorityCheck") // Only speed depends on it.
+    private void giveWay() {
+        long age = System.currentTimeMillis() - replay.commit().seenAtMillis();
+        if (age >= 0 && age < FRESH_MILLIS) {
+            Thread.yield();
+        }
+    }
+
+    private boolean step() throws IOException {
+        if (work != BETWEEN_COMMITS) {
+            if (!work.advance()) {
+                finish();
+            }
+        } else if (replay.hasNext()) {
+            lastSound = replay.commit();
+            if (replay.advance()) {
+                begin(replay.commit());
+            }
+        } else {
+            return false;
+        }
+        return true;
+    }
+
+    private void begin(Commit commit) throws IOException {
+        resumeAt = checkResumePoint(commit);
+        if (commit.kind() == Commit.Kind.MARKER && commit.number() > context.headAtStart()) {
+            plan.reach(commit.number());
+        }
+        boolean snapshot = plan.isSnapshot(commit.number());
+        transaction = describe(commit, snapshot);
+        if (snapshot) {
+            work = new SnapshotStep(
+                    differ.image(),
+                    tables.stream()
+                            .filter(table -> plan.snapshots(table.table(), commit.number()))
+                            .toList(),
+                    resumeAt == null ? 0 : resumeAt.section(),
+                    resumeAt == null ? 0 : resumeAt.index(),
+                    this::deliver);
+        } else {
+            work = differ.next(replay.before(), replay.after(), replay.changed(), this::changed);
+            noteTables();
+        }
+    }
+
+    private void changed(Change change, int section, long index) {
+        if (plan.delivers(change.table(), transaction.number())) {
+            if (change instanceof SchemaChange schemaChange) {
+                context.options().filter().guard().accept(schemaChanges, schemaChange);
+                schemaChanges.add(schemaChange);
+            }
+            deliver(change, section, index);
+        }
+    }
+
+    private void deliver(Change change, int section, long index) {
+        hasEvents |= events.add(transaction, change, section, index, resumeAt);
+    }
+
+    private void finish() {
+        close();
+        events.endTransaction();
+        context.watermark().markDecoded(transaction.number(), hasEvents);
+        schemaChanges.clear();
+        hasEvents = false;
+    }
+
+    /** The position at which the stream resumes, if that lies in this commit. */
+    private @Nullable Position checkResumePoint(Commit commit) {
+        Position from = context.from();
+        if (from == null || from.transaction() != commit.number()) {
+            return null;
+        }
+        WalPosition log = commit.log();
+        if (from.salt1() != log.salt1() || from.salt2() != log.salt2() || from.frame() != log.frame()) {
+            throw new StoreLostException(
+                    context.store().name(),
+                    "has another transaction %d than the position names".formatted(commit.number()));
+        }
+        return from;
+    }
+
+    private Transaction describe(Commit commit, boolean snapshot) {
+        Transaction.Kind kind = snapshot
+                ? Transaction.Kind.SNAPSHOT
+                : commit.kind() == Commit.Kind.CATCH_UP ? Transaction.Kind.CATCH_UP : Transaction.Kind.COMMIT;
+        WalPosition log = commit.log();
+        return new Transaction(
+                context.store().id(),
+                commit.number(),
+                kind,
+                commit.seenAtMillis(),
+                log.salt1(),
+                log.salt2(),
+                log.frame());
+    }
+
+    @SuppressWarnings("ReferenceEquality") // The differ hands out one list until the schema changes.
+    private void noteTables() throws IOException {
+        if (differ.tables() != tables) {
+            tables = differ.tables();
+            List<Table> definitions = definitions(differ);
+            tableNames = definitions.stream().map(Table::name).toList();
+            plan.admit(definitions, replay.commit().number());
+        }
+    }
+
+    private static List<Table> definitions(Differ version) {
+        return version.tables().stream().map(Catalog.Entry::table).toList();
+    }
+
+    StreamProgress progress() {
+        return new StreamProgress(
+                tableNames,
+                plan.hasSnapshotAfter(context.watermark().decoded()),
+                work instanceof SnapshotStep snapshot ? snapshot.tablesLeft() : 0);
+    }
+
+    /** The commit before the latest; empty while the first version is being indexed. */
+    Optional<Commit> lastSound() {
+        return Optional.ofNullable(lastSound);
+    }
+
+    /** Whether what follows this commit could be recorded anew, without contradicting an event that has left. */
+    boolean canRepeatAfter(long sound) {
+        return !hasEvents && !plan.wasNarrowerAfter(sound) && transaction.kind() != Transaction.Kind.SNAPSHOT;
+    }
+
+    List<Row> sample(String name, int limit) {
+        for (Catalog.Entry table : tables) {
+            if (table.table().name().equals(name)) {
+                return TableScan.sample(differ.image().with(replay.current()), table, limit);
+            }
+        }
+        return List.of();
+    }
+
+    void close() {
+        work.close();
+        work = BETWEEN_COMMITS;
+    }
+}

@@ -1,0 +1,152 @@
+package io.rowtail.capture.decoding;
+
+import io.rowtail.capture.CaptureOptions;
+import io.rowtail.capture.StreamOptions;
+import io.rowtail.schema.Table;
+import io.rowtail.store.Position;
+import io.rowtail.store.Store;
+import java.io.IOException;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * For each captured table, from which transaction on its changes are delivered, and at which it is snapshotted. It is
+ * saved before any event depends on it, so a restart with other table lists repeats the same events and skips none.
+ */
+final class DeliveryPlan {
+    private static final String TABLE = "table.";
+    private static final String WIDENED = "widened.at";
+    private static final String REQUEST = "snapshot.request";
+    /** Stands for the moment at which the store is next level with the database. */
+    private static final long NEXT_MARKER = Long.MAX_VALUE;
+
+    /** Stored as its numbers, with spaces between. */
+    private record Entry(long since, Set<Long> snapshots) {
+        static Entry parse(String text) {
+            long[] numbers =
+                    Stream.of(text.split(" ", -1)).mapToLong(Long::parseLong).toArray();
+            Entry entry = new Entry(numbers[0], new TreeSet<>());
+            for (int i = 1; i < numbers.length; i++) {
+                entry.snapshots.add(numbers[i]);
+            }
+            return entry;
+        }
+
+        String format() {
+            return Stream.concat(Stream.of(since), snapshots.stream())
+                    .map(String::valueOf)
+                    .collect(Collectors.joining(" "));
+        }
+    }
+
+    private final Store store;
+    private final Map<String, Entry> entries = new HashMap<>();
+    private final Map<String, Long> droppedAt = new HashMap<>();
+    private final TreeSet<Long> snapshots = new TreeSet<>();
+
+    /**
+     * Brings the saved plan into line with the options.
+     *
+     * @param tables those that are captured where the stream resumes
+     * @param from where it resumes, if not at the store's base
+     * @param next the first transaction that is not wholly delivered
+     */
+    DeliveryPlan(
+            Store store, StreamOptions.Snapshots options, Collection<Table> tables, @Nullable Position from, long next)
+            throws IOException {
+        this.store = store;
+        Map<String, String> saved = store.labels();
+        boolean wantsSnapshots = options.when() != CaptureOptions.Snapshot.NEVER;
+        boolean isNewRequest = options.request() != null && !options.request().equals(saved.get(REQUEST));
+        long firstWhole = from != null && from.transaction() == next ? next + 1 : next;
+        for (Table table : tables) {
+            String text = saved.get(TABLE + table.name());
+            Entry entry = text != null
+                    ? Entry.parse(text)
+                    : new Entry(wantsSnapshots ? NEXT_MARKER : firstWhole, new TreeSet<>());
+            entry.snapshots.removeIf(number -> number < next);
+            boolean due = text == null || options.when() == CaptureOptions.Snapshot.ALWAYS;
+            if ((due && wantsSnapshots && entry.snapshots.isEmpty())
+                    || (isNewRequest && options.requestedTables().test(table))) {
+                entry.snapshots.add(NEXT_MARKER);
+            }
+            entries.put(table.name(), entry);
+            snapshots.addAll(entry.snapshots);
+        }
+        store.update(from, labels -> {
+            if (saved.keySet().stream().anyMatch(key -> key.startsWith(TABLE))
+                    && entries.keySet().stream().anyMatch(name -> !saved.containsKey(TABLE + name))) {
+                labels.put(WIDENED, Long.toString(store.head().number()));
+            }
+            write(labels);
+            if (options.request() != null) {
+                labels.put(REQUEST, options.request());
+            }
+        });
+    }
+
+    /** Gives the snapshots that wait for a marker the number of this one. */
+    void reach(long marker) throws IOException {
+        if (snapshots.remove(NEXT_MARKER)) {
+            snapshots.add(marker);
+            entries.replaceAll((name, entry) -> {
+                if (entry.snapshots.remove(NEXT_MARKER)) {
+                    entry.snapshots.add(marker);
+                }
+                return new Entry(Math.min(entry.since, marker), entry.snapshots);
+            });
+            store.update(null, this::write);
+        }
+    }
+
+    /** Enters tables that the stream has just created, whose rows all arrive as inserts. */
+    void admit(Collection<Table> tables, long transaction) throws IOException {
+        entries.keySet().forEach(name -> droppedAt.putIfAbsent(name, transaction));
+        for (Table table : tables) {
+            entries.putIfAbsent(table.name(), new Entry(0, new TreeSet<>()));
+            droppedAt.remove(table.name());
+        }
+        // A dropped table stays for as long as the stream could resume before the drop.
+        droppedAt.forEach((name, dropped) -> {
+            if (dropped <= store.base().number() && dropped < transaction) {
+                entries.remove(name);
+            }
+        });
+        droppedAt.keySet().retainAll(entries.keySet());
+        store.update(null, this::write);
+    }
+
+    private void write(Map<String, String> labels) {
+        labels.keySet().removeIf(key -> key.startsWith(TABLE));
+        entries.forEach((name, entry) -> labels.put(TABLE + name, entry.format()));
+    }
+
+    /** Whether an earlier run, which captured fewer tables, may have got further than this transaction. */
+    boolean wasNarrowerAfter(long transaction) {
+        return transaction < Long.parseLong(store.labels().getOrDefault(WIDENED, "-1"));
+    }
+
+    boolean delivers(Table table, long transaction) {
+        Entry entry = entries.get(table.name());
+        return entry == null || transaction >= entry.since;
+    }
+
+    boolean isSnapshot(long transaction) {
+        return !snapshots.isEmpty() && snapshots.contains(transaction);
+    }
+
+    boolean snapshots(Table table, long transaction) {
+        Entry entry = entries.get(table.name());
+        return entry != null && entry.snapshots.contains(transaction);
+    }
+
+    boolean hasSnapshotAfter(long transaction) {
+        return !snapshots.isEmpty() && snapshots.last() > transaction;
+    }
+}

@@ -1,0 +1,135 @@
+package io.rowtail.capture.decoding;
+
+import io.rowtail.capture.Event;
+import io.rowtail.capture.Transaction;
+import io.rowtail.diff.Change;
+import io.rowtail.diff.Row;
+import io.rowtail.diff.RowChange;
+import io.rowtail.diff.SchemaChange;
+import io.rowtail.format.Value;
+import io.rowtail.store.Position;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns a transaction's changes into events, for every way of capturing: filters them, numbers them, and leaves out
+ * those that were delivered before a restart. It holds one back, until it knows whether that ends its transaction.
+ */
+public final class EventAssembler {
+    private static final int MAX_BATCH_BYTES = 4 << 20;
+    private static final int VALUE_OVERHEAD_BYTES = 32;
+
+    private final Predicate<Change> filter;
+    private final List<Event.Total> totals = new ArrayList<>();
+    private List<Event> batch = new ArrayList<>();
+    private long batchBytes;
+    private @Nullable Event held;
+    private @Nullable String table;
+    private long order;
+    private long tableOrder;
+
+    public EventAssembler(Predicate<Change> filter) {
+        this.filter = filter;
+    }
+
+    /**
+     * Takes a transaction's next change, and returns whether that makes an event.
+     *
+     * @param resumeAt where the reader is, if that lies in this transaction
+     */
+    public boolean add(Transaction transaction, Change change, int section, long index, @Nullable Position resumeAt) {
+        if (transaction.kind() != Transaction.Kind.SNAPSHOT || change instanceof SchemaChange) {
+            if (!filter.test(change)) {
+                return false;
+            }
+            if (change instanceof RowChange) {
+                count(change.table().name());
+            }
+        }
+        if (resumeAt != null
+                && (section != resumeAt.section() ? section < resumeAt.section() : index < resumeAt.index())) {
+            return false;
+        }
+        release();
+        held = new Event(transaction, change, section, index, order, tableOrder, null);
+        if (change instanceof RowChange rows) {
+            batchBytes += bytes(rows.before()) + bytes(rows.after());
+        }
+        return true;
+    }
+
+    public void endTransaction() {
+        closeTable();
+        Event last = held;
+        if (last != null) {
+            held = null;
+            batch.add(new Event(
+                    last.transaction(),
+                    last.change(),
+                    last.section(),
+                    last.index(),
+                    last.order(),
+                    last.tableOrder(),
+                    List.copyOf(totals)));
+        }
+        totals.clear();
+        order = 0;
+    }
+
+    /** Lets the held event go as one that is not the last. */
+    void release() {
+        if (held != null) {
+            batch.add(held);
+            held = null;
+        }
+    }
+
+    boolean isFull(int maxEvents) {
+        return batch.size() >= maxEvents || (batchBytes >= MAX_BATCH_BYTES && !batch.isEmpty());
+    }
+
+    /** Whether {@link #take} has nothing to give. */
+    public boolean isEmpty() {
+        return batch.isEmpty();
+    }
+
+    public List<Event> take(int maxEvents) {
+        if (batch.isEmpty()) {
+            return List.of();
+        }
+        List<Event> taken = batch;
+        int count = Math.min(maxEvents, taken.size());
+        List<Event> rest = taken.subList(count, taken.size());
+        batch = new ArrayList<>(rest);
+        rest.clear();
+        batchBytes = 0;
+        return taken;
+    }
+
+    private void count(String name) {
+        if (!name.equals(table)) {
+            closeTable();
+            table = name;
+        }
+        order++;
+        tableOrder++;
+    }
+
+    private void closeTable() {
+        if (table != null) {
+            totals.add(new Event.Total(table, tableOrder));
+        }
+        table = null;
+        tableOrder = 0;
+    }
+
+    private static long bytes(@Nullable Row row) {
+        long bytes = 0;
+        for (int i = 0; row != null && i < row.values().size(); i++) {
+            bytes += VALUE_OVERHEAD_BYTES + Value.size(row.values().get(i));
+        }
+        return bytes;
+    }
+}

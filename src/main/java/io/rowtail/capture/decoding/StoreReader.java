@@ -1,0 +1,135 @@
+package io.rowtail.capture.decoding;
+
+import io.rowtail.capture.CaptureOptions;
+import io.rowtail.capture.Event;
+import io.rowtail.capture.StreamOptions;
+import io.rowtail.capture.StreamProgress;
+import io.rowtail.diff.Row;
+import io.rowtail.diff.SpillSpace;
+import io.rowtail.store.Commit;
+import io.rowtail.store.Position;
+import io.rowtail.store.Replay;
+import io.rowtail.store.Store;
+import io.rowtail.store.Watermark;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads a store as events: waits for its first copy, seeks the place where the stream resumes, and decodes from there.
+ * It belongs to the thread that polls, but for {@link #progress}.
+ */
+public final class StoreReader {
+    /** What to do to the store as it closes. */
+    public interface Repair {
+        void run() throws IOException;
+    }
+
+    sealed interface Phase permits AwaitingCopy, Seeking, CommitDecoder {}
+
+    private record AwaitingCopy() implements Phase {}
+
+    private record Seeking(Replay replay) implements Phase {}
+
+    /**
+     * What holds in every phase.
+     *
+     * @param from null to start at the store's base
+     * @param headAtStart markers up to here are from earlier runs, and would give a new snapshot stale rows
+     */
+    record Context(
+            Store store,
+            StreamOptions options,
+            Watermark watermark,
+            SpillSpace spill,
+            @Nullable Position from,
+            long headAtStart) {}
+
+    private final Context context;
+    private final EventAssembler events;
+    private Phase phase = new AwaitingCopy();
+    private volatile StreamProgress progress = new StreamProgress(List.of(), true, 0);
+
+    /** Starts where the watermark is. Call it before anything is journalled. */
+    public StoreReader(Store store, StreamOptions options, Watermark watermark, long diskReserveBytes) {
+        SpillSpace spill = new SpillSpace(store.directory(), diskReserveBytes / 2);
+        long head = store.isReady() ? store.head().number() : -1;
+        context = new Context(store, options, watermark, spill, watermark.acknowledged(), head);
+        events = new EventAssembler(options.filter().changes());
+    }
+
+    /** Works until the batch is full or the time is up. Returns false if it stopped because nothing is left. */
+    public boolean fill(int maxEvents, long deadlineNanos) throws IOException {
+        if (phase instanceof AwaitingCopy && context.store.isReady()) {
+            phase = new Seeking(context.store.replay());
+        }
+        if (phase instanceof Seeking seeking) {
+            Replay replay = seeking.replay;
+            while (replay.commit().number() < lastDelivered()) {
+                if (!replay.hasNext() || System.nanoTime() - deadlineNanos > 0) {
+                    return replay.hasNext();
+                }
+                replay.advance();
+            }
+            phase = new CommitDecoder(context, replay, events);
+        }
+        if (!(phase instanceof CommitDecoder decoder)) {
+            return false;
+        }
+        boolean more = decoder.fill(maxEvents, deadlineNanos);
+        progress = decoder.progress();
+        return more;
+    }
+
+    private long lastDelivered() {
+        Position from = context.from;
+        return from == null ? -1 : from.transaction() - (from.endsTransaction() ? 0 : 1);
+    }
+
+    public List<Event> take(int maxEvents) {
+        return events.take(maxEvents);
+    }
+
+    /** The events that were decoded before a failure. */
+    public List<Event> salvage() {
+        events.release();
+        return events.take(Integer.MAX_VALUE);
+    }
+
+    /**
+     * Keeps a corrupt version from blocking the stream once the database is repaired, which is possible if none of its
+     * events has left. Empty if only starting afresh will help.
+     */
+    public Optional<Repair> repair() {
+        Store store = context.store;
+        Optional<Commit> last = phase instanceof CommitDecoder decoder ? decoder.lastSound() : Optional.empty();
+        long sound = last.orElseGet(store::base).number();
+        if ((context.from != null && context.from.transaction() > sound)
+                || (phase instanceof CommitDecoder decoder && !decoder.canRepeatAfter(sound))) {
+            return Optional.empty();
+        }
+        if (last.isPresent()) {
+            return Optional.of(() -> store.rollBack(last.get()));
+        }
+        boolean isFirstCopy = sound == 0 && store.acknowledged() == null;
+        return isFirstCopy && context.options.snapshots().when() != CaptureOptions.Snapshot.NEVER
+                ? Optional.of(store::discard)
+                : Optional.empty();
+    }
+
+    public StreamProgress progress() {
+        return progress;
+    }
+
+    /** Up to {@code limit} rows, spread over a captured table as far as it has been decoded. */
+    public List<Row> sample(String table, int limit) {
+        return phase instanceof CommitDecoder decoder ? decoder.sample(table, limit) : List.of();
+    }
+
+    public void close() {
+        if (phase instanceof CommitDecoder decoder) {
+            decoder.close();
+        }
+    }
+}

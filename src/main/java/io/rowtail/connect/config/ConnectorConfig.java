@@ -1,0 +1,192 @@
+package io.rowtail.connect.config;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.rowtail.RowtailException;
+import io.rowtail.capture.Databases;
+import io.rowtail.diff.Change;
+import io.rowtail.diff.RowChange;
+import io.rowtail.diff.RowChange.Operation;
+import io.rowtail.mapping.Names;
+import io.rowtail.schema.Table;
+import io.rowtail.selection.NamePatterns;
+import io.rowtail.selection.Rule;
+import java.nio.file.Path;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.apache.kafka.common.config.AbstractConfig;
+import org.apache.kafka.common.config.ConfigDef;
+
+/** The {@link Settings} of one connector, with their defaults worked out. */
+public final class ConnectorConfig extends AbstractConfig {
+    /** What the connector adds for each task. */
+    public static final String TASK_ID = "task.id";
+
+    public static final String TASK_COUNT = "task.count";
+
+    private static final String PRODUCER_LIMIT = "producer.override.max.request.size";
+    private static final int DEFAULT_PRODUCER_LIMIT = 1 << 20;
+
+    private final Map<String, String> given;
+
+    public ConnectorConfig(Map<String, String> properties) {
+        super(Settings.definition(), tidy(properties), false);
+        given = tidy(properties);
+    }
+
+    /** Drops blank values, as a form sends the empty fields too, and spells the names of the settings as defined. */
+    static Map<String, String> tidy(Map<String, String> properties) {
+        Map<String, String> given = new HashMap<>(properties);
+        given.values().removeIf(value -> value == null || value.isBlank());
+        Set<String> defined = Settings.definition().names();
+        for (String key : List.copyOf(given.keySet())) {
+            String name = Settings.spelling(key);
+            if (defined.contains(name) && !given.containsKey(name)) {
+                given.put(name, given.remove(key));
+            }
+        }
+        return given;
+    }
+
+    static Set<Operation> parseOperations(String list) {
+        Set<Operation> operations = EnumSet.noneOf(Operation.class);
+        for (String code : list.toLowerCase(Locale.ROOT).split(",", -1)) {
+            switch (code.strip()) {
+                case "c" -> operations.add(Operation.INSERT);
+                case "u" -> operations.add(Operation.UPDATE);
+                case "d" -> operations.add(Operation.DELETE);
+                case "t", "none", "" -> {}
+                default ->
+                    throw new RowtailException("'%s' is not one of c, u, d, t and none.".formatted(code.strip()));
+            }
+        }
+        return operations;
+    }
+
+    public Map<String, String> given() {
+        return given;
+    }
+
+    public String topicPrefix() {
+        return getString(Settings.TOPIC_PREFIX);
+    }
+
+    public String connectorName() {
+        return given.getOrDefault("name", topicPrefix());
+    }
+
+    public boolean isThreePhase() {
+        return getString(Settings.CAPTURE_MODE).equalsIgnoreCase(Settings.THREE_PHASE);
+    }
+
+    public Optional<DatabaseGlob> glob() {
+        return isFleet() ? Optional.of(DatabaseGlob.parse(getString(Settings.DATABASE_GLOB))) : Optional.empty();
+    }
+
+    public boolean isFleet() {
+        return given.containsKey(Settings.DATABASE_GLOB);
+    }
+
+    /** The database of {@code database.path}. */
+    public NamedDatabase onlyDatabase() {
+        Path file = Path.of(getString(Settings.DATABASE_PATH)).toAbsolutePath();
+        return database(String.valueOf(file.getFileName()), file);
+    }
+
+    /** @param path the file's name, or its path below the glob's fixed directory */
+    NamedDatabase database(String path, Path file) {
+        String namespace = getString(Settings.NAMESPACE);
+        String name = namespace.isEmpty() ? path : namespace + "/" + path;
+        boolean tagged = isFleet() || !namespace.isEmpty();
+        String prefix =
+                getBoolean(Settings.TOPIC_PER_DATABASE) ? Names.databasePrefix(topicPrefix(), name) : topicPrefix();
+        return new NamedDatabase(name, file, tagged, prefix, Offsets.partition(topicPrefix(), tagged ? name : null));
+    }
+
+    Optional<Path> stateDirectory() {
+        return Optional.ofNullable(given.get(Settings.STATE_DIR))
+                .map(text -> Path.of(text.strip()).toAbsolutePath());
+    }
+
+    public Path store(NamedDatabase database) {
+        String connector = connectorName();
+        return stateDirectory()
+                .map(directory -> directory.resolve(Names.flatten(connector)))
+                .map(directory -> isFleet() ? directory.resolve(Names.flatten(database.name())) : directory)
+                .orElseGet(() -> Databases.defaultStore(database.file(), connector));
+    }
+
+    public int taskId() {
+        return Integer.parseInt(given.getOrDefault(TASK_ID, "0"));
+    }
+
+    public int taskCount() {
+        return Integer.parseInt(given.getOrDefault(TASK_COUNT, "1"));
+    }
+
+    public SnapshotMode snapshotMode() {
+        return SnapshotMode.valueOf(getString(Settings.SNAPSHOT_MODE).toUpperCase(Locale.ROOT));
+    }
+
+    public NameAdjustment adjustment(String setting) {
+        return NameAdjustment.valueOf(getString(setting).toUpperCase(Locale.ROOT));
+    }
+
+    public NamePatterns patterns(String setting) {
+        return NamePatterns.parse(getString(setting));
+    }
+
+    /** Which changes to send. It is not asked about the rows of a snapshot. */
+    public Predicate<Change> changeFilter() {
+        Set<Operation> skipped = parseOperations(getString(Settings.SKIPPED_OPERATIONS));
+        boolean schemaChanges = getBoolean(Settings.SCHEMA_CHANGES);
+        return change -> change instanceof RowChange row ? !skipped.contains(row.operation()) : schemaChanges;
+    }
+
+    public Optional<String> snapshotRequest() {
+        return Optional.of(getString(Settings.SNAPSHOT_REQUEST_ID)).filter(request -> !request.isEmpty());
+    }
+
+    public Predicate<Table> requestedTables() {
+        NamePatterns tables = patterns(Settings.SNAPSHOT_REQUEST_TABLES);
+        return table -> tables.isEmpty() || tables.matches(table.name());
+    }
+
+    public List<Rule<FieldType>> columnTypes() {
+        return NamedTypes.parseRules(getString(Settings.COLUMN_TYPES));
+    }
+
+    public String topic(String prefix, Table table) {
+        String topic = Names.topic(prefix, table.name());
+        if (transactionTopic().filter(other -> Names.collide(topic, other)).isPresent()) {
+            throw new RowtailException(
+                    "Table %s would share the topic %s with BEGIN and END records. Set %s to another name."
+                            .formatted(table.name(), topic, Settings.TRANSACTION_TOPIC));
+        }
+        return topic;
+    }
+
+    /** Empty without transaction metadata. */
+    public Optional<String> transactionTopic() {
+        return getBoolean(Settings.TRANSACTION_METADATA)
+                ? Optional.of(topicPrefix() + "." + getString(Settings.TRANSACTION_TOPIC))
+                : Optional.empty();
+    }
+
+    public int recordMaxBytes() {
+        Object producerLimit = ConfigDef.parseType(PRODUCER_LIMIT, given.get(PRODUCER_LIMIT), ConfigDef.Type.INT);
+        return requireNonNullElse(
+                getInt(Settings.RECORD_MAX_BYTES), requireNonNullElse((Integer) producerLimit, DEFAULT_PRODUCER_LIMIT));
+    }
+
+    public long transactionMaxBytes() {
+        return requireNonNullElse(
+                getLong(Settings.TRANSACTION_MAX_BYTES), Runtime.getRuntime().maxMemory() / 4);
+    }
+}

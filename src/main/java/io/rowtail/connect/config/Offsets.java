@@ -1,0 +1,100 @@
+package io.rowtail.connect.config;
+
+import io.rowtail.RowtailException;
+import io.rowtail.store.Position;
+import java.util.AbstractMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Positions as Connect stores them. A partition has a single entry, because Connect compares partitions as serialized
+ * bytes: with two, an offset altered by hand would be lost whenever they were typed in the other order.
+ */
+public final class Offsets {
+    private static final int VERSION = 1;
+    private static final String SERVER = "server";
+    private static final String DATABASE = "database";
+
+    private Offsets() {}
+
+    /** The partition of a database, which is named as in {@code _db} if records have that. */
+    public static Map<String, String> partition(String topicPrefix, @Nullable String database) {
+        return database == null ? Map.of(SERVER, topicPrefix) : Map.of(DATABASE, topicPrefix + "/" + database);
+    }
+
+    /** Refuses a partition that the connector would never read. */
+    public static void checkPartition(@Nullable Map<String, ?> partition, ConnectorConfig config) {
+        Map<String, String> expected = config.isFleet()
+                ? config.database("<path>", config.glob().orElseThrow().root()).partition()
+                : config.onlyDatabase().partition();
+        boolean known = config.isFleet()
+                ? partition != null
+                        && partition.size() == 1
+                        && partition.get(DATABASE) instanceof String name
+                        && name.startsWith(config.topicPrefix() + "/")
+                : expected.equals(partition);
+        if (!known) {
+            throw new RowtailException("This connector has no partition %s; use %s.".formatted(partition, expected));
+        }
+    }
+
+    /** Connect reads few of the offsets that it is handed, so the entries are made on demand. */
+    public static Map<String, Object> of(Position position) {
+        return new AbstractMap<>() {
+            @Override
+            public Set<Entry<String, Object>> entrySet() {
+                return Set.of(
+                        Map.entry("version", VERSION),
+                        Map.entry("store", position.store().toString()),
+                        Map.entry("salt1", position.salt1()),
+                        Map.entry("salt2", position.salt2()),
+                        Map.entry("frame", position.frame()),
+                        Map.entry("transaction", position.transaction()),
+                        Map.entry("section", position.section()),
+                        Map.entry("index", position.index()));
+            }
+        };
+    }
+
+    public static @Nullable Position parse(@Nullable Map<String, ?> offset) {
+        if (offset == null) {
+            return null;
+        }
+        if (number(offset, "version", Integer.MAX_VALUE) != VERSION) {
+            throw invalid(offset, "is not of version " + VERSION);
+        }
+        return new Position(
+                store(offset),
+                number(offset, "salt1", 0xFFFF_FFFFL),
+                number(offset, "salt2", 0xFFFF_FFFFL),
+                number(offset, "frame", 0xFFFF_FFFFL),
+                number(offset, "transaction", Long.MAX_VALUE),
+                (int) number(offset, "section", Position.END),
+                number(offset, "index", Long.MAX_VALUE));
+    }
+
+    private static UUID store(Map<String, ?> offset) {
+        try {
+            return UUID.fromString(String.valueOf(offset.get("store")));
+        } catch (IllegalArgumentException e) {
+            throw invalid(offset, "needs 'store', a UUID");
+        }
+    }
+
+    private static long number(Map<String, ?> offset, String name, long max) {
+        Object value = offset.get(name);
+        long number = value instanceof Long || value instanceof Integer ? ((Number) value).longValue() : -1;
+        if (number < 0 || number > max) {
+            throw invalid(offset, "needs '%s', a whole number from 0 to %d".formatted(name, max));
+        }
+        return number;
+    }
+
+    private static RowtailException invalid(Map<String, ?> offset, String problem) {
+        return new RowtailException(
+                "The offset %s %s. Use one that this version of Rowtail wrote, or reset the offsets."
+                        .formatted(offset, problem));
+    }
+}

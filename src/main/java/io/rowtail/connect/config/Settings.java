@@ -1,0 +1,242 @@
+package io.rowtail.connect.config;
+
+import static org.apache.kafka.common.config.ConfigDef.Importance.HIGH;
+import static org.apache.kafka.common.config.ConfigDef.Importance.LOW;
+import static org.apache.kafka.common.config.ConfigDef.Importance.MEDIUM;
+import static org.apache.kafka.common.config.ConfigDef.NO_DEFAULT_VALUE;
+import static org.apache.kafka.common.config.ConfigDef.Type.BOOLEAN;
+import static org.apache.kafka.common.config.ConfigDef.Type.INT;
+import static org.apache.kafka.common.config.ConfigDef.Type.LONG;
+import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
+
+import io.rowtail.RowtailException;
+import io.rowtail.capture.CaptureOptions;
+import io.rowtail.selection.NamePatterns;
+import io.rowtail.selection.Selection;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Locale;
+import java.util.function.Consumer;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.ConfigDef.Validator;
+import org.apache.kafka.common.config.ConfigException;
+import org.jspecify.annotations.Nullable;
+
+/** The names, defaults and descriptions of the settings. docs/configuration.md is generated from them. */
+public final class Settings {
+    static final String DATABASE_PATH = "database.path";
+    static final String DATABASE_GLOB = "database.glob";
+    static final String CAPTURE_MODE = "capture.mode";
+    static final String NAMESPACE = "database.namespace";
+    static final String STATE_DIR = "state.dir";
+    public static final String JOURNAL_MAX_BYTES = "journal.max.bytes";
+    public static final String DISK_RESERVE_BYTES = "disk.reserve.bytes";
+    public static final String OUTAGE_FOLLOW = "outage.follow.ms";
+    static final String TOPIC_PREFIX = "topic.prefix";
+    static final String TOPIC_PER_DATABASE = "topic.per.database";
+    static final String TRANSACTION_METADATA = "provide.transaction.metadata";
+    static final String TRANSACTION_TOPIC = "topic.transaction";
+    public static final String HEARTBEAT_INTERVAL = "heartbeat.interval.ms";
+    public static final String HEARTBEAT_PREFIX = "topic.heartbeat.prefix";
+    static final String SCHEMA_CHANGES = "include.schema.changes";
+    static final String COLUMN_TYPES = "column.types";
+    public static final String DELTA_COLUMNS = "delta.columns";
+    static final String SKIPPED_OPERATIONS = "skipped.operations";
+    static final String SNAPSHOT_MODE = "snapshot.mode";
+    static final String SNAPSHOT_REQUEST_ID = "snapshot.request.id";
+    static final String SNAPSHOT_REQUEST_TABLES = "snapshot.request.tables";
+    public static final String TOMBSTONES = "tombstones.on.delete";
+    public static final String SCHEMA_ADJUSTMENT = "schema.name.adjustment.mode";
+    public static final String FIELD_ADJUSTMENT = "field.name.adjustment.mode";
+    public static final String MAX_BATCH_SIZE = "max.batch.size";
+    static final String RECORD_MAX_BYTES = "record.max.bytes";
+    public static final String TRANSACTION_MAX_BYTES = "transaction.max.bytes";
+
+    static final String THREE_PHASE = "three-phase";
+
+    private static final Validator PATTERNS = parsedBy(NamePatterns::parse);
+    private static final Validator PATH = parsedBy(text -> {
+        Path unused = Path.of(text);
+    });
+    private static final Validator GLOB = parsedBy(text -> {
+        if (!text.isEmpty()) {
+            DatabaseGlob.parse(text);
+        }
+    });
+    private static final Validator TOPIC = parsedBy(text -> {
+        if (!text.matches("[A-Za-z0-9_-][A-Za-z0-9._-]{0,99}")) {
+            throw new RowtailException("Use 1 to 100 ASCII letters, digits, '.', '_' and '-', and no '.' first.");
+        }
+    });
+
+    private final ConfigDef definition = new ConfigDef();
+    private String group = "";
+
+    private Settings() {}
+
+    public static ConfigDef definition() {
+        Settings settings = new Settings();
+        settings.databases();
+        settings.selection();
+        settings.snapshots();
+        settings.records();
+        settings.limits();
+        return settings.definition;
+    }
+
+    /** A setting's name without the spaces and capitals with which it was typed. */
+    static String spelling(String key) {
+        return key.strip().toLowerCase(Locale.ROOT);
+    }
+
+    private void databases() {
+        group = "Databases";
+        add(
+                DATABASE_PATH,
+                STRING,
+                "",
+                PATH,
+                HIGH,
+                "The database file, on the worker's host. Set this or `database.glob`.");
+        add(DATABASE_GLOB, STRING, "", GLOB, HIGH, """
+                The database files of a fleet, such as `/data/tenants/*.db`. `**` crosses directories. Keys and rows \
+                gain the field `_db`: the path below the last directory that has no wildcard.""");
+        add(CAPTURE_MODE, STRING, "wal", ConfigDef.CaseInsensitiveValidString.in("wal", THREE_PHASE), MEDIUM, """
+                `wal` reads any table from the write-ahead log. `three-phase` reads tables that have `phase` and \
+                `deleted` columns, needs no store, and writes to the database.""");
+        add(NAMESPACE, STRING, "", null, MEDIUM, """
+                A name for this host or pod, which keeps its keys apart from those of others that write to the same \
+                topics. `_db` becomes `<namespace>/<path>`, also with `database.path`.""");
+        add(STATE_DIR, STRING, "", PATH, MEDIUM, """
+                Keeps the stores in `<state.dir>/<connector name>/`. By default each is beside its database, in \
+                `.<file name>-rowtail/<connector name>/`.""");
+    }
+
+    private void selection() {
+        group = "Tables and columns";
+        add(Selection.TABLE_INCLUDE, STRING, "", PATTERNS, HIGH, """
+                Patterns for the tables to capture; by default all. A table added here is snapshotted by itself. The \
+                shadow tables of a virtual table are captured only if spelled out here.""");
+        add(Selection.TABLE_EXCLUDE, STRING, "", PATTERNS, MEDIUM, "Patterns for the tables to leave out.");
+        add(
+                Selection.COLUMN_INCLUDE,
+                STRING,
+                "",
+                PATTERNS,
+                MEDIUM,
+                "Patterns for the only columns to send, as `table.column`.");
+        add(
+                Selection.COLUMN_EXCLUDE,
+                STRING,
+                "",
+                PATTERNS,
+                MEDIUM,
+                "Patterns for the columns to leave out, as `table.column`.");
+        add(COLUMN_TYPES, STRING, "", parsedBy(NamedTypes::parseRules), MEDIUM, """
+                Types for chosen columns, such as `orders.total:decimal(10,2);.*\\.created_at:micro_timestamp`. The \
+                types are %s.""".formatted(NamedTypes.CHOICES));
+        add(DELTA_COLUMNS, STRING, "", PATTERNS, LOW, """
+                Patterns for the text and blob columns whose updates are sent as deltas, as `table.column`. Only \
+                consumers that expand deltas can then read those tables' topics.""");
+        add(Selection.KEY_COLUMNS, STRING, "", parsedBy(Selection::parseKeys), MEDIUM, """
+                Keys to use in place of the primary key, such as `users:email;lines:order_id,sku`.""");
+        add(SKIPPED_OPERATIONS, STRING, "t", parsedBy(ConnectorConfig::parseOperations), LOW, """
+                Operations to leave out of the stream: any of `c`, `u`, `d` and `t`, or `none`. Snapshots are not \
+                affected, and there are no `t` events: `DELETE FROM t` yields deletes.""");
+    }
+
+    private void snapshots() {
+        group = "Snapshots";
+        add(SNAPSHOT_MODE, STRING, "initial", oneOf(SnapshotMode.values()), HIGH, """
+                `initial` sends the existing rows once, then streams. `no_data` only streams. `initial_only` sends \
+                the rows, then lets go of the database. `always` sends them at every start, after what has changed \
+                since the last stop. `when_needed` is `initial`, but starts afresh where a lost \
+                store would stop the task; rows deleted meanwhile are then not reported.""");
+        add(SNAPSHOT_REQUEST_ID, STRING, "", null, LOW, "Any text. Each new one sends the tables' rows again, once.");
+        add(SNAPSHOT_REQUEST_TABLES, STRING, "", PATTERNS, LOW, """
+                Patterns for the tables that `snapshot.request.id` asks for; by default all captured tables.""");
+    }
+
+    private void records() {
+        group = "Topics and records";
+        add(TOPIC_PREFIX, STRING, NO_DEFAULT_VALUE, TOPIC, HIGH, """
+                A table's topic is `<prefix>.<table>`. Offsets are kept under the prefix, so a new one starts \
+                afresh.""");
+        add(TOPIC_PER_DATABASE, BOOLEAN, false, null, LOW, "Makes a table's topic `<prefix>.<database>.<table>`.");
+        add(TOMBSTONES, BOOLEAN, true, null, MEDIUM, "Follows each delete with a tombstone.");
+        add(SCHEMA_CHANGES, BOOLEAN, true, null, MEDIUM, "Sends changes of table definitions to the topic `<prefix>`.");
+        add(TRANSACTION_METADATA, BOOLEAN, false, null, LOW, """
+                Sends BEGIN and END records, and fills in each event's `transaction`.""");
+        add(TRANSACTION_TOPIC, STRING, "transaction", TOPIC, LOW, "BEGIN and END go to `<prefix>.<this name>`.");
+        add(HEARTBEAT_INTERVAL, INT, 0, atLeast(0), LOW, "How often each task sends a heartbeat; 0 for never.");
+        add(HEARTBEAT_PREFIX, STRING, "__debezium-heartbeat", TOPIC, LOW, "Heartbeats go to `<this name>.<prefix>`.");
+        add(SCHEMA_ADJUSTMENT, STRING, "none", oneOf(NameAdjustment.values()), LOW, """
+                Makes schema names legal in Avro: `none`, `avro` or `avro_unicode`.""");
+        add(FIELD_ADJUSTMENT, STRING, "none", oneOf(NameAdjustment.values()), LOW, "The same for field names.");
+    }
+
+    private void limits() {
+        group = "Limits";
+        add(JOURNAL_MAX_BYTES, LONG, CaptureOptions.DEFAULT_JOURNAL_LIMIT_BYTES, atLeast(1), MEDIUM, """
+                How much journal a database may hold for changes whose offsets Connect has not stored. Past it, \
+                Rowtail lets go of the database and catches up later.""");
+        add(DISK_RESERVE_BYTES, LONG, CaptureOptions.DEFAULT_DISK_RESERVE_BYTES, atLeast(0), MEDIUM, """
+                The free space to leave on a store's disk, by the same means.""");
+        add(OUTAGE_FOLLOW, INT, 3_600_000, atLeast(0), LOW, """
+                A worker that loses Kafka stops its tasks. Their databases stay followed for this long, or until a \
+                task takes over, so that the commits arrive one by one. Later ones arrive as a catch-up.""");
+        add(MAX_BATCH_SIZE, INT, 2048, atLeast(1), LOW, "The most changes that one poll reads.");
+        add(RECORD_MAX_BYTES, INT, null, atLeast(1), LOW, """
+                A record that would be larger, as JSON with its schema, stops its database before it is sent. The \
+                default is `producer.override.max.request.size`, or else 1 MiB. Keep it within the topics' \
+                `max.message.bytes`.""");
+        add(TRANSACTION_MAX_BYTES, LONG, null, atLeast(1), LOW, """
+                With `transaction.boundary=connector`, the heap that a task may use to collect whole transactions. \
+                The default is a quarter of the worker's heap.""");
+    }
+
+    private void add(
+            String name,
+            ConfigDef.Type type,
+            @Nullable Object defaultValue,
+            @Nullable Validator validator,
+            ConfigDef.Importance importance,
+            String documentation) {
+        int order = definition.names().size();
+        definition.define(
+                name,
+                type,
+                defaultValue,
+                validator,
+                importance,
+                documentation,
+                group,
+                order,
+                ConfigDef.Width.NONE,
+                name);
+    }
+
+    private static Validator parsedBy(Consumer<String> parser) {
+        return (name, value) -> {
+            try {
+                parser.accept(value == null ? "" : (String) value);
+            } catch (RowtailException | IllegalArgumentException e) {
+                throw new ConfigException(name, value, e.getMessage());
+            }
+        };
+    }
+
+    private static Validator atLeast(int minimum) {
+        return (name, value) -> {
+            if (value != null) {
+                ConfigDef.Range.atLeast(minimum).ensureValid(name, value);
+            }
+        };
+    }
+
+    private static Validator oneOf(Enum<?>[] choices) {
+        return ConfigDef.CaseInsensitiveValidString.in(Arrays.stream(choices)
+                .map(choice -> choice.name().toLowerCase(Locale.ROOT))
+                .toArray(String[]::new));
+    }
+}

@@ -1,0 +1,248 @@
+package io.rowtail.connect.config;
+
+import io.rowtail.RowtailException;
+import io.rowtail.capture.Databases;
+import io.rowtail.schema.Column;
+import io.rowtail.schema.Table;
+import io.rowtail.selection.Mask;
+import io.rowtail.selection.NamePatterns;
+import io.rowtail.selection.Selection;
+import io.rowtail.threephase.ThreePhase;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+import org.apache.kafka.common.config.ConfigException;
+import org.apache.kafka.common.config.ConfigValue;
+
+/** Finds every mistake in a configuration, and files it under the setting that has to change. */
+public final class Validation {
+    /** How many databases of a fleet are searched for the names that the settings mention. */
+    private static final int FLEET_SAMPLE = 50;
+
+    /** Debezium's other filters, their former names, and misspellings of ours: ignoring one would send too much. */
+    private static final Pattern FILTER = Pattern.compile("(?!table\\.ignore\\.builtin|column\\.propagate\\.)"
+            + "((col|tab|field)[a-z]*[._ -]|snapshot\\.(select|include)\\.).*");
+
+    private static final Pattern DATABASE_FILTER =
+            Pattern.compile("database\\.(include\\.|exclude\\.|white|black)list");
+
+    private static final String COLUMN = "table.column";
+
+    private final Map<String, String> given;
+    private final Map<String, ConfigValue> values = new LinkedHashMap<>();
+
+    /** Checks what needs no file. */
+    public Validation(Map<String, String> properties) {
+        given = ConnectorConfig.tidy(properties);
+        for (ConfigValue value : Settings.definition().validate(given)) {
+            // ConfigDef also runs the validator on a value that it found missing or could not parse.
+            if (value.errorMessages().size() > 1) {
+                value.errorMessages().subList(1, value.errorMessages().size()).clear();
+            }
+            values.put(value.name(), value);
+        }
+        Set<String> defined = Set.copyOf(values.keySet());
+        given.forEach((key, text) -> {
+            if (Mask.isSetting(key)) {
+                check(key, () -> Mask.parse(key));
+                check(key, () -> NamePatterns.parse(text));
+            } else if (!defined.contains(key)) {
+                checkUndefined(key, defined);
+            }
+        });
+        if (!given.containsKey(Settings.DATABASE_PATH) && !given.containsKey(Settings.DATABASE_GLOB)) {
+            report(Settings.DATABASE_PATH, "Set database.path, or database.glob for several databases.");
+        }
+        notBoth(Settings.DATABASE_PATH, Settings.DATABASE_GLOB);
+        notBoth(Selection.TABLE_INCLUDE, Selection.TABLE_EXCLUDE);
+        notBoth(Selection.COLUMN_INCLUDE, Selection.COLUMN_EXCLUDE);
+        if (is(Settings.CAPTURE_MODE, Settings.THREE_PHASE) && is(Settings.SNAPSHOT_MODE, "initial_only")) {
+            report(
+                    Settings.SNAPSHOT_MODE,
+                    "A three-phase snapshot holds only the stable rows, and the changeset after it the newer ones. Use initial.");
+        }
+        if (given.containsKey(Settings.SNAPSHOT_REQUEST_TABLES) && !given.containsKey(Settings.SNAPSHOT_REQUEST_ID)) {
+            report(
+                    Settings.SNAPSHOT_REQUEST_ID,
+                    "Set this to any new text to have snapshot.request.tables sent again.");
+        }
+    }
+
+    public List<ConfigValue> values() {
+        return List.copyOf(values.values());
+    }
+
+    /** The configuration, unless a mistake was found. */
+    public ConnectorConfig orThrow() {
+        for (ConfigValue value : values.values()) {
+            if (!value.errorMessages().isEmpty()) {
+                throw new ConfigException(
+                        value.name() + ": " + value.errorMessages().get(0));
+            }
+        }
+        return new ConnectorConfig(given);
+    }
+
+    /** Also looks at the databases, using the settings that have passed so far. */
+    public Validation againstDatabases() {
+        Map<String, String> sound = new HashMap<>(given);
+        sound.keySet().removeIf(key -> values.containsKey(key) && failed(key));
+        sound.putIfAbsent(Settings.TOPIC_PREFIX, "prefix");
+        ConnectorConfig config = new ConnectorConfig(sound);
+        List<Table> tables = new ArrayList<>();
+        if (config.isFleet()) {
+            check(Settings.DATABASE_GLOB, () -> inspectFleet(config, tables));
+            config.stateDirectory().ifPresent(state -> check(Settings.STATE_DIR, () -> Databases.checkStore(state)));
+            if (!tables.isEmpty()) {
+                checkTables(config, tables);
+            }
+        } else if (sound.containsKey(Settings.DATABASE_PATH)) {
+            NamedDatabase database = config.onlyDatabase();
+            check(
+                    Settings.DATABASE_PATH,
+                    () -> tables.addAll(
+                            config.isThreePhase()
+                                    ? ThreePhase.tables(database.file())
+                                    : Databases.checkCapturable(database.file()).tables()));
+            if (!failed(Settings.DATABASE_PATH)) {
+                if (!config.isThreePhase()) {
+                    check(Settings.STATE_DIR, () -> Databases.checkStore(config.store(database)));
+                }
+                checkTables(config, tables);
+            }
+        }
+        return this;
+    }
+
+    private void checkUndefined(String key, Set<String> defined) {
+        String name = Settings.spelling(key);
+        if (defined.contains(name)) {
+            report(key, "%s is given twice. Keep one.".formatted(name));
+        } else if (FILTER.matcher(name).matches()) {
+            report(
+                    key,
+                    "Rowtail has no such setting, and would send what it is meant to hold back. Remove it, and use "
+                            + "table.include.list, table.exclude.list, column.include.list or column.exclude.list.");
+        } else if (DATABASE_FILTER.matcher(name).matches() && given.containsKey(Settings.DATABASE_GLOB)) {
+            report(key, "Rowtail has no such setting. Remove it, and choose the databases with database.glob.");
+        }
+    }
+
+    private static void inspectFleet(ConnectorConfig config, List<Table> tables) {
+        config.glob().orElseThrow().scan(config).stream()
+                .filter(NamedDatabase::hasReadableName)
+                .limit(FLEET_SAMPLE)
+                .forEach(database -> tables.addAll(tablesIfReadable(config, database)));
+    }
+
+    /** A broken file stops only itself, and the task reports it. */
+    private static List<Table> tablesIfReadable(ConnectorConfig config, NamedDatabase database) {
+        try {
+            return config.isThreePhase()
+                    ? ThreePhase.tables(database.file())
+                    : Databases.inspect(database.file()).tables();
+        } catch (RowtailException e) {
+            return List.of();
+        }
+    }
+
+    private void checkTables(ConnectorConfig config, List<Table> found) {
+        List<Table> tables = found.stream().distinct().toList();
+        List<String> tableNames = tables.stream().map(Table::name).toList();
+        List<String> columnNames = tables.stream()
+                .flatMap(table -> table.columns().stream().map(column -> Selection.qualified(table, column)))
+                .toList();
+        String kind = config.isThreePhase() ? "three-phase table" : "table";
+        config.given().forEach((key, text) -> {
+            switch (Mask.isSetting(key) ? Selection.COLUMN_EXCLUDE : key) {
+                case Selection.TABLE_INCLUDE, Selection.TABLE_EXCLUDE, Settings.SNAPSHOT_REQUEST_TABLES ->
+                    reportUnknown(key, kind, NamePatterns.parse(text).unknown(tableNames));
+                case Selection.COLUMN_EXCLUDE ->
+                    reportUnknown(key, COLUMN, NamePatterns.parse(text).unmatched(columnNames));
+                case Selection.COLUMN_INCLUDE, Settings.DELTA_COLUMNS ->
+                    reportUnknown(key, COLUMN, NamePatterns.parse(text).unknown(columnNames));
+                case Selection.KEY_COLUMNS ->
+                    Selection.parseKeys(text)
+                            .forEach(rule ->
+                                    reportUnknown(key, kind, rule.names().unknown(tableNames)));
+                case Settings.COLUMN_TYPES ->
+                    NamedTypes.parseRules(text)
+                            .forEach(rule ->
+                                    reportUnknown(key, COLUMN, rule.names().unknown(columnNames)));
+                default -> {}
+            }
+        });
+        Selection selection = new Selection(config.given());
+        for (Table table : tables) {
+            if (selection.captures(table)) {
+                check(keyCulprit(config, selection, table), () -> selection.key(table));
+                if (!config.getBoolean(Settings.TOPIC_PER_DATABASE)) {
+                    check(Settings.TRANSACTION_TOPIC, () -> config.topic(config.topicPrefix(), table));
+                }
+            }
+        }
+    }
+
+    /** The setting to blame if a table's key is refused. */
+    private static String keyCulprit(ConnectorConfig config, Selection selection, Table table) {
+        Optional<Column> hidden = table.key().stream()
+                .filter(column -> !selection.hasCustomKey(table) && !selection.tellsApart(table, column))
+                .findFirst();
+        if (hidden.isEmpty()) {
+            return Selection.KEY_COLUMNS;
+        }
+        String column = Selection.qualified(table, hidden.get());
+        return config.given().keySet().stream()
+                .filter(key -> Mask.isSetting(key) || key.equals(Selection.COLUMN_EXCLUDE))
+                .filter(key ->
+                        NamePatterns.parse(config.given().getOrDefault(key, "")).matches(column))
+                .findFirst()
+                .orElse(Selection.COLUMN_INCLUDE);
+    }
+
+    private void reportUnknown(String key, String kind, List<String> names) {
+        for (String name : names) {
+            report(
+                    key,
+                    "There is no %s '%s'; if it is yet to be created, or has just gone, write (%s)."
+                            .formatted(kind, name, name));
+        }
+    }
+
+    private boolean is(String key, String choice) {
+        return given.getOrDefault(key, "").strip().equalsIgnoreCase(choice);
+    }
+
+    private void notBoth(String first, String second) {
+        if (given.containsKey(first) && given.containsKey(second)) {
+            report(second, "Set %s or %s, not both.".formatted(first, second));
+        }
+    }
+
+    private void check(String key, Runnable check) {
+        try {
+            check.run();
+        } catch (RowtailException e) {
+            report(key, String.valueOf(e.getMessage()));
+        }
+    }
+
+    private boolean failed(String key) {
+        return !value(key).errorMessages().isEmpty();
+    }
+
+    private void report(String key, String message) {
+        if (!value(key).errorMessages().contains(message)) {
+            value(key).addErrorMessage(message);
+        }
+    }
+
+    private ConfigValue value(String key) {
+        return values.computeIfAbsent(key, ConfigValue::new);
+    }
+}

@@ -1,0 +1,214 @@
+package io.rowtail.connect.metrics;
+
+import static java.util.stream.Collectors.toMap;
+
+import io.rowtail.capture.ChangeStream;
+import io.rowtail.capture.Status;
+import io.rowtail.connect.config.ConnectorConfig;
+import java.lang.management.ManagementFactory;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.stream.Stream;
+import javax.management.JMException;
+import javax.management.MBeanServer;
+import javax.management.ObjectName;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A task's JMX beans, under Debezium's names. Their values are sums over the task's databases. */
+public final class Metrics {
+    private static final Logger LOG = LoggerFactory.getLogger(Metrics.class);
+    /** A task's replacement can start before it has stopped, and must not then lose its beans to that stop. */
+    private static final Map<String, Metrics> OWNERS = new HashMap<>();
+
+    private final Collection<? extends MonitoredDatabase> databases;
+    private final Counters counters;
+    private final Map<String, Object> beans;
+
+    /** @param databases a view that follows the task's */
+    public Metrics(Collection<? extends MonitoredDatabase> databases, Counters counters, ConnectorConfig config) {
+        this.databases = databases;
+        this.counters = counters;
+        String name = "debezium.sqlite:type=connector-metrics,context=%s,server=" + config.topicPrefix()
+                + (config.isFleet() ? ",task=" + config.taskId() : "");
+        beans = Map.of(name.formatted("streaming"), new Streaming(), name.formatted("snapshot"), new Snapshot());
+    }
+
+    public void register() {
+        synchronized (OWNERS) {
+            beans.forEach((name, bean) -> {
+                OWNERS.put(name, this);
+                publish(name, true);
+            });
+        }
+    }
+
+    public void unregister() {
+        synchronized (OWNERS) {
+            beans.keySet().stream().filter(name -> OWNERS.remove(name, this)).forEach(name -> publish(name, false));
+        }
+    }
+
+    private void publish(String name, boolean present) {
+        MBeanServer server = ManagementFactory.getPlatformMBeanServer();
+        try {
+            ObjectName objectName = new ObjectName(name);
+            if (server.isRegistered(objectName)) {
+                server.unregisterMBean(objectName);
+            }
+            if (present) {
+                server.registerMBean(beans.get(name), objectName);
+            }
+        } catch (JMException e) {
+            LOG.warn("Could not update the JMX bean {}", name, e);
+        }
+    }
+
+    private Stream<ChangeStream> streams() {
+        return databases.stream().flatMap(database -> database.stream().stream());
+    }
+
+    private Stream<Status> recordings() {
+        return streams().flatMap(stream -> stream.recording().stream());
+    }
+
+    private String[] capturedTables() {
+        return streams()
+                .flatMap(stream -> stream.progress().tables().stream())
+                .distinct()
+                .sorted()
+                .toArray(String[]::new);
+    }
+
+    private static boolean isWaiting(ChangeStream stream) {
+        return stream.recording()
+                .filter(status -> status.state() == Status.State.WAITING)
+                .isPresent();
+    }
+
+    private final class Streaming implements StreamingMetrics {
+        @Override
+        public boolean isConnected() {
+            return databases.stream()
+                    .allMatch(database -> database.stream()
+                            .filter(stream -> !isWaiting(stream))
+                            .isPresent());
+        }
+
+        @Override
+        public long getMilliSecondsBehindSource() {
+            return counters.behindMillis;
+        }
+
+        @Override
+        public long getMilliSecondsSinceLastEvent() {
+            long last = counters.lastEventAtMillis;
+            return last < 0 ? -1 : System.currentTimeMillis() - last;
+        }
+
+        @Override
+        public long getTotalNumberOfEventsSeen() {
+            return counters.creates.sum() + counters.updates.sum() + counters.deletes.sum();
+        }
+
+        @Override
+        public long getTotalNumberOfCreateEventsSeen() {
+            return counters.creates.sum();
+        }
+
+        @Override
+        public long getTotalNumberOfUpdateEventsSeen() {
+            return counters.updates.sum();
+        }
+
+        @Override
+        public long getTotalNumberOfDeleteEventsSeen() {
+            return counters.deletes.sum();
+        }
+
+        @Override
+        public long getNumberOfCommittedTransactions() {
+            return counters.transactions.sum();
+        }
+
+        @Override
+        public String[] getCapturedTables() {
+            return capturedTables();
+        }
+
+        @Override
+        public long getJournalBytes() {
+            return recordings().mapToLong(Status::journalBytes).sum();
+        }
+
+        @Override
+        public long getWalBytes() {
+            return recordings().mapToLong(Status::walBytes).sum();
+        }
+
+        @Override
+        public long getNumberOfCatchUps() {
+            return counters.catchUps.sum();
+        }
+
+        @Override
+        public long getNumberOfMisfitValues() {
+            return counters.misfits.sum();
+        }
+
+        @Override
+        public long getNumberOfDatabases() {
+            return databases.size();
+        }
+
+        @Override
+        public long getNumberOfFailedDatabases() {
+            return databases.stream()
+                    .filter(database -> database.isFailing()
+                            || database.stream().filter(Metrics::isWaiting).isPresent())
+                    .count();
+        }
+    }
+
+    private final class Snapshot implements SnapshotMetrics {
+        @Override
+        public boolean isSnapshotRunning() {
+            return streams().anyMatch(stream -> stream.progress().snapshotPending());
+        }
+
+        @Override
+        public boolean isSnapshotCompleted() {
+            return databases.stream()
+                    .allMatch(database -> database.stream()
+                            .map(stream -> !stream.progress().snapshotPending())
+                            .orElseGet(database::isClosed));
+        }
+
+        @Override
+        public int getRemainingTableCount() {
+            return streams()
+                    .mapToInt(stream -> stream.progress().snapshotTablesLeft())
+                    .sum();
+        }
+
+        @Override
+        public Map<String, Long> getRowsScanned() {
+            return counters.snapshotRows.entrySet().stream()
+                    .collect(toMap(Map.Entry::getKey, table -> table.getValue().sum()));
+        }
+
+        @Override
+        public long getTotalNumberOfEventsSeen() {
+            return counters.snapshotRows.values().stream()
+                    .mapToLong(LongAdder::sum)
+                    .sum();
+        }
+
+        @Override
+        public String[] getCapturedTables() {
+            return capturedTables();
+        }
+    }
+}

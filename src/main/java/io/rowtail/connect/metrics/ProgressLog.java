@@ -1,0 +1,65 @@
+package io.rowtail.connect.metrics;
+
+import io.rowtail.capture.ChangeStream;
+import io.rowtail.capture.Event;
+import io.rowtail.capture.Status;
+import io.rowtail.diff.RowChange;
+import java.util.concurrent.TimeUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Logs how a database's first copy, catch-up or snapshot is getting on. Guarded by its runner's lock. */
+public final class ProgressLog {
+    private static final Logger LOG = LoggerFactory.getLogger(ProgressLog.class);
+    private static final long INTERVAL_NANOS = TimeUnit.SECONDS.toNanos(10);
+
+    private final String database;
+    private long reportedAtNanos = System.nanoTime();
+    private boolean inSnapshot;
+    private String table = "";
+    private long rows;
+
+    public ProgressLog(String database) {
+        this.database = database;
+    }
+
+    public void count(Event event) {
+        if (!event.inSnapshot()) {
+            return;
+        }
+        if (!inSnapshot) {
+            LOG.info("Snapshot of {} started", database);
+            rows = 0;
+        }
+        inSnapshot = !event.last();
+        table = event.change().table().name();
+        rows += event.change() instanceof RowChange ? 1 : 0;
+        if (event.last()) {
+            LOG.info("Snapshot of {} finished: {} rows", database, rows);
+        }
+    }
+
+    public void report(ChangeStream stream) {
+        if (System.nanoTime() - reportedAtNanos < INTERVAL_NANOS) {
+            return;
+        }
+        reportedAtNanos = System.nanoTime();
+        Status status = stream.recording().orElse(null);
+        if (status != null && (status.state() == Status.State.COPYING || status.state() == Status.State.CATCHING_UP)) {
+            String work = status.state() == Status.State.COPYING ? "First copy" : "Catch-up";
+            LOG.info(
+                    "{} of {}: {} of {} MiB",
+                    work,
+                    database,
+                    status.scannedBytes() >> 20,
+                    status.databaseBytes() >> 20);
+        } else if (inSnapshot) {
+            LOG.info(
+                    "Snapshot of {}: {} rows, at table {}, {} tables left",
+                    database,
+                    rows,
+                    table,
+                    stream.progress().snapshotTablesLeft());
+        }
+    }
+}

@@ -1,0 +1,37 @@
+package io.rowtail.connect.metrics;
+
+import javax.management.MXBean;
+
+/** The attributes of {@code context=streaming}, which docs/monitoring.md describes. JMX needs this to be public. */
+@MXBean
+public interface StreamingMetrics {
+    boolean isConnected();
+
+    long getMilliSecondsBehindSource();
+
+    long getMilliSecondsSinceLastEvent();
+
+    long getTotalNumberOfEventsSeen();
+
+    long getTotalNumberOfCreateEventsSeen();
+
+    long getTotalNumberOfUpdateEventsSeen();
+
+    long getTotalNumberOfDeleteEventsSeen();
+
+    long getNumberOfCommittedTransactions();
+
+    String[] getCapturedTables();
+
+    long getJournalBytes();
+
+    long getWalBytes();
+
+    long getNumberOfCatchUps();
+
+    long getNumberOfMisfitValues();
+
+    long getNumberOfDatabases();
+
+    long getNumberOfFailedDatabases();
+}

@@ -1,0 +1,78 @@
+package io.rowtail.connect.record;
+
+import java.math.BigDecimal;
+import java.util.Map;
+import org.apache.kafka.connect.data.Field;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.Struct;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Bounds what a record takes once JsonConverter, the wordiest common converter, has written it. The task has to
+ * refuse a large record itself: the producer's error names no column, and errors.tolerance=all would skip the row.
+ */
+public final class RecordSize {
+    /** How many times {@link #rough} the JSON can be: a control character takes a six-byte escape. */
+    public static final int MAX_EXPANSION = 6;
+
+    private static final long NUMBER_BYTES = 24;
+    /** The punctuation and keywords with which JSON declares one field and introduces its value. */
+    private static final int FIELD_BYTES = 100;
+
+    private RecordSize() {}
+
+    public static long overhead(Schema schema) {
+        long bytes = FIELD_BYTES + json(schema.name());
+        if (schema.parameters() != null) {
+            for (Map.Entry<String, String> parameter : schema.parameters().entrySet()) {
+                bytes += json(parameter.getKey()) + json(parameter.getValue());
+            }
+        }
+        if (schema.type() == Schema.Type.STRUCT) {
+            for (Field field : schema.fields()) {
+                bytes += 2 * json(field.name()) + overhead(field.schema());
+            }
+        }
+        return bytes;
+    }
+
+    /** About what a value takes on the heap, found without reading its text. */
+    public static long rough(@Nullable Object value) {
+        if (value instanceof Struct struct) {
+            long bytes = 0;
+            for (Field field : struct.schema().fields()) {
+                bytes += rough(struct.get(field));
+            }
+            return bytes;
+        }
+        if (value instanceof String text) {
+            return NUMBER_BYTES + text.length();
+        }
+        if (value instanceof BigDecimal decimal) {
+            return NUMBER_BYTES + decimal.precision();
+        }
+        return value instanceof byte[] bytes ? NUMBER_BYTES + bytes.length : NUMBER_BYTES;
+    }
+
+    public static long json(@Nullable Object value) {
+        if (value instanceof Struct struct) {
+            return struct.schema().fields().stream()
+                    .mapToLong(field -> json(struct.get(field)))
+                    .sum();
+        }
+        if (value instanceof String text) {
+            return 4 + text.chars().mapToLong(RecordSize::jsonChar).sum();
+        }
+        return value instanceof byte[] bytes ? 6 + bytes.length * 4L / 3 : rough(value);
+    }
+
+    private static long jsonChar(int c) {
+        if (c == '"' || c == '\\' || c == '\n' || c == '\r' || c == '\t') {
+            return 2;
+        }
+        if (c < ' ' || Character.isSurrogate((char) c)) {
+            return MAX_EXPANSION;
+        }
+        return c < 0x80 ? 1 : c < 0x800 ? 2 : 3;
+    }
+}

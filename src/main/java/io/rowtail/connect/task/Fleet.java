@@ -1,0 +1,127 @@
+package io.rowtail.connect.task;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.rowtail.ReadyQueue;
+import io.rowtail.RowtailException;
+import io.rowtail.connect.config.NamedDatabase;
+import io.rowtail.connect.config.Settings;
+import io.rowtail.store.Position;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.zip.CRC32;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The databases of one task; with database.path there is one. Those that have work queue up, and one with work left
+ * after its turn goes to the back. So an idle database costs a poll nothing, and a busy one starves no other.
+ */
+final class Fleet {
+    private static final Logger LOG = LoggerFactory.getLogger(Fleet.class);
+    /** How long the first record of a batch may wait for more databases' turns. */
+    private static final long MAX_ROUND_NANOS = MILLISECONDS.toNanos(10);
+
+    private final TaskScope scope;
+    private final StreamOpener opener;
+    private final Map<String, DatabaseRunner> runners = new ConcurrentHashMap<>();
+    private final ReadyQueue<DatabaseRunner> ready = new ReadyQueue<>();
+    /** How far the files that have gone were sent, which the stored offsets may not say yet when one comes back. */
+    private final Map<String, Position> departed = new HashMap<>();
+
+    private volatile @Nullable Throwable failure;
+    private boolean closed;
+
+    Fleet(TaskScope scope, StreamOpener opener) {
+        this.opener = opener;
+        this.scope = scope;
+    }
+
+    Collection<DatabaseRunner> runners() {
+        return runners.values();
+    }
+
+    /** Follows this task's share of these databases from now on, and no others. */
+    void update(List<NamedDatabase> databases) {
+        // Forgotten only once closed, so that a file that comes back cannot have two runners.
+        for (DatabaseRunner runner : List.copyOf(runners.values())) {
+            if (runner.isLeaving() && runner.isClosed()) {
+                runner.unacknowledged().ifPresent(position -> departed.put(runner.database.name(), position));
+                runners.remove(runner.database.name());
+            }
+        }
+        Set<String> present = new HashSet<>();
+        for (NamedDatabase database : databases) {
+            present.add(database.name());
+            if (!runners.containsKey(database.name()) && isOurs(database)) {
+                add(database);
+            }
+        }
+        for (DatabaseRunner runner : runners.values()) {
+            if (!present.contains(runner.database.name())) {
+                if (!runner.isLeaving()) {
+                    LOG.info(
+                            "Releasing {}, which is gone. Its rows are not reported as deleted, and its store stays.",
+                            runner.database.file());
+                }
+                runner.leave();
+            }
+        }
+    }
+
+    /** Gives the databases that have work a turn each, waiting for the first if need be. */
+    Batch poll(long waitNanos) throws InterruptedException {
+        Throwable cause = failure;
+        if (cause != null) {
+            throw new ConnectException(
+                    cause instanceof RowtailException ? cause.getMessage() : cause.toString(), cause);
+        }
+        Batch batch = new Batch(scope.config().getInt(Settings.MAX_BATCH_SIZE));
+        DatabaseRunner next = ready.poll(waitNanos);
+        long start = System.nanoTime();
+        while (next != null) {
+
+            next.poll(batch);
+            next = batch.room() > 0 && System.nanoTime() - start < MAX_ROUND_NANOS ? ready.poll(0) : null;
+        }
+        return batch;
+    }
+
+    /** Makes the next poll fail the task. The records that precede the failure still go out. */
+    void fail(Throwable cause) {
+        failure = cause;
+    }
+
+    synchronized void close() {
+        closed = true;
+        runners.values().forEach(DatabaseRunner::close);
+    }
+
+    synchronized void closeInOutage(Duration limit) {
+        closed = true;
+        runners.values().forEach(runner -> runner.closeInOutage(limit));
+    }
+
+    private synchronized void add(NamedDatabase database) {
+        if (!closed) {
+            Position sent = departed.remove(database.name());
+            runners.put(database.name(), new DatabaseRunner(database, sent, scope, opener, ready::add, this::fail));
+        }
+    }
+
+    /** By name alone, so that tasks agree without talking, and files come and go without moving others. */
+    private boolean isOurs(NamedDatabase database) {
+        CRC32 hash = new CRC32();
+        hash.update(database.name().getBytes(UTF_8));
+        return hash.getValue() % scope.config().taskCount() == scope.config().taskId();
+    }
+}

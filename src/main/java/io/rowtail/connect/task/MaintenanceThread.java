@@ -1,0 +1,151 @@
+package io.rowtail.connect.task;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.rowtail.RowtailException;
+import io.rowtail.connect.config.ConnectorConfig;
+import io.rowtail.connect.config.DatabaseGlob;
+import io.rowtail.connect.config.Offsets;
+import java.nio.file.Files;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Predicate;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.connect.storage.OffsetStorageReader;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A task's one extra thread, which does all that is too slow for {@code poll}: it finds databases, opens them, and
+ * tells them which offsets Connect has stored. It is never interrupted, as that closes the file being read.
+ */
+final class MaintenanceThread {
+    private static final Logger LOG = LoggerFactory.getLogger(MaintenanceThread.class);
+    private static final long OPEN_MILLIS = 250;
+    private static final long TEND_MILLIS = 1000;
+    private static final long SCAN_MILLIS = 2000;
+    /** Well within the five seconds after which the worker abandons a task that is stopping. */
+    private static final long PROBE_MILLIS = 2000;
+    /** Few enough that their offsets are still fresh when the last one opens. */
+    private static final int OPENS_PER_READ = 100;
+
+    private final Fleet fleet;
+    private final ConnectorConfig config;
+    private final OffsetStorageReader offsets;
+    private final AtomicBoolean committed = new AtomicBoolean();
+    private final ScheduledExecutorService thread;
+
+    MaintenanceThread(Fleet fleet, ConnectorConfig config, OffsetStorageReader offsets) {
+        this.fleet = fleet;
+        this.config = config;
+        this.offsets = offsets;
+        thread = Executors.newSingleThreadScheduledExecutor(this::newThread);
+        repeat(0, OPEN_MILLIS, this::open);
+        repeat(OPEN_MILLIS, OPEN_MILLIS, this::acknowledge);
+        repeat(TEND_MILLIS, TEND_MILLIS, () -> fleet.runners().forEach(DatabaseRunner::tend));
+        config.glob().ifPresent(glob -> repeat(SCAN_MILLIS, SCAN_MILLIS, () -> scan(glob)));
+    }
+
+    /** Connect has stored some offsets, though it does not say which. */
+    void offsetsCommitted() {
+        committed.set(true);
+    }
+
+    /** Does not wait: the thread may be stuck reading offsets, and it opens nothing once the fleet is closed. */
+    void stop() {
+        thread.shutdown();
+    }
+
+    /**
+     * Whether Kafka answers, which tells an ordinary stop from one that an outage has caused. It also passes on first
+     * offsets, without which a store would take a reset of the offsets for its own first start.
+     */
+    boolean reachesKafka() {
+        Runnable probe = () -> {
+            offsets.offset(Offsets.partition(config.topicPrefix(), null));
+            acknowledge(DatabaseRunner::awaitsFirstOffset);
+        };
+        // Not on this object's own thread, which may be busy with something else.
+        return CompletableFuture.runAsync(probe, this::startThread)
+                .orTimeout(PROBE_MILLIS, MILLISECONDS)
+                .handle((done, failure) -> failure == null)
+                .join();
+    }
+
+    private void startThread(Runnable work) {
+        newThread(work).start();
+    }
+
+    private Thread newThread(Runnable work) {
+        Thread daemon = new Thread(work, "rowtail-task-" + config.topicPrefix() + "-" + config.taskId());
+        daemon.setDaemon(true);
+        return daemon;
+    }
+
+    private void open() {
+        List<DatabaseRunner> due =
+                fleet.runners().stream().filter(DatabaseRunner::isDueToOpen).toList();
+        for (int from = 0; from < due.size() && !thread.isShutdown(); from += OPENS_PER_READ) {
+            List<DatabaseRunner> some = due.subList(from, Math.min(due.size(), from + OPENS_PER_READ));
+            Map<Map<String, String>, Map<String, Object>> stored = read(some);
+            FreeDescriptors descriptors = new FreeDescriptors();
+            for (DatabaseRunner runner : some) {
+                descriptors
+                        .take()
+                        .ifPresentOrElse(runner::fail, () -> runner.open(stored.get(runner.database.partition())));
+            }
+        }
+    }
+
+    private void acknowledge() {
+        if (committed.getAndSet(false)) {
+            acknowledge(DatabaseRunner::awaitsOffset);
+        }
+    }
+
+    private void acknowledge(Predicate<DatabaseRunner> isBehind) {
+        List<DatabaseRunner> behind = fleet.runners().stream().filter(isBehind).toList();
+        if (!behind.isEmpty()) {
+            Map<Map<String, String>, Map<String, Object>> stored = read(behind);
+            behind.forEach(runner -> runner.acknowledge(stored.get(runner.database.partition())));
+        }
+    }
+
+    private void scan(DatabaseGlob glob) {
+        try {
+            fleet.update(glob.scan(config));
+        } catch (RowtailException e) {
+            if (!Files.isDirectory(glob.root())) {
+                throw e;
+            }
+            LOG.warn("Could not list {}, and will try again", glob.root(), e.getCause());
+        }
+    }
+
+    private Map<Map<String, String>, Map<String, Object>> read(List<DatabaseRunner> runners) {
+        return offsets.offsets(
+                runners.stream().map(runner -> runner.database.partition()).toList());
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // Nothing is left for the future to report.
+    private void repeat(long delayMillis, long periodMillis, Runnable chore) {
+        Runnable guarded = () -> {
+            try {
+                chore.run();
+            } catch (KafkaException e) {
+                // The reader also throws once the task has been cancelled.
+                if (!thread.isShutdown()) {
+                    LOG.warn("Could not read the stored offsets, and will try again: {}", e.toString());
+                    committed.set(true);
+                }
+            } catch (RuntimeException | Error e) {
+                fleet.fail(e);
+            }
+        };
+        thread.scheduleWithFixedDelay(guarded, delayMillis, periodMillis, MILLISECONDS);
+    }
+}

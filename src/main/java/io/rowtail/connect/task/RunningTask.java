@@ -1,0 +1,101 @@
+package io.rowtail.connect.task;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.rowtail.EngineLog;
+import io.rowtail.RowtailException;
+import io.rowtail.Scheduler;
+import io.rowtail.capture.Engine;
+import io.rowtail.connect.config.ConnectorConfig;
+import io.rowtail.connect.config.Settings;
+import io.rowtail.connect.metrics.Metrics;
+import io.rowtail.connect.record.Metadata;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.BiConsumer;
+import java.util.logging.Level;
+import java.util.logging.LogRecord;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.apache.kafka.connect.source.SourceRecord;
+import org.apache.kafka.connect.storage.OffsetStorageReader;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A task between its start and its stop. Only {@link #offsetsCommitted} is for another thread than the task's. */
+public final class RunningTask {
+    private static final Logger LOG = LoggerFactory.getLogger(RunningTask.class);
+
+    /** The worker can only stop or pause a task between polls. */
+    private static final long MAX_WAIT_NANOS = MILLISECONDS.toNanos(100);
+
+    /** The worker's, since these streams outlive their tasks, and keep their stores' POSIX locks for the process. */
+    private static final DetachedStreams DETACHED = new DetachedStreams(Scheduler.onThreads("rowtail-detached", 1));
+
+    static {
+        EngineLog.sendTo(Level.FINE, RunningTask::log);
+    }
+
+    private final ConnectorConfig config;
+    private final Fleet fleet;
+    private final MaintenanceThread maintenance;
+    private final Metrics metrics;
+    private final long heartbeatNanos;
+    private long nextHeartbeatAtNanos = System.nanoTime();
+
+    /** @param wholeTransactions whether no poll may end inside a database's transaction */
+    public RunningTask(ConnectorConfig config, OffsetStorageReader offsets, boolean wholeTransactions) {
+        this.config = config;
+        TaskScope scope = TaskScope.of(config, wholeTransactions, System::nanoTime);
+        fleet = new Fleet(scope, new CaptureModes(config, scope.records().selection(), Engine.SHARED, DETACHED));
+        try {
+            fleet.update(config.glob().map(glob -> glob.scan(config)).orElseGet(() -> List.of(config.onlyDatabase())));
+        } catch (RowtailException e) {
+            throw new ConnectException(e.getMessage(), e);
+        }
+        heartbeatNanos = MILLISECONDS.toNanos(config.getInt(Settings.HEARTBEAT_INTERVAL));
+        maintenance = new MaintenanceThread(fleet, config, offsets);
+        metrics = new Metrics(fleet.runners(), scope.counters(), config);
+        metrics.register();
+    }
+
+    public List<SourceRecord> poll() throws InterruptedException {
+        long untilHeartbeat = heartbeatNanos == 0 ? Long.MAX_VALUE : nextHeartbeatAtNanos - System.nanoTime();
+        List<SourceRecord> records = fleet.poll(Math.min(MAX_WAIT_NANOS, untilHeartbeat)).records;
+        if (untilHeartbeat <= 0) {
+            records.add(Metadata.heartbeat(config));
+            nextHeartbeatAtNanos = System.nanoTime() + heartbeatNanos;
+        }
+        return records;
+    }
+
+    public void offsetsCommitted() {
+        maintenance.offsetsCommitted();
+    }
+
+    public void stop() {
+        maintenance.stop();
+        Duration limit = Duration.ofMillis(config.getInt(Settings.OUTAGE_FOLLOW));
+        if (limit.isZero() || maintenance.reachesKafka()) {
+            fleet.close();
+        } else {
+            LOG.warn(
+                    "Stopping without an answer from Kafka. The databases stay followed until a task takes over, for at most {} s.",
+                    limit.toSeconds());
+            fleet.closeInOutage(limit);
+        }
+        metrics.unregister();
+    }
+
+    /** Passes the engine's messages to the worker's log. Older workers have SLF4J 1, which cannot take a level. */
+    private static void log(LogRecord record, String text) {
+        Logger logger = LoggerFactory.getLogger(record.getLoggerName());
+        int level = record.getLevel().intValue();
+        BiConsumer<String, @Nullable Throwable> atLevel = level >= Level.SEVERE.intValue()
+                ? logger::error
+                : level >= Level.WARNING.intValue()
+                        ? logger::warn
+                        : level >= Level.INFO.intValue() ? logger::info : logger::debug;
+        atLevel.accept(text, record.getThrown());
+    }
+}

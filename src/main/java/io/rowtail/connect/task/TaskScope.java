@@ -1,0 +1,25 @@
+package io.rowtail.connect.task;
+
+import io.rowtail.connect.config.ConnectorConfig;
+import io.rowtail.connect.metrics.Counters;
+import io.rowtail.connect.record.RecordScope;
+import io.rowtail.selection.Selection;
+import java.util.function.LongSupplier;
+
+/**
+ * What the databases of one task share.
+ *
+ * @param clock as {@link System#nanoTime}
+ */
+record TaskScope(
+        ConnectorConfig config, RecordScope records, Counters counters, WholeTransactions held, LongSupplier clock) {
+    static TaskScope of(ConnectorConfig config, boolean wholeTransactions, LongSupplier clock) {
+        Counters counters = new Counters();
+        return new TaskScope(
+                config,
+                RecordScope.of(config, new Selection(config.given()), counters.misfits()),
+                counters,
+                new WholeTransactions(wholeTransactions, config.transactionMaxBytes()),
+                clock);
+    }
+}

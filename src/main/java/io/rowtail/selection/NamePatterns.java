@@ -1,0 +1,90 @@
+package io.rowtail.selection;
+
+import io.rowtail.RowtailException;
+import java.util.Collection;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.regex.PatternSyntaxException;
+
+/**
+ * A list in Debezium's form: comma-separated regular expressions that must match a whole name, in any letter case.
+ * A name can also be given as it is spelled ({@code a$1}), and after SQLite's name for the schema, {@code main}.
+ */
+public record NamePatterns(List<Pattern> patterns) {
+    private static final Pattern COMMA = Pattern.compile("(?<!\\\\),(?![^{]*})");
+    // Other patterns are not tried on the qualified name, where "m.*" would match every table.
+    private static final Pattern QUALIFIED = Pattern.compile("(?i)[(^]*(main|\\(?\\.[*+]\\)?)\\\\?\\.");
+    private static final Pattern OPERATOR = Pattern.compile("[\\\\\\[({*+?|^]");
+    /** Such as {@code public.user.*}, but not {@code user.*}. */
+    private static final Pattern PREFIXED = Pattern.compile("\\^?\\w+(\\\\\\.|\\.\\w)");
+
+    private static final Pattern PARENTHESES = Pattern.compile("(?s)\\((.*)\\)");
+
+    public static NamePatterns parse(String list) {
+        List<Pattern> patterns = COMMA.splitAsStream(list)
+                .map(String::strip)
+                .filter(text -> !text.isEmpty())
+                .map(NamePatterns::compile)
+                .toList();
+        if (patterns.isEmpty() && !list.isBlank()) {
+            throw new RowtailException("The list has commas but no name.");
+        }
+        return new NamePatterns(patterns);
+    }
+
+    public boolean isEmpty() {
+        return patterns.isEmpty();
+    }
+
+    public boolean matches(String name) {
+        return patterns.stream().anyMatch(pattern -> matches(pattern, name));
+    }
+
+    /** Whether the list spells this name out, rather than covering it with a wildcard. */
+    boolean names(String name) {
+        return patterns.stream().anyMatch(pattern -> spells(pattern, name));
+    }
+
+    /** The patterns that match none of these names, but for those in parentheses, which need not. */
+    public List<String> unmatched(Collection<String> names) {
+        return patterns.stream()
+                .filter(pattern -> names.stream().noneMatch(name -> matches(pattern, name)))
+                .map(Pattern::pattern)
+                .filter(text -> !PARENTHESES.matcher(text).matches())
+                .toList();
+    }
+
+    /** The unmatched patterns that are most likely mistakes: plain names, and those that start with one and a dot. */
+    public List<String> unknown(Collection<String> names) {
+        return unmatched(names).stream()
+                .filter(text -> !OPERATOR.matcher(text.replace("\\.", ".")).find()
+                        || PREFIXED.matcher(text).lookingAt())
+                .toList();
+    }
+
+    static boolean matches(Pattern pattern, String name) {
+        return spells(pattern, name)
+                || pattern.matcher(name).matches()
+                || (QUALIFIED.matcher(pattern.pattern()).lookingAt()
+                        && pattern.matcher("main." + name).matches());
+    }
+
+    private static boolean spells(Pattern pattern, String name) {
+        String text = pattern.pattern().replace("\\.", ".");
+        Matcher inner = PARENTHESES.matcher(text);
+        return spells(text, name) || (inner.matches() && spells(inner.group(1), name));
+    }
+
+    private static boolean spells(String text, String name) {
+        return text.equalsIgnoreCase(name) || text.equalsIgnoreCase("main." + name);
+    }
+
+    private static Pattern compile(String text) {
+        try {
+            return Pattern.compile(text, Pattern.CASE_INSENSITIVE | Pattern.UNICODE_CASE | Pattern.DOTALL);
+        } catch (PatternSyntaxException e) {
+            throw new RowtailException("'%s' is not a regular expression: %s.".formatted(text, e.getDescription()), e);
+        }
+    }
+}

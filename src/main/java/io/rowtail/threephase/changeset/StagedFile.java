@@ -1,0 +1,102 @@
+package io.rowtail.threephase.changeset;
+
+import io.rowtail.RowtailException;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.DirectoryStream;
+import java.nio.file.FileSystemException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFileAttributes;
+import java.nio.file.attribute.PosixFilePermission;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** A hidden file that takes its real name only when it is whole and durable. */
+final class StagedFile implements AutoCloseable {
+    private static final String SUFFIX = ".rowtail-draft";
+
+    final Path path;
+    private final Path target;
+    private final Path directory;
+
+    /** @param database whose rows the file will hold, and whose permissions it therefore gets */
+    StagedFile(Path target, Path database) throws IOException {
+        this.target = target;
+        directory = target.toAbsolutePath().resolveSibling("");
+        // Without a changeset's number, since a checkpoint may leave that one unwritten for good.
+        String prefix = "." + target.getFileName().toString().replaceFirst("^\\d+\\.(?=changeset$)", "") + ".";
+        createDirectories(directory);
+        deleteAbandoned(prefix);
+        path = Files.createTempFile(directory, prefix + ProcessHandle.current().pid() + ".", SUFFIX);
+        copyAccess(database, path);
+    }
+
+    /** Opens the file to no more accounts than the database is open to. */
+    static void copyAccess(Path database, Path file) throws IOException {
+        PosixFileAttributes access = Files.readAttributes(database, PosixFileAttributes.class);
+        Set<PosixFilePermission> permissions = new HashSet<>(access.permissions());
+        try {
+            Files.setAttribute(file, "posix:group", access.group());
+        } catch (FileSystemException e) {
+            // This account is not in that group, and its own gets what everyone gets.
+            permissions.remove(PosixFilePermission.GROUP_WRITE);
+            if (!permissions.contains(PosixFilePermission.OTHERS_READ)) {
+                permissions.remove(PosixFilePermission.GROUP_READ);
+            }
+        }
+        Files.setPosixFilePermissions(file, permissions);
+    }
+
+    void publish() throws IOException {
+        sync(path);
+        Files.move(path, target, StandardCopyOption.ATOMIC_MOVE);
+        sync(directory);
+    }
+
+    @Override
+    public void close() throws IOException {
+        Files.deleteIfExists(path);
+    }
+
+    static void createDirectories(Path directory) throws IOException {
+        if (!Files.isDirectory(directory)) {
+            if (Files.exists(directory)) {
+                throw new RowtailException("%s is not a directory. Give another path.".formatted(directory));
+            }
+            Path parent = directory.toAbsolutePath().resolveSibling("");
+            createDirectories(parent);
+            Files.createDirectories(directory);
+            sync(parent);
+        }
+    }
+
+    static void sync(Path file) throws IOException {
+        try (FileChannel channel = FileChannel.open(file, StandardOpenOption.READ)) {
+            channel.force(true);
+        }
+    }
+
+    /**
+     * Those that a killed process left, with their SQLite side files. Were a running one's deleted too, runs that
+     * overlap would never finish. In a container each run may have the same process id.
+     */
+    private void deleteAbandoned(String prefix) throws IOException {
+        Pattern draft = Pattern.compile(Pattern.quote(prefix) + "(\\d{1,18})\\.\\d+" + Pattern.quote(SUFFIX) + ".*");
+        try (DirectoryStream<Path> files = Files.newDirectoryStream(directory)) {
+            for (Path file : files) {
+                Matcher name = draft.matcher(file.getFileName().toString());
+                if (name.matches()
+                        && ProcessHandle.of(Long.parseLong(name.group(1)))
+                                .map(ProcessHandle.current()::equals)
+                                .orElse(true)) {
+                    Files.deleteIfExists(file);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,234 @@
+package io.rowtail.threephase.stream;
+
+import static java.util.stream.Collectors.toSet;
+
+import io.rowtail.RowtailException;
+import io.rowtail.capture.CaptureOptions;
+import io.rowtail.capture.StreamOptions;
+import io.rowtail.schema.Table;
+import io.rowtail.store.Position;
+import io.rowtail.threephase.table.ConflictException;
+import io.rowtail.threephase.table.LedgerState;
+import io.rowtail.threephase.table.LedgerState.Step;
+import io.rowtail.threephase.table.PhasedTable;
+import io.rowtail.threephase.table.SourceDatabase;
+import io.rowtail.threephase.table.SqlSession.Transaction;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides which snapshot or changeset one reader gets next, and keeps its {@link FeedCursor} in the database. No call
+ * does more than a turn of work. For one thread at a time.
+ */
+final class ChangesetFeed {
+    /** What a step has led to. */
+    sealed interface Outcome {}
+
+    /** The same transaction comes again until it is completed. */
+    record Ready(FeedCursor cursor, FeedCursor.Open open) implements Outcome {}
+
+    enum NotReady implements Outcome {
+        /** There is more to do, once the application has had its turn. */
+        BUSY,
+        IDLE
+    }
+
+    private final SourceDatabase source;
+    private final String reader;
+    private final StreamOptions options;
+    private final @Nullable Object fileKey;
+    private FeedCursor cursor;
+    private List<Table> tables = List.of();
+
+    /**
+     * Writes the feed's place into the database, and asks for the snapshots that the options want. A feed that has had
+     * a position starts afresh if the reader has none.
+     *
+     * @param reader the name under which the database remembers the feed
+     * @throws FeedLostException if the position is not one of this feed's
+     */
+    ChangesetFeed(SourceDatabase source, String reader, StreamOptions options) {
+        Position kept = options.start().position();
+        this.reader = reader;
+        this.source = source;
+        this.options = options;
+        fileKey = fileKey();
+        source.prepare();
+        try (Transaction transaction = source.database().write()) {
+            FeedCursor found = FeedCursor.read(source.ledger(), reader);
+            if (options.start().afresh() || (kept == null && (found == null || found.stored() > 0))) {
+                found = FeedCursor.fresh(
+                        found == null ? 0 : found.number(), source.state().stable());
+            } else if (found == null || (kept != null && !fits(kept, found))) {
+                throw FeedLostException.unknownPosition(source.database().file());
+            }
+            // A table that is left out misses changes, so it needs a snapshot if it comes back.
+            Map<String, String> known = new TreeMap<>(found.known());
+            known.keySet().retainAll(definitions().keySet());
+            cursor = found.knowing(known);
+            cursor.write(source.ledger(), reader);
+            transaction.commit();
+        }
+        StreamOptions.Snapshots snapshots = options.snapshots();
+        if (snapshots.when() == CaptureOptions.Snapshot.ALWAYS) {
+            snapshot(table -> true, cursor.request());
+        }
+        if (snapshots.request() != null && !snapshots.request().equals(cursor.request())) {
+            snapshot(snapshots.requestedTables(), snapshots.request());
+        }
+    }
+
+    private static boolean fits(Position kept, FeedCursor cursor) {
+        return kept.store().equals(cursor.feed())
+                && kept.transaction() >= cursor.stored()
+                && kept.transaction() <= cursor.number();
+    }
+
+    /**
+     * Takes one step.
+     *
+     * @throws FeedLostException if changes have gone past this feed
+     */
+    Outcome next() {
+        try {
+            if (cursor.open() == null && !step()) {
+                return NotReady.IDLE;
+            }
+        } catch (ConflictException.Locked e) {
+            return NotReady.BUSY;
+        }
+        FeedCursor.Open open = cursor.open();
+        return open == null ? NotReady.BUSY : new Ready(cursor, open);
+    }
+
+    /**
+     * Ends the open transaction, which lets the next steps clean it up. Call it only once all of it is safe.
+     *
+     * @param positionKept whether the reader has kept a position in it; one that had nothing for the reader needs none
+     * @return false if the database was locked, and the call must be repeated
+     */
+    boolean complete(boolean positionKept) {
+        try {
+            save(cursor.complete(positionKept));
+            return true;
+        } catch (ConflictException.Locked e) {
+            return false;
+        }
+    }
+
+    /** The tables that are delivered, as they were last seen. */
+    List<Table> tables() {
+        return tables;
+    }
+
+    Map<String, String> notes() {
+        return source.ledger().get(notesSection());
+    }
+
+    void putNotes(Map<String, String> notes) {
+        try (Transaction transaction = source.database().write()) {
+            source.ledger().put(notesSection(), notes);
+            transaction.commit();
+        }
+    }
+
+    /** Returns false if there was nothing to do. */
+    private boolean step() {
+        source.database().read(this::checkCursor);
+        LedgerState state = source.prepare();
+        if (state.step() != Step.SETTLED && state.content().equals(cursor.content())) {
+            source.settle(state);
+            return true;
+        }
+        if (!state.stable().equals(cursor.content())) {
+            throw FeedLostException.taken(source.database().file());
+        }
+        Map<String, String> definitions = source.database().read(this::definitions);
+        boolean wantsSnapshots = options.snapshots().when() != CaptureOptions.Snapshot.NEVER;
+        Map<String, String> snapshot = new TreeMap<>();
+        definitions.forEach((name, definition) -> {
+            String known = cursor.known().getOrDefault(name, "");
+            if (cursor.owed().contains(name) || (wantsSnapshots && !definition.equals(known))) {
+                snapshot.put(name, sqlOf(definition).equals(sqlOf(known)) ? "" : sqlOf(known));
+            }
+        });
+        if (!snapshot.isEmpty()) {
+            save(cursor.knowing(definitions).begin(cursor.content(), snapshot));
+        } else if (!definitions.equals(cursor.known())) {
+            save(cursor.knowing(definitions));
+        } else if (state.step() == Step.SEALED) {
+            save(cursor.begin(state.content(), Map.of()));
+        } else if (source.hasWork()) {
+            source.seal();
+        } else {
+            return false;
+        }
+        return true;
+    }
+
+    private void snapshot(Predicate<Table> which, String request) {
+        save(cursor.owing(tables.stream().filter(which).map(Table::name).collect(toSet()), request));
+    }
+
+    /** Looks at the tables again. Call inside a transaction. */
+    private Map<String, String> definitions() {
+        List<PhasedTable> delivered = source.catalog().tables().values().stream()
+                .filter(table -> options.filter().tables().test(table.table()))
+                .toList();
+        tables = delivered.stream().map(PhasedTable::table).toList();
+        Map<String, String> definitions = new TreeMap<>();
+        delivered.forEach(table -> definitions.put(
+                table.table().name(), table.identity() + " " + table.table().sql()));
+        return definitions;
+    }
+
+    private static String sqlOf(String definition) {
+        return definition.substring(definition.indexOf(' ') + 1);
+    }
+
+    private void save(FeedCursor next) {
+        try (Transaction transaction = source.database().write()) {
+            checkCursor();
+            next.write(source.ledger(), reader);
+            transaction.commit();
+        }
+        cursor = next;
+    }
+
+    /** Notices a second reader of the same name, and a restore from backup. Call inside a transaction. */
+    FeedCursor checkCursor() {
+        Path file = source.database().file();
+        if (!Objects.equals(fileKey, fileKey())) {
+            throw new ConflictException("%s has been replaced.".formatted(file));
+        }
+        FeedCursor found = source.ledger().exists() ? FeedCursor.read(source.ledger(), reader) : null;
+        if (found == null || found.number() < cursor.number()) {
+            throw FeedLostException.unknownPosition(file);
+        }
+        if (!found.equals(cursor)) {
+            throw new ConflictException("Another reader named %s is following %s.".formatted(reader, file));
+        }
+        return found;
+    }
+
+    private @Nullable Object fileKey() {
+        Path file = source.database().file();
+        try {
+            return Files.readAttributes(file, BasicFileAttributes.class).fileKey();
+        } catch (IOException e) {
+            throw new RowtailException("%s is gone or out of reach. Put it back.".formatted(file), e);
+        }
+    }
+
+    private String notesSection() {
+        return "notes of " + reader;
+    }
+}
