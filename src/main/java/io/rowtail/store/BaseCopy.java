@@ -6,14 +6,16 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
 import java.util.zip.CRC32C;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The file {@code base}: the database's pages in order, each followed by its CRC-32C XOR its number. A page that SQLite
  * allocated but never wrote is all zeros, checksum included.
  */
-final class BaseCopy implements Closeable {
+class BaseCopy implements Closeable {
     static final String NAME = "base";
 
     private static final int CHECKSUM_BYTES = 4;
@@ -22,14 +24,44 @@ final class BaseCopy implements Closeable {
 
     private final Disk disk;
     private final SharedFile file;
+    private final Lock lock = new ReentrantLock();
+    private volatile @Nullable Commit commit;
 
-    BaseCopy(Disk disk) throws IOException {
+    BaseCopy(Disk disk, @Nullable Commit commit) throws IOException {
         this.disk = disk;
+        this.commit = commit;
         file = disk.open(NAME);
     }
 
     static int slotBytes(int pageSize) {
         return pageSize + CHECKSUM_BYTES;
+    }
+
+    /** Hold it to read pages. A fold then neither writes any nor changes {@link #commit}. */
+    Lock lock() {
+        return lock;
+    }
+
+    /** The version that the file holds; null until the first copy is complete. */
+    @Nullable
+    Commit commit() {
+        return commit;
+    }
+
+    /** The journal address up to which the file is current. */
+    long foldedEnd() {
+        Commit folded = commit();
+        return folded == null ? Journal.START : folded.end();
+    }
+
+    /** Ends a fold. */
+    void reach(Commit target) {
+        lock.lock();
+        try {
+            commit = target;
+        } finally {
+            lock.unlock();
+        }
     }
 
     /** Fills the buffer with the slots of {@code count} pages from {@code first}, as zeros past the file's end. */
@@ -62,7 +94,7 @@ final class BaseCopy implements Closeable {
     }
 
     /** Writes each page that the journal has changed, once and in order. Returns false if it was cancelled. */
-    boolean overwrite(Version target, Lock pageLock, BooleanSupplier cancelled) throws IOException {
+    boolean overwrite(Version target, BooleanSupplier cancelled) throws IOException {
         int pageSize = target.pageSize();
         int slot = slotBytes(pageSize);
         byte[] run = new byte[(int) Math.min(RUN_BYTES, (long) slot * target.pageCount())];
@@ -73,11 +105,11 @@ final class BaseCopy implements Closeable {
             for (; next == first + count && (count + 1) * slot <= run.length; next = target.nextJournalled(next + 1)) {
                 System.arraycopy(target.read(next), 0, run, count++ * slot, pageSize);
             }
-            pageLock.lock();
+            lock.lock();
             try {
                 write(first, count, pageSize, run);
             } finally {
-                pageLock.unlock();
+                lock.unlock();
             }
         }
         return next == 0;
@@ -103,7 +135,12 @@ final class BaseCopy implements Closeable {
     }
 
     void resize(int pageCount, int pageSize) throws IOException {
-        file.resize((long) pageCount * slotBytes(pageSize));
+        lock.lock();
+        try {
+            file.resize((long) pageCount * slotBytes(pageSize));
+        } finally {
+            lock.unlock();
+        }
     }
 
     void sync() throws IOException {

@@ -6,11 +6,11 @@ import java.util.BitSet;
 
 /** Finds the pages in which a database file differs from the store's newest version. Not thread-safe. */
 public final class Comparison {
-    private final Store store;
+    private final BaseCopy baseCopy;
     private final Version newest;
 
-    Comparison(Store store, Version newest) {
-        this.store = store;
+    Comparison(BaseCopy baseCopy, Version newest) {
+        this.baseCopy = baseCopy;
         this.newest = newest;
     }
 
@@ -29,24 +29,24 @@ public final class Comparison {
         int known = pageSize == newest.pageSize() ? newest.pageCount() - first + 1 : 0;
         known = Math.max(0, Math.min(count, known));
         differing.set(known, count);
-        store.pageLock.lock();
+        baseCopy.lock().lock();
         try {
             if (newest.buildsOnBase()) {
-                store.baseCopy().read(first, known, pageSize, scratch);
+                baseCopy.read(first, known, pageSize, scratch);
             }
             for (int i = 0; i < known; i++) {
                 boolean inBase = newest.buildsOnBase() && !newest.isJournalled(first + i);
                 byte[] stored = inBase ? scratch : newest.read(first + i);
                 int at = inBase ? i * BaseCopy.slotBytes(pageSize) : 0;
                 if (inBase) {
-                    store.baseCopy().verify(first + i, pageSize, scratch, at);
+                    baseCopy.verify(first + i, pageSize, scratch, at);
                 }
                 if (!Arrays.equals(stored, at, at + pageSize, pages, i * pageSize, (i + 1) * pageSize)) {
                     differing.set(i);
                 }
             }
         } finally {
-            store.pageLock.unlock();
+            baseCopy.lock().unlock();
         }
         return differing;
     }

@@ -1,9 +1,9 @@
 package io.rowtail.store;
 
+import io.rowtail.DurableFiles;
 import io.rowtail.RowtailException;
 import io.rowtail.SharedFile;
 import java.io.IOException;
-import java.nio.channels.FileChannel;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -27,7 +27,8 @@ public final class DirectoryDisk implements Disk {
 
     public DirectoryDisk(Path path) throws IOException {
         checkWritable(path);
-        directory = create(path.toAbsolutePath());
+        DurableFiles.createDirectories(path, ownerOnly("rwx------"));
+        directory = path.toRealPath();
         identity = Files.readAttributes(directory, BasicFileAttributes.class).fileKey();
         if (!HELD.add(identity)) {
             throw new StoreBusyException(directory.toString());
@@ -56,16 +57,6 @@ public final class DirectoryDisk implements Disk {
                     .formatted(path, existing));
         }
         return existing;
-    }
-
-    private static Path create(Path path) throws IOException {
-        Path parent = path.getParent();
-        if (parent != null && !Files.isDirectory(path)) {
-            create(parent);
-            Files.createDirectories(path, ownerOnly("rwx------"));
-            sync(parent);
-        }
-        return path.toRealPath();
     }
 
     private static FileAttribute<?> ownerOnly(String permissions) {
@@ -112,19 +103,7 @@ public final class DirectoryDisk implements Disk {
 
     @Override
     public void syncDirectory() throws IOException {
-        sync(directory);
-    }
-
-    /** A capture that is closed because its thread was interrupted still has to save its position. */
-    private static void sync(Path directory) throws IOException {
-        boolean interrupted = Thread.interrupted();
-        try (FileChannel channel = FileChannel.open(directory)) {
-            channel.force(true);
-        } finally {
-            if (interrupted) {
-                Thread.currentThread().interrupt();
-            }
-        }
+        DurableFiles.sync(directory);
     }
 
     @Override

@@ -30,6 +30,11 @@ final class JournalCursor {
         return address;
     }
 
+    /** Whether a durable commit lies ahead. */
+    boolean hasDurable() {
+        return address < journal.durableEnd();
+    }
+
     /** The next record, valid until the following call; null if no intact one lies before {@code limit}. */
     @Nullable
     JournalRecord next(long limit) throws IOException {

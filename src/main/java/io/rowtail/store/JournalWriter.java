@@ -4,33 +4,36 @@ import io.rowtail.format.WalPosition;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
-import java.util.Queue;
-import java.util.concurrent.ArrayBlockingQueue;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Appends pages and commits for one unbroken attachment to a database. Not thread-safe. */
 public final class JournalWriter {
-    private static final int BUFFER_BYTES = 256 << 10;
     private static final byte[] NO_BUFFER = {};
-    private static final Queue<byte[]> SPARE_BUFFERS = new ArrayBlockingQueue<>(4);
 
-    private final Store store;
+    private final BaseCopy baseCopy;
     private final Journal journal;
+    private final PageCache cache;
+    private final SpaceLimits limits;
+    private final StoreMemory memory;
     private final int pageSize;
     private byte[] buffer = NO_BUFFER;
     private int buffered;
     private @Nullable Commit last;
-    private Newest newest;
+    private DeltaBaseFinder finder;
     private int highestPage;
 
-    JournalWriter(Store store, Journal journal, int pageSize) {
-        this.store = store;
+    JournalWriter(
+            BaseCopy baseCopy, Journal journal, PageCache cache, SpaceLimits limits, StoreMemory memory, int pageSize) {
+        this.baseCopy = baseCopy;
         this.journal = journal;
+        this.cache = cache;
+        this.limits = limits;
+        this.memory = memory;
         this.pageSize = pageSize;
         last = journal.head();
         highestPage = last != null && last.pageSize() == pageSize ? last.pageCount() : 0;
-        newest = new Newest(store, pageSize, journal.end());
+        finder = new DeltaBaseFinder(baseCopy, journal, cache, pageSize, journal.end());
     }
 
     /** Appends a whole page. */
@@ -43,20 +46,20 @@ public final class JournalWriter {
     /**
      * Appends a page, as a delta if its last version is at hand, and leaves it in the cache.
      *
-     * @param mayRead whether there is time to read that version back, which may wait for the disk
+     * @param mayRead whether there is time to read that version from the store, which may wait for the disk
      */
     public void page(int number, byte[] source, int offset, BooleanSupplier mayRead) throws IOException {
         int payload = makeRoom(pageSize);
         long address = address();
         byte[] page = Arrays.copyOfRange(source, offset, offset + pageSize);
-        Newest.Page old = newest.find(number, mayRead);
-        int length = old == null ? -1 : PageDelta.write(old.bytes(), page, old.repeated(), buffer, payload);
+        DeltaBaseFinder.DeltaBase old = finder.find(number, mayRead);
+        int length = old == null ? -1 : PageDelta.write(old.bytes(), page, old.earlierDelta(), buffer, payload);
         if (old != null && length >= 0) {
             seal(number, old.previous(), length);
-            store.cache().put(number, address, page, old.depth());
+            cache.put(number, address, page, old.depth());
         } else {
             wholePage(number, page, 0);
-            store.cache().put(number, address, page, 0);
+            cache.put(number, address, page, 0);
         }
     }
 
@@ -70,7 +73,7 @@ public final class JournalWriter {
         seal(0, 0, Commit.BYTES);
         if (pageCount < highestPage) {
             // The base drops pages past the end, so no delta may build on one.
-            newest = new Newest(store, pageSize, end);
+            finder = new DeltaBaseFinder(baseCopy, journal, cache, pageSize, end);
         }
         highestPage = pageCount;
         last = commit;
@@ -83,14 +86,14 @@ public final class JournalWriter {
             write();
         }
         if (buffer.length > 0) {
-            SPARE_BUFFERS.offer(buffer);
+            memory.returnBuffer(buffer);
             buffer = NO_BUFFER;
         }
-        newest.rest();
+        finder.rest();
     }
 
     private void write() throws IOException {
-        store.room().checkJournal(buffered, (long) highestPage * pageSize);
+        limits.checkJournal(buffered, (long) highestPage * pageSize);
         journal.append(buffer, buffered, last);
         buffered = 0;
     }
@@ -98,8 +101,7 @@ public final class JournalWriter {
     /** Returns where in the buffer the payload goes. */
     private int makeRoom(int payloadBytes) throws IOException {
         if (buffer.length == 0) {
-            byte[] spare = SPARE_BUFFERS.poll();
-            buffer = spare != null ? spare : new byte[BUFFER_BYTES];
+            buffer = memory.borrowBuffer();
         } else if (buffered + JournalRecord.HEADER_BYTES + payloadBytes > buffer.length) {
             write();
         }
@@ -109,7 +111,7 @@ public final class JournalWriter {
     private void seal(int page, long previous, int length) {
         highestPage = Math.max(highestPage, page);
         if (page != 0) {
-            newest.journalled(page, address());
+            finder.journalled(page, address());
         }
         buffered += JournalRecord.seal(buffer, buffered, address(), page, previous, length);
     }

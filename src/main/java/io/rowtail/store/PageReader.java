@@ -4,7 +4,7 @@ import java.io.IOException;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** Rebuilds pages from the base and the journal. Not thread-safe, and its caller holds {@link Store#pageLock}. */
+/** Rebuilds pages from the base and the journal. Not thread-safe, and its caller holds {@link BaseCopy#lock}. */
 final class PageReader {
     private static final int READ_AHEAD_BYTES = 128 << 10;
     /** A page at most this far after the last one continues a scan. */
@@ -17,7 +17,9 @@ final class PageReader {
     @SuppressWarnings("ArrayRecordComponent") // Never compared.
     private record Deltas(byte[] first, @Nullable Deltas later) {}
 
-    private final Store store;
+    private final BaseCopy baseCopy;
+    private final Journal journal;
+    private final PageCache cache;
     private final boolean verify;
     private final @Nullable JournalCursor cursor;
     private byte[] scratch = NOTHING;
@@ -35,19 +37,29 @@ final class PageReader {
      * @param verify false where a crash in a fold may have torn base pages that deltas are about to mend
      * @param cursor one that may still have the records at hand
      */
-    PageReader(Store store, boolean verify, @Nullable JournalCursor cursor) {
-        this.store = store;
+    PageReader(BaseCopy baseCopy, Journal journal, PageCache cache, boolean verify, @Nullable JournalCursor cursor) {
+        this.baseCopy = baseCopy;
+        this.journal = journal;
+        this.cache = cache;
         this.verify = verify;
         this.cursor = cursor;
     }
 
     /** A new array with the page as the record at the address left it. */
-    byte[] rebuild(int number, int pageSize, long address) throws IOException {
-        long folded = store.foldedEnd();
+    byte[] rebuild(int number, int pageSize, long address) {
+        try {
+            return applyDeltas(number, pageSize, address);
+        } catch (IOException e) {
+            throw journal.failure(e);
+        }
+    }
+
+    private byte[] applyDeltas(int number, int pageSize, long address) throws IOException {
+        long folded = baseCopy.foldedEnd();
         byte[] page = null;
         Deltas deltas = null;
         for (long at = address; page == null; ) {
-            PageCache.Entry cached = at == address ? null : store.cache().get(number, PageCache.version(at, folded));
+            PageCache.Entry cached = at == address ? null : cache.get(number, PageCache.version(at, folded));
             if (cached != null) {
                 page = cached.bytes().clone();
             } else if (at < folded) {
@@ -64,7 +76,7 @@ final class PageReader {
         }
         for (; deltas != null; deltas = deltas.later) {
             if (!PageDelta.apply(deltas.first, page)) {
-                throw store.journal().damaged(address);
+                throw journal.damaged(address);
             }
         }
         return page;
@@ -76,18 +88,18 @@ final class PageReader {
         boolean scanning = number > lastPage && number - lastPage <= STRIDE;
         streak = scanning ? Math.min(streak + 1, READ_AHEAD_BYTES / slot) : streak / 2;
         lastPage = number;
-        if (slotsFold != store.foldedEnd() || number < firstSlot || number - firstSlot >= slotCount) {
+        if (slotsFold != baseCopy.foldedEnd() || number < firstSlot || number - firstSlot >= slotCount) {
             int count = Math.max(1, streak);
             slots = slots.length >= count * slot ? slots : new byte[count * slot];
             slotCount = 0;
-            store.baseCopy().read(number, count, pageSize, slots);
-            slotsFold = store.foldedEnd();
+            baseCopy.read(number, count, pageSize, slots);
+            slotsFold = baseCopy.foldedEnd();
             firstSlot = number;
             slotCount = count;
         }
         int at = (number - firstSlot) * slot;
         if (verify) {
-            store.baseCopy().verify(number, pageSize, slots, at);
+            baseCopy.verify(number, pageSize, slots, at);
         }
         return Arrays.copyOfRange(slots, at, at + pageSize);
     }
@@ -98,15 +110,15 @@ final class PageReader {
         if (record == null) {
             int most = JournalRecord.HEADER_BYTES + pageSize;
             scratch = scratch.length >= most ? scratch : new byte[most];
-            int length = store.journal().read(address, scratch, 0, Math.min(FIRST_READ_BYTES, most));
+            int length = journal.read(address, scratch, 0, Math.min(FIRST_READ_BYTES, most));
             record = JournalRecord.parse(scratch, 0, length, address);
             if (record == null) {
-                length += store.journal().read(address + length, scratch, length, most - length);
+                length += journal.read(address + length, scratch, length, most - length);
                 record = JournalRecord.parse(scratch, 0, length, address);
             }
         }
         if (record == null || record.page() != page || (record.previous() == 0 && record.length() != pageSize)) {
-            throw store.journal().damaged(address);
+            throw journal.damaged(address);
         }
         return record;
     }

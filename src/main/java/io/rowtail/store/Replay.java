@@ -9,7 +9,6 @@ import io.rowtail.format.PageSource;
  * <p>Not thread-safe. A fold may run meanwhile, up to the commit before the current one.
  */
 public final class Replay {
-    private final Store store;
     private final JournalCursor cursor;
     private final PageReader reader;
     private final PageList changed = new PageList();
@@ -17,12 +16,12 @@ public final class Replay {
     private final Version after;
     private boolean atCommit = true;
 
-    Replay(Store store, Commit base) {
-        this.store = store;
-        cursor = new JournalCursor(store.journal(), base.end());
-        reader = new PageReader(store, true, cursor);
-        before = new Version(store, reader, base);
-        after = new Version(store, reader, base);
+    /** Both versions start at the base, where the cursor is, and read through the reader. */
+    Replay(JournalCursor cursor, PageReader reader, Version before, Version after) {
+        this.cursor = cursor;
+        this.reader = reader;
+        this.before = before;
+        this.after = after;
     }
 
     /** The commit that was read last, or the base. */
@@ -50,7 +49,7 @@ public final class Replay {
 
     /** Whether a durable commit lies ahead. */
     public boolean hasNext() {
-        return cursor.address() < store.journal().durableEnd();
+        return cursor.hasDurable();
     }
 
     /** Reads one record, and returns whether it ended a commit. Until it has, only {@link #current} can be used. */

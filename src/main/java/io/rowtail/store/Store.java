@@ -13,8 +13,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
-import java.util.concurrent.locks.Lock;
-import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
@@ -35,36 +33,34 @@ public final class Store implements Closeable {
      */
     public record Limits(long journalBytes, long reserveBytes) {}
 
-    /** Held to read or write base pages, and to move the base, so that a reader never sees half of either. */
-    final Lock pageLock = new ReentrantLock();
-
     private final Object foldLock = new Object();
-    private final PageCache cache = new PageCache();
     private final Disk disk;
     private final Path database;
-    private final Room room;
+    private final StoreMemory memory;
+    private final PageCache cache;
     private final BaseCopy baseCopy;
     private final Journal journal;
+    private final SpaceLimits room;
     private volatile Manifest manifest;
-    private volatile @Nullable Commit base;
 
-    private Store(Disk disk, Path database, Limits limits, Manifest manifest) throws IOException {
+    private Store(Disk disk, Path database, Limits limits, StoreMemory memory, Manifest manifest) throws IOException {
         this.disk = disk;
         this.database = database;
-        room = new Room(this, disk, limits);
+        this.memory = memory;
         this.manifest = manifest;
-        base = manifest.base();
-        baseCopy = new BaseCopy(disk);
+        cache = memory.newCache();
+        baseCopy = new BaseCopy(disk, manifest.base());
         try {
             journal = new Journal(disk, Math.min(MAX_SEGMENT_BYTES, limits.journalBytes() / 8));
         } catch (IOException e) {
             baseCopy.close();
             throw e;
         }
+        room = new SpaceLimits(disk, baseCopy, journal, limits);
     }
 
     /** Opens the store on the disk, or returns null if none was ever completed there. The disk stays the caller's. */
-    public static @Nullable Store open(Disk disk, Path database, Limits limits) throws IOException {
+    public static @Nullable Store open(Disk disk, Path database, Limits limits, StoreMemory memory) throws IOException {
         List<String> files = disk.list();
         String name = disk.directory().toString();
         if (!files.contains(Manifest.NAME)) {
@@ -84,7 +80,7 @@ public final class Store implements Closeable {
         if (base == null) {
             return null;
         }
-        Store store = new Store(disk, database, limits, manifest);
+        Store store = new Store(disk, database, limits, memory, manifest);
         try {
             store.recover(base);
             return store;
@@ -95,7 +91,7 @@ public final class Store implements Closeable {
     }
 
     /** Replaces any store on the disk with an empty one that has a new identity. */
-    public static Store create(Disk disk, Path database, Limits limits) throws IOException {
+    public static Store create(Disk disk, Path database, Limits limits, StoreMemory memory) throws IOException {
         String relative = disk.directory().relativize(database).toString();
         Manifest manifest = new Manifest(UUID.randomUUID(), relative, null, -1, null, Map.of());
         manifest.write(disk);
@@ -105,14 +101,14 @@ public final class Store implements Closeable {
             }
         }
         disk.syncDirectory();
-        return new Store(disk, database, limits, manifest);
+        return new Store(disk, database, limits, memory, manifest);
     }
 
     private void recover(Commit from) throws IOException {
         disk.syncDirectory(); // A killed process may have renamed the manifest and no more.
         journal.recover(from);
         if (manifest.foldingTo() >= 0) {
-            fold(Version.at(this, from, manifest.foldingTo(), false), () -> false);
+            fold(readVersion(from, manifest.foldingTo(), false), () -> false);
         } else if (baseCopy.size() < (long) from.pageCount() * BaseCopy.slotBytes(from.pageSize())) {
             throw new StoreLostException(name(), "has a base copy that is missing or cut short");
         }
@@ -136,12 +132,12 @@ public final class Store implements Closeable {
 
     /** Whether the first copy is complete. Until then there is nothing to read. */
     public boolean isReady() {
-        return base != null;
+        return baseCopy.commit() != null;
     }
 
     /** The version that the base copy holds. */
     public Commit base() {
-        return requireNonNull(base);
+        return requireNonNull(baseCopy.commit());
     }
 
     /** The newest commit, durable or not. */
@@ -150,17 +146,17 @@ public final class Store implements Closeable {
     }
 
     public long journalBytes() {
-        return journal.end() - foldedEnd();
+        return room.journalBytes();
     }
 
     /** Whether the journal holds commits that a fold could free. */
     public boolean hasUnfolded() {
-        return isReady() && head().number() > base().number();
+        return room.hasUnfolded();
     }
 
     /** Only one writer may be in use at a time. */
     public JournalWriter writer(int pageSize) {
-        return new JournalWriter(this, journal, pageSize);
+        return new JournalWriter(baseCopy, journal, cache, room, memory, pageSize);
     }
 
     /** Makes all flushed commits durable, and so visible to {@link Replay}. */
@@ -174,7 +170,10 @@ public final class Store implements Closeable {
     }
 
     public Replay replay() {
-        return new Replay(this, base());
+        Commit base = base();
+        JournalCursor cursor = new JournalCursor(journal, base.end());
+        PageReader reader = new PageReader(baseCopy, journal, cache, true, cursor);
+        return new Replay(cursor, reader, newVersion(base, reader), newVersion(base, reader));
     }
 
     /** The database after a commit that no fold has passed. */
@@ -184,14 +183,24 @@ public final class Store implements Closeable {
 
     /** Compares against the commit with this number. */
     public Comparison comparison(long number) throws IOException {
-        return new Comparison(this, versionAt(number));
+        return new Comparison(baseCopy, versionAt(number));
     }
 
     private Version versionAt(long number) throws IOException {
         sync();
         synchronized (foldLock) {
-            return Version.at(this, base(), number, true);
+            return readVersion(base(), number, true);
         }
+    }
+
+    private Version readVersion(Commit base, long number, boolean verify) {
+        Version version = newVersion(base, new PageReader(baseCopy, journal, cache, verify, null));
+        version.readTo(number, journal);
+        return version;
+    }
+
+    private Version newVersion(Commit base, PageReader reader) {
+        return new Version(database.toString(), baseCopy, cache, reader, base);
     }
 
     /** Adds pages to the first copy. They may be torn or stale wherever the journal has them too. */
@@ -204,7 +213,7 @@ public final class Store implements Closeable {
         sync();
         // Every page in that commit starts from a whole record, so nothing is read through this stand-in.
         Commit nothing = new Commit(-1, Commit.Kind.MARKER, 0, first.log(), first.pageSize(), 0, Journal.START);
-        fold(Version.at(this, nothing, first.number(), true), cancelled);
+        fold(readVersion(nothing, first.number(), true), cancelled);
     }
 
     /**
@@ -214,7 +223,7 @@ public final class Store implements Closeable {
     public void fold(long number, BooleanSupplier cancelled) throws IOException {
         synchronized (foldLock) {
             if (number > base().number()) {
-                fold(Version.at(this, base(), number, true), cancelled);
+                fold(readVersion(base(), number, true), cancelled);
             }
         }
     }
@@ -228,23 +237,13 @@ public final class Store implements Closeable {
         if (!version.buildsOnBase()) {
             baseCopy.resize(0, pageSize);
         }
-        if (!baseCopy.overwrite(version, pageLock, cancelled)) {
+        if (!baseCopy.overwrite(version, cancelled)) {
             return;
         }
-        pageLock.lock();
-        try {
-            baseCopy.resize(target.pageCount(), pageSize);
-        } finally {
-            pageLock.unlock();
-        }
+        baseCopy.resize(target.pageCount(), pageSize);
         baseCopy.sync();
         save(old -> old.withBase(target, -1));
-        pageLock.lock();
-        try {
-            base = target;
-        } finally {
-            pageLock.unlock();
-        }
+        baseCopy.reach(target);
         journal.discardBefore(target.end());
     }
 
@@ -275,7 +274,7 @@ public final class Store implements Closeable {
         save(old -> old.withBase(null, -1));
     }
 
-    public Room room() {
+    public SpaceLimits room() {
         return room;
     }
 
@@ -316,24 +315,6 @@ public final class Store implements Closeable {
                 "Cannot use the store %s: %s. Put that right and start again; nothing is lost."
                         .formatted(directory, cause),
                 cause);
-    }
-
-    /** The journal address up to which the base copy is current. */
-    long foldedEnd() {
-        Commit folded = base;
-        return folded == null ? Journal.START : folded.end();
-    }
-
-    Journal journal() {
-        return journal;
-    }
-
-    PageCache cache() {
-        return cache;
-    }
-
-    BaseCopy baseCopy() {
-        return baseCopy;
     }
 
     @Override

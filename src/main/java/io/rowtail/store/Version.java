@@ -2,40 +2,42 @@ package io.rowtail.store;
 
 import io.rowtail.format.PageMap;
 import io.rowtail.format.PageSource;
-import java.io.IOException;
 
 /**
  * The database after one commit: the base, overlaid with the journal up to there. A page is rebuilt only when it is
  * asked for. Not thread-safe, and good until a fold passes the commit.
  */
 final class Version implements PageSource {
-    private final Store store;
+    private final String name;
+    private final BaseCopy baseCopy;
+    private final PageCache cache;
     private final PageReader reader;
     private final PageMap addresses = new PageMap();
     private Commit commit;
     /** Where the page size last changed. Earlier records, and a base from before then, mean nothing. */
     private long start;
 
-    Version(Store store, PageReader reader, Commit base) {
-        this.store = store;
+    /** Starts at the commit that the base holds. */
+    Version(String name, BaseCopy baseCopy, PageCache cache, PageReader reader, Commit base) {
+        this.name = name;
+        this.baseCopy = baseCopy;
+        this.cache = cache;
         this.reader = reader;
         commit = base;
     }
 
-    /** Reads the journal from the base to the durable commit with this number. */
-    static Version at(Store store, Commit base, long number, boolean verify) {
-        Version version = new Version(store, new PageReader(store, verify, null), base);
-        JournalCursor cursor = new JournalCursor(store.journal(), base.end());
-        while (version.commit.number() < number) {
+    /** Reads the journal on to the durable commit with this number. */
+    void readTo(long number, Journal journal) {
+        JournalCursor cursor = new JournalCursor(journal, commit.end());
+        while (commit.number() < number) {
             long address = cursor.address();
             JournalRecord record = cursor.nextDurable();
             if (record.page() == 0) {
-                version.reach(record.commit());
+                reach(record.commit());
             } else {
-                version.put(record.page(), address);
+                put(record.page(), address);
             }
         }
-        return version;
     }
 
     Commit commit() {
@@ -55,7 +57,7 @@ final class Version implements PageSource {
     void reach(Commit next) {
         start = next.pageSize() != commit.pageSize() ? commit.end() : start;
         commit = next;
-        addresses.prune(store.foldedEnd());
+        addresses.prune(baseCopy.foldedEnd());
     }
 
     /** The first page from {@code from} on that the journal has changed, or 0. */
@@ -65,17 +67,17 @@ final class Version implements PageSource {
     }
 
     boolean isJournalled(int page) {
-        return addresses.get(page) >= store.foldedEnd();
+        return addresses.get(page) >= baseCopy.foldedEnd();
     }
 
     /** False if the page size has changed since the base. */
     boolean buildsOnBase() {
-        return start < store.foldedEnd();
+        return start < baseCopy.foldedEnd();
     }
 
     @Override
     public String name() {
-        return store.database().toString();
+        return name;
     }
 
     @Override
@@ -91,32 +93,30 @@ final class Version implements PageSource {
     @Override
     public byte[] page(int number) {
         long address = addresses.get(number);
-        long folded = store.foldedEnd();
+        long folded = baseCopy.foldedEnd();
         if (isUnwritten(address, folded)) {
             return new byte[pageSize()];
         }
         long version = PageCache.version(address, folded);
-        PageCache.Entry cached = store.cache().get(number, version);
+        PageCache.Entry cached = cache.get(number, version);
         if (cached != null) {
             return cached.bytes();
         }
         byte[] page = read(number);
-        store.cache().put(number, version, page, version < 0 ? 0 : Newest.MAX_DEPTH);
+        cache.put(number, version, page, version < 0 ? 0 : DeltaBaseFinder.MAX_DEPTH);
         return page;
     }
 
     /** The same, for a page that will not be asked for again. */
     byte[] read(int number) {
         long address = addresses.get(number);
-        store.pageLock.lock();
+        baseCopy.lock().lock();
         try {
-            return isUnwritten(address, store.foldedEnd())
+            return isUnwritten(address, baseCopy.foldedEnd())
                     ? new byte[pageSize()]
                     : reader.rebuild(number, pageSize(), address);
-        } catch (IOException e) {
-            throw store.failure(e);
         } finally {
-            store.pageLock.unlock();
+            baseCopy.lock().unlock();
         }
     }
 

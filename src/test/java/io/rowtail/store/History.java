@@ -16,6 +16,8 @@ final class History {
     /** Small enough that the journal takes several files. */
     static final Store.Limits LIMITS = new Store.Limits(40_000, 0);
 
+    static final StoreMemory MEMORY = new StoreMemory();
+
     private static final WalPosition LOG = new WalPosition(1, 2, 3);
 
     final List<MemoryPages> versions = new ArrayList<>();
@@ -40,9 +42,22 @@ final class History {
         }
     }
 
+    static Store open(Disk disk) throws IOException {
+        return Store.open(disk, DATABASE, LIMITS, MEMORY);
+    }
+
+    /** Fills the cache as another store would. */
+    static void evictAllPages() {
+        PageCache other = MEMORY.newCache();
+        byte[] page = new byte[4096];
+        for (int number = 1; number <= (8 << 20) / page.length; number++) {
+            other.put(number, Journal.START, page, 0);
+        }
+    }
+
     /** Makes a first copy, journals the other versions, and folds now and then. */
     void write(Disk disk) throws IOException {
-        try (Store store = Store.create(disk, DATABASE, LIMITS)) {
+        try (Store store = Store.create(disk, DATABASE, LIMITS, MEMORY)) {
             MemoryPages first = versions.get(0);
             byte[] torn = first.bytes.clone();
             Arrays.fill(torn, 100, 200, (byte) 0);
@@ -66,7 +81,7 @@ final class History {
                 writer = store.writer(version.pageSize());
             }
             if (number % 4 != 0) {
-                store.cache().clear(); // So that pages are read back.
+                evictAllPages(); // So that pages are read back.
             }
             boolean mayRead = number % 5 != 0;
             var changed = version.changedIn(versions.get(number - 1));
@@ -91,7 +106,7 @@ final class History {
 
     /** Checks every version that the store holds, and returns the number of the last. */
     long check(Store store) {
-        store.cache().clear();
+        evictAllPages();
         Replay replay = store.replay();
         check(replay.after(), replay.commit().number());
         while (replay.hasNext()) {

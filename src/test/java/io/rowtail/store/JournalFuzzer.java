@@ -37,7 +37,7 @@ public final class JournalFuzzer {
         if (mended) {
             mend(bytes, HexFormat.fromHexDigitsToLong(name.substring("journal-".length())));
         }
-        try (Store store = Store.open(disk, History.DATABASE, History.LIMITS)) {
+        try (Store store = History.open(disk)) {
             if (!mended && HISTORY.check(store) != HISTORY.versions.size() - 1) {
                 throw new AssertionError("Commits were lost in silence.");
             }

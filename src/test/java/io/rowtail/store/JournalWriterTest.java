@@ -1,6 +1,7 @@
 package io.rowtail.store;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatNoException;
 
 import io.rowtail.format.PageSource;
 import io.rowtail.format.WalPosition;
@@ -28,7 +29,7 @@ class JournalWriterTest {
 
     @BeforeEach
     void makeFirstCopy() throws IOException {
-        store = Store.create(new MemoryDisk(), History.DATABASE, new Store.Limits(1 << 20, 0));
+        store = Store.create(new MemoryDisk(), History.DATABASE, new Store.Limits(1 << 20, 0), History.MEMORY);
         writer = store.writer(PAGE_SIZE);
         Random random = new Random(0);
         while (pages.size() < PAGES) {
@@ -39,7 +40,7 @@ class JournalWriterTest {
 
     @Test
     void aSmallChangeToAStoredPageTakesLittleRoomUnlessTimeIsShort() throws IOException {
-        store.cache().clear();
+        History.evictAllPages();
         set(1, 100, 1, true);
         commit();
         assertThat(store.journalBytes()).isLessThan(PAGE_SIZE / 4);
@@ -54,11 +55,29 @@ class JournalWriterTest {
         byte original = pages.get(0)[100];
         set(1, 100, original + 1, true);
         Commit changed = commit();
-        store.cache().clear();
+        History.evictAllPages();
         set(1, 100, original, true);
         commit();
         store.fold(changed.number(), () -> false);
-        store.cache().clear();
+        History.evictAllPages();
+        check();
+    }
+
+    @Test
+    void aFoldMayFallBetweenLookingForAPageAndReadingIt() throws IOException {
+        set(1, 100, 1, true);
+        Commit changed = commit();
+        History.evictAllPages();
+        pages.set(0, pages.get(0).clone());
+        pages.get(0)[200]++;
+        writer.page(1, pages.get(0), 0, () -> {
+            assertThatNoException().isThrownBy(() -> store.fold(changed.number(), () -> false));
+            return true;
+        });
+        commit();
+        assertThat(store.base()).isEqualTo(changed);
+        assertThat(store.journalBytes()).as("the size of a delta").isLessThan(PAGE_SIZE / 4);
+        History.evictAllPages();
         check();
     }
 
@@ -92,12 +111,12 @@ class JournalWriterTest {
             }
             long head = commit().number();
             if (random.nextBoolean()) {
-                store.cache().clear();
+                History.evictAllPages();
             }
             follow(follower);
             switch (random.nextInt(12)) {
                 case 0, 1 -> store.fold(head - random.nextInt(4), () -> false);
-                case 2, 3, 4, 5 -> store.cache().clear();
+                case 2, 3, 4, 5 -> History.evictAllPages();
                 case 6 -> check();
                 default -> {}
             }

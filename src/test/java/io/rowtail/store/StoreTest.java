@@ -41,7 +41,7 @@ class StoreTest {
     private static MemoryDisk crashedAgainInRecovery(MemoryDisk disk, Random random) throws IOException {
         disk.operationsLeft = random.nextInt(12);
         try {
-            Store.open(disk, History.DATABASE, History.LIMITS);
+            History.open(disk);
         } catch (IOException crash) {
             assertThat(crash).hasMessage("Input/output error");
         }
@@ -49,11 +49,11 @@ class StoreTest {
     }
 
     private static void assertRecovers(History history, long synced, MemoryDisk disk) throws IOException {
-        Store store = Store.open(disk, History.DATABASE, History.LIMITS);
+        Store store = History.open(disk);
         if (store == null) {
             assertThat(synced).isNegative();
             history.write(disk);
-            store = Store.open(disk, History.DATABASE, History.LIMITS);
+            store = History.open(disk);
         }
         assertThat(history.check(store)).isGreaterThanOrEqualTo(synced);
         history.append(store);
@@ -82,8 +82,7 @@ class StoreTest {
         store.fold(COMMITS - 1, () -> false);
         assertThat(disk.list()).noneMatch(name -> name.startsWith("journal"));
         assertThat(store.journalBytes()).isZero();
-        assertThat(history.check(Store.open(disk, History.DATABASE, History.LIMITS)))
-                .isEqualTo(COMMITS - 1);
+        assertThat(history.check(History.open(disk))).isEqualTo(COMMITS - 1);
     }
 
     @ParameterizedTest
@@ -101,8 +100,7 @@ class StoreTest {
         bytes[bytes.length - 10] ^= 1;
         lacking.delete(file);
         for (MemoryDisk disk : new MemoryDisk[] {flipped, lacking}) {
-            assertThatThrownBy(() -> history.check(Store.open(disk, History.DATABASE, History.LIMITS)))
-                    .isInstanceOf(StoreLostException.class);
+            assertThatThrownBy(() -> history.check(History.open(disk))).isInstanceOf(StoreLostException.class);
         }
     }
 
@@ -114,7 +112,7 @@ class StoreTest {
         manifest.bytes = new String(manifest.bytes, StandardCharsets.UTF_8)
                 .replace("format=1", "format=2")
                 .getBytes(StandardCharsets.UTF_8);
-        assertThatThrownBy(() -> Store.open(disk, History.DATABASE, History.LIMITS))
+        assertThatThrownBy(() -> History.open(disk))
                 .isInstanceOf(StoreLostException.class)
                 .hasMessageContaining("newer Rowtail");
     }
@@ -137,6 +135,6 @@ class StoreTest {
 
     private static Store written(History history, MemoryDisk disk) throws IOException {
         history.write(disk);
-        return Store.open(disk, History.DATABASE, History.LIMITS);
+        return History.open(disk);
     }
 }

@@ -1,0 +1,70 @@
+package io.rowtail.store;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+
+/** Keeps a store's journal within its limit, and its disk's reserve free. */
+public final class SpaceLimits {
+    private static final int BYTES_BETWEEN_DISK_CHECKS = 64 << 10;
+    private static final int MANIFEST_BYTES = 256 << 10;
+
+    private final Disk disk;
+    private final BaseCopy baseCopy;
+    private final Journal journal;
+    private final Store.Limits limits;
+    private long uncheckedBytes = BYTES_BETWEEN_DISK_CHECKS;
+
+    SpaceLimits(Disk disk, BaseCopy baseCopy, Journal journal, Store.Limits limits) {
+        this.disk = disk;
+        this.baseCopy = baseCopy;
+        this.journal = journal;
+        this.limits = limits;
+    }
+
+    long journalBytes() {
+        return journal.end() - baseCopy.foldedEnd();
+    }
+
+    boolean hasUnfolded() {
+        Commit base = baseCopy.commit();
+        return base != null && requireNonNull(journal.head()).number() > base.number();
+    }
+
+    /** Throws unless the disk can take this much more and still keep its reserve. */
+    public void checkDisk(long bytes) throws NoRoomException {
+        long free = disk.freeBytes();
+        if (free - bytes < limits.reserveBytes()) {
+            throw new NoRoomException(
+                    ("the disk under %s has %d MiB free, but the store needs %d MiB more and leaves"
+                                    + " a reserve of %d MiB; free some space, or choose another state directory")
+                            .formatted(disk.directory(), free >> 20, (bytes >> 20) + 1, limits.reserveBytes() >> 20),
+                    false);
+        }
+    }
+
+    /**
+     * Throws unless the journal may grow by this much. The disk must also have space for the base to grow to the
+     * database's size, or the fold that frees the journal could not run.
+     */
+    void checkJournal(int bytes, long databaseBytes) throws IOException {
+        if (journalBytes() + bytes > limits.journalBytes() && hasUnfolded()) {
+            throw new NoRoomException(
+                    "the journal in %s has reached its limit of %d bytes, since events are not being delivered"
+                            .formatted(disk.directory(), limits.journalBytes()),
+                    true);
+        }
+        uncheckedBytes += bytes;
+        if (uncheckedBytes >= BYTES_BETWEEN_DISK_CHECKS) {
+            checkDisk(bytes + Math.max(0, databaseBytes - baseCopy.size()));
+            uncheckedBytes = 0;
+        }
+    }
+
+    /** Whether the disk has space for a fold, which may use the reserve since it frees the journal. */
+    public boolean allowsFold() throws IOException {
+        Commit head = requireNonNull(journal.head());
+        long growth = (long) head.pageCount() * BaseCopy.slotBytes(head.pageSize()) - baseCopy.size();
+        return disk.freeBytes() > Math.max(0, growth) + MANIFEST_BYTES;
+    }
+}
