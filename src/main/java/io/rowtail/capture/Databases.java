@@ -51,7 +51,7 @@ public final class Databases {
     public static DatabaseInfo inspect(Path database) {
         return read(database, frozen -> {
             Image image = Image.of(frozen);
-            List<Table> tables = Catalog.EMPTY.next(image).tables().values().stream()
+            List<Table> tables = catalog(image).tables().values().stream()
                     .map(Catalog.Entry::table)
                     .toList();
             long bytes = (long) frozen.pageCount() * frozen.pageSize();
@@ -70,9 +70,13 @@ public final class Databases {
     public static List<Row> sample(Path database, String table, int limit) {
         return read(database, frozen -> {
             Image image = Image.of(frozen);
-            Catalog.Entry entry = Catalog.EMPTY.next(image).tables().get(table);
+            Catalog.Entry entry = catalog(image).tables().get(table);
             return entry == null ? List.of() : TableScan.sample(image, entry, limit);
         });
+    }
+
+    private static Catalog catalog(Image image) {
+        return Catalog.empty(Engine.SHARED.layouts()).next(image);
     }
 
     private static <T> T read(Path database, Function<FrozenDatabase, T> reader) {
@@ -94,12 +98,13 @@ public final class Databases {
     /** Passes on the changes that lead from one database to another, in any journal modes, as if one commit made them. */
     public static void diff(Path before, Path after, Predicate<Table> tables, Consumer<Change> changes) {
         Path temporary = Path.of(System.getProperty("java.io.tmpdir"));
-        SpillSpace spill = new SpillSpace(temporary, CaptureOptions.DEFAULT_DISK_RESERVE_BYTES);
+        SpillSpace spill =
+                new SpillSpace(temporary, CaptureOptions.DEFAULT_DISK_RESERVE_BYTES, Engine.SHARED.sortBudget());
         try (FrozenDatabase old = FrozenDatabase.open(before);
                 FrozenDatabase fresh = FrozenDatabase.open(after)) {
             CompletableFuture<PageList> changed = CompletableFuture.supplyAsync(() -> differingPages(old, fresh));
             try {
-                Differ differ = new Differ(old, DiffScope.of(tables), spill);
+                Differ differ = new Differ(old, DiffScope.of(tables), spill, Engine.SHARED.layouts());
                 differ.index().finish();
                 differ.next(old, fresh, changed.join(), (change, section, index) -> changes.accept(change))
                         .finish();

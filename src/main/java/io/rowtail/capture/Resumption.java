@@ -4,6 +4,7 @@ import io.rowtail.store.Disk;
 import io.rowtail.store.Position;
 import io.rowtail.store.Store;
 import io.rowtail.store.StoreLostException;
+import io.rowtail.store.StoreMemory;
 import java.io.IOException;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
@@ -14,14 +15,15 @@ import org.jspecify.annotations.Nullable;
  * @param from null for the store's base
  */
 record Resumption(Store store, @Nullable Position from) {
-    static Resumption find(Disk disk, Path database, StreamOptions.Start start, StoreOptions options)
+    static Resumption find(
+            Disk disk, Path database, StreamOptions.Start start, StoreOptions options, StoreMemory memory)
             throws IOException {
         Store.Limits limits = new Store.Limits(options.journalLimitBytes(), options.diskReserveBytes());
         Position kept = start.afresh() ? null : start.position();
         boolean wasReset = start.callerKeepsPosition() && kept == null;
         Store store = null;
         try {
-            store = Store.open(disk, database, limits);
+            store = Store.open(disk, database, limits, memory);
         } catch (StoreLostException lost) {
             if (!start.afresh() && !wasReset) {
                 throw lost;
@@ -36,7 +38,7 @@ record Resumption(Store store, @Nullable Position from) {
             if (kept != null) {
                 throw new StoreLostException(disk.directory().toString(), "is missing");
             }
-            return new Resumption(Store.create(disk, database, limits), null);
+            return new Resumption(Store.create(disk, database, limits, memory), null);
         }
         Position from = start.callerKeepsPosition() ? kept : store.acknowledged();
         String problem = from == null ? null : problem(store, from);

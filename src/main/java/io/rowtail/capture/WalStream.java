@@ -7,6 +7,7 @@ import io.rowtail.capture.recording.FoldScheduler;
 import io.rowtail.capture.recording.Jobs;
 import io.rowtail.capture.recording.Recorder;
 import io.rowtail.diff.Row;
+import io.rowtail.diff.SpillSpace;
 import io.rowtail.format.CorruptDatabaseException;
 import io.rowtail.store.DirectoryDisk;
 import io.rowtail.store.Disk;
@@ -56,7 +57,8 @@ public final class WalStream implements ChangeStream {
                 options.start().callerKeepsPosition(),
                 storage.warnings());
         recorder = new Recorder(store, jobs, folds, storage.warnings(), wakeUp);
-        reader = new StoreReader(store, options, watermark, storage.diskReserveBytes());
+        SpillSpace spill = new SpillSpace(store.directory(), storage.diskReserveBytes() / 2, engine.sortBudget());
+        reader = new StoreReader(store, options, watermark, spill, engine.layouts());
     }
 
     /** See {@link Capture#open}. */
@@ -69,7 +71,7 @@ public final class WalStream implements ChangeStream {
             try {
                 NativeSqlite.load();
                 disk = directory == null ? new TemporaryDisk() : new DirectoryDisk(directory);
-                Resumption start = Resumption.find(disk, live.path(), options.start(), storage);
+                Resumption start = Resumption.find(disk, live.path(), options.start(), storage, engine.storeMemory());
                 store = start.store();
                 WalStream stream = new WalStream(disk, start, options, storage, engine);
                 stream.recorder.start(live);

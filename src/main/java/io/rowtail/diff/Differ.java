@@ -9,6 +9,7 @@ import io.rowtail.format.TreeWalk;
 import io.rowtail.schema.Catalog;
 import io.rowtail.schema.Catalog.Entry;
 import io.rowtail.schema.Layout;
+import io.rowtail.schema.LayoutCache;
 import io.rowtail.schema.Table;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -32,7 +33,7 @@ public final class Differ {
     private final SpillSpace spill;
     private final PageIndex index = new PageIndex();
     private Image image;
-    private Catalog catalog = Catalog.EMPTY;
+    private Catalog catalog;
     private Map<String, Entry> captured = Map.of();
     private List<Entry> tables = List.of();
     private Map<Integer, Entry> byRoot = Map.of();
@@ -41,9 +42,10 @@ public final class Differ {
     private record Touched(
             int section, @Nullable Entry was, @Nullable Entry now, TreeChange tree) {}
 
-    public Differ(PageSource start, DiffScope selection, SpillSpace spill) {
+    public Differ(PageSource start, DiffScope selection, SpillSpace spill, LayoutCache layouts) {
         this.selection = selection;
         this.spill = spill;
+        catalog = Catalog.empty(layouts);
         image = Image.of(start);
         readCatalog();
     }

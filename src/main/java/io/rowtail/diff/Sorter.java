@@ -9,22 +9,19 @@ import java.util.Comparator;
 import java.util.Iterator;
 import java.util.List;
 import java.util.PriorityQueue;
-import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Sorts byte strings: in memory while they are few, and otherwise as sorted runs in one temporary file, merged as they
- * are read. All sorters of a JVM share one memory budget.
+ * are read.
  */
 final class Sorter implements AutoCloseable {
     private static final Comparator<byte[]> ORDER = Arrays::compareUnsigned;
     private static final int ENTRY_OVERHEAD_BYTES = 28;
     private static final int QUANTUM_BYTES = 128 << 10;
     private static final long MAX_RUN_BYTES = 12 << 20;
-    private static final long SHARED_BUDGET_BYTES = 32 << 20;
     private static final int MERGE_BUFFERS_BYTES = 2 << 20;
     private static final int MIN_BUFFER_BYTES = 1 << 10;
-    private static final AtomicLong CLAIMED = new AtomicLong();
 
     private final SpillSpace space;
     private List<byte[]> entries = new ArrayList<>();
@@ -42,7 +39,7 @@ final class Sorter implements AutoCloseable {
         heldBytes += entry.length + ENTRY_OVERHEAD_BYTES;
         if (heldBytes > claimedBytes + QUANTUM_BYTES) {
             claimedBytes += QUANTUM_BYTES;
-            if (CLAIMED.addAndGet(QUANTUM_BYTES) > SHARED_BUDGET_BYTES || heldBytes > MAX_RUN_BYTES) {
+            if (!space.budget().claim(QUANTUM_BYTES) || heldBytes > MAX_RUN_BYTES) {
                 writeRun();
             }
         }
@@ -83,7 +80,7 @@ final class Sorter implements AutoCloseable {
 
     private void release() {
         if (claimedBytes > 0) {
-            CLAIMED.addAndGet(-claimedBytes);
+            space.budget().release(claimedBytes);
         }
         entries = new ArrayList<>();
         heldBytes = 0;

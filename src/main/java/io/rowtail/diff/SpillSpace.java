@@ -7,11 +7,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 
 /**
- * Where sorts that outgrow memory go.
+ * Where sorts go once they outgrow their budget.
  *
  * @param reserveBytes the free space to leave on that disk
  */
-public record SpillSpace(Path directory, long reserveBytes) {
+public record SpillSpace(Path directory, long reserveBytes, SortBudget budget) {
     /** A file that only its owner could open and that has no name left, so that no crash leaves keys behind. */
     RandomAccessFile create() throws IOException {
         Path path = Files.createTempFile(directory, "rowtail-sort", null);

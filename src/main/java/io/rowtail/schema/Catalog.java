@@ -22,7 +22,6 @@ import java.util.TreeMap;
  */
 public final class Catalog {
     public static final int ROOT_PAGE = 1;
-    public static final Catalog EMPTY = new Catalog();
 
     private static final String INTERNAL = "sqlite_";
     private static final int MAX_DEFINITION_BYTES = 8 << 20;
@@ -36,8 +35,16 @@ public final class Catalog {
 
     private final SortedMap<String, Entry> byName = new TreeMap<>();
     private final Map<Source, Layout> layouts = new HashMap<>();
+    private final LayoutCache cache;
 
-    private Catalog() {}
+    private Catalog(LayoutCache cache) {
+        this.cache = cache;
+    }
+
+    /** A catalog without tables, whose successors take their layouts from the cache. */
+    public static Catalog empty(LayoutCache cache) {
+        return new Catalog(cache);
+    }
 
     public SortedMap<String, Entry> tables() {
         return Collections.unmodifiableSortedMap(byName);
@@ -55,14 +62,14 @@ public final class Catalog {
                         ROOT_PAGE, "two tables are named " + row.stored().name());
             }
         }
-        Catalog catalog = new Catalog();
+        Catalog catalog = new Catalog(cache);
         try (Definitions definitions = new Definitions(image.pages().name(), image.encoding())) {
             rows.forEach((name, row) -> {
                 List<Stored> owners = virtual.stream()
                         .filter(owner -> startsWith(name, owner.name() + "_"))
                         .toList();
                 Source source = new Source(row.stored(), owners, image.encoding());
-                Layout layout = layouts.containsKey(source) ? layouts.get(source) : definitions.layout(source);
+                Layout layout = layouts.containsKey(source) ? layouts.get(source) : cache.get(source, definitions);
                 catalog.layouts.put(source, layout);
                 catalog.byName.put(name, new Entry(catalog.byName.size(), row.rootPage(), layout));
             });

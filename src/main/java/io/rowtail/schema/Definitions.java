@@ -4,15 +4,10 @@ import io.rowtail.RowtailException;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.sql.SQLException;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 
-/** Turns stored CREATE TABLE statements into tables, and remembers them: a fleet's databases mostly share a schema. */
+/** Turns stored CREATE TABLE statements into tables. */
 public final class Definitions implements AutoCloseable {
-    private static final int REMEMBERED = 4096;
-    private static final Map<Source, Layout> LAYOUTS = new LinkedHashMap<>(16, 0.75f, true);
-
     /** A row of {@code sqlite_schema}. */
     record Stored(String name, String sql) {}
 
@@ -32,26 +27,12 @@ public final class Definitions implements AutoCloseable {
     public static Table table(String name, String sql) {
         try (Definitions definitions = new Definitions("the database", StandardCharsets.UTF_8)) {
             return definitions
-                    .layout(new Source(new Stored(name, sql), List.of(), StandardCharsets.UTF_8))
+                    .parse(new Source(new Stored(name, sql), List.of(), StandardCharsets.UTF_8))
                     .table();
         }
     }
 
-    Layout layout(Source source) {
-        synchronized (LAYOUTS) {
-            Layout layout = LAYOUTS.get(source);
-            if (layout == null) {
-                layout = parse(source);
-                LAYOUTS.put(source, layout);
-                if (LAYOUTS.size() > REMEMBERED) {
-                    LAYOUTS.remove(LAYOUTS.keySet().iterator().next());
-                }
-            }
-            return layout;
-        }
-    }
-
-    private Layout parse(Source source) {
+    Layout parse(Source source) {
         try {
             return scratch.parse(source);
         } catch (SQLException e) {

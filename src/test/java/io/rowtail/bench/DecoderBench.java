@@ -2,9 +2,11 @@ package io.rowtail.bench;
 
 import io.rowtail.diff.DiffScope;
 import io.rowtail.diff.Differ;
+import io.rowtail.diff.SortBudget;
 import io.rowtail.diff.SpillSpace;
 import io.rowtail.diff.TableScan;
 import io.rowtail.format.PageList;
+import io.rowtail.schema.LayoutCache;
 import io.rowtail.testing.Local;
 import io.rowtail.testing.MemoryPages;
 import io.rowtail.testing.Scratch;
@@ -55,7 +57,11 @@ public class DecoderBench {
             updated = MemoryPages.of(
                     Local.run(file, "UPDATE orders SET total = -1 WHERE id % " + ROWS / UPDATED + " = 0"));
             changed = original.changedIn(updated);
-            differ = new Differ(original, DiffScope.of(table -> true), new SpillSpace(scratch.directory, 0));
+            differ = new Differ(
+                    original,
+                    DiffScope.of(table -> true),
+                    new SpillSpace(scratch.directory, 0, new SortBudget()),
+                    new LayoutCache());
             differ.index().finish();
         }
     }

@@ -1,5 +1,6 @@
 package io.rowtail.diff;
 
+import io.rowtail.schema.LayoutCache;
 import io.rowtail.testing.MemoryPages;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -7,13 +8,14 @@ import java.util.List;
 
 /** Runs a {@link Differ} over files in memory. */
 final class Diffs {
-    static final SpillSpace SPILL = new SpillSpace(Path.of(System.getProperty("java.io.tmpdir")), 0);
+    static final SpillSpace SPILL = new SpillSpace(Path.of(System.getProperty("java.io.tmpdir")), 0, new SortBudget());
+    static final LayoutCache LAYOUTS = new LayoutCache();
     static final MemoryPages NOTHING = new MemoryPages(new byte[0], 4096);
 
     private Diffs() {}
 
     static Differ at(MemoryPages version) {
-        Differ differ = new Differ(version, DiffScope.of(table -> !table.shadow()), SPILL);
+        Differ differ = new Differ(version, DiffScope.of(table -> !table.shadow()), SPILL, LAYOUTS);
         differ.index().finish();
         return differ;
     }
@@ -35,7 +37,7 @@ final class Diffs {
 
     static List<RowChange> snapshot(MemoryPages version) {
         List<RowChange> rows = new ArrayList<>();
-        Differ differ = new Differ(version, DiffScope.of(table -> !table.shadow()), SPILL);
+        Differ differ = new Differ(version, DiffScope.of(table -> !table.shadow()), SPILL, LAYOUTS);
         differ.tables()
                 .forEach(table -> new TableScan(
                                 differ.image(), table, 0, (change, section, index) -> rows.add((RowChange) change))

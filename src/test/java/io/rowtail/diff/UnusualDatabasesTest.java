@@ -181,7 +181,10 @@ class UnusualDatabasesTest {
     void shadowTablesAreMarked() {
         Path file =
                 Local.run(folder.resolve("test.db"), "CREATE VIRTUAL TABLE f USING fts5(a); CREATE TABLE f_extra(a)");
-        assertThat(Catalog.EMPTY.next(Image.of(MemoryPages.of(file))).tables().values())
+        assertThat(Catalog.empty(Diffs.LAYOUTS)
+                        .next(Image.of(MemoryPages.of(file)))
+                        .tables()
+                        .values())
                 .filteredOn(entry -> !entry.table().shadow())
                 .extracting(entry -> entry.table().name())
                 .containsExactly("f_extra");
@@ -202,7 +205,11 @@ class UnusualDatabasesTest {
                 .extracting(change -> change.operation() + " " + change.before().get("n"))
                 .containsExactly("DELETE Int[value=9]", "UPDATE Int[value=7]");
 
-        Differ cramped = new Differ(before, DiffScope.of(table -> true), new SpillSpace(folder, Long.MAX_VALUE));
+        Differ cramped = new Differ(
+                before,
+                DiffScope.of(table -> true),
+                new SpillSpace(folder, Long.MAX_VALUE, new SortBudget()),
+                Diffs.LAYOUTS);
         cramped.index().finish();
         assertThatThrownBy(() -> Diffs.next(cramped, before, after))
                 .isInstanceOf(RowtailException.class)
@@ -219,7 +226,7 @@ class UnusualDatabasesTest {
                 table -> true,
                 (was, now) -> true,
                 update -> !update.before().get("a").equals(update.after().get("a")));
-        Differ differ = new Differ(before, byA, Diffs.SPILL);
+        Differ differ = new Differ(before, byA, Diffs.SPILL, Diffs.LAYOUTS);
         differ.index().finish();
         assertThat(Diffs.next(differ, before, after))
                 .extracting(change -> change.operation().name())

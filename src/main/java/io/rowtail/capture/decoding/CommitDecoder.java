@@ -55,11 +55,12 @@ final class CommitDecoder implements StoreReader.Phase {
         checkResumePoint(replay.commit());
         ChangeFilter filter = context.options().filter();
         DiffScope scope = new DiffScope(filter.tables(), filter.splitTables(), filter.splitUpdates());
-        differ = new Differ(replay.after(), scope, context.spill());
+        differ = new Differ(replay.after(), scope, context.spill(), context.layouts());
         List<Table> present = new ArrayList<>(definitions(differ));
         if (from != null && from.transaction() > current) {
             // The interrupted transaction may have created a table that has been admitted only since.
-            present.addAll(definitions(new Differ(context.store().version(current + 1), scope, context.spill())));
+            present.addAll(definitions(
+                    new Differ(context.store().version(current + 1), scope, context.spill(), context.layouts())));
         }
         plan = new DeliveryPlan(context.store(), context.options().snapshots(), present, from, current + 1);
         transaction = describe(replay.commit(), false);

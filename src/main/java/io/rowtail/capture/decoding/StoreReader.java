@@ -6,6 +6,7 @@ import io.rowtail.capture.StreamOptions;
 import io.rowtail.capture.StreamProgress;
 import io.rowtail.diff.Row;
 import io.rowtail.diff.SpillSpace;
+import io.rowtail.schema.LayoutCache;
 import io.rowtail.store.Commit;
 import io.rowtail.store.Position;
 import io.rowtail.store.Replay;
@@ -43,6 +44,7 @@ public final class StoreReader {
             StreamOptions options,
             Watermark watermark,
             SpillSpace spill,
+            LayoutCache layouts,
             @Nullable Position from,
             long headAtStart) {}
 
@@ -52,10 +54,9 @@ public final class StoreReader {
     private volatile StreamProgress progress = new StreamProgress(List.of(), true, 0);
 
     /** Starts where the watermark is. Call it before anything is journalled. */
-    public StoreReader(Store store, StreamOptions options, Watermark watermark, long diskReserveBytes) {
-        SpillSpace spill = new SpillSpace(store.directory(), diskReserveBytes / 2);
+    public StoreReader(Store store, StreamOptions options, Watermark watermark, SpillSpace spill, LayoutCache layouts) {
         long head = store.isReady() ? store.head().number() : -1;
-        context = new Context(store, options, watermark, spill, watermark.acknowledged(), head);
+        context = new Context(store, options, watermark, spill, layouts, watermark.acknowledged(), head);
         events = new EventAssembler(options.filter().changes());
     }
 
