@@ -3,6 +3,7 @@ package io.rowtail.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
+import io.rowtail.LruCache;
 import io.rowtail.capture.Transaction;
 import io.rowtail.diff.Row;
 import io.rowtail.diff.RowChange;
@@ -10,7 +11,6 @@ import io.rowtail.format.Value;
 import io.rowtail.schema.Table;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.util.IdentityHashMap;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -33,12 +33,14 @@ final class JsonWriter implements ChangeWriter {
 
     /** What leads up to the rowid, for each operation, and to each column's value. */
     private static final class Parts {
+        final Table table;
         final byte[] insert;
         final byte[] update;
         final byte[] delete;
         final byte[][] columns;
 
         Parts(Table table) {
+            this.table = table;
             String lead = "\"table\":" + quote(table.name()) + ",\"op\":\"";
             insert = bytes(lead + "insert\",\"rowid\":");
             update = bytes(lead + "update\",\"rowid\":");
@@ -52,7 +54,8 @@ final class JsonWriter implements ChangeWriter {
     }
 
     private final OutputBuffer out;
-    private final IdentityHashMap<Table, Parts> parts = new IdentityHashMap<>();
+    private final LruCache<Table, Parts> parts = new LruCache<>(REMEMBERED_TABLES);
+    private @Nullable Parts last;
 
     JsonWriter(OutputStream stream) {
         out = new OutputBuffer(stream);
@@ -134,16 +137,12 @@ final class JsonWriter implements ChangeWriter {
         out.put('}');
     }
 
+    @SuppressWarnings("ReferenceEquality") // Rows come in runs of one table, and hashing it for each would be slow.
     private Parts parts(Table table) {
-        Parts known = parts.get(table);
-        if (known == null) {
-            if (parts.size() > REMEMBERED_TABLES) {
-                parts.clear();
-            }
-            known = new Parts(table);
-            parts.put(table, known);
+        if (last == null || last.table != table) {
+            last = parts.get(table, Parts::new);
         }
-        return known;
+        return last;
     }
 
     private static String quote(String text) {

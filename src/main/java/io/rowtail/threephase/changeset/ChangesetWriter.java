@@ -1,5 +1,6 @@
 package io.rowtail.threephase.changeset;
 
+import io.rowtail.DurableFiles;
 import io.rowtail.RowtailException;
 import io.rowtail.diff.Row;
 import io.rowtail.diff.RowChange;
@@ -26,7 +27,7 @@ public record ChangesetWriter(SourceDatabase source, Path directory) {
     /** See {@link ThreePhase#changeset}. */
     public void send(Consumer<Path> written) throws IOException, InterruptedException {
         LedgerState state = source.prepare();
-        StagedFile.createDirectories(directory);
+        DurableFiles.createDirectories(directory);
         finish(state, written);
         if (source.hasWork()) {
             for (state = source.seal(); state.step() == Step.SETTLED; state = source.seal()) {
@@ -53,7 +54,7 @@ public record ChangesetWriter(SourceDatabase source, Path directory) {
             checkHistory(latest, changeset);
         }
         if (file.exists()) {
-            StagedFile.sync(directory);
+            DurableFiles.sync(directory);
             return file.path();
         }
         try (StagedFile draft = new StagedFile(file.path(), source.database().file())) {

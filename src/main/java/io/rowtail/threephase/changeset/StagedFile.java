@@ -1,14 +1,12 @@
 package io.rowtail.threephase.changeset;
 
-import io.rowtail.RowtailException;
+import io.rowtail.DurableFiles;
 import java.io.IOException;
-import java.nio.channels.FileChannel;
 import java.nio.file.DirectoryStream;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFileAttributes;
 import java.nio.file.attribute.PosixFilePermission;
 import java.util.HashSet;
@@ -30,7 +28,7 @@ final class StagedFile implements AutoCloseable {
         directory = target.toAbsolutePath().resolveSibling("");
         // Without a changeset's number, since a checkpoint may leave that one unwritten for good.
         String prefix = "." + target.getFileName().toString().replaceFirst("^\\d+\\.(?=changeset$)", "") + ".";
-        createDirectories(directory);
+        DurableFiles.createDirectories(directory);
         deleteAbandoned(prefix);
         path = Files.createTempFile(directory, prefix + ProcessHandle.current().pid() + ".", SUFFIX);
         copyAccess(database, path);
@@ -53,32 +51,14 @@ final class StagedFile implements AutoCloseable {
     }
 
     void publish() throws IOException {
-        sync(path);
+        DurableFiles.sync(path);
         Files.move(path, target, StandardCopyOption.ATOMIC_MOVE);
-        sync(directory);
+        DurableFiles.sync(directory);
     }
 
     @Override
     public void close() throws IOException {
         Files.deleteIfExists(path);
-    }
-
-    static void createDirectories(Path directory) throws IOException {
-        if (!Files.isDirectory(directory)) {
-            if (Files.exists(directory)) {
-                throw new RowtailException("%s is not a directory. Give another path.".formatted(directory));
-            }
-            Path parent = directory.toAbsolutePath().resolveSibling("");
-            createDirectories(parent);
-            Files.createDirectories(directory);
-            sync(parent);
-        }
-    }
-
-    static void sync(Path file) throws IOException {
-        try (FileChannel channel = FileChannel.open(file, StandardOpenOption.READ)) {
-            channel.force(true);
-        }
     }
 
     /**

@@ -2,6 +2,7 @@ package io.rowtail.threephase.changeset;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rowtail.DurableFiles;
 import io.rowtail.RowtailException;
 import io.rowtail.threephase.Sqlite;
 import io.rowtail.threephase.ThreePhase;
@@ -76,7 +77,7 @@ class CrashTest {
     }
 
     private void apply(Crashing database) throws Exception {
-        StagedFile.createDirectories(changesets);
+        DurableFiles.createDirectories(changesets);
         new Replica(database).catchUp(changesets, file -> gap());
     }
 
