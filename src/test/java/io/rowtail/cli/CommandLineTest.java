@@ -46,6 +46,18 @@ class CommandLineTest {
     }
 
     @Test
+    void onlyVerboseShowsTheEnginesLogAndOnlyOnStderr() {
+        Path db = APP.create(folder.resolve("app.db"), USERS + "CREATE TABLE other(b)");
+        try (Rowtail quiet = new Rowtail(folder, "watch", db, "--table", "users").following(1);
+                Rowtail verbose = new Rowtail(folder, "watch", db, "--table", "users", "--verbose").following(1)) {
+            APP.execute(db, "INSERT INTO other VALUES (randomblob(2000000)); DELETE FROM users");
+            verbose.saying("rowtail: Folding the journal");
+            assertThat(verbose.lines(1)).hasSize(1).isEqualTo(quiet.lines(1));
+            assertThat(quiet.err()).isEqualTo("rowtail: following " + db + "\n");
+        }
+    }
+
+    @Test
     void afterKillDashNineATransactionIsRepeatedIdentically() {
         Path db = APP.create(folder.resolve("app.db"), "CREATE TABLE t AS SELECT i FROM " + Local.series(200_000));
         Object[] watch = {"watch", db, "--json", "--snapshot", "--state", folder.resolve("state")};

@@ -44,6 +44,10 @@ final class Rowtail implements AutoCloseable {
         return this;
     }
 
+    void saying(String text) {
+        waitFor(() -> err().contains(text));
+    }
+
     /** Waits for this many whole lines, and returns all that there are. */
     List<String> lines(int count) {
         waitFor(() -> lines().size() >= count);

@@ -149,8 +149,8 @@ class FleetTest extends ConnectorFixture {
         driver.with("record.max.bytes=8000").start().take(2);
 
         // No offset is stored, so each retry reads the first row again.
-        long until = System.nanoTime() + 1_500_000_000L;
-        driver.pollUntil(() -> System.nanoTime() > until);
+        driver.pollUntil(() -> log().contains("its largest column is b"));
+        driver.awaitOffsetRounds(2, () -> {});
         app.execute(good, "INSERT INTO t VALUES (2)");
 
         assertThat(next(1)).containsExactly(row("good.db", "c", 2));

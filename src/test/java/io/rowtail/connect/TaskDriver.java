@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import javax.management.JMException;
@@ -30,6 +31,9 @@ public final class TaskDriver implements AutoCloseable {
 
     volatile boolean kafkaIsDown;
 
+    /** A task reads the offsets once for each round of opening or acknowledging, all on one thread. */
+    private final AtomicInteger offsetReads = new AtomicInteger();
+
     private final Map<String, String> settings = new HashMap<>(Map.of("name", "test", "topic.prefix", "app"));
     private final List<SqliteSourceTask> tasks = new ArrayList<>();
     private final List<SourceRecord> unread = new ArrayList<>();
@@ -40,7 +44,7 @@ public final class TaskDriver implements AutoCloseable {
         return this;
     }
 
-    static Map<String, String> parse(String... settings) {
+    public static Map<String, String> parse(String... settings) {
         Map<String, String> parsed = new HashMap<>();
         for (String setting : settings) {
             String[] parts = setting.split("=", 2);
@@ -102,6 +106,20 @@ public final class TaskDriver implements AutoCloseable {
             }
             unread.addAll(poll());
         }
+    }
+
+    /** Polls until the task has finished this many more rounds of opening or acknowledging, as the next one shows. */
+    void awaitOffsetRounds(int count, Runnable meanwhile) {
+        int target = offsetReads.get() + count + 1;
+        pollUntil(() -> {
+            meanwhile.run();
+            return offsetReads.get() >= target;
+        });
+    }
+
+    /** What has been polled but not taken. */
+    List<SourceRecord> unread() {
+        return List.copyOf(unread);
     }
 
     /** Stores the records' offsets, as the worker does once Kafka has them. */
@@ -166,6 +184,7 @@ public final class TaskDriver implements AutoCloseable {
 
         @Override
         public <T> Map<Map<String, T>, Map<String, Object>> offsets(Collection<Map<String, T>> partitions) {
+            offsetReads.incrementAndGet();
             Map<Map<String, T>, Map<String, Object>> found = new HashMap<>();
             partitions.forEach(partition -> found.put(partition, offset(partition)));
             return found;

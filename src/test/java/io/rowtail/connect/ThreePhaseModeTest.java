@@ -60,11 +60,10 @@ class ThreePhaseModeTest extends ConnectorFixture {
         execute("INSERT INTO a(id, v) VALUES (3, 'newer')");
 
         for (int stored = 1; stored < 3; stored++) {
-            driver.store(sent.subList(0, stored));
-            // Long enough for the housekeeper to pass the offset on, and for a wrong clean-up to follow.
-            for (int poll = 0; poll < 5; poll++) {
-                assertThat(driver.poll()).isEmpty();
-            }
+            List<SourceRecord> part = driver.store(sent.subList(0, stored));
+            // The first round passes the offset on, and polls that would wrongly clean up run during the second.
+            driver.awaitOffsetRounds(2, () -> driver.store(part));
+            assertThat(driver.unread()).isEmpty();
             assertThat(app.query(database, "SELECT id FROM a WHERE phase = 1")).hasSize(3);
             assertThat(driver.start().take(3 - stored))
                     .map(ThreePhaseModeTest::identity)
@@ -206,9 +205,8 @@ class ThreePhaseModeTest extends ConnectorFixture {
         next(3);
 
         execute("INSERT INTO b(id, v) VALUES (2, 'z'); BEGIN EXCLUSIVE");
-        for (int poll = 0; poll < 5; poll++) {
-            driver.poll();
-        }
+        int before = log().length();
+        driver.pollUntil(() -> log().substring(before).contains("Putting off a step"));
         execute("COMMIT");
         assertThat(next(1)).containsExactly("app.b {id=2} c {id=2, v='z'}");
     }

@@ -29,6 +29,8 @@ import org.jspecify.annotations.Nullable;
  * does more than a turn of work. For one thread at a time.
  */
 final class ChangesetFeed {
+    private static final System.Logger LOG = System.getLogger(ChangesetFeed.class.getName());
+
     /** What a step has led to. */
     sealed interface Outcome {}
 
@@ -103,6 +105,7 @@ final class ChangesetFeed {
                 return NotReady.IDLE;
             }
         } catch (ConflictException.Locked e) {
+            logLock();
             return NotReady.BUSY;
         }
         FeedCursor.Open open = cursor.open();
@@ -120,6 +123,7 @@ final class ChangesetFeed {
             save(cursor.complete(positionKept));
             return true;
         } catch (ConflictException.Locked e) {
+            logLock();
             return false;
         }
     }
@@ -226,6 +230,13 @@ final class ChangesetFeed {
         } catch (IOException e) {
             throw new RowtailException("%s is gone or out of reach. Put it back.".formatted(file), e);
         }
+    }
+
+    private void logLock() {
+        LOG.log(
+                System.Logger.Level.DEBUG,
+                () -> "Putting off a step, as %s is locked"
+                        .formatted(source.database().file()));
     }
 
     private String notesSection() {

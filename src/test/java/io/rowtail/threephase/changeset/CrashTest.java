@@ -32,6 +32,9 @@ class CrashTest {
     /** Every state that the application has committed. A replica must never show another. */
     private final Set<List<List<String>>> history = new HashSet<>();
 
+    /** Each operation that a crash has cut short, with what the source's ledger and phase 1 then showed. */
+    private final Set<String> crashes = new HashSet<>();
+
     private interface Operation {
         void run(Crashing database) throws Exception;
     }
@@ -52,11 +55,12 @@ class CrashTest {
                 for (int i = random.nextInt(4); i >= 0; i--) {
                     write();
                 }
-                crashAt(step, source, this::changeset);
-                crashAt(random.nextInt(5), replica, this::apply);
+                crashAt("changeset", step, source, this::changeset);
+                crashAt("apply", random.nextInt(5), replica, this::apply);
                 checkReplica();
                 if (step % 3 == 0) {
                     crashAt(
+                            "checkpoint",
                             step / 3,
                             source,
                             database -> Checkpoint.take(new SourceDatabase(database, Crashing.ROW_BY_ROW), replica));
@@ -67,6 +71,14 @@ class CrashTest {
                 }
             }
             converge(false);
+            assertThat(crashes)
+                    .contains(
+                            "changeset SETTLED",
+                            "changeset SETTLED with phase 1",
+                            "changeset SEALED with phase 1",
+                            "changeset DELIVERED with phase 1",
+                            "apply",
+                            "checkpoint");
             assertThat(application.run("SELECT id FROM docs WHERE phase <> 2 OR deleted"))
                     .isEmpty();
         }
@@ -94,12 +106,23 @@ class CrashTest {
         assertThat(checkReplica()).isEqualTo(workload.checkSource());
     }
 
-    private void crashAt(int step, Path file, Operation operation) throws Exception {
+    private void crashAt(String name, int step, Path file, Operation operation) throws Exception {
         stepsLeft = step;
         try (Crashing database = new Crashing(file, this::gap)) {
             operation.run(database);
+            assertThat(stepsLeft)
+                    .as("an operation that finished has not passed its crash")
+                    .isNotNegative();
         } catch (Crash expected) {
+            assertThat(stepsLeft).as("no step follows the crash").isEqualTo(-1);
             workload.checkSource();
+            String where = """
+                    SELECT value || iif(EXISTS (SELECT 1 FROM docs WHERE phase = 1 UNION SELECT 1 FROM tags WHERE phase = 1), ' with phase 1', '')
+                    FROM _rowtail_ledger WHERE section = 'state' AND name = 'step'""";
+            crashes.add(
+                    name.equals("changeset")
+                            ? name + " " + Sqlite.query(source, where).get(0)
+                            : name);
         }
     }
 

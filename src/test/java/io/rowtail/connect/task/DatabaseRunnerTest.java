@@ -1,0 +1,180 @@
+package io.rowtail.connect.task;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rowtail.RetriableException;
+import io.rowtail.RowtailException;
+import io.rowtail.StreamLostException;
+import io.rowtail.capture.ChangeStream;
+import io.rowtail.capture.Event;
+import io.rowtail.capture.Status;
+import io.rowtail.capture.StreamProgress;
+import io.rowtail.connect.TaskDriver;
+import io.rowtail.connect.config.ConnectorConfig;
+import io.rowtail.connect.config.NamedDatabase;
+import io.rowtail.diff.Row;
+import io.rowtail.store.Position;
+import io.rowtail.store.StoreLostException;
+import io.rowtail.testing.FakeScheduler;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+/** Retrying, with a stream that fails on demand and a clock that the test moves. */
+class DatabaseRunnerTest {
+    private static final String FLEET = "database.glob=/data/*.db";
+    private static final String SINGLE = "database.path=/data/app.db";
+
+    private final FakeScheduler clock = new FakeScheduler();
+    private final List<OpenReason> opens = new ArrayList<>();
+    private final List<RuntimeException> taskFailures = new ArrayList<>();
+    private RuntimeException onOpen;
+    private RuntimeException onPoll;
+    private int closes;
+    private DatabaseRunner runner;
+
+    @Test
+    void inAFleetThePauseDoublesUpToTenSecondsUntilTheDatabaseRecovers() {
+        onOpen = new RowtailException("It is broken.");
+        start(FLEET);
+        assertThat(Stream.generate(this::millisUntilReopened).limit(8))
+                .containsExactly(250, 500, 1000, 2000, 4000, 8000, 10_000, 10_000);
+
+        onOpen = null;
+        millisUntilReopened();
+        assertThat(runner.isFailing()).isTrue();
+
+        runner.tend();
+        assertThat(runner.isFailing()).isFalse();
+
+        failPoll(new RowtailException("It is broken again."));
+        assertThat(millisUntilReopened()).isEqualTo(250);
+        assertThat(taskFailures).isEmpty();
+    }
+
+    @Test
+    void aRetriableFailureIsTriedAtOnePaceAndNeverFailsTheTask() {
+        onOpen = new RetriableException("It is locked.") {};
+        start(SINGLE);
+
+        assertThat(Stream.generate(this::millisUntilReopened).limit(20)).containsOnly(250);
+        assertThat(opens).containsOnly(OpenReason.START);
+        assertThat(taskFailures).isEmpty();
+    }
+
+    @Test
+    void anyOtherFailureOfTheOnlyDatabaseFailsTheTask() {
+        start(SINGLE);
+        failPoll(new RowtailException("It is broken."));
+
+        assertThat(taskFailures).containsExactly(onPoll);
+        assertThat(runner.isClosed()).isTrue();
+        assertThat(closes).isOne();
+    }
+
+    @Test
+    void aLostStreamNamesTheRemedy() {
+        start(SINGLE);
+        failPoll(new StoreLostException("/data/store", "is missing"));
+
+        assertThat(taskFailures).singleElement().asString().contains("is missing", "snapshot.mode=when_needed");
+    }
+
+    @Test
+    void whenNeededStartsALostStreamAfreshUntilThatHasWorked() {
+        start(SINGLE, "snapshot.mode=when_needed");
+        failPoll(new StreamLostException("Changes were never sent.") {});
+        onOpen = new RetriableException("It is locked.") {};
+        millisUntilReopened();
+        onOpen = null;
+        millisUntilReopened();
+        failPoll(new RetriableException("It is locked.") {});
+        millisUntilReopened();
+
+        assertThat(opens).containsExactly(OpenReason.START, OpenReason.AFRESH, OpenReason.AFRESH, OpenReason.RETRY);
+        assertThat(taskFailures).isEmpty();
+    }
+
+    private void start(String... settings) {
+        Map<String, String> given = TaskDriver.parse(settings);
+        given.put("topic.prefix", "app");
+        ConnectorConfig config = new ConnectorConfig(given);
+        NamedDatabase database = new NamedDatabase("app.db", Path.of("/data/app.db"), false, "app", Map.of());
+        runner = new DatabaseRunner(
+                database,
+                null,
+                TaskScope.of(config, false, clock::nanoTime),
+                this::open,
+                woken -> {},
+                taskFailures::add);
+        runner.open(null);
+    }
+
+    private StreamOpener.Opened open(NamedDatabase database, Position stored, OpenReason reason, Runnable wakeUp) {
+        opens.add(reason);
+        if (onOpen != null) {
+            throw onOpen;
+        }
+        return new StreamOpener.Opened(new EmptyStream(), limit -> {});
+    }
+
+    private void failPoll(RuntimeException failure) {
+        onPoll = failure;
+        runner.poll(new Batch(1));
+    }
+
+    private int millisUntilReopened() {
+        int millis = 0;
+        for (; !runner.isDueToOpen(); millis++) {
+            assertThat(millis).isLessThan(60_000);
+            clock.advanceMillis(1);
+        }
+        runner.open(null);
+        return millis;
+    }
+
+    private final class EmptyStream implements ChangeStream {
+        @Override
+        public List<Event> poll(int maxEvents) {
+            if (onPoll != null) {
+                throw onPoll;
+            }
+            return List.of();
+        }
+
+        @Override
+        public void acknowledge(Position position) {}
+
+        @Override
+        public StreamProgress progress() {
+            return new StreamProgress(List.of(), false, 0);
+        }
+
+        @Override
+        public Optional<Status> recording() {
+            return Optional.empty();
+        }
+
+        @Override
+        public List<Row> sample(String table, int limit) {
+            return List.of();
+        }
+
+        @Override
+        public Map<String, String> notes() {
+            return Map.of();
+        }
+
+        @Override
+        public void putNotes(Map<String, String> notes) {}
+
+        @Override
+        public void close() {
+            closes++;
+        }
+    }
+}
