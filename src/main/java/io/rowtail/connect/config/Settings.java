@@ -149,7 +149,7 @@ public final class Settings {
         group = "Snapshots";
         add(SNAPSHOT_MODE, STRING, "initial", oneOf(SnapshotMode.values()), HIGH, """
                 `initial` sends the existing rows once, then streams. `no_data` only streams. `initial_only` sends \
-                the rows, then lets go of the database. `always` sends them at every start, after what has changed \
+                the rows, then closes the database. `always` sends them at every start, after what has changed \
                 since the last stop. `when_needed` is `initial`, but starts afresh where a lost \
                 store would stop the task; rows deleted meanwhile are then not reported.""");
         add(SNAPSHOT_REQUEST_ID, STRING, "", null, LOW, "Any text. Each new one sends the tables' rows again, once.");
@@ -179,15 +179,15 @@ public final class Settings {
         group = "Limits";
         add(JOURNAL_MAX_BYTES, LONG, CaptureOptions.DEFAULT_JOURNAL_LIMIT_BYTES, atLeast(1), MEDIUM, """
                 How much journal a database may hold for changes whose offsets Connect has not stored. Past it, \
-                Rowtail lets go of the database and catches up later.""");
+                Rowtail stops recording, and later sends the commits that it missed as one catch-up.""");
         add(DISK_RESERVE_BYTES, LONG, CaptureOptions.DEFAULT_DISK_RESERVE_BYTES, atLeast(0), MEDIUM, """
-                The free space to leave on a store's disk, by the same means.""");
+                The free space to leave on a store's disk. With less, Rowtail stops recording and catches up later.""");
         add(OUTAGE_FOLLOW, INT, 3_600_000, atLeast(0), LOW, """
                 A worker that loses Kafka stops its tasks. Their databases stay followed for this long, or until a \
                 task takes over, so that the commits arrive one by one. Later ones arrive as a catch-up.""");
         add(MAX_BATCH_SIZE, INT, 2048, atLeast(1), LOW, "The most changes that one poll reads.");
         add(RECORD_MAX_BYTES, INT, null, atLeast(1), LOW, """
-                A record that would be larger, as JSON with its schema, stops its database before it is sent. The \
+                A record that would be larger, as JSON with its schema, is not sent, and stops its database's stream. The \
                 default is `producer.override.max.request.size`, or else 1 MiB. Keep it within the topics' \
                 `max.message.bytes`.""");
         add(TRANSACTION_MAX_BYTES, LONG, null, atLeast(1), LOW, """
