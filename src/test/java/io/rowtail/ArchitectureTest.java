@@ -29,8 +29,8 @@ class ArchitectureTest {
             .importPackages(ROOT);
 
     /**
-     * What each package may use, besides itself and the root. {@code values} stands for the API types of format, schema,
-     * diff and store, and {@code P:records} for the records and enums of package P.
+     * What each package may use, besides itself and the root. {@code values} stands for the API types of format,
+     * schema, diff and store, and {@code P:records} for the records and enums of package P.
      */
     private static final Map<String, List<String>> ARROWS = """
             format

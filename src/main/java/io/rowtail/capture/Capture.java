@@ -39,8 +39,8 @@ public final class Capture implements AutoCloseable {
     }
 
     /**
-     * The next events: at most {@code maxEvents} and a few MiB, which may span or split transactions. Returns as soon as
-     * there are any, and otherwise about 20 ms after the timeout at the latest.
+     * The next events: at most {@code maxEvents} and a few MiB, which may span or split transactions. Returns as soon
+     * as there are any, and otherwise about 20 ms after the timeout at the latest.
      *
      * @throws io.rowtail.RowtailException after all events before the failure have been returned; close, and open again
      */

@@ -18,7 +18,8 @@ import java.util.function.Predicate;
  * @param changes is not asked about a snapshot's rows
  * @param splitTables the tables, by old and new definition, whose updates may need splitting
  * @param splitUpdates the updates to deliver as a delete, among the table's other deletes, and an insert
- * @param guard is shown a commit's earlier schema changes and its next, before any of its rows, and throws to stop there
+ * @param guard is shown a commit's earlier schema changes and its next, before any of its rows, and throws to stop
+ *     there
  */
 public record ChangeFilter(
         Predicate<Table> tables,

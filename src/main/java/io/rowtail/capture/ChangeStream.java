@@ -8,7 +8,8 @@ import java.util.Optional;
 
 /**
  * The changes of one database, however they are captured. A stream runs its {@link StreamOptions#wakeUp} whenever
- * {@link #poll} has something to do. Only {@link #progress} and {@link #recording} may be called while another method runs.
+ * {@link #poll} has something to do. Only {@link #progress} and {@link #recording} may be called while another method
+ * runs.
  *
  * <p>After a failure, close it. Opening it again can help unless that was a {@link io.rowtail.StreamLostException}, and
  * soon will after a {@link io.rowtail.RetriableException}.

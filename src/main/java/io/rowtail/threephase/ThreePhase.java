@@ -65,7 +65,10 @@ public final class ThreePhase {
         }
     }
 
-    /** The three-phase tables as {@link PhaseColumns#logical} gives them. Writes nothing, but refuses what a changeset would. */
+    /**
+     * The three-phase tables as {@link PhaseColumns#logical} gives them. Writes nothing, but refuses what a changeset
+     * would.
+     */
     public static List<Table> tables(Path database) {
         try (Databases.Reservation unused = Databases.reserve(database);
                 SqlSession connection = new SqlSession(database, Duration.ofSeconds(2))) {

@@ -14,7 +14,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.slf4j.LoggerFactory;
 
 /** A real application in another process, and the real connector on its database. */
-abstract class ConnectorFixture {
+public abstract class ConnectorFixture {
     private static final Path LOG = Path.of("target/test.log");
 
     @AutoClose
@@ -23,7 +23,7 @@ abstract class ConnectorFixture {
     @TempDir
     Path directory;
 
-    final TaskDriver driver = new TaskDriver().with("include.schema.changes=false");
+    protected final TaskDriver driver = new TaskDriver().with("include.schema.changes=false");
     Path database;
     private int logStart;
 
@@ -45,13 +45,13 @@ abstract class ConnectorFixture {
     }
 
     /** Creates the database and starts the connector. Every later commit will be streamed. */
-    void follow(String script, String... settings) {
+    protected void follow(String script, String... settings) {
         app.create(database, "PRAGMA synchronous = OFF; " + script);
         driver.with("database.path=" + database).with(settings).start();
         driver.pollUntil(this::isReady);
     }
 
-    void execute(String script) {
+    protected void execute(String script) {
         app.execute(database, script);
     }
 

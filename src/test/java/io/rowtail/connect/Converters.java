@@ -19,7 +19,7 @@ import org.apache.kafka.connect.json.JsonConverter;
 import org.apache.kafka.connect.source.SourceRecord;
 
 /** Sends records through the real converters and back. */
-final class Converters {
+public final class Converters {
     private static final JsonConverter WITH_SCHEMAS = jsonConverter(true);
     private static final JsonConverter WITHOUT_SCHEMAS = jsonConverter(false);
     private static final AvroData AVRO = new AvroData(100);
@@ -36,7 +36,7 @@ final class Converters {
         return records;
     }
 
-    static byte[] json(Struct struct) {
+    public static byte[] json(Struct struct) {
         return WITH_SCHEMAS.fromConnectData("topic", struct.schema(), struct);
     }
 

@@ -22,7 +22,7 @@ public final class Records {
         return records.stream().map(record -> show(after(record))).toList();
     }
 
-    static Struct value(SourceRecord record) {
+    public static Struct value(SourceRecord record) {
         return (Struct) record.value();
     }
 

@@ -82,7 +82,7 @@ public final class TaskDriver implements AutoCloseable {
         return records;
     }
 
-    List<SourceRecord> take(int count) {
+    public List<SourceRecord> take(int count) {
         pollUntil(() -> unread.size() >= count);
         List<SourceRecord> taken = List.copyOf(unread.subList(0, count));
         unread.subList(0, count).clear();

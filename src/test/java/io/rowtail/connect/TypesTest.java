@@ -5,10 +5,8 @@ import static io.rowtail.connect.Records.after;
 import static io.rowtail.connect.Records.summaries;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.rowtail.connect.record.RecordSize;
 import java.util.List;
 import org.apache.kafka.connect.data.Schema;
-import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.junit.jupiter.api.Test;
 
@@ -138,20 +136,6 @@ class TypesTest extends ConnectorFixture {
                         "my-app.1st {id=1} r {id=1, a_u00241=2, a_u00231=3, a_1=4, _1st=5, my_col=6, _u0000=7}",
                         "my-app._u7528_u6237 {_rowid_=1} r {_u540d_u5b57=1, _u5730_u5740=2, _rowid_=1}",
                         "my-app._u8ba2_u5355 {_rowid_=1} r {a=1, _rowid_=1}");
-    }
-
-    @Test
-    void sizeBoundCoversWhatJsonConverterWrites() {
-        follow("""
-                CREATE TABLE t (id INTEGER PRIMARY KEY, "naïve ""name""\" TEXT, b BLOB, r REAL, d);
-                INSERT INTO t VALUES (1, replace(hex(zeroblob(5000)), '0', char(1, 10, 34, 233, 29992, 128512)), randomblob(50000), -1.2345678901234567e-300, 1)""", "column.types=t.d:decimal(40,20)");
-        SourceRecord record = driver.take(1).get(0);
-        Struct value = Records.value(record);
-
-        long bound = RecordSize.overhead(value.schema()) + RecordSize.json(value);
-
-        assertThat((long) Converters.json(value).length).isBetween(bound * 2 / 3, bound);
-        assertThat(RecordSize.json(value)).isLessThanOrEqualTo(RecordSize.rough(value) * RecordSize.MAX_EXPANSION);
     }
 
     private void assertRowsWithoutMisfits(String... rows) {

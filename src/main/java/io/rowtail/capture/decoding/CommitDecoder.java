@@ -87,8 +87,8 @@ final class CommitDecoder implements StoreReader.Phase {
     }
 
     /**
-     * Where cores are few, the application and the copier would wait out this thread's time slices. They matter more, as
-     * long as the stream is not behind.
+     * Where cores are few, the application and the copier would wait out this thread's time slices. They matter more,
+     * as long as the stream is not behind.
      */
     @SuppressWarnings("ThreadPriorityCheck") // Only speed depends on it.
     private void giveWay() {

@@ -13,7 +13,9 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Saves the acknowledged position, and now and then folds the commits behind the watermark into the base. Thread-safe. */
+/**
+ * Saves the acknowledged position, and now and then folds the commits behind the watermark into the base. Thread-safe.
+ */
 public final class FoldScheduler {
     private static final System.Logger LOG = System.getLogger(FoldScheduler.class.getName());
     private static final long UPKEEP_MILLIS = 1000;

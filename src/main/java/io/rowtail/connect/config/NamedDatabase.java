@@ -12,7 +12,9 @@ import java.util.Map;
  * @param topicPrefix what precedes the table in the name of a topic
  */
 public record NamedDatabase(String name, Path file, boolean tagged, String topicPrefix, Map<String, String> partition) {
-    /** Java puts U+FFFD for the bytes that it cannot decode, so the side files would be looked for under other names. */
+    /**
+     * Java puts U+FFFD for the bytes that it cannot decode, so the side files would be looked for under other names.
+     */
     public void checkName() {
         if (!hasReadableName()) {
             throw new RowtailException("Its path is not text in the worker's locale. Start the worker with "

@@ -11,9 +11,9 @@ import org.jspecify.annotations.Nullable;
  * Bounds what a record takes once JsonConverter, the wordiest common converter, has written it. The task has to
  * refuse a large record itself: the producer's error names no column, and errors.tolerance=all would skip the row.
  */
-public final class RecordSize {
+final class RecordSize {
     /** How many times {@link #rough} the JSON can be: a control character takes a six-byte escape. */
-    public static final int MAX_EXPANSION = 6;
+    static final int MAX_EXPANSION = 6;
 
     private static final long NUMBER_BYTES = 24;
     /** The punctuation and keywords with which JSON declares one field and introduces its value. */
@@ -21,7 +21,7 @@ public final class RecordSize {
 
     private RecordSize() {}
 
-    public static long overhead(Schema schema) {
+    static long overhead(Schema schema) {
         long bytes = FIELD_BYTES + json(schema.name());
         if (schema.parameters() != null) {
             for (Map.Entry<String, String> parameter : schema.parameters().entrySet()) {
@@ -37,7 +37,7 @@ public final class RecordSize {
     }
 
     /** About what a value takes on the heap, found without reading its text. */
-    public static long rough(@Nullable Object value) {
+    static long rough(@Nullable Object value) {
         if (value instanceof Struct struct) {
             long bytes = 0;
             for (Field field : struct.schema().fields()) {
@@ -54,7 +54,7 @@ public final class RecordSize {
         return value instanceof byte[] bytes ? NUMBER_BYTES + bytes.length : NUMBER_BYTES;
     }
 
-    public static long json(@Nullable Object value) {
+    static long json(@Nullable Object value) {
         if (value instanceof Struct struct) {
             return struct.schema().fields().stream()
                     .mapToLong(field -> json(struct.get(field)))

@@ -3,7 +3,9 @@ package io.rowtail.connect.record;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaBuilder;
 
-/** The Connect schemas of one {@link RowLayout}. Converters cache by instance, so these come from a {@link SchemaCache}. */
+/**
+ * The Connect schemas of one {@link RowLayout}. Converters cache by instance, so these come from a {@link SchemaCache}.
+ */
 final class RowSchemas {
     /** @param overheadBytes what a record takes as JSON apart from its values */
     record Envelope(Schema schema, Schema before, long overheadBytes) {}

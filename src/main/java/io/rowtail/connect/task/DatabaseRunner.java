@@ -21,8 +21,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One database for the life of a task: opens its stream, reads it, and opens it again as its {@link FailurePolicy} says.
- * The task's thread polls and the {@link MaintenanceThread} opens and acknowledges, under this object's lock.
+ * One database for the life of a task: opens its stream, reads it, and opens it again as its {@link FailurePolicy}
+ * says. The task's thread polls and the {@link MaintenanceThread} opens and acknowledges, under this object's lock.
  */
 final class DatabaseRunner implements MonitoredDatabase {
     private static final Logger LOG = LoggerFactory.getLogger(DatabaseRunner.class);

@@ -11,7 +11,8 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How far a {@link ChangesetFeed} has come. The ledger holds it as JSON under these names, which are part of its format.
+ * How far a {@link ChangesetFeed} has come. The ledger holds it as JSON under these names, which are part of its
+ * format.
  *
  * @param feed changes whenever the feed starts afresh
  * @param number of the latest transaction

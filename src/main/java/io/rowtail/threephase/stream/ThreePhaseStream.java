@@ -24,8 +24,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Captures three-phase tables. Each changeset or snapshot is one transaction of the stream. It is cleaned up, and the
- * next one begun, only once its last event is acknowledged. The caller keeps the position. {@link ChangeFilter#guard} is
- * not asked, since no commits are seen.
+ * next one begun, only once its last event is acknowledged. The caller keeps the position. {@link ChangeFilter#guard}
+ * is not asked, since no commits are seen.
  */
 public final class ThreePhaseStream implements ChangeStream {
     /** Short, since the reader's thread has other work, and the step is simply tried again. */

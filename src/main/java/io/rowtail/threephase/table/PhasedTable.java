@@ -188,7 +188,9 @@ public final class PhasedTable {
         database.update(deleteRow, with(key, phase));
     }
 
-    /** Adds a stable row, from the values of its {@link PhaseColumns#writable} columns. False if there is one already. */
+    /**
+     * Adds a stable row, from the values of its {@link PhaseColumns#writable} columns. False if there is one already.
+     */
     public boolean insert(List<Value> values) {
         return database.update(insertRow, values) == 1;
     }

@@ -143,7 +143,9 @@ public final class SourceDatabase {
         }
     }
 
-    /** Leaves each row's latest version, unless deleted, in phase 2. That hides unsent changes, so it takes a number. */
+    /**
+     * Leaves each row's latest version, unless deleted, in phase 2. That hides unsent changes, so it takes a number.
+     */
     public LedgerState compact() {
         checkUnsettled();
         try (Transaction transaction = database.write()) {
