@@ -20,7 +20,7 @@ final class ThreePhaseCommand {
     @SuppressWarnings("NullAway.Init")
     private CommandSpec spec;
 
-    @Command(description = "Convert a table, keeping its rows, and print the application's statements.")
+    @Command(description = "Convert and register a table, keeping its rows, and print the application's statements.")
     void setup(
             @Parameters(paramLabel = "DB", description = DATABASE) Path database,
             @Parameters(paramLabel = "TABLE", description = "A table with a primary key.") String table) {

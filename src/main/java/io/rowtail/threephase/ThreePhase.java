@@ -28,7 +28,7 @@ public final class ThreePhase {
 
     private ThreePhase() {}
 
-    /** Converts a table, keeping its rows, or refuses and changes nothing. */
+    /** Converts and registers a table, keeping its rows, or refuses and changes nothing. */
     public static Statements setup(Path database, String table) {
         try (SqlSession connection = new SqlSession(database, SqlSession.LOCK_WAIT)) {
             return Setup.run(new SourceDatabase(connection, Pace.POLITE), table);

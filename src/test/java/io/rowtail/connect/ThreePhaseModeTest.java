@@ -93,7 +93,7 @@ class ThreePhaseModeTest extends ConnectorFixture {
 
     @Test
     void largeTablesAndChangesetsArriveWhole() {
-        app.create(database, TABLES);
+        createPhased(database, TABLES);
         String rows =
                 "WITH RECURSIVE n(i) AS (SELECT 10 UNION ALL SELECT i + 1 FROM n WHERE i < 1009) INSERT INTO b SELECT i, %s, 0 FROM n;";
         execute(rows.formatted("0, 2") + rows.formatted("1, 0"));
@@ -198,7 +198,8 @@ class ThreePhaseModeTest extends ConnectorFixture {
 
     @Test
     void aLockedDatabaseIsWaitedFor() {
-        app.create(database, TABLES + "BEGIN EXCLUSIVE");
+        createPhased(database, TABLES);
+        execute("BEGIN EXCLUSIVE");
         driver.with("database.path=" + database, "capture.mode=three-phase").start();
         driver.pollUntil(() -> log().contains("locked"));
         execute("COMMIT");
@@ -214,7 +215,7 @@ class ThreePhaseModeTest extends ConnectorFixture {
     @Test
     void aFleetGoesOnPastAFileWithoutThreePhaseTables() {
         app.create(directory.resolve("other.db"), "CREATE TABLE plain (id)");
-        app.create(database, TABLES);
+        createPhased(database, TABLES);
         driver.with(
                         "database.glob=" + directory.resolve("*.db"),
                         "capture.mode=three-phase",
@@ -229,6 +230,8 @@ class ThreePhaseModeTest extends ConnectorFixture {
     @Test
     void validationChecksTheTablesAndWritesNothing() {
         app.create(database, TABLES);
+        assertThat(mistakes("table.include.list=a").get("database.path")).contains("Passing over \"a\", \"b\"");
+        execute("DROP TABLE b");
         assertThat(mistakes("table.include.list=a")).isEmpty();
         assertThat(mistakes("table.include.list=plain")).containsOnlyKeys("table.include.list");
         assertThat(mistakes("column.exclude.list=a.phase")).containsOnlyKeys("column.exclude.list");
@@ -236,8 +239,23 @@ class ThreePhaseModeTest extends ConnectorFixture {
         assertThat(app.query(database, "SELECT name FROM sqlite_schema WHERE name GLOB '_rowtail*'"))
                 .isEmpty();
 
-        execute("DROP TABLE a; DROP TABLE b");
+        execute("DROP TABLE a");
         assertThat(mistakes("snapshot.mode=initial").get("database.path")).contains("three-phase setup");
+    }
+
+    @Test
+    void aTableThatOnlyHasTheShapeIsNamedAndLeftAlone() {
+        start();
+        next(3);
+        execute("""
+                CREATE TABLE meter(id, phase, volts, deleted, PRIMARY KEY (id, phase));
+                INSERT INTO meter VALUES (1, 0, 229, 0), (1, 1, 230, 0), (1, 2, 231, 0);
+                INSERT INTO a VALUES (3, 'z', 0, 0)""");
+
+        assertThat(next(1)).containsExactly("app.a {id=3} c {id=3, v='z'}");
+        awaitSettled();
+        assertThat(app.query(database, "SELECT volts FROM meter")).containsExactly("229", "230", "231");
+        assertThat(log()).containsOnlyOnce("Passing over \"meter\"");
     }
 
     private Map<String, String> mistakes(String setting) {
@@ -252,10 +270,15 @@ class ThreePhaseModeTest extends ConnectorFixture {
     }
 
     private void start(String... settings) {
-        app.create(database, "PRAGMA synchronous = OFF; " + TABLES);
+        createPhased(database, "PRAGMA synchronous = OFF; " + TABLES);
         driver.with("database.path=" + database, "capture.mode=three-phase")
                 .with(settings)
                 .start();
+    }
+
+    private static void createPhased(Path file, String script) {
+        app.create(file, script);
+        List.of("a", "b").forEach(table -> ThreePhase.setup(file, table));
     }
 
     private void awaitSettled() {

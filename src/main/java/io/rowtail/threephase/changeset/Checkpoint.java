@@ -11,15 +11,22 @@ import io.rowtail.threephase.table.SourceDatabase;
 import io.rowtail.threephase.table.SqlSession;
 import io.rowtail.threephase.table.SqlSession.Transaction;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.regex.Pattern;
 
 /** Compacts a source, and copies it as a replica. */
 public final class Checkpoint {
     private static final List<String> SIDE_FILES = List.of("-wal", "-shm", "-journal");
+
+    /** In hex: the magic numbers of a WAL and a journal, a WAL index's version in each byte order, or nothing yet. */
+    private static final Pattern SIDE_FILE_START = Pattern.compile("377f068[23]|d9d505f9|18e22d00|002de218|0*");
 
     private Checkpoint() {}
 
@@ -86,7 +93,10 @@ public final class Checkpoint {
         if (SIDE_FILES.stream().anyMatch(file.toString()::endsWith)) {
             throw new RowtailException("%s has the name of a SQLite side file. Give another file.".formatted(file));
         }
-        if (!Files.exists(file)) {
+        for (String suffix : SIDE_FILES) {
+            checkSideFile(file, suffix);
+        }
+        if (!Files.exists(file, LinkOption.NOFOLLOW_LINKS)) {
             return false;
         }
         if (Files.isRegularFile(file) && Files.size(file) == 0) {
@@ -109,5 +119,24 @@ public final class Checkpoint {
                             .formatted(file));
         }
         return true;
+    }
+
+    /** SQLite deletes or overwrites whatever has such a name. Beside a database it has done so already. */
+    private static void checkSideFile(Path file, String suffix) throws IOException {
+        Path side = file.resolveSibling(file.getFileName() + suffix);
+        if (file.toFile().length() > 0 || !Files.exists(side)) {
+            return;
+        }
+        if (Files.isRegularFile(side)) {
+            try (InputStream in = Files.newInputStream(side)) {
+                if (SIDE_FILE_START
+                        .matcher(HexFormat.of().formatHex(in.readNBytes(4)))
+                        .matches()) {
+                    return;
+                }
+            }
+        }
+        throw new RowtailException(
+                "SQLite would take %s for a side file of %s, and delete it. Give another file.".formatted(side, file));
     }
 }

@@ -6,9 +6,11 @@ import io.rowtail.RowtailException;
 import io.rowtail.Sql;
 import io.rowtail.diff.Row;
 import io.rowtail.format.Value;
+import io.rowtail.schema.Column;
 import io.rowtail.threephase.table.Ledger;
 import io.rowtail.threephase.table.LedgerState;
 import io.rowtail.threephase.table.LedgerState.Step;
+import io.rowtail.threephase.table.PhaseColumns;
 import io.rowtail.threephase.table.PhasedCatalog;
 import io.rowtail.threephase.table.PhasedTable;
 import io.rowtail.threephase.table.SqlSession;
@@ -122,17 +124,30 @@ public final class Replica {
                 Row row = table.row(key, STABLE);
                 old = table.writableOf(row);
                 if (in.readInt() != ChangesetValue.fingerprint(old) || row == null) {
-                    throw needsCheckpoint("has a row in table %s that is not the one which %s changes"
-                            .formatted(Sql.quote(table.table().name()), file.path()));
+                    throw needsCheckpoint("has a row in table %s that is not the one which %s changes (%s)"
+                            .formatted(
+                                    Sql.quote(table.table().name()),
+                                    file.path(),
+                                    row == null ? "it is missing" : table.describe(key, STABLE)));
                 }
                 table.delete(key, STABLE);
             } else if (tag != ChangesetFile.INSERT) {
                 throw file.damaged("a change has the unknown tag " + tag);
             }
-            if (tag != ChangesetFile.DELETE && !table.insert(readCells(in, old))) {
-                throw needsCheckpoint("already has a row in table %s that %s adds"
-                        .formatted(Sql.quote(table.table().name()), file.path()));
+            if (tag != ChangesetFile.DELETE) {
+                insert(file, table, readCells(in, old));
             }
+        }
+    }
+
+    private void insert(ChangesetFile file, PhasedTable table, List<Value> values) {
+        if (!table.insert(values)) {
+            List<Column> columns = PhaseColumns.writable(table.table());
+            List<Value> key = table.table().key().stream()
+                    .map(column -> values.get(columns.indexOf(column)))
+                    .toList();
+            throw needsCheckpoint("already has a row in table %s that %s adds (%s)"
+                    .formatted(Sql.quote(table.table().name()), file.path(), table.describe(key, STABLE)));
         }
     }
 

@@ -15,6 +15,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.function.Supplier;
 
 /**
  * Passes values through JDBC unaltered. The driver repairs text that is not valid Unicode, so text travels as its
@@ -43,14 +44,15 @@ public record JdbcValues(Charset encoding) {
                         .formatted(Layout.MAX_ROW_BYTES, place));
     }
 
-    List<Value> read(ResultSet row) throws SQLException {
+    List<Value> read(ResultSet row, Supplier<String> rowName) throws SQLException {
         ResultSetMetaData columns = row.getMetaData();
         List<Value> values = new ArrayList<>();
         long bytes = 0;
         for (int i = 3; i <= columns.getColumnCount(); i += 3) {
             bytes += row.getLong(i - 2);
             if (bytes > Layout.MAX_ROW_BYTES) {
-                throw tooLarge("column %s of table %s".formatted(columns.getColumnName(i), columns.getTableName(i)));
+                throw tooLarge("column %s of table %s, in %s"
+                        .formatted(columns.getColumnName(i), columns.getTableName(i), rowName.get()));
             }
             values.add(
                     switch (row.getInt(i - 1)) {

@@ -8,11 +8,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** A database's three-phase tables. Ask inside a transaction: they are read again whenever the schema has changed. */
+/** A database's three-phase tables, as the {@link Registry} has them. Ask inside a transaction: they are read again whenever the schema has changed. */
 public final class PhasedCatalog {
     private final SqlSession database;
     private List<String> version = List.of();
     private Map<String, PhasedTable> tables = Map.of();
+    private List<String> passedOver = List.of();
 
     public PhasedCatalog(SqlSession database) {
         this.database = database;
@@ -22,16 +23,28 @@ public final class PhasedCatalog {
     public Map<String, PhasedTable> tables() {
         List<String> current = database.strings("PRAGMA schema_version");
         if (!current.equals(version)) {
+            List<PhasedTable> candidates = definitions(database, "sql LIKE '%phase%'").stream()
+                    .filter(PhaseColumns::matches)
+                    .map(table -> new PhasedTable(database, table))
+                    .toList();
             Map<String, PhasedTable> found = new TreeMap<>();
-            for (Table table : definitions(database, "sql LIKE '%phase%'")) {
-                if (PhaseColumns.matches(table)) {
-                    found.put(table.name(), new PhasedTable(database, table));
-                }
-            }
+            new Registry(new Ledger(database))
+                    .choose(candidates)
+                    .forEach(table -> found.put(table.table().name(), table));
+            passedOver = candidates.stream()
+                    .map(table -> table.table().name())
+                    .filter(name -> !found.containsKey(name))
+                    .sorted()
+                    .toList();
             tables = found;
             version = current;
         }
         return tables;
+    }
+
+    /** The tables that have the shape but are not registered, as of the last call of {@link #tables}. */
+    List<String> passedOver() {
+        return passedOver;
     }
 
     /** The ordinary tables whose rows in {@code sqlite_schema} meet the condition. */

@@ -27,6 +27,7 @@ public final class PhasedTable {
     private static final String IS_DELETED = "(coalesce(deleted, 0) <> 0)";
 
     private final SqlSession database;
+    private final Table stored;
     private final Table table;
     private final String name;
     private final List<KeyOrder> order;
@@ -45,6 +46,7 @@ public final class PhasedTable {
 
     PhasedTable(SqlSession database, Table stored) {
         this.database = database;
+        this.stored = stored;
         table = PhaseColumns.logical(stored);
         name = Sql.quote(table.name());
         keyIndexes = table.key().stream().mapToInt(table.columns()::indexOf).toArray();
@@ -117,15 +119,22 @@ public final class PhasedTable {
     /** Refuses rows that break the pattern, among all of them at first and among the unsettled ones once indexed. */
     void check() {
         String broken =
-                "SELECT 1 FROM %s AND (%s OR phase IS NULL OR phase NOT IN (0, 1, 2) OR typeof(deleted) NOT IN ('integer', 'real', 'null')) LIMIT 1"
+                "%s AND (%s OR phase IS NULL OR phase NOT IN (0, 1, 2) OR typeof(deleted) NOT IN ('integer', 'real', 'null'))"
                         .formatted(
                                 indexed() ? unsettled() : name + " WHERE 1",
                                 PhaseColumns.join(table.key(), "%s IS NULL", " OR "));
-        if (!database.strings(broken).isEmpty()) {
+        FaultyRow.find(database, stored, broken, List.of()).ifPresent(row -> {
             throw new RowtailException(
-                    "Table %s has a row with a NULL in its key, a phase other than 0, 1 and 2, or a deleted flag that is not a number. Correct or remove that row."
-                            .formatted(name));
-        }
+                    "In table %s, %s has a NULL in its key, a phase other than 0, 1 and 2, or a deleted flag that is not a number. Correct or remove that row."
+                            .formatted(name, row));
+        });
+    }
+
+    /** One version of a row, as an error names it. */
+    public String describe(List<Value> key, int phase) {
+        return FaultyRow.find(
+                        database, stored, name + " WHERE " + keyIs(keyIndexes.length) + "phase = ?", with(key, phase))
+                .orElse(FaultyRow.UNNAMED);
     }
 
     long countUnsettled() {
@@ -159,7 +168,7 @@ public final class PhasedTable {
                         phase,
                         condition,
                         keyOrder(firstSorted));
-        return database.rows(sql, with(key, limit)).stream()
+        return database.rows(sql, with(key, limit), () -> FaultyRow.UNNAMED).stream()
                 .map(row -> new Version(
                         row.subList(0, keyIndexes.length),
                         row.get(keyIndexes.length).equals(new Value.Int(1))))
@@ -169,7 +178,7 @@ public final class PhasedTable {
     /** Null if the phase has no such row, or has it as deleted. */
     @Nullable
     public Row row(List<Value> key, int phase) {
-        List<List<Value>> rows = database.rows(selectRow, with(key, phase));
+        List<List<Value>> rows = database.rows(selectRow, with(key, phase), () -> describe(key, phase));
         return rows.isEmpty() ? null : new Row(table, OptionalLong.empty(), rows.get(0));
     }
 
@@ -179,8 +188,8 @@ public final class PhasedTable {
         boolean gone = version.deleted() && phase == SENDING;
         if (database.update(gone ? deleteRow : updatePhase, with(version.key(), phase)) != 1) {
             throw new RowtailException(
-                    "A row of table %s cannot leave phase %d. Remove the trigger that ignores the change, or the NULL in the row's key."
-                            .formatted(name, phase));
+                    "In table %s, %s cannot leave phase %d. Remove the trigger that ignores the change, or the NULL in the row's key."
+                            .formatted(name, describe(version.key(), phase), phase));
         }
     }
 

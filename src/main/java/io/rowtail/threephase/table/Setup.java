@@ -30,7 +30,7 @@ public final class Setup {
         quoted = Sql.quote(name);
     }
 
-    /** A table that has the shape already stays as it is. */
+    /** Registers the table. One that has the shape already keeps its definition and rows. */
     public static Statements run(SourceDatabase source, String name) {
         SqlSession database = source.database();
         try (Transaction transaction = database.write()) {
@@ -39,6 +39,7 @@ public final class Setup {
                 new Setup(database, table.name()).convert(table);
                 GuardTriggers.create(database, table.name());
             }
+            source.register(new PhasedTable(database, find(database, name)));
             source.adopt();
             source.state(); // Refuses a replica.
             Statements statements =
@@ -93,11 +94,10 @@ public final class Setup {
                 throw refusal("already has a column named " + column.name(), "Rename the column");
             }
         }
-        String nulls = "SELECT 1 FROM %s WHERE %s LIMIT 1"
-                .formatted(quoted, PhaseColumns.join(table.key(), "%s IS NULL", " OR "));
-        if (!database.strings(nulls).isEmpty()) {
-            throw refusal("has a row with a NULL in its primary key", "Give that row a key");
-        }
+        String nulls = PhaseColumns.join(table.key(), "%s IS NULL", " OR ");
+        FaultyRow.find(database, table, quoted + " WHERE " + nulls, List.of()).ifPresent(row -> {
+            throw refusal("has a NULL in its primary key, in " + row, "Give that row a key");
+        });
     }
 
     /** SQLite takes a word in double quotes for text only until there is a column of that name. */

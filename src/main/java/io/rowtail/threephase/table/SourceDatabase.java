@@ -2,12 +2,15 @@ package io.rowtail.threephase.table;
 
 import static io.rowtail.threephase.table.PhasedTable.NEW;
 import static io.rowtail.threephase.table.PhasedTable.SENDING;
+import static java.util.stream.Collectors.joining;
 
 import io.rowtail.RowtailException;
+import io.rowtail.Sql;
 import io.rowtail.threephase.table.LedgerState.Step;
 import io.rowtail.threephase.table.SqlSession.Transaction;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.UUID;
 
@@ -20,12 +23,16 @@ import java.util.UUID;
  * throughout.
  */
 public final class SourceDatabase {
+    private static final System.Logger LOG = System.getLogger(SourceDatabase.class.getName());
+    private static final String SETUP = "rowtail three-phase setup DB TABLE";
     private static final int BATCH_ROWS = 64;
 
     private final SqlSession database;
     private final Ledger ledger;
     private final PhasedCatalog catalog;
+    private final Registry registry;
     private final Pace pace;
+    private List<String> reported = List.of();
 
     /** How many more rows may be staged in turns. Without a limit, a fast enough application would never be caught. */
     private long allowance;
@@ -36,6 +43,7 @@ public final class SourceDatabase {
         this.database = database;
         ledger = new Ledger(database);
         catalog = new PhasedCatalog(database);
+        registry = new Registry(ledger);
         this.pace = pace;
     }
 
@@ -55,7 +63,7 @@ public final class SourceDatabase {
         return pace;
     }
 
-    /** Adds the ledger and the indexes where they are missing, as they are for tables made by hand. */
+    /** Adds the ledger and brings the {@link Registry} up to date, as a table that was made by hand needs. */
     public LedgerState prepare() {
         if (!database.read(this::prepared)) {
             try (Transaction transaction = database.write()) {
@@ -69,26 +77,39 @@ public final class SourceDatabase {
     /** The work of {@link #prepare}, inside the caller's transaction. */
     void adopt() {
         checkTables();
+        catalog.tables().values().forEach(this::register);
+    }
+
+    /** Call inside a transaction. */
+    void register(PhasedTable table) {
         if (!ledger.exists()) {
             ledger.create();
             LedgerState.initial().write(ledger);
         }
-        for (PhasedTable table : catalog.tables().values()) {
-            if (!table.indexed()) {
-                table.check();
-                table.createIndex();
-            }
-        }
+        registry.register(table);
     }
 
-    /** Call inside a transaction. */
+    /** Also logs the tables that are passed over, when they change. Call inside a transaction. */
     public void checkTables() {
-        if (catalog.tables().isEmpty()) {
-            throw new RowtailException(
-                    "%s has no three-phase table. Convert one with: rowtail three-phase setup DB TABLE"
-                            .formatted(database.file()));
+        Map<String, PhasedTable> tables = catalog.tables();
+        List<String> passedOver = catalog.passedOver();
+        if (tables.isEmpty()) {
+            throw new RowtailException("%s has no three-phase table. %s"
+                    .formatted(
+                            database.file(),
+                            passedOver.isEmpty() ? "Convert one with: " + SETUP : describe(passedOver)));
         }
-        catalog.tables().keySet().forEach(table -> PhasedCatalog.refuseUniqueIndexes(database, table));
+        if (!passedOver.isEmpty() && !passedOver.equals(reported)) {
+            LOG.log(System.Logger.Level.WARNING, () -> database.file() + ": " + describe(passedOver));
+        }
+        reported = passedOver;
+        tables.keySet().forEach(table -> PhasedCatalog.refuseUniqueIndexes(database, table));
+    }
+
+    private static String describe(List<String> passedOver) {
+        return ("Passing over %s: a table with the columns phase and deleted is left alone unless it is registered."
+                        + " If the application writes it as a three-phase table, register it with: %s")
+                .formatted(passedOver.stream().map(Sql::quote).collect(joining(", ")), SETUP);
     }
 
     /** Call inside a transaction. */
@@ -172,7 +193,10 @@ public final class SourceDatabase {
 
     private boolean prepared() {
         checkTables();
-        return ledger.exists() && catalog.tables().values().stream().allMatch(PhasedTable::indexed);
+        if (ledger.exists()) {
+            state(); // Refuses a replica, or a newer format, before anything is written.
+        }
+        return registry.isCurrent(catalog.tables().values());
     }
 
     private long checkUnsettled() {

@@ -114,9 +114,9 @@ public class SqlSession implements AutoCloseable {
         }
     }
 
-    /** The rows of a query whose columns come from {@link JdbcValues#select}. */
-    List<List<Value>> rows(String sql, List<?> parameters) {
-        return query(sql, parameters, values::read);
+    /** The rows of a query whose columns come from {@link JdbcValues#select}. An error asks for the row's name. */
+    List<List<Value>> rows(String sql, List<?> parameters, Supplier<String> rowName) {
+        return query(sql, parameters, row -> values.read(row, rowName));
     }
 
     public List<String> strings(String sql, Object... parameters) {

@@ -231,4 +231,15 @@ class ReplicaTest extends Replication {
         apply();
         assertThat(replicated()).containsExactly("1|one", "2|two", "3|back");
     }
+
+    @Test
+    void aCheckpointSparesAFileThatHasTheNameOfItsSideFileAndALinkToNothing() throws Exception {
+        Path diary = Files.writeString(folder.resolve("travel-journal"), "Day one");
+        assertRefused(() -> ThreePhase.checkpoint(source, folder.resolve("travel")), "travel-journal");
+        assertThat(diary).hasContent("Day one");
+
+        Path link = Files.createSymbolicLink(folder.resolve("link.db"), folder.resolve("unmounted/replica.db"));
+        assertRefused(() -> ThreePhase.checkpoint(source, link), "is not overwritten");
+        assertThat(link).isSymbolicLink();
+    }
 }
