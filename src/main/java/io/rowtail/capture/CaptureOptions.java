@@ -36,7 +36,7 @@ public final class CaptureOptions {
     private Runnable wakeUp = () -> {};
     private Consumer<String> warnings = warning -> {};
 
-    /** The store's directory, created if need be. Without one the store is temporary and nothing resumes. */
+    /** The store's directory, which is created if need be and must hold nothing else. Without one the store is temporary and nothing resumes. */
     public CaptureOptions store(Path directory) {
         store = directory;
         return this;

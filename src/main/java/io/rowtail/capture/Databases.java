@@ -149,7 +149,7 @@ public final class Databases {
 
     /** Checks that a store could be kept in a directory, without creating it, and returns the free bytes on its disk. */
     public static long checkStore(Path directory) {
-        return DirectoryDisk.checkWritable(directory).toFile().getUsableSpace();
+        return DirectoryDisk.checkUsable(directory).toFile().getUsableSpace();
     }
 
     /**

@@ -1,6 +1,7 @@
 package io.rowtail.cli;
 
 import io.rowtail.RowtailException;
+import io.rowtail.capture.Databases;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,6 +20,9 @@ final class StateDirectory {
         if (several && Files.exists(state.resolve("store.properties"))) {
             throw new RowtailException(
                     state + " holds the store of a single database; give --state another directory for several.");
+        }
+        if (several && !Files.exists(own)) {
+            Databases.checkStore(state);
         }
         return several || Files.exists(own) ? own : state;
     }

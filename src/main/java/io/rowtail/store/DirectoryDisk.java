@@ -18,6 +18,8 @@ import java.util.stream.Stream;
 
 /** A real directory, locked against other processes by its file {@code lock}, and against this one by a set. */
 public final class DirectoryDisk implements Disk {
+    static final String LOCK = "lock";
+
     /** Consulted first, since even opening and closing the lock file would drop a lock that this process holds. */
     private static final Set<Object> HELD = ConcurrentHashMap.newKeySet();
 
@@ -26,7 +28,7 @@ public final class DirectoryDisk implements Disk {
     private final SharedFile lock;
 
     public DirectoryDisk(Path path) throws IOException {
-        checkWritable(path);
+        checkUsable(path);
         DurableFiles.createDirectories(path, ownerOnly("rwx------"));
         directory = path.toRealPath();
         identity = Files.readAttributes(directory, BasicFileAttributes.class).fileKey();
@@ -34,7 +36,7 @@ public final class DirectoryDisk implements Disk {
             throw new StoreBusyException(directory.toString());
         }
         try {
-            lock = open("lock");
+            lock = open(LOCK);
             if (lock.tryLock(0, 1, false) == null) {
                 lock.close();
                 throw new StoreBusyException(directory.toString());
@@ -46,7 +48,17 @@ public final class DirectoryDisk implements Disk {
     }
 
     /** Checks that a store could be kept at the path, and returns its nearest part that exists. Creates nothing. */
-    public static Path checkWritable(Path path) {
+    public static Path checkUsable(Path path) {
+        Path existing = checkWritable(path);
+        try {
+            ForeignFiles.refuse(path);
+        } catch (IOException e) {
+            throw Store.failure(path, e);
+        }
+        return existing;
+    }
+
+    static Path checkWritable(Path path) {
         Path existing = path.toAbsolutePath();
         while (!Files.exists(existing) && existing.getParent() != null) {
             existing = existing.getParent();

@@ -24,9 +24,10 @@ final class Journal implements Closeable {
     /** Address 0 is kept for "no record". */
     static final long START = 1;
 
+    static final String SYNCED = "synced";
+
     private static final String SEGMENT = "journal-";
     private static final Pattern SEGMENT_NAME = Pattern.compile(SEGMENT + "[0-9a-f]{16}");
-    private static final String SYNCED = "synced";
 
     private final Disk disk;
     private final long segmentBytes;

@@ -31,8 +31,9 @@ record Manifest(
         @Nullable Position acknowledged,
         Map<String, String> labels) {
     static final String NAME = "store.properties";
+    static final String DRAFT = NAME + ".new";
+    static final String HEADING = "A Rowtail store. Do not edit.";
 
-    private static final String DRAFT = NAME + ".new";
     private static final int FORMAT = 1;
     private static final int MAX_BYTES = 64 << 20;
     private static final String LABEL = "label.";
@@ -68,7 +69,7 @@ record Manifest(
         labels.forEach((key, value) -> properties.setProperty(LABEL + key, value));
         properties.setProperty("checksum", checksum(properties));
         ByteArrayOutputStream text = new ByteArrayOutputStream();
-        properties.store(text, "A Rowtail store. Do not edit.");
+        properties.store(text, HEADING);
         try (SharedFile file = disk.open(DRAFT)) {
             file.resize(0);
             file.write(0, text.toByteArray(), text.size());

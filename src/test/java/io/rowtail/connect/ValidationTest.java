@@ -191,6 +191,20 @@ class ValidationTest extends ConnectorFixture {
                 .hasMessageContaining("{server=app}");
     }
 
+    @Test
+    void theConnectorsOwnFolderInTheStateDirectoryMayHoldNothingForeign() throws IOException {
+        app.create(database, USERS);
+        String state = "state.dir=" + directory;
+        String[] fleet = {state, "database.path=", "database.glob=" + directory + "/*.db"};
+        assertThat(errors(state)).isEmpty();
+        assertThat(errors(fleet)).isEmpty();
+
+        Files.writeString(Files.createDirectory(directory.resolve("app")).resolve("synced"), "mine");
+
+        assertThat(errors(state).get("state.dir")).contains("holds synced");
+        assertThat(errors(fleet).get("state.dir")).contains("holds synced");
+    }
+
     private Map<String, String> settings(String... more) {
         Map<String, String> settings = TaskDriver.parse("topic.prefix=app", "database.path=" + database);
         settings.putAll(TaskDriver.parse(more));

@@ -114,12 +114,15 @@ public final class ConnectorConfig extends AbstractConfig {
                 .map(text -> Path.of(text.strip()).toAbsolutePath());
     }
 
+    /** This connector's part of the state directory: its store, or a fleet's folder of stores. */
+    Optional<Path> ownStateDirectory() {
+        return stateDirectory().map(directory -> directory.resolve(Names.flatten(connectorName())));
+    }
+
     public Path store(NamedDatabase database) {
-        String connector = connectorName();
-        return stateDirectory()
-                .map(directory -> directory.resolve(Names.flatten(connector)))
+        return ownStateDirectory()
                 .map(directory -> isFleet() ? directory.resolve(Names.flatten(database.name())) : directory)
-                .orElseGet(() -> Databases.defaultStore(database.file(), connector));
+                .orElseGet(() -> Databases.defaultStore(database.file(), connectorName()));
     }
 
     public int taskId() {

@@ -97,7 +97,7 @@ public final class Validation {
         List<Table> tables = new ArrayList<>();
         if (config.isFleet()) {
             check(Settings.DATABASE_GLOB, () -> inspectFleet(config, tables));
-            config.stateDirectory().ifPresent(state -> check(Settings.STATE_DIR, () -> Databases.checkStore(state)));
+            config.ownStateDirectory().ifPresent(own -> check(Settings.STATE_DIR, () -> Databases.checkStore(own)));
             if (!tables.isEmpty()) {
                 checkTables(config, tables);
             }

@@ -51,7 +51,9 @@ final class DetachedStreams {
                 LOG.warn("Could not close the store {} cleanly", store, e);
             }
         }
-        request(store).delete();
+        if (request(store).isFile() && request(store).length() == 0) { // Anything else is not a request.
+            request(store).delete();
+        }
     }
 
     /** Asks whoever holds the store to free it, which only a detached stream does. */

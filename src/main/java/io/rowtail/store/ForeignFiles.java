@@ -1,0 +1,78 @@
+package io.rowtail.store;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+
+import io.rowtail.RowtailException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Keeps a store out of a directory that holds other files. Its own have plain names, and would replace them. */
+final class ForeignFiles {
+    private ForeignFiles() {}
+
+    /** Passes a store, even a damaged or unfinished one, a folder of stores, and an empty directory. */
+    static void refuse(Path directory) throws IOException {
+        if (!Files.isDirectory(directory)) {
+            return;
+        }
+        Optional<Path> foreign;
+        try (Stream<Path> entries = Files.list(directory)) {
+            foreign = entries.filter(entry -> !isHarmless(entry)).sorted().findFirst();
+        }
+        // Asked second, since another process may be making the store.
+        if (foreign.isPresent() && !isStore(directory)) {
+            throw new RowtailException(
+                    "%s holds %s and is not a Rowtail store, so it is left alone. Choose a new or empty state directory."
+                            .formatted(directory, foreign.get().getFileName()));
+        }
+    }
+
+    private static boolean isStore(Path directory) throws IOException {
+        Path manifest = directory.resolve(Manifest.NAME);
+        return (isFile(manifest) && startsWith(manifest, "#" + Manifest.HEADING))
+                || (hasLockFile(directory)
+                        && isFile(directory.resolve(BaseCopy.NAME))
+                        && isFile(directory.resolve(Journal.SYNCED)));
+    }
+
+    private static boolean isHarmless(Path entry) {
+        String name = entry.getFileName().toString();
+        return switch (name) {
+            // A task leaves the second to ask another worker for the store.
+            case DirectoryDisk.LOCK, "wanted" -> isEmptyFile(entry);
+            case Manifest.DRAFT -> isFile(entry) && hasLockFile(entry.resolveSibling(""));
+            case "lost+found" -> true;
+            default -> name.startsWith(".") || isNestedStore(entry);
+        };
+    }
+
+    /** One that has no file yet counts too. */
+    private static boolean isNestedStore(Path entry) {
+        String[] names = entry.toFile().list();
+        return names != null && (names.length == 0 || hasLockFile(entry) || isFile(entry.resolve(Manifest.NAME)));
+    }
+
+    /** Whether it has the file that a store makes first. */
+    private static boolean hasLockFile(Path directory) {
+        return isEmptyFile(directory.resolve(DirectoryDisk.LOCK));
+    }
+
+    private static boolean isEmptyFile(Path path) {
+        return isFile(path) && path.toFile().length() == 0;
+    }
+
+    private static boolean isFile(Path path) {
+        return Files.isRegularFile(path, NOFOLLOW_LINKS);
+    }
+
+    private static boolean startsWith(Path file, String text) throws IOException {
+        try (InputStream in = Files.newInputStream(file)) {
+            return new String(in.readNBytes(text.length()), ISO_8859_1).equals(text);
+        }
+    }
+}
