@@ -10,7 +10,7 @@ public interface Scheduler {
 
     void schedule(long delayNanos, Runnable task);
 
-    /** The system's clock and a {@link Threads#pool}. A task that throws is logged as an error. */
+    /** The system's clock and a {@link Threads#pool}. */
     static Scheduler onThreads(String name, int size) {
         ScheduledThreadPoolExecutor pool = Threads.pool(name, size);
         return new Scheduler() {
@@ -22,16 +22,7 @@ public interface Scheduler {
             @Override
             @SuppressWarnings("FutureReturnValueIgnored") // Nothing is left for the future to report.
             public void schedule(long delayNanos, Runnable task) {
-                pool.schedule(() -> run(task), delayNanos, TimeUnit.NANOSECONDS);
-            }
-
-            private void run(Runnable task) {
-                try {
-                    task.run();
-                } catch (RuntimeException | Error e) {
-                    System.getLogger(Scheduler.class.getName())
-                            .log(System.Logger.Level.ERROR, "A task of " + name + " failed", e);
-                }
+                pool.schedule(task, delayNanos, TimeUnit.NANOSECONDS);
             }
         };
     }

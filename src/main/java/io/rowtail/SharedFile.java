@@ -70,7 +70,7 @@ public class SharedFile implements Closeable {
         Runnable mapping = () -> {
             try {
                 mapped.complete(file.getChannel().map(FileChannel.MapMode.READ_ONLY, 0, length));
-            } catch (IOException | RuntimeException e) {
+            } catch (IOException | RuntimeException | Error e) {
                 mapped.completeExceptionally(e);
             }
         };

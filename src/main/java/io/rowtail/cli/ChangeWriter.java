@@ -9,6 +9,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Prints row changes, one to a line, in UTF-8. */
 interface ChangeWriter {
+    /** How much of a value is escaped at a time. Whole, it could grow to six times its size. */
+    int SLICE = 8192;
+
     /**
      * Prints a change, or buffers it.
      *

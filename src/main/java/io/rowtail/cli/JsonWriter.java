@@ -126,7 +126,14 @@ final class JsonWriter implements ChangeWriter {
 
     private void writeText(String text) throws IOException {
         out.put('"');
-        out.put(JsonStringEncoder.getInstance().quoteAsUTF8(text));
+        for (int from = 0; from < text.length(); ) {
+            int to = Math.min(from + SLICE, text.length());
+            if (to < text.length() && Character.isLowSurrogate(text.charAt(to))) {
+                to++;
+            }
+            out.put(JsonStringEncoder.getInstance().quoteAsUTF8(text.substring(from, to)));
+            from = to;
+        }
         out.put('"');
     }
 

@@ -27,7 +27,8 @@ public final class Main {
 
     public static void main(String[] args) {
         System.setErr(new PrintStream(new FileOutputStream(FileDescriptor.err), true, StandardCharsets.UTF_8));
-        sendLogTo(Level.SEVERE, Main::say);
+        Thread.setDefaultUncaughtExceptionHandler((thread, failure) -> exit(failure));
+        sendLogTo(Level.WARNING, Main::say);
         CommandLine commandLine = new CommandLine(new Main())
                 .setExpandAtFiles(false)
                 .setOut(new PrintWriter(stdout(), true, StandardCharsets.UTF_8))
@@ -52,11 +53,29 @@ public final class Main {
         return new FileOutputStream(FileDescriptor.out);
     }
 
-    /** Has the engine's messages from this level up printed, one to a line. */
+    /** Has the engine's messages from this level up printed, one to a line. An error in the background is fatal. */
     static void sendLogTo(Level level, Consumer<String> printer) {
-        EngineLog.sendTo(
-                level,
-                (record, text) -> printer.accept(record.getThrown() == null ? text : text + ": " + record.getThrown()));
+        EngineLog.sendTo(level, (record, text) -> {
+            Throwable thrown = record.getThrown();
+            if (thrown != null && record.getLevel().equals(Level.SEVERE)) {
+                exit(thrown);
+            }
+            printer.accept(thrown == null ? text : text + ": " + thrown);
+        });
+    }
+
+    /** Ends the process, whose other threads would otherwise wait for the one that failed. */
+    private static void exit(Throwable failure) {
+        try {
+            if (failure instanceof OutOfMemoryError) {
+                say("Out of memory (%s). Raise the heap, as in JAVA_OPTS=-Xmx2g, and start again."
+                        .formatted(failure.getMessage()));
+            } else {
+                failure.printStackTrace(System.err);
+            }
+        } finally {
+            System.exit(1);
+        }
     }
 
     /** Prints a line on stderr. */

@@ -1,5 +1,6 @@
 package io.rowtail.cli;
 
+import java.util.HexFormat;
 import java.util.regex.Pattern;
 
 /** Keeps users' text from acting on a terminal. */
@@ -15,7 +16,7 @@ final class Terminal {
             case "\n" -> "\\\\n";
             case "\r" -> "\\\\r";
             case "\t" -> "\\\\t";
-            default -> "\\\\u%04x".formatted((int) match.group().charAt(0));
+            default -> "\\\\u" + HexFormat.of().toHexDigits(match.group().charAt(0));
         });
     }
 }

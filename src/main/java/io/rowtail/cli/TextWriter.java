@@ -40,6 +40,7 @@ final class TextWriter implements ChangeWriter {
         Row row = change.row();
         line.append(row.table().name()).append(' ').append(change.operation());
         row.rowid().ifPresent(rowid -> line.append(" rowid=").append(rowid));
+        print(line.toString());
         Row old = change.after() == null ? null : change.before();
         String separator = "  ";
         for (int i = 0; i < row.values().size(); i++) {
@@ -50,35 +51,57 @@ final class TextWriter implements ChangeWriter {
             boolean identifies =
                     row.rowid().isEmpty() && row.table().columns().get(i).keyPosition() > 0;
             if (old == null || identifies) {
-                line.append(separator).append(column).append('=').append(literal(now));
+                print(separator + column + "=");
+                printLiteral(now);
             } else if (!was.equals(now)) {
-                line.append(separator).append(column).append(": ").append(literal(was));
-                line.append(" → ").append(literal(now));
+                print(separator + column + ": ");
+                printLiteral(was);
+                out.write(" → ");
+                printLiteral(now);
             } else {
                 continue;
             }
             separator = ", ";
         }
-        out.append(Terminal.printable(line.toString())).append('\n');
+        out.write('\n');
     }
 
-    private static String literal(Value value) {
+    private void print(String text) throws IOException {
+        out.write(Terminal.printable(text));
+    }
+
+    private void printLiteral(Value value) throws IOException {
         if (value instanceof Value.Int integer) {
-            return Long.toString(integer.value());
+            out.write(Long.toString(integer.value()));
+        } else if (value instanceof Value.Real real) {
+            out.write(ChangeWriter.real(real.value()));
+        } else if (value instanceof Value.Text text) {
+            printText(text.value());
+        } else if (value instanceof Value.Blob blob) {
+            printBlob(blob.bytes());
+        } else if (value instanceof Value.InvalidText text) {
+            out.write("CAST(");
+            printBlob(text.bytes());
+            out.write(" AS TEXT)");
+        } else {
+            out.write("NULL");
         }
-        if (value instanceof Value.Real real) {
-            return ChangeWriter.real(real.value());
+    }
+
+    private void printText(String text) throws IOException {
+        out.write('\'');
+        for (int from = 0; from < text.length(); from += SLICE) {
+            print(text.substring(from, Math.min(from + SLICE, text.length())).replace("'", "''"));
         }
-        if (value instanceof Value.Text text) {
-            return "'" + text.value().replace("'", "''") + "'";
+        out.write('\'');
+    }
+
+    private void printBlob(byte[] bytes) throws IOException {
+        out.write("x'");
+        for (int from = 0; from < bytes.length; from += SLICE) {
+            out.write(HexFormat.of().formatHex(bytes, from, Math.min(from + SLICE, bytes.length)));
         }
-        if (value instanceof Value.Blob blob) {
-            return "x'" + HexFormat.of().formatHex(blob.bytes()) + "'";
-        }
-        if (value instanceof Value.InvalidText text) {
-            return "CAST(x'" + HexFormat.of().formatHex(text.bytes()) + "' AS TEXT)";
-        }
-        return "NULL";
+        out.write('\'');
     }
 
     @Override

@@ -6,7 +6,9 @@ import io.rowtail.format.BtreePage;
 import io.rowtail.format.Cell;
 import io.rowtail.format.Image;
 import io.rowtail.format.PageList;
+import io.rowtail.format.Value;
 import io.rowtail.schema.Layout;
+import java.util.List;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
@@ -30,8 +32,12 @@ final class CellCursor {
     }
 
     static Row row(Layout layout, Cell cell) {
+        return row(layout, cell, layout.read(cell));
+    }
+
+    private static Row row(Layout layout, Cell cell, List<Value> values) {
         OptionalLong rowid = layout.hasRowids() ? OptionalLong.of(cell.rowid()) : OptionalLong.empty();
-        return new Row(layout.table(), rowid, layout.read(cell));
+        return new Row(layout.table(), rowid, values);
     }
 
     /** Matching by rowid relies on the order, and would otherwise report rows that did not change. */
@@ -87,9 +93,9 @@ final class CellCursor {
         return row(layout, of);
     }
 
-    /** The row at a location that the cursor has passed. */
-    Row row(long at) {
-        return row(layout, load(at));
+    /** A row of which only the identity can be relied on. It may be too large for {@link #row}. */
+    Row keyRow(Cell of) {
+        return row(layout, of, layout.readAtLeastKey(of));
     }
 
     private long after(Cell current) {
@@ -100,7 +106,8 @@ final class CellCursor {
         return at >> CELL_BITS < pages.size() ? load(at) : null;
     }
 
-    private Cell load(long at) {
+    /** The cell at a location that the cursor has passed. */
+    Cell load(long at) {
         int number = pages.get((int) (at >> CELL_BITS));
         if (loaded == null || loaded.number() != number) {
             loaded = image.btreePage(number);

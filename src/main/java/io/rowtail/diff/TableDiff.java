@@ -18,6 +18,7 @@ final class TableDiff implements Step {
     private final CellCursor after;
     private final Consumer<RowChange> out;
     private final Plan plan;
+    private final boolean recordsAreComparable;
     private final Steps steps = new Steps();
 
     /** A table that exists on one side only has the same layout on both, and no pages on the other. */
@@ -26,10 +27,12 @@ final class TableDiff implements Step {
         this.out = out;
         before = new CellCursor(tree.before, was);
         after = new CellCursor(tree.after, now);
+        recordsAreComparable = tree.comparable
+                || (now.keepsRowsOf(was) && tree.before.image.encoding().equals(tree.after.image.encoding()));
         plan = new Plan(
                 spill,
                 selection.splitTables().test(was.table(), now.table())
-                        ? (old, fresh) -> isSplit(before.row(old), after.row(fresh), selection)
+                        ? (old, fresh) -> isSplit(before.load(old), after.load(fresh), selection)
                         : (old, fresh) -> false);
         Table oldTable = was.table();
         Table newTable = now.table();
@@ -52,7 +55,12 @@ final class TableDiff implements Step {
         return table.kind() == Table.Kind.ROWID_KEY || table.key().isEmpty();
     }
 
-    private static boolean isSplit(Row old, Row fresh, DiffScope selection) {
+    private boolean isSplit(Cell was, Cell now, DiffScope selection) {
+        if (isLargeAndUnchanged(was, now)) {
+            return false;
+        }
+        Row old = before.row(was);
+        Row fresh = after.row(now);
         return differ(old, fresh) && selection.splitUpdates().test(new RowChange(old, fresh));
     }
 
@@ -85,12 +93,22 @@ final class TableDiff implements Step {
         if (item == null) {
             return false;
         }
-        Row old = item.before() == Plan.NONE ? null : before.row(item.before());
-        Row fresh = item.after() == Plan.NONE ? null : after.row(item.after());
+        Cell was = item.before() == Plan.NONE ? null : before.load(item.before());
+        Cell now = item.after() == Plan.NONE ? null : after.load(item.after());
+        if (was != null && now != null && isLargeAndUnchanged(was, now)) {
+            return true;
+        }
+        Row old = was == null ? null : before.row(was);
+        Row fresh = now == null ? null : after.row(now);
         if (old == null || fresh == null || differ(old, fresh)) {
             out.accept(new RowChange(old, fresh));
         }
         return true;
+    }
+
+    /** A VACUUM moves every row to other pages, and a row that is too large to decode must not fail for that. */
+    private boolean isLargeAndUnchanged(Cell was, Cell now) {
+        return Layout.isTooLarge(was) && recordsAreComparable && was.hasRecordOf(now);
     }
 
     /** A new column counts as NULL before, and a dropped column does not count. */
@@ -191,18 +209,18 @@ final class TableDiff implements Step {
 
         @Override
         void onlyOld(Cell old) {
-            join.addOld(oldKey.of(before.row(old)), before.location());
+            join.addOld(oldKey.of(before.keyRow(old)), before.location());
         }
 
         @Override
         void onlyNew(Cell fresh) {
-            join.addNew(newKey.of(after.row(fresh)), after.location());
+            join.addNew(newKey.of(after.keyRow(fresh)), after.location());
         }
 
         @Override
         void both(Cell old, Cell fresh) {
-            byte[] was = oldKey.of(before.row(old));
-            byte[] now = newKey.of(after.row(fresh));
+            byte[] was = oldKey.of(before.keyRow(old));
+            byte[] now = newKey.of(after.keyRow(fresh));
             if (Arrays.equals(was, now)) {
                 super.both(old, fresh);
             } else {

@@ -5,6 +5,7 @@ import io.rowtail.format.Cell;
 import io.rowtail.format.Image;
 import io.rowtail.format.TreeWalk;
 import io.rowtail.schema.Catalog;
+import io.rowtail.schema.Layout;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -55,7 +56,7 @@ public final class TableScan implements Step {
         List<Row> rows = new ArrayList<>();
         long bytes = 0;
         for (Cell cell : cells) {
-            if (bytes + cell.size() <= MAX_SAMPLE_BYTES) {
+            if (bytes + cell.size() <= MAX_SAMPLE_BYTES && !Layout.isTooLarge(cell)) {
                 bytes += cell.size();
                 rows.add(CellCursor.row(table.layout(), cell));
             }

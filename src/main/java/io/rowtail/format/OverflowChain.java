@@ -5,7 +5,7 @@ package io.rowtail.format;
  * The chain must end exactly where the cell's size says, which also rules out a cycle.
  */
 public final class OverflowChain {
-    private static final int PAYLOAD_OFFSET = 4;
+    static final int PAYLOAD_OFFSET = 4;
 
     private final Image image;
     private int next;
@@ -32,12 +32,5 @@ public final class OverflowChain {
         }
         next = remaining <= 0 ? 0 : image.pointer(successor, next);
         return page;
-    }
-
-    /** Copies as much of the next page's payload as fits, and returns its length. */
-    int copyNext(byte[] target, int offset) {
-        int length = Math.min(image.usableSize() - PAYLOAD_OFFSET, target.length - offset);
-        System.arraycopy(advance(), PAYLOAD_OFFSET, target, offset, length);
-        return length;
     }
 }

@@ -1,6 +1,7 @@
 package io.rowtail.format;
 
 import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Decodes a record (file format, section 2.1): a varint header size, a varint serial type for each field, then the
@@ -16,20 +17,20 @@ final class RecordReader {
     private static final int FIRST_BLOB = 12;
     private static final byte[] FIXED_SIZES = {0, 1, 2, 3, 4, 6, 8, 8, 0, 0};
 
-    private final BtreePage page;
+    private final Cell cell;
     private final byte[] bytes;
     private final int end;
     private final int headerEnd;
     private int at;
 
-    RecordReader(BtreePage page, byte[] bytes, int start, int end) {
-        this.page = page;
+    RecordReader(Cell cell, byte[] bytes, int start, int end) {
+        this.cell = cell;
         this.bytes = bytes;
         this.end = end;
         at = start;
         long headerSize = varint(end);
         if (headerSize < at - start || headerSize > end - start) {
-            throw page.corrupt("a record of %d bytes has a header of %d".formatted(end - start, headerSize));
+            throw corrupt("a record of %d bytes has a header of %d".formatted(end - start, headerSize));
         }
         headerEnd = start + (int) headerSize;
     }
@@ -40,17 +41,42 @@ final class RecordReader {
         while (at < headerEnd && count < fields.length) {
             long type = varint(headerEnd);
             long size = sizeOf(type);
-            if (size > end - body) {
-                throw page.corrupt(
-                        "field %d of a record needs %d bytes; %d are left".formatted(count, size, end - body));
-            }
-            fields[count++] = value(type, body, (int) size);
+            checkFits(count, size, end - body);
+            fields[count++] = value(type, bytes, body, (int) size);
             body += (int) size;
         }
         if (at == headerEnd && body != end) {
-            throw page.corrupt("a record is %d bytes longer than its fields".formatted(end - body));
+            throw corrupt("a record is %d bytes longer than its fields".formatted(end - body));
         }
         return count;
+    }
+
+    /** See {@link Cell#readField}. The reader needs only the header, from the record's first byte. */
+    @Nullable
+    Value readField(int wanted, long maxBytes) {
+        int body = headerEnd;
+        for (int field = 0; at < headerEnd; field++) {
+            long type = varint(headerEnd);
+            long size = sizeOf(type);
+            checkFits(field, size, cell.size() - body);
+            if (field == wanted && size <= maxBytes) {
+                RecordStream record = new RecordStream(cell);
+                record.skip(body);
+                return value(type, record.take((int) size), 0, (int) size);
+            }
+            body += (int) size;
+        }
+        return null;
+    }
+
+    private void checkFits(int field, long size, int left) {
+        if (size > left) {
+            throw corrupt("field %d of a record needs %d bytes; %d are left".formatted(field, size, left));
+        }
+    }
+
+    private CorruptDatabaseException corrupt(String problem) {
+        return cell.page().corrupt("in %s, %s".formatted(cell.describe(), problem));
     }
 
     int largestField() {
@@ -70,7 +96,7 @@ final class RecordReader {
         int start = at;
         at = Varint.end(bytes, start, limit);
         if (at > limit) {
-            throw page.corrupt("a record's header is cut short");
+            throw corrupt("a record's header is cut short");
         }
         return Varint.read(bytes, start, at);
     }
@@ -80,16 +106,16 @@ final class RecordReader {
             return (type - FIRST_BLOB) >> 1;
         }
         if (type < 0 || type > ONE) {
-            throw page.corrupt("a record has a field of the unknown type " + type);
+            throw corrupt("a record has a field of the unknown type " + type);
         }
         return FIXED_SIZES[(int) type];
     }
 
-    private Value value(long type, int offset, int size) {
+    private Value value(long type, byte[] bytes, int offset, int size) {
         if (type >= FIRST_BLOB) {
             return (type & 1) == 0
                     ? new Value.Blob(Arrays.copyOfRange(bytes, offset, offset + size))
-                    : Value.text(bytes, offset, size, page.image.encoding());
+                    : Value.text(bytes, offset, size, cell.page().image.encoding());
         }
         if (type == 0) {
             return Value.NULL;

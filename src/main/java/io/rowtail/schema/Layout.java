@@ -40,13 +40,41 @@ public final class Layout {
         return table.kind() != Table.Kind.WITHOUT_ROWID;
     }
 
+    public static boolean isTooLarge(Cell cell) {
+        return cell.size() > MAX_ROW_BYTES;
+    }
+
     /** The row's values, one for each column. */
     public List<Value> read(Cell cell) {
-        if (cell.size() > MAX_ROW_BYTES) {
+        if (isTooLarge(cell)) {
             throw tooLarge(cell);
         }
         Value[] fields = new Value[fieldCount];
-        int present = cell.read(fields);
+        return values(cell, fields, cell.read(fields));
+    }
+
+    /** As {@link #read}, but a row that is too large has NULL for each stored value outside its primary key. */
+    public List<Value> readAtLeastKey(Cell cell) {
+        if (!isTooLarge(cell)) {
+            return read(cell);
+        }
+        Value[] fields = new Value[fieldCount];
+        Arrays.fill(fields, Value.NULL);
+        List<Column> key = table.key();
+        for (Column column : key) {
+            int field = slots.get(table.indexOf(column.name())).field;
+            if (field != Slot.ROWID) {
+                Value value = cell.readField(field, MAX_ROW_BYTES / key.size());
+                if (value == null) {
+                    throw tooLarge(cell);
+                }
+                fields[field] = value;
+            }
+        }
+        return values(cell, fields, fieldCount);
+    }
+
+    private List<Value> values(Cell cell, Value[] fields, int present) {
         Value[] values = new Value[slots.size()];
         for (int i = 0; i < values.length; i++) {
             Slot slot = slots.get(i);
@@ -88,10 +116,11 @@ public final class Layout {
         while (column < slots.size() - 1 && slots.get(column).field != field) {
             column++;
         }
-        return new RowtailException(("A row of table %s has %d bytes, most of them in column %s. The limit is %d, a"
+        return new RowtailException(("In table %s, %s has %d bytes, most of them in column %s. The limit is %d, a"
                         + " sixteenth of the Java heap: raise the heap to -Xmx%dm or more, or leave the table out.")
                 .formatted(
                         table.name(),
+                        cell.describe(),
                         cell.size(),
                         table.columns().get(column).name(),
                         MAX_ROW_BYTES,

@@ -152,10 +152,20 @@ class CommandLineTest {
         Object[] watch = {"watch", db, "--json", "--snapshot", "--state", folder.resolve("state")};
         assertFails(
                 new Rowtail(folder, List.of("-Xmx64m"), builder -> builder, watch),
-                "A row of table t has 5000009 bytes, most of them in column photo");
+                "In table t, the row with rowid 2 has 5000009 bytes, most of them in column photo");
         try (Rowtail rowtail = new Rowtail(folder, List.of("-Xmx90m"), builder -> builder, watch)) {
             assertThat(rowtail.lines(2).get(1)).hasSizeGreaterThan(10_000_000);
         }
+    }
+
+    @Test
+    void aStateDirectoryWithForeignContentIsRefused() throws IOException {
+        Path db = APP.create(folder.resolve("app.db"), USERS);
+        Path state = Files.createDirectory(folder.resolve("state"));
+        Path mine = Files.writeString(state.resolve("synced"), "mine");
+        assertFails(new Rowtail(folder, "watch", db, "--state", state), state + " holds synced");
+        assertFails(new Rowtail(folder, "watch", db, db, "--state", state), state + " holds synced");
+        assertThat(mine).hasContent("mine");
     }
 
     private static void assertFails(Rowtail started, String message) {

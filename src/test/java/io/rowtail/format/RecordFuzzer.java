@@ -18,10 +18,11 @@ public final class RecordFuzzer {
         leaves[512] = 13;
         Charset encoding = ENCODINGS.get(input.length % 3);
         BtreePage page = new Image(new MemoryPages(leaves, 512), 512, encoding).btreePage(2);
+        Cell cell = new Cell(page, 1, input.length, 0, 0, 0);
         Value[] fields = new Value[64];
         try {
-            new RecordReader(page, input, 0, input.length).largestField();
-            int count = new RecordReader(page, input, 0, input.length).read(fields);
+            new RecordReader(cell, input, 0, input.length).largestField();
+            int count = new RecordReader(cell, input, 0, input.length).read(fields);
             String raw = new String(input, StandardCharsets.ISO_8859_1);
             for (Value field : Arrays.copyOf(fields, count)) {
                 if (field instanceof Value.Text text
