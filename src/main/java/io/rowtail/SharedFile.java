@@ -3,12 +3,8 @@ package io.rowtail;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.RandomAccessFile;
-import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
 import java.nio.channels.FileLock;
 import java.nio.file.Path;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -62,24 +58,6 @@ public class SharedFile implements Closeable {
     /** Waits for a shared lock on one byte. Only for threads that nobody can interrupt. */
     public FileLock lock(long position) throws IOException {
         return file.getChannel().lock(position, 1, true);
-    }
-
-    /** Maps the start of the file for reading, on a thread that nobody can interrupt. */
-    public ByteBuffer map(int length) throws IOException {
-        CompletableFuture<ByteBuffer> mapped = new CompletableFuture<>();
-        Runnable mapping = () -> {
-            try {
-                mapped.complete(file.getChannel().map(FileChannel.MapMode.READ_ONLY, 0, length));
-            } catch (IOException | RuntimeException | Error e) {
-                mapped.completeExceptionally(e);
-            }
-        };
-        new Thread(mapping, "rowtail-map").start();
-        try {
-            return mapped.join();
-        } catch (CompletionException e) {
-            throw new IOException(e.getCause());
-        }
     }
 
     @Override

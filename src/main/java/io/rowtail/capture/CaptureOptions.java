@@ -33,6 +33,7 @@ public final class CaptureOptions {
     private Predicate<Table> requestedTables = table -> false;
     private long journalLimitBytes = DEFAULT_JOURNAL_LIMIT_BYTES;
     private long diskReserveBytes = DEFAULT_DISK_RESERVE_BYTES;
+    private boolean keepOpen;
     private Runnable wakeUp = () -> {};
     private Consumer<String> warnings = warning -> {};
 
@@ -97,6 +98,16 @@ public final class CaptureOptions {
     }
 
     /**
+     * Whether to hold the database all the time, as a connection does. Then no commit is merged with another, however
+     * quickly the application opens and closes it. But its last close no longer brings the main file up to date, so that
+     * file must not be copied or replaced by itself.
+     */
+    public CaptureOptions keepOpen(boolean always) {
+        keepOpen = always;
+        return this;
+    }
+
+    /**
      * Runs whenever {@link Capture#poll} has something to do, so that one thread can serve many captures with a zero
      * timeout. It runs on any thread and must not block.
      */
@@ -125,6 +136,6 @@ public final class CaptureOptions {
     }
 
     StoreOptions forStore() {
-        return new StoreOptions(store, journalLimitBytes, diskReserveBytes, warnings);
+        return new StoreOptions(store, journalLimitBytes, diskReserveBytes, keepOpen, warnings);
     }
 }

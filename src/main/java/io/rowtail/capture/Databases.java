@@ -23,7 +23,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import java.util.function.Predicate;
 
 /**
@@ -32,7 +31,6 @@ import java.util.function.Predicate;
  */
 public final class Databases {
     private static final int CHUNK_BYTES = 256 << 10;
-    private static final int ATTEMPTS = 3;
 
     /** See {@link #reserve}. */
     public interface Reservation extends AutoCloseable {
@@ -49,7 +47,7 @@ public final class Databases {
 
     /** Describes a database in any journal mode. */
     public static DatabaseInfo inspect(Path database) {
-        return read(database, frozen -> {
+        return FrozenDatabase.read(database, frozen -> {
             Image image = Image.of(frozen);
             List<Table> tables = catalog(image).tables().values().stream()
                     .map(Catalog.Entry::table)
@@ -62,13 +60,22 @@ public final class Databases {
     /** Describes a database, if it is in WAL mode and on a local file system. */
     public static DatabaseInfo checkCapturable(Path database) {
         try (LiveDatabase live = LiveDatabase.open(database)) {
+            live.checkFollowable();
             return inspect(live.path());
         }
     }
 
+    /**
+     * The size of the commits in a {@code -wal} file that no connection is known to share. The main file lacks them until
+     * SQLite next opens and closes the database.
+     */
+    public static long leftoverLogBytes(Path database) {
+        return FrozenDatabase.read(database, FrozenDatabase::leftoverBytes);
+    }
+
     /** Up to {@code limit} rows, spread over a table; none if there is no such table. */
     public static List<Row> sample(Path database, String table, int limit) {
-        return read(database, frozen -> {
+        return FrozenDatabase.read(database, frozen -> {
             Image image = Image.of(frozen);
             Catalog.Entry entry = catalog(image).tables().get(table);
             return entry == null ? List.of() : TableScan.sample(image, entry, limit);
@@ -77,22 +84,6 @@ public final class Databases {
 
     private static Catalog catalog(Image image) {
         return Catalog.empty(Engine.SHARED.layouts()).next(image);
-    }
-
-    private static <T> T read(Path database, Function<FrozenDatabase, T> reader) {
-        for (int attempt = 1; ; attempt++) {
-            try (FrozenDatabase frozen = FrozenDatabase.open(database)) {
-                try {
-                    T result = reader.apply(frozen);
-                    frozen.checkUnchanged();
-                    return result;
-                } catch (RowtailException e) {
-                    if (attempt == ATTEMPTS || frozen.isUnchanged()) {
-                        throw e;
-                    }
-                }
-            }
-        }
     }
 
     /** Passes on the changes that lead from one database to another, in any journal modes, as if one commit made them. */

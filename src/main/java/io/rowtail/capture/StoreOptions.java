@@ -10,4 +10,8 @@ import org.jspecify.annotations.Nullable;
  * @param directory null for a temporary store
  */
 public record StoreOptions(
-        @Nullable Path directory, long journalLimitBytes, long diskReserveBytes, Consumer<String> warnings) {}
+        @Nullable Path directory,
+        long journalLimitBytes,
+        long diskReserveBytes,
+        boolean keepOpen,
+        Consumer<String> warnings) {}

@@ -2,6 +2,7 @@ package io.rowtail.capture;
 
 import io.rowtail.NativeSqlite;
 import io.rowtail.RowtailException;
+import io.rowtail.Scheduler;
 import io.rowtail.capture.decoding.StoreReader;
 import io.rowtail.capture.recording.FoldScheduler;
 import io.rowtail.capture.recording.Jobs;
@@ -34,6 +35,7 @@ public final class WalStream implements ChangeStream {
     private final Disk disk;
     private final Store store;
     private final Runnable wakeUp;
+    private final Scheduler bulk;
     private final Jobs jobs;
     private final Watermark watermark;
     private final FoldScheduler folds;
@@ -47,7 +49,8 @@ public final class WalStream implements ChangeStream {
         this.disk = disk;
         store = start.store();
         wakeUp = options.wakeUp();
-        jobs = new Jobs(engine.bulk(), engine.sync(), this::failInBackground);
+        bulk = engine.bulk();
+        jobs = new Jobs(bulk, engine.sync(), this::failInBackground);
         watermark = new Watermark(store.id(), start.from());
         folds = new FoldScheduler(
                 store,
@@ -56,7 +59,7 @@ public final class WalStream implements ChangeStream {
                 storage.journalLimitBytes(),
                 options.start().callerKeepsPosition(),
                 storage.warnings());
-        recorder = new Recorder(store, jobs, folds, storage.warnings(), wakeUp);
+        recorder = new Recorder(store, jobs, folds, storage, wakeUp);
         SpillSpace spill = new SpillSpace(store.directory(), storage.diskReserveBytes() / 2, engine.sortBudget());
         reader = new StoreReader(store, options, watermark, spill, engine.layouts());
     }
@@ -69,6 +72,9 @@ public final class WalStream implements ChangeStream {
         Store store = null;
         try {
             try {
+                if (directory == null || !Store.isIn(directory)) {
+                    live.checkFollowable(); // A stream that has begun waits until it is.
+                }
                 NativeSqlite.load();
                 disk = directory == null ? new TemporaryDisk() : new DirectoryDisk(directory);
                 Resumption start = Resumption.find(disk, live.path(), options.start(), storage, engine.storeMemory());
@@ -171,9 +177,18 @@ public final class WalStream implements ChangeStream {
         }
     }
 
-    /** The next poll throws it. As there may be none, a failure in the background is logged too. */
+    /** The next poll throws it. As there may be none, it is logged too, and the database is let go at once. */
     private void failInBackground(Throwable cause) {
         LOG.log(System.Logger.Level.WARNING, () -> "Stopped recording into %s: %s".formatted(store.name(), cause));
+        // In a task of its own, since it waits for the job that has failed.
+        bulk.schedule(0, () -> {
+            jobs.cancel();
+            try {
+                recorder.close();
+            } catch (IOException e) {
+                cause.addSuppressed(e);
+            }
+        });
         fail(cause);
     }
 

@@ -52,6 +52,7 @@ final class DoctorCommand implements Callable<Integer> {
             return "It is in WAL mode, on a local file system";
         });
         check(() -> checkDisk(info));
+        noteLeftoverLog(info.file());
         info.tables().forEach(this::describe);
         print("");
         print(healthy ? "Capture will work." : "Capture will not work until the problems above are fixed.");
@@ -68,6 +69,18 @@ final class DoctorCommand implements Callable<Integer> {
         }
         return "The store %s %s, and up to %s more while changes wait"
                 .formatted(store, room, size(CaptureOptions.DEFAULT_JOURNAL_LIMIT_BYTES));
+    }
+
+    private void noteLeftoverLog(Path file) {
+        long bytes = Databases.leftoverLogBytes(file);
+        if (bytes > 0) {
+            print(
+                    ("NOTE     %s-wal holds %s of commits, and no connection shares it. Unless the application has it open in"
+                                    + " exclusive mode, it is left over, and a copy of the main file alone lacks those commits. Do"
+                                    + " not delete it. To clear it, open the database with SQLite as its owner, run PRAGMA"
+                                    + " quick_check, and close it.")
+                            .formatted(file, size(bytes)));
+        }
     }
 
     private void check(Supplier<String> check) {

@@ -44,6 +44,11 @@ final class WatchCommand implements Callable<Integer> {
     Path state;
 
     @Option(
+            names = "--keep-open",
+            description = "Hold each database as a connection does, so that no commit is merged.")
+    boolean keepOpen;
+
+    @Option(
             names = "--interval",
             paramLabel = "MS",
             converter = Millis.class,
@@ -102,6 +107,7 @@ final class WatchCommand implements Callable<Integer> {
         byRealPath.forEach((real, database) -> {
             CaptureOptions options = new CaptureOptions()
                     .tables(tables)
+                    .keepOpen(keepOpen)
                     .snapshot(snapshot ? CaptureOptions.Snapshot.INITIAL : CaptureOptions.Snapshot.NEVER);
             if (state != null) {
                 options.store(StateDirectory.storeFor(state, real, databases.size() > 1));

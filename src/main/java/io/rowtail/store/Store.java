@@ -59,6 +59,11 @@ public final class Store implements Closeable {
         room = new SpaceLimits(disk, baseCopy, journal, limits);
     }
 
+    /** Whether a store has been begun in the directory. */
+    public static boolean isIn(Path directory) {
+        return Files.exists(directory.resolve(Manifest.NAME));
+    }
+
     /** Opens the store on the disk, or returns null if none was ever completed there. The disk stays the caller's. */
     public static @Nullable Store open(Disk disk, Path database, Limits limits, StoreMemory memory) throws IOException {
         List<String> files = disk.list();

@@ -3,14 +3,10 @@ package io.rowtail.wal;
 import io.rowtail.format.WalPosition;
 import java.io.IOException;
 import java.util.BitSet;
+import org.jspecify.annotations.Nullable;
 
-/** Takes committed frames, on the thread that copies all logs. It must never wait for anything slower than a write. */
+/** Takes committed frames, on the thread that copies all logs. It must never wait for anything but a write. */
 public interface CommitSink {
-    /** Whether the sink that is being called may do work that it could leave out, a read from disk included. */
-    static boolean hasTimeToSpare() {
-        return Copier.hasTimeToSpare();
-    }
-
     /** Says that frames start where the main file leaves off, since the log does not hold the position asked for. */
     void started();
 
@@ -30,8 +26,11 @@ public interface CommitSink {
     /** Says that no more will follow for now. */
     void flush() throws IOException;
 
-    /** Answers {@link LiveDatabase#requestBarrier}, between two transactions. */
+    /** Answers {@link LogAccess#requestBarrier}, between two transactions. */
     void barrier(WalPosition position) throws IOException;
+
+    /** Says why the log cannot be followed for now, or with null that it can again. */
+    void paused(@Nullable String reason);
 
     /** Says that nothing more will come: after a {@link GapException}, or a failure here or in this sink. */
     void stopped(Throwable cause);

@@ -1,17 +1,28 @@
 package io.rowtail.wal;
 
+import io.rowtail.Threads;
+import java.io.IOException;
+import java.lang.System.Logger.Level;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.Map;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Executor;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The one thread that copies all logs in the JVM. It runs while there are any. Looking at a quiet log is a read of
- * shared memory, so it polls: all of them at each sweep, and those that moved lately at each tick. Waking up is what
- * costs, so while a few logs are all quiet it dozes behind a {@link Doorbell}.
+ * The one thread that copies all logs in the JVM. It runs while there are any. Looking at a quiet log is one small read,
+ * so it polls: all of them at each sweep, and those that moved lately at each tick. Waking up is what costs, so while a
+ * few logs are all quiet it dozes, and has the {@link DirectoryWatch} wake it at the first write.
  */
 final class Copier {
+    private static final System.Logger LOG = System.getLogger(Copier.class.getName());
     private static final long TICK_NANOS = 1_000_000;
     private static final long SWEEP_NANOS = 7_000_000;
     private static final long SWEEP_NANOS_PER_LOG = 40_000;
@@ -20,121 +31,191 @@ final class Copier {
     private static final long QUIET_NANOS = 500_000_000;
     private static final int MAX_DOZING_LOGS = 64;
 
-    private static final CopyOnWriteArrayList<Log> LOGS = new CopyOnWriteArrayList<>();
-    private static @Nullable Thread thread;
-    private static volatile boolean sweepRequested;
-    private static long awakeSince;
+    private enum Rest {
+        AWAKE,
+        /** Writes wake it. It keeps sweeping for a while, since a commit shows only some time after its last write. */
+        LISTENING,
+        CANNOT_LISTEN
+    }
 
-    private final byte[] buffer = new byte[WalFile.BUFFER_BYTES];
-    private final List<Log> urgent = new ArrayList<>();
-    private List<Log> active = new ArrayList<>();
+    private final Map<DatabaseFiles, LogFollower> followers = new ConcurrentHashMap<>();
+    private final Queue<LogFollower> woken = new ConcurrentLinkedQueue<>();
+    private final DirectoryWatch watch = new DirectoryWatch();
+    private final Executor waiters = Threads.pool("rowtail-pin", 4);
+    private final StallGuard guard = new StallGuard(followers.values(), Threads.pool("rowtail-guard", 1));
+    private volatile @Nullable Thread thread;
+    private volatile boolean sweepRequested;
 
-    private @Nullable Doorbell doorbell;
-    private long stirredAt = System.nanoTime();
+    // These belong to the thread.
+    private final List<LogFollower> urgent = new ArrayList<>();
+    private Set<LogFollower> active = new LinkedHashSet<>();
+    private Rest rest = Rest.AWAKE;
+    private long awakeSince;
+    private long stirredAt;
 
-    private Copier() {}
+    /** Adds a sink to the database's follower, which is started if there is none. */
+    LogFollower join(DatabaseFiles files, int pageSize, SinkCursor cursor) throws IOException {
+        while (true) {
+            LogFollower follower = followers.get(files);
+            if (follower == null) {
+                LogFollower started = new LogFollower(files, this, pageSize);
+                if (!add(started)) {
+                    started.end();
+                }
+            } else if (follower.pageSize() != pageSize) {
+                throw new GapException(GapException.Kind.OVERWRITTEN, "its page size has changed");
+            } else if (follower.add(cursor)) {
+                return follower;
+            }
+        }
+    }
 
-    static synchronized void add(Log log) {
-        LOGS.addIfAbsent(log);
+    private synchronized boolean add(LogFollower follower) {
         if (thread == null) {
-            thread = new Thread(new Copier()::run, "rowtail-copier");
-            thread.setDaemon(true);
-            thread.start();
+            Thread started = new Thread(this::run, "rowtail-copier");
+            started.setDaemon(true);
+            started.start();
+            thread = started;
         }
         sweepNow();
+        return followers.putIfAbsent(follower.files(), follower) == null;
     }
 
-    static void remove(Log log) {
-        LOGS.remove(log);
+    void remove(LogFollower follower) {
+        followers.remove(follower.files(), follower);
     }
 
-    static synchronized void sweepNow() {
+    boolean follows(DatabaseFiles files) {
+        return followers.containsKey(files);
+    }
+
+    DirectoryWatch watch() {
+        return watch;
+    }
+
+    /** For threads that wait on a lock. */
+    Executor waiters() {
+        return waiters;
+    }
+
+    /** Has a follower polled at once. */
+    void wake(LogFollower follower) {
+        if (follower.equals(followers.get(follower.files()))) {
+            woken.add(follower);
+            LockSupport.unpark(thread);
+        }
+    }
+
+    private void sweepNow() {
         sweepRequested = true;
-        tickNow();
-    }
-
-    static synchronized void tickNow() {
         LockSupport.unpark(thread);
     }
 
+    /** Call it before work that may wait for a disk. */
+    void beforeWriting() {
+        guard.arm();
+    }
+
     /** False once the thread has been busy for a few milliseconds, whether with a backlog, a fleet or a slow disk. */
-    static boolean hasTimeToSpare() {
+    boolean hasTimeToSpare() {
         return System.nanoTime() - awakeSince < SPARE_NANOS;
     }
 
-    private static synchronized boolean retire() {
-        thread = LOGS.isEmpty() ? null : thread;
+    private void run() {
+        byte[] buffer = null;
+        do {
+            try {
+                buffer = buffer != null ? buffer : new byte[WalFile.BUFFER_BYTES];
+                copyWhileThereAreLogs(buffer);
+            } catch (RuntimeException | Error e) {
+                stopAll(e);
+            }
+        } while (!retire());
+    }
+
+    /** A failure outside any one log's turn. None of them may be left pinned, or believing that it is followed. */
+    private void stopAll(Throwable cause) {
+        for (LogFollower follower : followers.values()) {
+            try {
+                follower.stop(cause);
+            } catch (RuntimeException | Error e) {
+                LOG.log(Level.ERROR, "Could not report a failure to a capture", e);
+            }
+        }
+    }
+
+    private synchronized boolean retire() {
+        thread = followers.isEmpty() ? null : thread;
         return thread == null;
     }
 
-    private void run() {
+    private void copyWhileThereAreLogs(byte[] buffer) {
         long nextSweep = System.nanoTime();
         awakeSince = nextSweep;
-        while (!LOGS.isEmpty() || !retire()) {
+        while (!followers.isEmpty()) {
             long now = System.nanoTime();
             boolean asked = sweepRequested;
             boolean sweep = asked || now - nextSweep >= 0;
-            if (asked || !active.isEmpty()) {
-                stir(now);
-            }
             if (asked) {
                 sweepRequested = false;
-                nextSweep = now + TICK_NANOS; // The bell rings at a write, which is not yet a commit.
+                nextSweep = now + TICK_NANOS; // A write is not yet a commit.
             } else if (sweep) {
-                nextSweep = now + Math.max(SWEEP_NANOS, LOGS.size() * SWEEP_NANOS_PER_LOG);
+                nextSweep = now + Math.max(SWEEP_NANOS, followers.size() * SWEEP_NANOS_PER_LOG);
             }
-            try {
-                tick(sweep ? LOGS : active, now);
-                if (sweep && active.isEmpty() && mayDoze(now)) {
-                    nextSweep = now + DOZE_NANOS;
-                }
-            } catch (OutOfMemoryError e) {
-                // Perhaps another's doing, and passing. Ending would leave every pin held for good.
-                urgent.clear();
+            for (LogFollower follower; (follower = woken.poll()) != null; ) {
+                active.add(follower);
             }
-            if (urgent.isEmpty()) {
+            guard.tickBegins(now);
+            tick(sweep ? followers.values() : active, now, buffer);
+            guard.tickEnds();
+            if (asked || !active.isEmpty()) {
+                stir(now);
+            } else if (sweep && mayDoze(now)) {
+                nextSweep = now + DOZE_NANOS;
+            }
+            if (urgent.isEmpty() && woken.isEmpty()) {
                 LockSupport.parkNanos(active.isEmpty() ? nextSweep - System.nanoTime() : TICK_NANOS);
                 awakeSince = System.nanoTime();
             }
         }
-        stir(0);
+        stir(System.nanoTime());
+        woken.clear();
+        active.clear();
     }
 
     private void stir(long now) {
         stirredAt = now;
-        if (doorbell != null) {
-            doorbell.cancel();
-            doorbell = null;
+        if (rest != Rest.AWAKE) {
+            watch.listenForWrites(null);
+            rest = Rest.AWAKE;
         }
     }
 
-    /** The bell listens for a while first, since a commit shows only some time after its last write. */
     private boolean mayDoze(long now) {
-        if (doorbell == null && now - stirredAt > QUIET_NANOS && LOGS.size() <= MAX_DOZING_LOGS) {
-            doorbell = new Doorbell(LOGS.stream().map(Log::directory).toList(), Copier::sweepNow);
+        if (rest == Rest.AWAKE && now - stirredAt > QUIET_NANOS && followers.size() <= MAX_DOZING_LOGS) {
+            rest = watch.listenForWrites(this::sweepNow) ? Rest.LISTENING : Rest.CANNOT_LISTEN;
         }
-        return doorbell != null
-                && doorbell.isListening()
+        return rest == Rest.LISTENING
                 && now - stirredAt > 2 * QUIET_NANOS
-                && LOGS.stream().noneMatch(Log::mayBeInTheWay);
+                && followers.values().stream().noneMatch(LogFollower::mayBeInTheWay);
     }
 
-    private void tick(List<Log> logs, long start) {
-        int crowd = LOGS.size();
-        active = new ArrayList<>();
+    private void tick(Collection<LogFollower> due, long start, byte[] buffer) {
+        int crowd = followers.size();
+        active = new LinkedHashSet<>();
         urgent.clear();
-        for (Log log : logs) {
-            Log.Pace pace = log.poll(start, crowd, buffer);
-            if (pace != Log.Pace.IDLE) {
-                active.add(log);
+        for (LogFollower follower : due) {
+            LogFollower.Pace pace = follower.poll(System.nanoTime(), crowd, buffer);
+            if (pace != LogFollower.Pace.IDLE) {
+                active.add(follower);
             }
-            if (pace == Log.Pace.URGENT) {
-                urgent.add(log);
+            if (pace == LogFollower.Pace.URGENT) {
+                urgent.add(follower);
             }
         }
         for (long now = start; !urgent.isEmpty() && (now = System.nanoTime()) - start < TICK_NANOS; ) {
             for (int i = urgent.size() - 1; i >= 0; i--) {
-                if (urgent.get(i).poll(now, crowd, buffer) != Log.Pace.URGENT) {
+                if (urgent.get(i).poll(now, crowd, buffer) != LogFollower.Pace.URGENT) {
                     urgent.remove(i);
                 }
             }

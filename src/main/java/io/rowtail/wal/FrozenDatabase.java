@@ -1,119 +1,171 @@
 package io.rowtail.wal;
 
 import io.rowtail.RowtailException;
-import io.rowtail.format.CorruptDatabaseException;
+import io.rowtail.SharedFile;
+import io.rowtail.format.Bytes;
 import io.rowtail.format.DatabaseHeader;
 import io.rowtail.format.PageMap;
 import io.rowtail.format.PageSource;
 import io.rowtail.format.WalPosition;
+import java.io.FileNotFoundException;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A database in any journal mode, as it was at one moment. It holds the locks of an ordinary reader, creates no file,
- * and is thread-safe. In WAL mode it holds read lock 0: no checkpoint can write to the database, and so the log cannot
- * lose the frames that the database lacks.
+ * A database in any journal mode, as it was at one moment. It creates no file, and is thread-safe. In WAL mode it holds
+ * read lock 0: no checkpoint but that of the last close can write to the database, and so the log cannot lose the frames
+ * that the database lacks. To rule out that one too, it has to hold the database as an ordinary reader does.
  */
 public final class FrozenDatabase implements PageSource, AutoCloseable {
     private static final int DEFAULT_PAGE_SIZE = 4096;
+    private static final long JOURNAL_MAGIC = 0xd9d505f9_20a163d7L;
+    private static final long UNHELD_NANOS = 1_000_000_000;
+    private static final int HELD_ATTEMPTS = 3;
 
     private final DatabaseFiles files;
+    private LogFiles log;
     private PageMap frames = new PageMap();
+    private boolean holds;
     private @Nullable ShmFile locked;
-    private @Nullable WalFile wal;
-    private Stamp stamp = Stamp.ABSENT;
+    private FileStamp stamp = FileStamp.ABSENT;
     private boolean walMode;
     private int pageSize = DEFAULT_PAGE_SIZE;
     private int pageCount;
+    private long leftoverBytes;
 
-    private FrozenDatabase(DatabaseFiles files) {
-        this.files = files;
+    private FrozenDatabase(Path database) throws IOException {
+        files = OpenFiles.acquire(database);
+        log = LogFiles.absent(files);
     }
 
+    /** For a reading that cannot be repeated. It holds the database. */
     public static FrozenDatabase open(Path database) {
         try {
-            FrozenDatabase frozen = new FrozenDatabase(OpenFiles.acquire(database));
+            FrozenDatabase frozen = new FrozenDatabase(database);
             try {
-                frozen.freeze();
+                frozen.freeze(true);
                 return frozen;
             } catch (IOException | RuntimeException e) {
                 frozen.close();
                 throw e;
             }
         } catch (IOException e) {
-            throw Host.failure(database, e);
+            throw FileSystemChecks.failure(database, e);
         }
     }
 
-    private void freeze() throws IOException {
-        ShmFile shm = files.shm();
+    /** Repeats a reading until the database stays unchanged during it. It holds the database only as a last resort. */
+    public static <T> T read(Path database, Function<FrozenDatabase, T> reader) {
+        long start = System.nanoTime();
+        for (int attempt = 1, held = 0; ; attempt++) {
+            held += attempt > HELD_ATTEMPTS && System.nanoTime() - start > UNHELD_NANOS ? 1 : 0;
+            try (FrozenDatabase frozen = new FrozenDatabase(database)) {
+                try {
+                    frozen.freeze(held > 0);
+                    T result = reader.apply(frozen);
+                    frozen.checkUnchanged();
+                    return result;
+                } catch (RowtailException e) {
+                    if (held == HELD_ATTEMPTS || !frozen.stamp.exists() || frozen.isUnchanged()) {
+                        throw e;
+                    }
+                }
+            } catch (IOException e) {
+                throw FileSystemChecks.failure(database, e);
+            }
+        }
+    }
+
+    private void freeze(boolean hold) throws IOException {
+        DatabaseHeader header = files.header();
+        if (hold || header == null || !header.wal()) {
+            files.lock().hold();
+            holds = true;
+        }
+        // The log can reset once if the database has all of its frames, or be removed. Then it is read again.
+        if (!BusyTimeout.until(this::tryFreeze)) {
+            throw new RowtailException(name() + " is busy with a long checkpoint or an exclusive connection, or its log"
+                    + " is damaged; try again, or stop all of its users so that SQLite recovers it.");
+        }
+    }
+
+    private boolean tryFreeze() throws IOException {
+        closeLog();
+        log = LogFiles.open(files);
+        ShmFile shm = log.shm();
         if (shm != null) {
-            if (!Patience.until(() -> shm.tryLock(WalIndex.READ_LOCK_0))) {
-                throw new RowtailException(name() + " is busy with a long checkpoint; try again.");
+            if (!shm.tryLock(WalIndex.READ_LOCK_0)) {
+                return false;
             }
             locked = shm;
+            if (holds && log.isLive()) {
+                files.lock().keepIndex(shm);
+            }
         }
-        stamp = Stamp.of(files.path());
+        stamp = FileStamp.of(files.path());
+        log.look();
+        if (log.exists() ? log.isRemoved() : FileStamp.of(files.walPath()).size() > 0) {
+            return false;
+        }
         DatabaseHeader header = files.header();
         if (header == null) {
-            return;
+            return true;
         }
-        if (files.hasHotJournal()) {
+        if (hasHotJournal()) {
             throw new RowtailException(name() + " has a transaction that a crash left unfinished; query it once with"
                     + " SQLite, which rolls that back.");
         }
         walMode = header.wal();
         pageSize = header.pageSize();
-        // The log can reset once, if the database has all of its frames. Then they are read again.
-        if (!Patience.until(() -> readLog(header))) {
-            throw new RowtailException(name() + "-wal is damaged; stop all of its users, so that SQLite recovers it.");
-        }
+        CommittedLog committed = log.committed();
+        return committed != null && readLog(header, committed);
     }
 
-    private boolean readLog(DatabaseHeader header) throws IOException {
+    /** Whether a writer died in rollback mode, leaving the file half changed until SQLite next opens it. */
+    private boolean hasHotJournal() throws IOException {
+        Path journal = files.side("-journal");
+        byte[] magic = new byte[Long.BYTES];
+        try (SharedFile file = new SharedFile(journal, "r")) {
+            file.read(0, magic, 0, magic.length);
+        } catch (FileNotFoundException e) {
+            if (Files.exists(journal) && !Files.isReadable(journal)) {
+                throw e;
+            }
+        }
+        return Bytes.i64(magic, 0) == JOURNAL_MAGIC && !files.lock().isReserved() && Files.exists(journal);
+    }
+
+    private boolean readLog(DatabaseHeader header, CommittedLog committed) throws IOException {
         frames = new PageMap();
-        Committed committed = files.committed();
-        WalIndex.Header log = committed.log();
-        wal = files.wal();
-        if (wal == null || log.frames() == 0 || log.pageSize() != pageSize) {
-            pageCount = pageCount(header, stamp.size(), name());
+        WalIndex.Header end = committed.log();
+        WalFile wal = log.wal();
+        if (wal == null || end.frames() == 0 || end.pageSize() != pageSize) {
+            pageCount = files.pageCount(header);
             return true;
         }
-        pageCount = log.pageCount();
+        pageCount = end.pageCount();
+        leftoverBytes = committed.index() == null ? WalFile.bytes(end) : 0;
+        if (committed.isBackfilled()) {
+            return true; // The database has all of the frames, and they may be overwritten.
+        }
         byte[] buffer = new byte[WalFile.BUFFER_BYTES];
-        for (WalPosition at = new WalPosition(log.salts(), 0, 0); at.frame() < log.frames(); ) {
+        for (WalPosition at = new WalPosition(end.salts(), 0, 0); at.frame() < end.frames(); ) {
             WalPosition from = at;
             at = wal.read(
-                    log,
+                    end,
                     committed.index(),
                     from,
                     buffer,
-                    (page, bytes, offset, pages, end) -> frames.put(page, end.frame()));
+                    (page, bytes, offset, pages, position) -> frames.put(page, position.frame()));
             if (at.equals(from)) {
                 return false;
             }
         }
-        if (committed.backfilled() == log.frames()) {
-            frames = new PageMap(); // The database has them all, and they may be overwritten.
-        }
         return true;
-    }
-
-    /** The size of a database whose log adds nothing. */
-    static int pageCount(DatabaseHeader header, long fileBytes, String name) {
-        long present = (fileBytes + header.pageSize() - 1) / header.pageSize();
-        long count = header.pageCount() != 0 ? header.pageCount() : present;
-        if (count > present) {
-            throw new CorruptDatabaseException(
-                    name, present + 1, "the file ends there, but should have %d pages".formatted(count));
-        }
-        if (count >= Integer.MAX_VALUE) {
-            throw new RowtailException(
-                    name + " has over 2 billion pages, which is the limit; give it a larger page size.");
-        }
-        return (int) count;
     }
 
     public Path path() {
@@ -122,6 +174,11 @@ public final class FrozenDatabase implements PageSource, AutoCloseable {
 
     public boolean isWal() {
         return walMode;
+    }
+
+    /** The size of the commits in a log that no connection is known to share. */
+    public long leftoverBytes() {
+        return leftoverBytes;
     }
 
     @Override
@@ -151,6 +208,7 @@ public final class FrozenDatabase implements PageSource, AutoCloseable {
         try {
             int filled = files.main().read((first - 1L) * pageSize, buffer, 0, count * pageSize);
             Arrays.fill(buffer, filled, count * pageSize, (byte) 0);
+            WalFile wal = log.wal();
             for (int i = 0; wal != null && i < count; i++) {
                 int frame = (int) frames.get(first + i);
                 if (frame != 0) {
@@ -158,19 +216,16 @@ public final class FrozenDatabase implements PageSource, AutoCloseable {
                 }
             }
         } catch (IOException e) {
-            throw Host.failure(files.path(), e);
+            throw FileSystemChecks.failure(files.path(), e);
         }
     }
 
-    /**
-     * False if what was read may be inconsistent. That takes a database that had no wal-index to lock, and an
-     * application that has since opened it and run a checkpoint.
-     */
-    public boolean isUnchanged() {
+    /** False if what was read may be inconsistent, because a checkpoint has got past the locks. */
+    private boolean isUnchanged() {
         try {
-            return stamp.equals(Stamp.of(files.path()));
+            return stamp.equals(FileStamp.of(files.path()));
         } catch (IOException e) {
-            throw Host.failure(files.path(), e);
+            throw FileSystemChecks.failure(files.path(), e);
         }
     }
 
@@ -180,18 +235,30 @@ public final class FrozenDatabase implements PageSource, AutoCloseable {
         }
     }
 
+    private void closeLog() throws IOException {
+        try (LogFiles open = log) {
+            log = LogFiles.absent(files);
+            ShmFile shm = locked;
+            locked = null;
+            if (shm != null) {
+                shm.unlock(WalIndex.READ_LOCK_0);
+            }
+        }
+    }
+
     @Override
     public void close() {
         try {
             try {
-                if (locked != null) {
-                    locked.unlock(WalIndex.READ_LOCK_0);
+                closeLog();
+                if (holds) {
+                    files.lock().release();
                 }
             } finally {
                 OpenFiles.release(files);
             }
         } catch (IOException e) {
-            throw Host.failure(files.path(), e);
+            throw FileSystemChecks.failure(files.path(), e);
         }
     }
 }

@@ -1,10 +1,25 @@
 package io.rowtail.wal;
 
-/** It cannot be proven that every change to the database has been seen. The remedy is to attach again and catch up. */
+/** It cannot be proven that every change to the database has been seen. The remedy is to follow again and catch up. */
 public final class GapException extends RuntimeException {
     private static final long serialVersionUID = 1L;
 
-    public GapException(String reason) {
+    public enum Kind {
+        /** SQLite discarded commits before they were copied. */
+        MISSED,
+        /** Something else than SQLite has written, replaced or removed a file, and may not have finished. */
+        OVERWRITTEN
+    }
+
+    private final Kind kind;
+
+    /** @param reason completes "Catching up with the database, because" */
+    public GapException(Kind kind, String reason) {
         super(reason);
+        this.kind = kind;
+    }
+
+    public Kind kind() {
+        return kind;
     }
 }

@@ -1,48 +1,30 @@
 package io.rowtail.wal;
 
-import static java.util.Objects.requireNonNull;
-
 import io.rowtail.RowtailException;
+import io.rowtail.format.CorruptDatabaseException;
 import io.rowtail.format.DatabaseHeader;
-import io.rowtail.format.WalPosition;
 import java.io.IOException;
 import java.nio.file.Path;
-import org.jspecify.annotations.Nullable;
 
-/** One user's hold on a database in WAL mode: its stream of committed frames, and its main file as it is right now. */
+/**
+ * One capture's use of a database file. It takes no lock on the file unless it is asked to {@link #hold} it. Thread-safe.
+ */
 public final class LiveDatabase implements AutoCloseable {
     private final DatabaseFiles files;
-    private final int pageSize;
-    private volatile @Nullable Log log;
-    private volatile @Nullable Tail tail;
+    private boolean holds;
+    private boolean wasFollowed;
 
-    private LiveDatabase(DatabaseFiles files, int pageSize) {
+    private LiveDatabase(DatabaseFiles files) {
         this.files = files;
-        this.pageSize = pageSize;
     }
 
-    /** Checks that the database can be followed, and from now on keeps its log from being deleted. */
+    /** Opens a file on a local file system, whatever it holds. */
     public static LiveDatabase open(Path database) {
         try {
-            DatabaseFiles files = OpenFiles.acquire(database);
-            try {
-                DatabaseHeader header = files.header();
-                if (header == null || !header.wal()) {
-                    throw new RowtailException(database + " is not in WAL mode; run PRAGMA journal_mode=WAL on it once"
-                            + " (the setting lasts, and Rowtail does not change it for you).");
-                }
-                Host.checkLocal(files.path());
-                if (files.wal() == null) {
-                    FrozenDatabase.pageCount(header, files.main().size(), database.toString());
-                }
-                files.shm();
-                return new LiveDatabase(files, header.pageSize());
-            } catch (IOException | RuntimeException e) {
-                OpenFiles.release(files);
-                throw e;
-            }
+            FileSystemChecks.checkLocal(FileSystemChecks.locate(database));
+            return new LiveDatabase(OpenFiles.acquire(database));
         } catch (IOException e) {
-            throw Host.failure(database, e);
+            throw FileSystemChecks.failure(database, e);
         }
     }
 
@@ -50,63 +32,90 @@ public final class LiveDatabase implements AutoCloseable {
         return files.path();
     }
 
-    public int pageSize() {
-        return pageSize;
+    /** False once the file has been removed or replaced. Then close this, and open the path again. */
+    public boolean isInPlace() throws IOException {
+        return files.isInPlace();
+    }
+
+    /** A value that is equal to an earlier one only if the main file has not been written in between. */
+    public Object version() throws IOException {
+        return FileStamp.of(files.path());
+    }
+
+    /** The same for the {@code -wal} file. */
+    public Object logVersion() throws IOException {
+        return FileStamp.of(files.walPath());
+    }
+
+    /** Checks that the file is a whole database in WAL mode, and returns its page size. */
+    public int checkFollowable() {
+        try {
+            FileStamp before = FileStamp.of(files.path());
+            DatabaseHeader header = files.header();
+            if (header == null || !header.wal()) {
+                throw new RowtailException(path() + " is not in WAL mode; run PRAGMA journal_mode=WAL on it once"
+                        + " (the setting lasts, and Rowtail does not change it for you).");
+            }
+            DatabaseFiles.findSideFile(files.shmPath());
+            try {
+                files.pageCount(header);
+            } catch (CorruptDatabaseException e) {
+                // A checkpoint writes the header before the pages that it counts.
+                if (DatabaseFiles.findSideFile(files.walPath()).size() == 0 && before.equals(version())) {
+                    throw e;
+                }
+            }
+            return header.pageSize();
+        } catch (IOException e) {
+            throw FileSystemChecks.failure(files.path(), e);
+        }
+    }
+
+    /** Prepares to follow the log, for as long as there is no gap. */
+    public synchronized LogAccess access() {
+        LogAccess access = new LogAccess(files, OpenFiles.copier(), checkFollowable());
+        wasFollowed = true;
+        return access;
     }
 
     /**
-     * Starts passing commits to the sink: from a position if the log still holds it, and otherwise from the first that the
-     * main file lacks. May wait for SQLite to recover the log.
+     * Counts as a connection from now on, so that the log outlives the application's connections and no commit is missed.
+     * Returns false if another process has the database to itself.
      */
-    public void follow(@Nullable WalPosition resumeAt, CommitSink sink) throws IOException {
-        Tail joining = new Tail(sink, resumeAt);
-        Log shared = files.log();
-        tail = joining;
-        log = shared;
-        shared.add(joining);
+    public synchronized boolean hold() throws IOException {
+        holds = holds || BusyTimeout.briefly(files.lock()::tryHold);
+        return holds;
     }
 
-    /** Has the sink told once it has every commit made so far, and the files have been found unreplaced. */
-    public void requestBarrier() {
-        requireNonNull(log).requestBarrier(requireNonNull(tail));
+    /**
+     * Ends a hold. If it was the last connection, SQLite checkpoints and removes the log as the application would have.
+     * Returns false if this account cannot have that done, so that commits may be left in the log.
+     */
+    public synchronized boolean letGo() throws IOException {
+        boolean held = holds;
+        holds = false;
+        return !held || files.lock().release();
     }
 
-    /** Reads consecutive pages from the main file, which a checkpoint may be writing. Returns how many there were. */
-    public int read(int first, int count, byte[] buffer) throws IOException {
-        return files.main().read((first - 1L) * pageSize, buffer, 0, count * pageSize) / pageSize;
+    /** Whether {@link #letGo} can leave the files as the application would have. */
+    public boolean canClose() {
+        return files.lock().canClose();
     }
 
-    public long fileBytes() throws IOException {
-        return files.main().size();
-    }
-
-    /** The size of the database if the log adds nothing. */
-    public int pageCountOfFile() throws IOException {
-        DatabaseHeader header = files.header();
-        if (header == null || header.pageSize() != pageSize) {
-            throw new GapException("it was overwritten");
-        }
-        return FrozenDatabase.pageCount(header, fileBytes(), path().toString());
-    }
-
-    public long walBytes() {
-        Log current = log;
-        return current == null ? 0 : current.bytes();
-    }
-
-    /** On return the sink hears nothing more. Call it once. */
+    /** Call it once, after closing each {@link LogAccess}. */
     @Override
-    public void close() {
+    public synchronized void close() {
         try {
             try {
-                if (log != null && tail != null) {
-                    log.remove(tail);
+                letGo();
+                if (wasFollowed && !OpenFiles.copier().follows(files)) {
+                    files.lock().removeEmptyLog();
                 }
             } finally {
                 OpenFiles.release(files);
             }
         } catch (IOException e) {
-            throw Host.failure(files.path(), e);
+            throw FileSystemChecks.failure(files.path(), e);
         }
     }
 }

@@ -15,6 +15,7 @@ public final class OpenFiles {
     private static final Map<Object, Entry> OPEN = new HashMap<>();
 
     private static final Map<Path, Integer> RESERVED = new HashMap<>();
+    private static final Copier COPIER = new Copier();
 
     private static final class Entry {
         final DatabaseFiles files;
@@ -29,33 +30,30 @@ public final class OpenFiles {
 
     /** The real path of a database, or a clear error. */
     public static Path locate(Path database) {
-        return Host.locate(database);
+        return FileSystemChecks.locate(database);
     }
 
-    /** The files, with SQLite's shared lock held. Pass them to {@link #release} once. */
+    /** A database's log has one follower in the process, since the process has one set of locks on it. */
+    static Copier copier() {
+        return COPIER;
+    }
+
+    /** Pass the result to {@link #release} once. */
     static DatabaseFiles acquire(Path database) throws IOException {
-        Path path = Host.locate(database);
-        DatabaseFiles files = enter(path);
-        try {
-            files.lockShared();
-            return files;
-        } catch (IOException | RuntimeException e) {
-            release(files);
-            throw e;
-        }
+        return enter(FileSystemChecks.locate(database));
     }
 
     private static synchronized DatabaseFiles enter(Path path) throws IOException {
         if (RESERVED.containsKey(path)) {
             throw inUse(path, "three-phase capture");
         }
-        Object identity = Stamp.of(path).identity();
+        Object identity = FileStamp.of(path).identity();
         Entry entry = OPEN.containsKey(path) ? OPEN.get(path) : OPEN.get(identity);
         if (entry == null) {
             entry = new Entry(new DatabaseFiles(path));
             OPEN.put(path, entry);
             OPEN.put(entry.files.identity(), entry);
-        } else if (entry.files.isRetired() || !entry.files.identity().equals(identity)) {
+        } else if (!entry.files.identity().equals(identity)) {
             throw new RowtailException(path + " has just been replaced, and is still being released; try again.");
         }
         entry.users++;
@@ -73,7 +71,7 @@ public final class OpenFiles {
 
     /** Keeps this class away from a database until the result is run. */
     public static synchronized Runnable reserve(Path database) {
-        Path path = Host.locate(database);
+        Path path = FileSystemChecks.locate(database);
         if (OPEN.containsKey(path)) {
             throw inUse(path, "WAL capture");
         }

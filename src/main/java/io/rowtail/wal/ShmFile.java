@@ -3,13 +3,18 @@ package io.rowtail.wal;
 import io.rowtail.SharedFile;
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.channels.FileChannel;
 import java.nio.channels.FileLock;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The {@code -shm} file: its mapped header, and shared locks on its bytes, counted because a process has one of each. */
-final class ShmFile implements Closeable {
+/** One {@code -shm} file: its header, and shared locks on its bytes, counted because a process has one of each. */
+final class ShmFile {
     /** Whether any connection has the file open. If none has, the next one discards its content. */
     enum Use {
         IN_USE,
@@ -18,24 +23,39 @@ final class ShmFile implements Closeable {
     }
 
     private final Path path;
+    private final FileStamp stamp;
     private final SharedFile file;
+    private final WalIndex index;
+    private final List<Closeable> descriptors = new ArrayList<>();
     private final @Nullable FileLock[] locks = new FileLock[WalIndex.SIZE];
     private final int[] holders = new int[WalIndex.SIZE];
-    private @Nullable WalIndex index;
-    private @Nullable SharedFile probe;
+    private @Nullable FileChannel probe;
     private int awaited = -1;
+    private volatile boolean bypassed;
 
-    ShmFile(Path path) throws IOException {
+    ShmFile(Path path, FileStamp stamp) throws IOException {
         this.path = path;
+        this.stamp = stamp;
         file = new SharedFile(path, "r");
+        descriptors.add(file);
+        index = new WalIndex(file);
     }
 
-    /** Null while SQLite has not yet sized the file. */
-    synchronized @Nullable WalIndex index() throws IOException {
-        if (index == null && file.size() >= WalIndex.SIZE) {
-            index = new WalIndex(file.map(WalIndex.SIZE));
-        }
+    FileStamp stamp() {
+        return stamp;
+    }
+
+    WalIndex index() {
         return index;
+    }
+
+    /** Says that this process is having the log checkpointed and removed, which the wal-index will not show. */
+    void bypass() {
+        bypassed = true;
+    }
+
+    boolean isBypassed() {
+        return bypassed;
     }
 
     synchronized boolean tryLock(int offset) throws IOException {
@@ -47,17 +67,21 @@ final class ShmFile implements Closeable {
         return held;
     }
 
-    /** Waits for the lock, which others here are refused meanwhile. One thread at a time, and not an interruptible one. */
-    void lock(int offset) throws IOException {
+    /** Waits for the lock, which others here are refused meanwhile. Not for a thread that can be interrupted. */
+    boolean awaitLock(int offset) throws IOException {
         synchronized (this) {
+            if (offset == awaited) {
+                return false;
+            }
             if (tryLock(offset)) {
-                return;
+                return true;
             }
             awaited = offset;
         }
         FileLock lock = null;
         try {
             lock = file.lock(offset);
+            return true;
         } finally {
             synchronized (this) {
                 locks[offset] = lock;
@@ -75,28 +99,35 @@ final class ShmFile implements Closeable {
         }
     }
 
-    /** Finds out as SQLite does, by trying the dead-man lock exclusively. That needs a descriptor that could write. */
+    /**
+     * Finds out as SQLite does, by trying the dead-man lock exclusively; a connection that meets it tries again by itself.
+     * That needs a descriptor that could write.
+     */
     synchronized Use use() throws IOException {
         if (holders[WalIndex.DEAD_MAN_LOCK] > 0) {
             return Use.IN_USE;
         }
-        if (!Files.isWritable(path)) {
-            return Use.UNKNOWN;
+        if (probe == null && Files.isWritable(path)) {
+            try {
+                FileChannel opened = FileChannel.open(path, StandardOpenOption.WRITE);
+                descriptors.add(opened);
+                probe = FileStamp.of(path).isSameFile(stamp) ? opened : null;
+            } catch (NoSuchFileException removed) {
+                return Use.ABANDONED;
+            }
         }
         if (probe == null) {
-            probe = new SharedFile(path, "rw");
+            return Use.UNKNOWN;
         }
         try (FileLock lock = probe.tryLock(WalIndex.DEAD_MAN_LOCK, 1, false)) {
             return lock == null ? Use.IN_USE : Use.ABANDONED;
         }
     }
 
-    @Override
-    public synchronized void close() throws IOException {
-        try (file) {
-            if (probe != null) {
-                probe.close();
-            }
+    /** For {@link DatabaseFiles}, which knows when the last user has gone. */
+    synchronized void close() throws IOException {
+        for (Closeable descriptor : descriptors) {
+            descriptor.close();
         }
     }
 }

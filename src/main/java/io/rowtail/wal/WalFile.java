@@ -4,6 +4,7 @@ import io.rowtail.SharedFile;
 import io.rowtail.format.Bytes;
 import io.rowtail.format.DatabaseHeader;
 import io.rowtail.format.WalPosition;
+import java.io.Closeable;
 import java.io.IOException;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
@@ -22,13 +23,14 @@ import org.jspecify.annotations.Nullable;
  * whose salts and checksum are zero, and start the next frame's checksum from a value that is stored nowhere. Its
  * readers go by the wal-index, and so does this class: a position's checksum is 0 after such a frame.
  */
-final class WalFile {
+final class WalFile implements Closeable {
     static final int BUFFER_BYTES = 256 << 10;
     static final WalIndex.Header EMPTY = new WalIndex.Header(0, new WalPosition(0, 0, 0), false, 0, 0);
 
     private static final int HEADER_BYTES = 32;
     private static final int MAGIC = 0x377f0682;
     private static final int PAGE_SIZE = 8;
+    private static final int RESETS = 12;
     private static final int HEADER_SALTS = 16;
     private static final int HEADER_CHECKSUM = 24;
     private static final int FRAME_HEADER_BYTES = 24;
@@ -44,6 +46,8 @@ final class WalFile {
     }
 
     private final SharedFile file;
+    /** The salts of the last log in which a frame without a checksum was read. */
+    private volatile long unsummedSalts;
 
     WalFile(SharedFile file) {
         this.file = file;
@@ -67,6 +71,10 @@ final class WalFile {
         return log.frames() == 0 ? 0 : offset(log.frames() + 1L, log.pageSize());
     }
 
+    static int frameBytes(WalIndex.Header log) {
+        return FRAME_HEADER_BYTES + log.pageSize();
+    }
+
     private static long offset(long frame, int pageSize) {
         return HEADER_BYTES + (frame - 1) * (FRAME_HEADER_BYTES + pageSize);
     }
@@ -81,6 +89,12 @@ final class WalFile {
         boolean found = file.read(offset(frame, log.pageSize()), header, 0, header.length) == header.length
                 && (Bytes.i64(header, FRAME_SALTS) == log.salts() || isUnsummed(header, 0));
         return found ? new WalPosition(log.salts(), frame, Bytes.i64(header, FRAME_CHECKSUM)) : null;
+    }
+
+    /** Whether a transaction has written frames past the log's end, which it may yet commit. */
+    boolean isWrittenPast(WalIndex.Header log) throws IOException {
+        // A new wal-index has no salts until its first commit.
+        return log.salts() == 0 ? !isEmpty() : positionAt(log, log.frames() + 1) != null;
     }
 
     private static boolean isUnsummed(byte[] buffer, int frame) {
@@ -103,19 +117,17 @@ final class WalFile {
             }
             sum = start.end().checksum();
         }
-        int frameBytes = FRAME_HEADER_BYTES + log.pageSize();
+        int frameBytes = frameBytes(log);
         int wanted = Math.min(log.frames() - from.frame(), buffer.length / frameBytes) * frameBytes;
         int filled = file.read(offset(from.frame() + 1L, log.pageSize()), buffer, 0, wanted);
-        // A reset shows in the wal-index before any frame is overwritten.
-        boolean vouchedFor = index != null && index.salts() == log.salts();
         WalPosition reached = from;
         for (int at = 0; at + frameBytes <= filled; at += frameBytes) {
             long expected = checksum(sum, buffer, at, FRAME_SALTS, log.bigEndianChecksums());
             expected = checksum(expected, buffer, at + FRAME_HEADER_BYTES, log.pageSize(), log.bigEndianChecksums());
             long stored = Bytes.i64(buffer, at + FRAME_CHECKSUM);
             boolean valid = Bytes.i64(buffer, at + FRAME_SALTS) == log.salts()
-                    ? stored == expected || (vouchedFor && sum == 0)
-                    : vouchedFor && isUnsummed(buffer, at);
+                    ? stored == expected || (sum == 0 && isVouchedFor(log, index))
+                    : isUnsummed(buffer, at) && isVouchedFor(log, index);
             int page = Bytes.i32(buffer, at);
             int pagesAfterCommit = Bytes.i32(buffer, at + PAGES_AFTER_COMMIT);
             if (!valid || page <= 0 || pagesAfterCommit < 0) {
@@ -126,6 +138,29 @@ final class WalFile {
             frames.accept(page, buffer, at + FRAME_HEADER_BYTES, pagesAfterCommit, reached);
         }
         return reached;
+    }
+
+    /** Call it after reading the frame: a reset shows in the wal-index before any frame is overwritten. */
+    private boolean isVouchedFor(WalIndex.Header log, @Nullable WalIndex index) throws IOException {
+        boolean vouchedFor = index != null && index.salts() == log.salts();
+        unsummedSalts = vouchedFor ? log.salts() : unsummedSalts;
+        return vouchedFor;
+    }
+
+    /** Whether a frame has been read from this log that SQLite's recovery would stop at. */
+    boolean needsIndex(WalIndex.Header log) {
+        return log.frames() > 0 && log.salts() == unsummedSalts;
+    }
+
+    boolean isEmpty() throws IOException {
+        return file.size() == 0;
+    }
+
+    /** Whether the connection that began this log had reset an earlier one in the same file. */
+    boolean wasReset() throws IOException {
+        byte[] count = new byte[Integer.BYTES];
+        file.read(RESETS, count, 0, count.length);
+        return Bytes.i32(count, 0) != 0;
     }
 
     /**
@@ -168,12 +203,31 @@ final class WalFile {
     /** The pages of the frames after {@code first}, up to {@code last}. */
     BitSet pagesBetween(WalIndex.Header log, int first, int last) throws IOException {
         BitSet pages = new BitSet();
-        byte[] number = new byte[Integer.BYTES];
         for (int frame = first + 1; frame <= last; frame++) {
-            file.read(offset(frame, log.pageSize()), number, 0, number.length);
-            pages.set(Math.max(0, Bytes.i32(number, 0)));
+            pages.set(pageNumber(log, frame));
         }
         return pages;
+    }
+
+    /** The smallest size that a commit after frame {@code first}, up to {@code last}, leaves the database with. */
+    int fewestPages(WalIndex.Header log, int first, int last) throws IOException {
+        int fewest = Integer.MAX_VALUE;
+        for (int frame = first + 1; frame <= last; frame++) {
+            int pages = word(log, frame, PAGES_AFTER_COMMIT);
+            fewest = pages > 0 ? Math.min(fewest, pages) : fewest;
+        }
+        return fewest;
+    }
+
+    /** Which page a frame holds; 0 if it is missing. */
+    int pageNumber(WalIndex.Header log, int frame) throws IOException {
+        return Math.max(0, word(log, frame, 0));
+    }
+
+    private int word(WalIndex.Header log, int frame, int field) throws IOException {
+        byte[] word = new byte[Integer.BYTES];
+        file.read(offset(frame, log.pageSize()) + field, word, 0, word.length);
+        return Bytes.i32(word, 0);
     }
 
     private boolean isRepeat(WalIndex.Header log, int frame) throws IOException {
@@ -191,7 +245,7 @@ final class WalFile {
         WalIndex.Header start = start();
         WalIndex.Header[] last = {start};
         WalIndex.Header endless = at(start, 0, new WalPosition(start.salts(), Integer.MAX_VALUE, 0), 0);
-        byte[] buffer = new byte[BUFFER_BYTES];
+        byte[] buffer = new byte[(int) Math.min(BUFFER_BYTES, file.size())];
         WalPosition from = null;
         for (WalPosition reached = start.end(); start.pageSize() != 0 && !reached.equals(from); ) {
             from = reached;
@@ -221,5 +275,10 @@ final class WalFile {
             return EMPTY;
         }
         return new WalIndex.Header(0, new WalPosition(Bytes.i64(header, HEADER_SALTS), 0, sum), bigEndian, pageSize, 0);
+    }
+
+    @Override
+    public void close() throws IOException {
+        file.close();
     }
 }

@@ -1,16 +1,20 @@
 package io.rowtail.wal;
 
+import io.rowtail.SharedFile;
+import io.rowtail.format.Bytes;
 import io.rowtail.format.DatabaseHeader;
 import io.rowtail.format.WalPosition;
-import java.lang.invoke.VarHandle;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.util.concurrent.locks.LockSupport;
+import java.util.Arrays;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The header of the {@code -shm} file (WAL-mode file format, section 2.1), mapped read-only. Fields are in the host's
- * byte order, but for the salts.
+ * The header of the {@code -shm} file (WAL-mode file format, section 2.1). Fields are in the host's byte order, but for
+ * the salts. It is read, not mapped, because touching a mapping of a file that someone has truncated is a fault that the
+ * JVM reports at some later point. Thread-safe.
  *
  * <pre>
  *   0  48 bytes, twice: version, -, iChange, isInit, checksum order, page size, mxFrame, nPage, checksum of frame
@@ -24,7 +28,6 @@ final class WalIndex {
     static final int READ_LOCKS = 5;
     static final int DEAD_MAN_LOCK = 128;
 
-    private static final int SETTLING_MILLIS = 200;
     private static final int COPY_BYTES = 48;
     private static final int CHANGE = 8;
     private static final int INITIALIZED = 12;
@@ -63,102 +66,69 @@ final class WalIndex {
         }
     }
 
-    private final ByteBuffer memory;
-
-    WalIndex(ByteBuffer mapped) {
-        memory = mapped.order(ByteOrder.nativeOrder());
+    /**
+     * The file at one moment.
+     *
+     * @param header null while it is being written or needs recovery
+     * @param backfilled how many frames checkpoints have copied into the database
+     * @param attempted how many frames the latest checkpoint set out to copy
+     * @param readMarks for each read lock, the frame past which no checkpoint goes while it is held
+     */
+    record State(@Nullable Header header, int backfilled, int attempted, List<Long> readMarks) {
+        static final long UNUSED_MARK = 0xffff_ffffL;
     }
 
-    /** The header, or null while it is being written or needs recovery. */
-    @Nullable
-    Header header() {
-        // A writer fills in the second copy and then the first, so they are read the other way round.
-        byte[] first = new byte[COPY_BYTES];
-        VarHandle.acquireFence();
-        memory.get(0, first);
-        VarHandle.acquireFence();
-        ByteBuffer copy = ByteBuffer.wrap(first).order(ByteOrder.nativeOrder());
-        for (int at = 0; at < COPY_BYTES; at += Long.BYTES) {
-            if (copy.getLong(at) != memory.getLong(COPY_BYTES + at)) {
-                return null;
-            }
+    private final SharedFile file;
+    private final byte[] bytes = new byte[SIZE];
+    private byte[] parsed = new byte[SIZE];
+    private State state = parse(parsed);
+
+    WalIndex(SharedFile file) {
+        this.file = file;
+    }
+
+    synchronized State read() throws IOException {
+        Arrays.fill(bytes, file.read(0, bytes, 0, SIZE), SIZE, (byte) 0);
+        if (!Arrays.equals(bytes, parsed)) {
+            parsed = bytes.clone();
+            state = parse(parsed);
         }
-        VarHandle.acquireFence();
-        long checksum = WalFile.checksum(0, first, 0, CHECKSUM, ByteOrder.nativeOrder() == ByteOrder.BIG_ENDIAN);
-        if (first[INITIALIZED] == 0 || checksum != pair(copy, CHECKSUM) || copy.getInt(LAST_FRAME) < 0) {
+        return state;
+    }
+
+    /** The salts of the log as it is now, even while a writer is busy with the rest of the header. */
+    long salts() throws IOException {
+        byte[] salts = new byte[Long.BYTES];
+        file.read(SALTS, salts, 0, salts.length);
+        return Bytes.i64(salts, 0);
+    }
+
+    private static State parse(byte[] bytes) {
+        ByteBuffer words = ByteBuffer.wrap(bytes).order(ByteOrder.nativeOrder());
+        Long[] marks = new Long[READ_LOCKS];
+        Arrays.setAll(marks, lock -> Integer.toUnsignedLong(words.getInt(READ_MARKS + Integer.BYTES * lock)));
+        return new State(
+                header(bytes, words), words.getInt(BACKFILLED), words.getInt(BACKFILL_ATTEMPTED), List.of(marks));
+    }
+
+    private static @Nullable Header header(byte[] bytes, ByteBuffer words) {
+        long checksum = WalFile.checksum(0, bytes, 0, CHECKSUM, ByteOrder.nativeOrder() == ByteOrder.BIG_ENDIAN);
+        if (!Arrays.equals(bytes, 0, COPY_BYTES, bytes, COPY_BYTES, 2 * COPY_BYTES)
+                || bytes[INITIALIZED] == 0
+                || checksum != pair(words, CHECKSUM)
+                || words.getInt(LAST_FRAME) < 0) {
             return null;
         }
-        long salts = ByteBuffer.wrap(first).getLong(SALTS);
         Header header = new Header(
-                copy.getInt(CHANGE),
-                new WalPosition(salts, copy.getInt(LAST_FRAME), pair(copy, FRAME_CHECKSUM)),
-                first[BIG_ENDIAN_CHECKSUMS] != 0,
-                DatabaseHeader.decodePageSize(Short.toUnsignedInt(copy.getShort(PAGE_SIZE))),
-                copy.getInt(PAGE_COUNT));
+                words.getInt(CHANGE),
+                new WalPosition(Bytes.i64(bytes, SALTS), words.getInt(LAST_FRAME), pair(words, FRAME_CHECKSUM)),
+                bytes[BIG_ENDIAN_CHECKSUMS] != 0,
+                DatabaseHeader.decodePageSize(Short.toUnsignedInt(words.getShort(PAGE_SIZE))),
+                words.getInt(PAGE_COUNT));
         return header.frames() == 0 || DatabaseHeader.isPageSize(header.pageSize()) ? header : null;
-    }
-
-    /** The header, after waiting for a write to it to finish; null if it needs recovery. */
-    @Nullable
-    Header settledHeader() {
-        Header header = header();
-        for (int naps = 0; header == null && naps < SETTLING_MILLIS; naps++) {
-            LockSupport.parkNanos(1_000_000);
-            header = header();
-        }
-        return header;
     }
 
     private static long pair(ByteBuffer words, int offset) {
         return (long) words.getInt(offset) << 32 | Integer.toUnsignedLong(words.getInt(offset + Integer.BYTES));
-    }
-
-    /** The salts of the log as it is now. */
-    long salts() {
-        VarHandle.acquireFence();
-        long salts = memory.getLong(SALTS);
-        return ByteOrder.nativeOrder() == ByteOrder.BIG_ENDIAN ? salts : Long.reverseBytes(salts);
-    }
-
-    /** A number that changes whenever the header or a checkpoint's progress does. Much cheaper than reading them. */
-    long fingerprint() {
-        return mix(CHECKSUM);
-    }
-
-    /** A number that changes whenever a checkpoint makes progress or the log resets. */
-    long checkpointFingerprint() {
-        return mix(SALTS);
-    }
-
-    private long mix(int field) {
-        long progress = (long) backfilled() << 32 | backfillAttempted();
-        return memory.getLong(field) + progress * 0x9E37_79B9_7F4A_7C15L;
-    }
-
-    /** How many frames a checkpoint has copied into the database. */
-    int backfilled() {
-        return word(BACKFILLED);
-    }
-
-    /** Whether the log still ends as it did, and the database has all of it. Far quicker than reading the header. */
-    boolean isBackfilled(Header log) {
-        return backfilled() == log.frames() && word(LAST_FRAME) == log.frames() && salts() == log.salts();
-    }
-
-    /** How many frames the latest checkpoint set out to copy. */
-    int backfillAttempted() {
-        return word(BACKFILL_ATTEMPTED);
-    }
-
-    /** The frame past which no checkpoint goes while this read lock is held. All ones if the mark is unused. */
-    long readMark(int lock) {
-        return Integer.toUnsignedLong(word(READ_MARKS + Integer.BYTES * lock));
-    }
-
-    private int word(int offset) {
-        VarHandle.acquireFence();
-        int value = memory.getInt(offset);
-        VarHandle.acquireFence();
-        return value;
     }
 }

@@ -53,6 +53,12 @@ abstract class CaptureFixture {
         return new Follower(database, options).following();
     }
 
+    /** Waits until Rowtail is ready for the next connection. */
+    void awaitEmptyLog() {
+        Follower.waitFor(
+                () -> side("-wal").toFile().exists() && side("-wal").toFile().length() == 0);
+    }
+
     Path side(String suffix) {
         return Path.of(database + suffix);
     }

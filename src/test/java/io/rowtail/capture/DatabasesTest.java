@@ -41,9 +41,11 @@ class DatabasesTest extends CaptureFixture {
     }
 
     @Test
-    void anExclusiveLockIsNamed() {
+    void anExclusiveLockIsNamedWhereItIsInTheWay() {
         app.create(database, "PRAGMA locking_mode = EXCLUSIVE;" + TABLE);
-        assertThatThrownBy(() -> Databases.checkCapturable(database)).hasMessageContaining("locked exclusively");
+        assertThat(Databases.checkCapturable(database).tables()).hasSize(1);
+        assertThatThrownBy(() -> Databases.diff(database, database, table -> true, change -> {}))
+                .hasMessageContaining("locked exclusively");
     }
 
     @Test

@@ -85,17 +85,6 @@ class LiveWriterTest extends CaptureFixture {
     }
 
     @Test
-    void aConnectionPerWriteLosesNoCommit() {
-        app.create(database, Writer.LOG);
-        app.disconnect(database);
-        try (Follower follower = follow(stored());
-                Writer writer = new Writer(database, Mode.RECONNECTING, 1500)) {
-            writer.awaitSuccess();
-            assertSingly(follower, 1500);
-        }
-    }
-
-    @Test
     void aWriterKilledInMidCommitYieldsNoPhantom() throws InterruptedException {
         app.create(database, Writer.LOG);
         Random random = new Random(SEED);

@@ -13,6 +13,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -27,7 +28,7 @@ class LocksTest extends CaptureFixture {
 
     @Test
     void nothingElseThatRowtailDoesDropsTheLocks() throws IOException {
-        try (Follower follower = follow(stored())) {
+        try (Follower follower = follow(stored().keepOpen(true))) {
             Databases.checkCapturable(database);
             Databases.diff(database, database, table -> true, change -> {});
             new Follower(Files.createSymbolicLink(folder.resolve("link.db"), database), new CaptureOptions())
@@ -49,16 +50,14 @@ class LocksTest extends CaptureFixture {
     }
 
     @Test
-    void whenSomethingElseDropsTheLocksADeletedLogIsCaughtUp() throws IOException {
-        try (Follower follower = follow(stored())) {
+    void whenSomethingElseDropsAHoldTheNextLogIsFollowed() throws IOException {
+        try (Follower follower = follow(stored().keepOpen(true))) {
             Files.readAllBytes(database);
             Files.readAllBytes(side("-shm"));
             app.disconnect(database);
-            assertThat(side("-wal")).doesNotExist();
+            awaitEmptyLog();
             sql("DELETE FROM t WHERE id = 1");
-            assertThat(follower.describe()).isEqualTo("CATCH_UP t 1,a>");
-            app.disconnect(database);
-            assertThat(side("-wal")).exists();
+            assertThat(follower.describe()).isEqualTo("COMMIT t 1,a>");
         }
     }
 
@@ -97,6 +96,23 @@ class LocksTest extends CaptureFixture {
             sql("PRAGMA busy_timeout = 10000");
             assertThat(app.query(database, "PRAGMA wal_checkpoint(TRUNCATE)")).containsExactly("0|0|0");
             assertThat(follower.warnings).isEmpty();
+        }
+    }
+
+    @Test
+    void aFailureInTheBackgroundLetsGoWithoutAPoll() {
+        AtomicBoolean broken = new AtomicBoolean();
+        Runnable wakeUp = () -> {
+            if (broken.getAndSet(false)) {
+                throw new InternalError("a fault");
+            }
+        };
+        try (Follower follower = follow(stored().keepOpen(true).onWakeUp(wakeUp))) {
+            broken.set(true);
+            sql("DELETE FROM t WHERE id = 1");
+            app.disconnect(database);
+            Follower.waitFor(() -> !Files.exists(side("-wal")));
+            assertThatThrownBy(() -> follower.take(2)).hasRootCauseMessage("a fault");
         }
     }
 

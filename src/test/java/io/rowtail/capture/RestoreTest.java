@@ -4,14 +4,18 @@ import static java.nio.file.StandardCopyOption.REPLACE_EXISTING;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.rowtail.testing.Application;
 import io.rowtail.testing.Local;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The file changes under the stream, which must converge on what it then holds. */
 class RestoreTest extends CaptureFixture {
@@ -35,13 +39,62 @@ class RestoreTest extends CaptureFixture {
         }
     }
 
-    @Test
-    void aFileThatIsOverwrittenInPlaceIsNoticed() throws IOException, InterruptedException {
+    @ParameterizedTest
+    @ValueSource(strings = {"PASSIVE", "FULL", "TRUNCATE"})
+    void aFileThatIsOverwrittenStraightAfterACheckpointIsNoticed(String mode) throws IOException {
+        byte[] bytes = Files.readAllBytes(backup);
         try (Follower follower = follow(stored())) {
-            sql("PRAGMA busy_timeout = 10000; PRAGMA wal_checkpoint(TRUNCATE)");
+            sql("PRAGMA busy_timeout = 10000; PRAGMA wal_checkpoint(" + mode + ")");
             app.disconnect(database);
-            Thread.sleep(500); // Until Rowtail has seen the checkpoint end, that excuses any write.
-            assertThat(new ProcessBuilder("cp", backup.toString(), database.toString())
+            Files.write(database, bytes);
+            assertConverges(follower);
+        }
+    }
+
+    @Test
+    void aFileThatIsOnlyTouchedNeedsNoCatchUp() throws IOException {
+        try (Follower follower = follow(stored())) {
+            sql("DELETE FROM t WHERE id = 1");
+            follower.transaction();
+            Files.setLastModifiedTime(database, FileTime.fromMillis(0));
+            sql("DELETE FROM t");
+            assertThat(follower.describe()).isEqualTo("COMMIT t 2,b>");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"truncated", "preallocated", "in place"})
+    void aSlowRestoreIsWaitedFor(String manner) throws IOException {
+        String ballast = "CREATE TABLE ballast AS SELECT randomblob(%d) FROM " + Local.series(50);
+        sql(ballast.formatted(9000));
+        app.disconnect(database);
+        byte[] bytes = Files.readAllBytes(Local.run(backup, ballast.formatted(3000)));
+        int half = 20 * 4096;
+        try (Follower follower = follow(stored().tables(table -> table.name().equals("t")));
+                RandomAccessFile file = new RandomAccessFile(database.toFile(), "rw")) {
+            file.setLength(manner.equals("in place") ? file.length() : 0);
+            file.setLength(manner.equals("truncated") ? 0 : bytes.length);
+            file.write(bytes, 0, half);
+            Follower.waitFor(
+                    () -> String.valueOf(follower.capture.status().problem()).contains("is being copied over it"));
+            file.write(bytes, half, bytes.length - half);
+            assertConverges(follower);
+            assertThat(follower.warnings).noneMatch(warning -> warning.contains("corrupt"));
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {",-wal,-shm", ",-shm,-wal", "-shm,-wal,"})
+    void allThreeFilesCanBeCopiedBack(String order) throws IOException, InterruptedException {
+        app.disconnect(database);
+        try (Application doomed = new Application()) {
+            doomed.execute(backup, "UPDATE t SET v = 'older'; PRAGMA wal_checkpoint(TRUNCATE); UPDATE t SET v = 'old'");
+            doomed.execute(database, "PRAGMA user_version = 1");
+        }
+        try (Follower follower = follow(stored())) {
+            String script = "for side in %s; do cp \"$0$side\" \"$1$side\"; done"
+                    .formatted("'" + order.replace(",", "' '") + "'");
+            assertThat(new ProcessBuilder("sh", "-c", script, backup.toString(), database.toString())
                             .start()
                             .waitFor())
                     .isZero();
@@ -54,7 +107,7 @@ class RestoreTest extends CaptureFixture {
         try (Follower follower = follow(stored())) {
             app.disconnect(database);
             for (String suffix : new String[] {"", "-wal", "-shm"}) {
-                Files.delete(side(suffix));
+                Files.deleteIfExists(side(suffix));
             }
             assertThat(follower.in(Status.State.WAITING).capture.status().problem())
                     .contains("does not exist");
@@ -76,9 +129,11 @@ class RestoreTest extends CaptureFixture {
 
     @Test
     void aFileThatWasReplacedBeneathItsOldLogIsNoticed() throws IOException {
-        sql("PRAGMA wal_checkpoint(TRUNCATE); PRAGMA user_version = 1");
+        app.disconnect(database);
+        try (Application doomed = new Application()) {
+            doomed.execute(database, "PRAGMA user_version = 1");
+        }
         try (Follower follower = follow(stored())) {
-            app.disconnect(database);
             assertThat(follower.warnings).isEmpty();
         }
         Files.move(backup, database, REPLACE_EXISTING);
@@ -91,8 +146,9 @@ class RestoreTest extends CaptureFixture {
     @Test
     void commitsLostInAPowerCutAreTakenBack() throws IOException {
         long durable = Files.size(side("-wal"));
-        try (Follower follower = follow(stored())) {
-            sql("UPDATE t SET v = 'lost' WHERE id = 1");
+        try (Application doomed = new Application();
+                Follower follower = follow(stored())) {
+            doomed.execute(database, "UPDATE t SET v = 'lost' WHERE id = 1");
             follower.capture.acknowledge(follower.transaction().get(0).position());
             app.disconnect(database);
         }

@@ -3,6 +3,7 @@ package io.rowtail.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rowtail.testing.Application;
+import io.rowtail.testing.Local;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.file.Path;
@@ -37,6 +38,22 @@ class DoctorCommandTest {
                 .contains("Capture will work.")
                 .doesNotContain("\033");
         assertThat(directory.resolve(".app.db-rowtail")).doesNotExist();
+    }
+
+    @Test
+    void reportsALeftoverLogWithARemedyThatWorks() {
+        Path database = directory.resolve("app.db");
+        try (Application doomed = new Application()) {
+            doomed.create(database, "CREATE TABLE t (a)");
+            assertThat(doctor(database.toString())).isZero();
+            assertThat(out.toString()).doesNotContain("left over");
+        }
+        assertThat(doctor(database.toString())).isZero();
+        assertThat(out.toString()).contains(database + "-wal holds", "left over", "PRAGMA quick_check");
+        assertThat(Path.of(database + "-wal")).isNotEmptyFile();
+
+        Local.run(database, "PRAGMA quick_check");
+        assertThat(Path.of(database + "-wal")).doesNotExist();
     }
 
     @Test

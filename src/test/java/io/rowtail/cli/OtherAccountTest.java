@@ -59,8 +59,8 @@ class OtherAccountTest {
     }
 
     @Test
-    void itCreatesNoSideFileAndMissesNoCommit() throws IOException {
-        try (Rowtail rowtail = start("watch", database).following(1)) {
+    void keptOpenItCreatesNoSideFileMissesNoCommitAndWarnsOfTheLog() throws IOException {
+        try (Rowtail rowtail = start("watch", database, "--keep-open").following(1)) {
             assertThat(Path.of(database + "-shm")).doesNotExist();
             assertThat(Path.of(database + "-wal")).doesNotExist();
             try (Writer writer = new Writer(database, Writer.Mode.RECONNECTING, 20)) {
@@ -72,6 +72,19 @@ class OtherAccountTest {
             }
             assertThat(rowtail.lines(20_020)).noneMatch(line -> line.contains("catch-up"));
             assertThat(Files.size(Path.of(database + "-wal"))).isLessThan(64L << 20);
+            rowtail.terminate();
+            assertThat(rowtail.err()).contains("its last commits are only in " + database + "-wal");
+        }
+    }
+
+    @Test
+    void itCreatesNoSideFileAndLeavesEachCloseToTheApplication() {
+        try (Rowtail rowtail = start("watch", database).following(1)) {
+            for (int id = 1; id <= 5; id++) {
+                Local.run(database, "INSERT INTO log(v) VALUES (1)");
+                assertThat(Path.of(database + "-wal")).doesNotExist();
+                assertThat(rowtail.lines(id)).hasSize(id).last().asString().contains("INSERT rowid=" + id);
+            }
         }
     }
 

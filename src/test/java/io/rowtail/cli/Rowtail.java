@@ -68,6 +68,17 @@ final class Rowtail implements AutoCloseable {
         return process.onExit().join().exitValue();
     }
 
+    void signal(String name) {
+        try {
+            Process kill = new ProcessBuilder("sh", "-c", "kill -%s %d".formatted(name, process.pid())).start();
+            if (kill.onExit().join().exitValue() != 0) {
+                throw new AssertionError("Rowtail exited: " + err());
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
     void terminate() {
         process.destroy();
         exitStatus();

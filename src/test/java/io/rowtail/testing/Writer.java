@@ -4,10 +4,12 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.sql.Connection;
+import java.sql.DriverManager;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.locks.LockSupport;
 
 /** An application in another process that writes as fast as it can. Any error makes it exit with a failure. */
 public final class Writer implements AutoCloseable {
@@ -22,7 +24,9 @@ public final class Writer implements AutoCloseable {
         /** One-row commits under {@code synchronous=FULL}, where much of the time a commit frame is not yet a commit. */
         SYNCED,
         /** A new connection for each one-row commit. */
-        RECONNECTING
+        RECONNECTING,
+        /** The same with no busy timeout, and a pause after each. */
+        VISITING
     }
 
     private final Process process;
@@ -70,6 +74,15 @@ public final class Writer implements AutoCloseable {
             case RECONNECTING -> {
                 for (int i = 0; i < count; i++) {
                     append(database, 1, "PRAGMA synchronous = NORMAL");
+                }
+            }
+            case VISITING -> {
+                for (int i = 0; i < count; i++) {
+                    try (Connection db = DriverManager.getConnection("jdbc:sqlite:" + database + "?busy_timeout=0")) {
+                        Local.execute(db, "INSERT INTO log(v) VALUES (1)");
+                    }
+                    System.out.println();
+                    LockSupport.parkNanos(10_000_000);
                 }
             }
         }

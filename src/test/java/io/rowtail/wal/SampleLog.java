@@ -3,7 +3,6 @@ package io.rowtail.wal;
 import io.rowtail.testing.Local;
 import io.rowtail.testing.MemoryFile;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
@@ -49,8 +48,16 @@ final class SampleLog {
         return 32 + (number - 1) * FRAME_BYTES;
     }
 
-    WalIndex index() {
-        return new WalIndex(ByteBuffer.wrap(shm));
+    WalIndex index() throws IOException {
+        return new WalIndex(new MemoryFile(shm));
+    }
+
+    WalIndex.Header header() {
+        try {
+            return index().read().header();
+        } catch (IOException e) {
+            throw new IllegalStateException(e);
+        }
     }
 
     WalFile file(int length) throws IOException {

@@ -14,7 +14,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class WalFileTest {
     private final SampleLog sample = SampleLog.copy();
-    private final WalIndex.Header stated = sample.index().header();
+    private final WalIndex.Header stated = sample.header();
 
     @Test
     void recoveryAgreesWithSqlitesOwnWalIndex() throws IOException {
@@ -52,7 +52,7 @@ class WalFileTest {
     @Test
     void aWalIndexHeaderCountsOnlyWhenBothCopiesAgree() {
         sample.shm[48 + 16]++;
-        assertThat(sample.index().header()).isNull();
+        assertThat(sample.header()).isNull();
     }
 
     /** What SQLite 3.40 writes after rolling back to a savepoint in a transaction that had spilled its cache. */
@@ -77,9 +77,9 @@ class WalFileTest {
     @Test
     void networkFileSystemsAreRefused() {
         Path file = Path.of("app.db");
-        assertThatThrownBy(() -> Host.checkFileSystem(file, "nfs4"))
+        assertThatThrownBy(() -> FileSystemChecks.checkFileSystem(file, "nfs4"))
                 .hasMessageContainingAll("app.db", "nfs4", "local disk");
-        assertThatCode(() -> Host.checkFileSystem(file, "overlay")).doesNotThrowAnyException();
+        assertThatCode(() -> FileSystemChecks.checkFileSystem(file, "overlay")).doesNotThrowAnyException();
     }
 
     private int framesRead(WalIndex.Header log, WalIndex index) throws IOException {

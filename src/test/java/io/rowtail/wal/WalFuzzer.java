@@ -30,7 +30,7 @@ public final class WalFuzzer {
         if (recovered.frames() > SampleLog.COMMITS) {
             throw new AssertionError("Frames were invented.");
         }
-        WalIndex.Header stated = sample.index().header();
+        WalIndex.Header stated = sample.header();
         if (stated != null) {
             file.fits(stated, recovered);
             file.holdsTransactions(stated, stated.change());

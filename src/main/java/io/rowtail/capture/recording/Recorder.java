@@ -4,106 +4,145 @@ import io.rowtail.Backoff;
 import io.rowtail.RowtailException;
 import io.rowtail.capture.Status;
 import io.rowtail.capture.Status.State;
+import io.rowtail.capture.StoreOptions;
 import io.rowtail.capture.StreamProgress;
+import io.rowtail.format.CorruptDatabaseException;
 import io.rowtail.store.Commit;
 import io.rowtail.store.NoRoomException;
 import io.rowtail.store.Store;
 import io.rowtail.store.StoreLostException;
 import io.rowtail.wal.GapException;
 import io.rowtail.wal.LiveDatabase;
+import io.rowtail.wal.LogAccess;
 import java.io.IOException;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.lang.System.Logger.Level;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps the store level with the database, whether or not anyone polls. When an {@link Attachment} ends, it lets go of
- * the database altogether, and attaches again as soon as that can work.
+ * Keeps the store level with the database, whether or not anyone polls. When a {@link JournalSink} ends, it starts another
+ * as soon as that can work. Its jobs follow one another, so only one at a time starts or ends a sink.
  */
-public final class Recorder implements Attachment.Listener {
-    /** Syncing without a break would slow the application's own syncs, and wake the decoder for every commit. */
-    private static final long SYNC_PAUSE_NANOS = 3_000_000;
-
+public final class Recorder implements JournalSink.Listener {
+    private static final System.Logger LOG = System.getLogger(Recorder.class.getName());
     private static final long RETRY_MILLIS = 250;
     private static final long MAX_RETRY_MILLIS = 30_000;
+
+    /** What the next sink has to allow for. */
+    private enum After {
+        OPENING,
+        GAP,
+        OVERWRITE,
+        FULL_JOURNAL
+    }
 
     private final Store store;
     private final Jobs jobs;
     private final FoldScheduler folds;
     private final Consumer<String> warnings;
     private final Runnable wakeUp;
-    private final AtomicBoolean syncQueued = new AtomicBoolean();
-    private final AtomicReference<@Nullable Attachment> attachment = new AtomicReference<>();
+    private final GroupSync syncs;
+    private final HoldPolicy holdPolicy;
     private final Backoff backoff = new Backoff(RETRY_MILLIS, MAX_RETRY_MILLIS);
+    private final AtomicReference<@Nullable DatabaseHold> file = new AtomicReference<>();
+    private final AtomicReference<@Nullable JournalSink> sink = new AtomicReference<>();
     private volatile State state;
     private volatile @Nullable String problem;
-    private volatile @Nullable Commit firstCommit;
-    private volatile boolean journalIsFull;
+    private volatile boolean isCopied;
+    private volatile After after = After.OPENING;
 
-    private volatile long syncedAt = System.nanoTime();
-
-    public Recorder(Store store, Jobs jobs, FoldScheduler folds, Consumer<String> warnings, Runnable wakeUp) {
+    public Recorder(Store store, Jobs jobs, FoldScheduler folds, StoreOptions options, Runnable wakeUp) {
         this.store = store;
         this.jobs = jobs;
         this.folds = folds;
-        this.warnings = warnings;
         this.wakeUp = wakeUp;
+        warnings = options.warnings();
+        syncs = new GroupSync(store, jobs, wakeUp);
+        holdPolicy = new HoldPolicy(options.keepOpen());
         state = store.isReady() ? State.CATCHING_UP : State.COPYING;
     }
 
     /** Takes over the database. */
     public void start(LiveDatabase database) {
-        attach(database, store.isReady() && store.head().pageSize() == database.pageSize());
+        file.set(new DatabaseHold(database, holdPolicy, jobs, warnings));
+        jobs.bulk(0, this::follow);
     }
 
-    private void attach(LiveDatabase database, boolean mayContinue) {
-        Attachment next = new Attachment(database, store, jobs, this);
-        attachment.set(next);
-        jobs.bulk(0, () -> {
+    private void follow() throws IOException {
+        boolean isFinishingCopy = isCopied && !store.isReady();
+        if (!isFinishingCopy && !(after == After.FULL_JOURNAL && store.hasUnfolded())) {
             try {
-                database.follow(mayContinue ? store.head().log() : null, next);
-            } catch (IOException | RuntimeException e) {
-                next.stopped(e);
+                if (after != After.OPENING) {
+                    store.room().checkDisk(0);
+                }
+                DatabaseHold hold = openFile();
+                follow(hold, hold.database().access());
+                return;
+            } catch (NoRoomException | RowtailException e) {
+                after = after == After.OPENING && e instanceof RowtailException ? After.OVERWRITE : after;
+                letGoBecause(e);
             }
-        });
+        }
+        jobs.bulk(RETRY_MILLIS, this::follow);
+    }
+
+    private void follow(DatabaseHold hold, LogAccess log) {
+        folds.setUrgent(false);
+        boolean mayResume =
+                after == After.OPENING && store.isReady() && store.head().pageSize() == log.pageSize();
+        JournalSink next = new JournalSink(log, store, jobs, this, after == After.OVERWRITE);
+        sink.set(next);
+        try {
+            hold.begin(log);
+            log.follow(mayResume ? store.head().log() : null, next);
+        } catch (IOException | RuntimeException e) {
+            next.stopped(e);
+        }
+    }
+
+    /** The file that the path now leads to. */
+    private DatabaseHold openFile() throws IOException {
+        DatabaseHold hold = file.get();
+        if (hold == null || !hold.database().isInPlace()) {
+            closeFile();
+            hold = new DatabaseHold(LiveDatabase.open(store.database()), holdPolicy, jobs, warnings);
+            file.set(hold);
+        }
+        return hold;
     }
 
     @Override
-    public void scanning(Attachment.Scan scan) {
-        state = switch (scan) {
+    public void entered(JournalSink.Phase phase) {
+        state = switch (phase) {
             case COPY -> State.COPYING;
             case CATCH_UP -> State.CATCHING_UP;
-            case VERIFY, DONE -> State.FOLLOWING;
+            case VERIFY, LEVEL -> State.FOLLOWING;
         };
-        if (scan == Attachment.Scan.DONE) {
+        if (phase == JournalSink.Phase.LEVEL) {
             problem = null;
+            after = After.GAP;
             backoff.reset();
+            holdPolicy.scanEnded(jobs.nanoTime());
         }
         wakeUp.run();
     }
 
-    /** The first commit after a pause is synced at once. Those that follow go in groups, a few milliseconds apart. */
+    @Override
+    public void paused(String reason) {
+        waitBecause(reason + ".");
+    }
+
     @Override
     public void written() {
-        if (syncQueued.compareAndSet(false, true)) {
-            jobs.sync(Math.max(0, syncedAt + SYNC_PAUSE_NANOS - System.nanoTime()), this::sync);
-        }
-    }
-
-    private void sync() throws IOException {
-        store.sync();
-        wakeUp.run();
-        syncedAt = System.nanoTime();
-        syncQueued.set(false);
-        if (!store.isSynced()) {
-            written();
-        }
+        holdPolicy.active(jobs.nanoTime());
+        syncs.request();
     }
 
     @Override
     public void copied(Commit first) {
-        firstCommit = first;
+        isCopied = true;
         jobs.bulk(0, () -> {
             store.finishCopy(first, jobs::isCancelled);
             wakeUp.run();
@@ -111,80 +150,133 @@ public final class Recorder implements Attachment.Listener {
     }
 
     @Override
-    public void ended(Attachment ended, Throwable cause) {
+    public void ended(JournalSink ended, Throwable cause) {
         jobs.bulk(0, () -> {
-            attachment.set(null);
-            ended.close();
-            written();
+            closeSink();
+            syncs.request();
             if (cause instanceof StoreLostException lost) {
                 throw lost;
-            }
-            if (cause instanceof GapException && backoff.millis() == 0) {
-                warnings.accept("Catching up with %s, because %s.".formatted(store.database(), cause.getMessage()));
-                state = State.CATCHING_UP;
-            } else if (cause instanceof GapException
-                    || cause instanceof IOException
-                    || cause instanceof RowtailException) {
-                waitBecause(cause.getMessage());
+            } else if (cause instanceof GapException gap) {
+                catchUpAfter(gap);
+            } else if (cause instanceof IOException || cause instanceof RowtailException) {
+                waitAfter(cause);
             } else {
                 throw new IllegalStateException("Following " + store.database() + " failed.", cause);
             }
-            journalIsFull = cause instanceof NoRoomException room && room.journalIsFull();
-            folds.setUrgent(cause instanceof NoRoomException);
-            // Each attempt costs a scan, so a cause that persists is tried less and less often.
-            long delay = backoff.millis();
-            backoff.grow();
             wakeUp.run();
-            jobs.bulk(delay, this::reattach);
         });
     }
 
-    private void reattach() throws IOException {
-        boolean isFinishingCopy = firstCommit != null && !store.isReady();
-        if (!isFinishingCopy && !(journalIsFull && store.hasUnfolded())) {
-            try {
-                store.room().checkDisk(0);
-                LiveDatabase database = LiveDatabase.open(store.database());
-                journalIsFull = false;
-                folds.setUrgent(false);
-                attach(database, false);
-                return;
-            } catch (NoRoomException | RowtailException e) {
-                waitBecause(e.getMessage());
-            }
+    private void catchUpAfter(GapException gap) {
+        if (state == State.FOLLOWING) {
+            warnings.accept("Catching up with %s, because %s.".formatted(store.database(), gap.getMessage()));
+        } else {
+            LOG.log(Level.DEBUG, "Scanning {0} again, because {1}", store.database(), gap.getMessage());
         }
-        jobs.bulk(RETRY_MILLIS, this::reattach);
+        long delay;
+        if (gap.kind() == GapException.Kind.OVERWRITTEN) {
+            // A scan of a file that is still being written ends at once, so it costs little to keep trying.
+            delay = after == After.OVERWRITE ? RETRY_MILLIS : 0;
+            after = After.OVERWRITE;
+        } else {
+            delay = holdPolicy.missed(jobs.nanoTime()) ? 0 : nextDelay();
+            after = After.GAP;
+        }
+        state = state == State.WAITING ? state : State.CATCHING_UP;
+        jobs.bulk(delay, this::follow);
+    }
+
+    private void waitAfter(Throwable cause) throws IOException {
+        letGoBecause(cause);
+        folds.setUrgent(cause instanceof NoRoomException);
+        DatabaseHold hold = file.get();
+        if (cause instanceof CorruptDatabaseException && hold != null) {
+            after = After.OVERWRITE;
+            long deadline = jobs.nanoTime() + TimeUnit.MILLISECONDS.toNanos(MAX_RETRY_MILLIS);
+            awaitChange(hold.database(), hold.database().version(), deadline);
+        } else {
+            after = cause instanceof NoRoomException room && room.journalIsFull() ? After.FULL_JOURNAL : After.GAP;
+            jobs.bulk(nextDelay(), this::follow);
+        }
+    }
+
+    /** Each attempt costs a scan, so a cause that persists is tried less and less often. */
+    private long nextDelay() {
+        long delay = backoff.millis();
+        backoff.grow();
+        return delay;
+    }
+
+    private void awaitChange(LiveDatabase database, Object version, long deadline) {
+        jobs.bulk(RETRY_MILLIS, () -> {
+            if (version.equals(database.version()) && jobs.nanoTime() - deadline < 0) {
+                awaitChange(database, version, deadline);
+            } else {
+                follow();
+            }
+        });
+    }
+
+    private void letGoBecause(Throwable cause) throws IOException {
+        DatabaseHold hold = file.get();
+        if (hold != null) {
+            hold.letGo();
+        }
+        waitBecause(
+                cause instanceof CorruptDatabaseException
+                        ? "it is incomplete, as it is while a file is being copied over it. If no copy is under way, it is"
+                                + " damaged: check it with PRAGMA integrity_check, and repair or restore it."
+                        : cause.getMessage());
     }
 
     private void waitBecause(@Nullable String reason) {
-        if (state != State.WAITING) {
-            warnings.accept("Let go of %s, and will catch up with it later: %s".formatted(store.database(), reason));
+        if (problem == null || state == State.FOLLOWING) {
+            warnings.accept("Waiting for %s, and will catch up with it later: %s".formatted(store.database(), reason));
         }
-        problem = reason;
+        problem = String.valueOf(reason);
         state = State.WAITING;
         wakeUp.run();
     }
 
     public Status status(StreamProgress progress) {
-        Attachment current = attachment.get();
+        JournalSink current = sink.get();
         State now = state;
         return new Status(
                 store.isReady() || now == State.WAITING ? now : State.COPYING,
                 now == State.WAITING ? problem : null,
-                current == null ? 0 : current.scannedBytes(),
-                current == null ? 0 : current.fileBytes(),
+                current == null ? 0 : current.scan().scannedBytes(),
+                current == null ? 0 : current.scan().fileBytes(),
                 store.journalBytes(),
-                current == null ? 0 : current.database().walBytes(),
+                current == null ? 0 : current.log().walBytes(),
                 progress.tables(),
                 progress.snapshotPending(),
                 progress.snapshotTablesLeft());
     }
 
-    /** Call it after the jobs are cancelled. */
-    public void close() throws IOException {
-        Attachment current = attachment.getAndSet(null);
+    /** Discards any unfinished transaction or copy. */
+    private void closeSink() throws IOException {
+        JournalSink current = sink.getAndSet(null);
         if (current != null) {
             current.close();
+            store.dropUnfinished();
+        }
+    }
+
+    private void closeFile() throws IOException {
+        DatabaseHold hold = file.getAndSet(null);
+        if (hold != null) {
+            try (LiveDatabase database = hold.database()) {
+                hold.letGo();
+            }
+        }
+    }
+
+    /** Lets go of the database. Call it after the jobs are cancelled; a second call waits for the first. */
+    public synchronized void close() throws IOException {
+        try {
+            closeSink();
+        } finally {
+            closeFile();
         }
     }
 }

@@ -29,6 +29,7 @@ public final class Settings {
     static final String CAPTURE_MODE = "capture.mode";
     static final String NAMESPACE = "database.namespace";
     static final String STATE_DIR = "state.dir";
+    public static final String KEEP_OPEN = "wal.keep.open";
     public static final String JOURNAL_MAX_BYTES = "journal.max.bytes";
     public static final String DISK_RESERVE_BYTES = "disk.reserve.bytes";
     public static final String OUTAGE_FOLLOW = "outage.follow.ms";
@@ -110,6 +111,10 @@ public final class Settings {
         add(STATE_DIR, STRING, "", PATH, MEDIUM, """
                 Keeps the stores in `<state.dir>/<connector name>/`. By default each is beside its database, in \
                 `.<file name>-rowtail/<connector name>/`.""");
+        add(KEEP_OPEN, BOOLEAN, false, null, LOW, """
+                Holds each database all the time, as a connection does. No commit is then merged with another, however \
+                quickly the application opens and closes it. But the main file must no longer be copied or replaced by \
+                itself; see [operations](operations.md#holding-the-database).""");
     }
 
     private void selection() {

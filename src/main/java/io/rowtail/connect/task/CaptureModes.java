@@ -55,6 +55,7 @@ record CaptureModes(ConnectorConfig config, Selection selection, Engine engine, 
                 store,
                 config.getLong(Settings.JOURNAL_MAX_BYTES),
                 config.getLong(Settings.DISK_RESERVE_BYTES),
+                config.getBoolean(Settings.KEEP_OPEN),
                 warning -> LOG.warn("{}: {}", database.name(), warning));
         detached.release(store);
         try {

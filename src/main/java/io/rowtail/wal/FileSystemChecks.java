@@ -1,27 +1,22 @@
 package io.rowtail.wal;
 
-import io.rowtail.NativeSqlite;
 import io.rowtail.RowtailException;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.AccessDeniedException;
-import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.util.Map;
-import java.util.Objects;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** What the operating system says about a database file and this process. Opens none of the database's files. */
-final class Host {
+final class FileSystemChecks {
     private static final Pattern NETWORK = Pattern.compile("nfs.*|cifs|smb.*|afs|afpfs|webdav|9p|virtiofs|vboxsf|ceph"
             + "|lustre|fakeowner|fuse\\.(sshfs|glusterfs|ceph.*|grpcfuse|s3fs|gcsfuse|rclone|juicefs)");
     private static final Path MAPPINGS = Path.of("/proc/self/maps");
-    private static final int GROUP_WRITE = 0020;
 
-    private Host() {}
+    private FileSystemChecks() {}
 
     /** The real path, beside which SQLite keeps its side files, of a regular file that this account can read. */
     static Path locate(Path database) {
@@ -92,33 +87,5 @@ final class Host {
                         + " Rowtail would disturb; run Rowtail in a process of its own.");
             }
         }
-    }
-
-    /** Whether side files that this process makes SQLite create would be as usable to the application as its own. */
-    static boolean canCreateSideFiles(Path database, Path shm) throws IOException {
-        if (!Files.isWritable(database) || !Files.isWritable(Files.exists(shm) ? shm : database.resolveSibling("."))) {
-            return false;
-        }
-        Map<String, Object> file = Files.readAttributes(database, "unix:uid,gid,mode");
-        Path probe = Files.createTempFile(NativeSqlite.directory(), "rowtail-owner", null);
-        try {
-            Map<String, Object> self = Files.readAttributes(probe, "unix:uid,gid");
-            if (Integer.valueOf(0).equals(self.get("uid"))) {
-                // SQLite hands root's files over, but a container's root may lack the right to.
-                Files.setAttribute(probe, "unix:uid", file.get("uid"));
-                Files.setAttribute(probe, "unix:gid", file.get("gid"));
-                return true;
-            }
-            boolean groupWrites = file.get("mode") instanceof Integer mode && (mode & GROUP_WRITE) != 0;
-            return same(file, self, "uid") && (!groupWrites || same(file, self, "gid"));
-        } catch (FileSystemException refused) {
-            return false;
-        } finally {
-            Files.delete(probe);
-        }
-    }
-
-    private static boolean same(Map<String, Object> a, Map<String, Object> b, String attribute) {
-        return Objects.equals(a.get(attribute), b.get(attribute));
     }
 }

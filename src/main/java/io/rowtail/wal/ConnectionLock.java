@@ -1,0 +1,235 @@
+package io.rowtail.wal;
+
+import static java.util.Objects.requireNonNull;
+
+import io.rowtail.NativeSqlite;
+import io.rowtail.RowtailException;
+import java.io.IOException;
+import java.lang.System.Logger.Level;
+import java.nio.channels.FileChannel;
+import java.nio.channels.FileLock;
+import java.nio.file.Files;
+import java.nio.file.StandardOpenOption;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+import org.sqlite.SQLiteConfig;
+import org.sqlite.SQLiteErrorCode;
+import org.sqlite.SQLiteOpenMode;
+
+/**
+ * Every lock that Rowtail takes on a main file. To <em>hold</em> a database is to have the locks of an idle connection.
+ * Then no other connection is the last one, so none checkpoints and removes the log when it closes. The last holder in
+ * this process makes up for that. Thread-safe.
+ */
+final class ConnectionLock {
+    private static final System.Logger LOG = System.getLogger(ConnectionLock.class.getName());
+    private static final long PENDING_BYTE = 1 << 30;
+    private static final long RESERVED_BYTE = PENDING_BYTE + 1;
+    private static final long SHARED_FIRST = PENDING_BYTE + 2;
+    private static final int SHARED_SIZE = 510;
+    /** An application that was at work more recently may be back at once, and must not meet an exclusive lock. */
+    private static final Duration QUIET = Duration.ofMillis(100);
+
+    private static final long NAP_NANOS = 1_000_000;
+    private static final int CLOSE_ATTEMPTS = 3;
+
+    private final DatabaseFiles files;
+    /** Also held while any other descriptor of the main file is open, since closing that drops the shared lock. */
+    private final Lock mutex = new ReentrantLock();
+
+    private int holders;
+    private volatile @Nullable FileLock shared;
+    private volatile @Nullable ShmFile index;
+    private List<FileStamp> sideFilesAtLock = List.of();
+
+    ConnectionLock(DatabaseFiles files) {
+        this.files = files;
+    }
+
+    /** Holds the database, unless another process has it exclusively. After success, call {@link #release} once. */
+    boolean tryHold() throws IOException {
+        mutex.lock();
+        try {
+            if (holders == 0) {
+                sideFilesAtLock = sideFiles();
+                // By way of the pending byte, as SQLite does, so that a waiting writer is not starved.
+                try (FileLock pending = files.main().tryLock(PENDING_BYTE, 1, true)) {
+                    shared = pending == null ? null : files.main().tryLock(SHARED_FIRST, SHARED_SIZE, true);
+                }
+            }
+            holders += shared == null ? 0 : 1;
+            return shared != null;
+        } finally {
+            mutex.unlock();
+        }
+    }
+
+    /** The same, after waiting out a brief lock. */
+    void hold() throws IOException {
+        if (!BusyTimeout.until(this::tryHold)) {
+            throw new RowtailException(files.path() + " is locked exclusively by another process; end its transaction,"
+                    + " and have it use PRAGMA locking_mode=NORMAL.");
+        }
+    }
+
+    /**
+     * If the database is held, also keeps the next connection from discarding this wal-index and recovering the log. It
+     * will believe the index unchecked, so a running SQLite must have been seen to use it. Never waits.
+     */
+    void keepIndex(ShmFile live) throws IOException {
+        if (shared != null && index == null && mutex.tryLock()) {
+            try {
+                if (shared != null && index == null && live.tryLock(WalIndex.DEAD_MAN_LOCK)) {
+                    index = files.retain(live);
+                }
+            } finally {
+                mutex.unlock();
+            }
+        }
+    }
+
+    /** Returns false if a close was prevented that this account cannot make up for, so that the log may be left over. */
+    boolean release() throws IOException {
+        mutex.lock();
+        try {
+            if (--holders > 0) {
+                return true;
+            }
+            ShmFile kept = index;
+            try (FileLock unlocked = shared) {
+                shared = null;
+                index = null;
+                if (kept != null) {
+                    kept.unlock(WalIndex.DEAD_MAN_LOCK);
+                    files.release(kept);
+                }
+            }
+            boolean wasUsed = kept != null || !sideFiles().equals(sideFilesAtLock);
+            return !wasUsed || closeAsLastConnection();
+        } finally {
+            mutex.unlock();
+        }
+    }
+
+    /** Whether this account may have SQLite checkpoint and remove the log. */
+    boolean canClose() {
+        return Files.isWritable(files.path())
+                && Files.isWritable(requireNonNull(files.path().getParent()));
+    }
+
+    private boolean closeAsLastConnection() throws IOException {
+        FileStamp log = FileStamp.of(files.walPath());
+        if (!log.exists() || !canClose()) {
+            return log.size() == 0;
+        }
+        // A connection whose close has just been refused keeps its locks for a moment longer.
+        for (int attempt = 0; attempt < CLOSE_ATTEMPTS; attempt++) {
+            if (!isConnected() && (!staysUnused(log) || (!isConnected() && tryClose()))) {
+                break;
+            }
+            LockSupport.parkNanos(NAP_NANOS);
+        }
+        return true;
+    }
+
+    private boolean isConnected() throws IOException {
+        ShmFile shm = files.openShm();
+        if (shm == null) {
+            return false;
+        }
+        try {
+            return shm.use() == ShmFile.Use.IN_USE;
+        } finally {
+            files.release(shm);
+        }
+    }
+
+    /** Waits until the log has been quiet for a while. False if someone else has dealt with it meanwhile. */
+    private boolean staysUnused(FileStamp log) throws IOException {
+        long start = System.nanoTime();
+        while (log.isYoungerThan(QUIET)
+                && System.nanoTime() - start < QUIET.toNanos()
+                && FileStamp.of(files.walPath()).equals(log)) {
+            LockSupport.parkNanos(NAP_NANOS);
+        }
+        return FileStamp.of(files.walPath()).equals(log) && files.isInPlace();
+    }
+
+    /**
+     * The one place where Rowtail has the database written. In exclusive mode SQLite gets nowhere unless it is the only
+     * connection, and leaves the {@code -shm} file alone, whose locks it could not tell from this process's others.
+     */
+    private boolean tryClose() throws IOException {
+        SQLiteConfig config = new SQLiteConfig();
+        config.resetOpenMode(SQLiteOpenMode.CREATE);
+        config.setBusyTimeout(0);
+        try (Connection connection = NativeSqlite.connect(files.path().toUri().toString(), config);
+                Statement statement = connection.createStatement()) {
+            statement.execute("PRAGMA locking_mode = EXCLUSIVE");
+            statement.execute("PRAGMA schema_version");
+            ShmFile shm = files.openShm();
+            if (shm != null) {
+                shm.bypass();
+                files.release(shm);
+                Files.deleteIfExists(files.shmPath());
+            }
+            LOG.log(Level.DEBUG, "Closing {0} as its last connection", files.path());
+            return true;
+        } catch (SQLException e) {
+            if (e.getErrorCode() == SQLiteErrorCode.SQLITE_BUSY.code) {
+                return false;
+            }
+            throw new IOException(e.getMessage(), e);
+        }
+    }
+
+    /** Removes an {@link EmptyLog}. Only an exclusive lock proves that no connection has just opened it. */
+    void removeEmptyLog() throws IOException {
+        mutex.lock();
+        try {
+            if (holders == 0 && canClose() && EmptyLog.isUnused(files) && staysUnused(FileStamp.of(files.walPath()))) {
+                try (FileChannel main = FileChannel.open(files.path(), StandardOpenOption.WRITE);
+                        FileLock exclusive = main.tryLock(SHARED_FIRST, SHARED_SIZE, false)) {
+                    if (exclusive != null && files.isInPlace() && EmptyLog.isUnused(files)) {
+                        Files.deleteIfExists(files.walPath());
+                    }
+                }
+            }
+        } finally {
+            mutex.unlock();
+        }
+    }
+
+    /** Whether another process has the main file to itself. Asking takes a lock for an instant. Never waits. */
+    boolean isLockedExclusively() throws IOException {
+        if (!mutex.tryLock()) {
+            return false;
+        }
+        try (FileLock probe = holders > 0 ? null : files.main().tryLock(SHARED_FIRST, SHARED_SIZE, true)) {
+            return holders == 0 && probe == null;
+        } finally {
+            mutex.unlock();
+        }
+    }
+
+    /** Whether a writer is at work in rollback mode. */
+    boolean isReserved() throws IOException {
+        mutex.lock();
+        try (FileLock probe = files.main().tryLock(RESERVED_BYTE, 1, true)) {
+            return probe == null;
+        } finally {
+            mutex.unlock();
+        }
+    }
+
+    private List<FileStamp> sideFiles() throws IOException {
+        return List.of(FileStamp.of(files.walPath()), FileStamp.of(files.shmPath()));
+    }
+}

@@ -1,0 +1,220 @@
+package io.rowtail.wal;
+
+import io.rowtail.SharedFile;
+import java.io.Closeable;
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One {@code -wal} file and the {@code -shm} file that indexes it, through descriptors that outlive their removal. It
+ * knows whether that wal-index can be believed: one that no connection has open may be left over from a crash or a
+ * restore. Without one, the log is read as SQLite's recovery would read it. Not thread-safe.
+ */
+final class LogFiles implements Closeable {
+    private enum Trust {
+        NONE,
+        /** It agrees with the log, but may not be in use. */
+        PLAUSIBLE,
+        /** A running SQLite has made, changed or locked it. */
+        LIVE
+    }
+
+    private final DatabaseFiles files;
+    private final @Nullable WalFile wal;
+    private final FileStamp opened;
+    private FileStamp latest;
+    private boolean removed;
+    private @Nullable ShmFile shm;
+    private Trust trust = Trust.NONE;
+    /** The wal-index as it was found. Any change shows that it is in use. */
+    private WalIndex.@Nullable State distrusted;
+
+    private WalIndex.@Nullable State stateAtLook;
+    /** Holds while the file's stamp is {@link #opened}, or once it is removed. */
+    private @Nullable CommittedLog recovered;
+
+    /** @param stamp of the {@code -wal} file, from before it was opened */
+    LogFiles(DatabaseFiles files, @Nullable SharedFile wal, FileStamp stamp) {
+        this.files = files;
+        this.wal = wal == null ? null : new WalFile(wal);
+        opened = stamp;
+        latest = stamp;
+        removed = wal == null;
+        recovered = stamp.size() == 0 ? CommittedLog.EMPTY : null;
+    }
+
+    /** Stands for the time between two logs. It is empty, and counts as removed. */
+    static LogFiles absent(DatabaseFiles files) {
+        return new LogFiles(files, null, FileStamp.ABSENT);
+    }
+
+    /** The log that is in place, or else {@link #absent}. */
+    static LogFiles open(DatabaseFiles files) throws IOException {
+        FileStamp stamp = DatabaseFiles.findSideFile(files.walPath());
+        try {
+            return stamp.exists()
+                    ? new LogFiles(files, new SharedFile(files.walPath(), "r"), stamp).assessed()
+                    : absent(files);
+        } catch (FileNotFoundException e) {
+            if (FileStamp.of(files.walPath()).equals(stamp)) {
+                throw e;
+            }
+            return absent(files);
+        }
+    }
+
+    /** Decides what to make of a wal-index that is there from the start. */
+    LogFiles assessed() throws IOException {
+        try {
+            look();
+            if (shm != null && wal != null) {
+                distrusted = shm.index().read();
+                WalIndex.Header stated = distrusted.header();
+                trust = stated == null
+                        ? Trust.NONE
+                        : switch (shm.use()) {
+                            case IN_USE -> Trust.LIVE;
+                            case ABANDONED -> Trust.NONE;
+                            case UNKNOWN -> wal.fits(stated, recover().log()) ? Trust.PLAUSIBLE : Trust.NONE;
+                        };
+            }
+            if (trust == Trust.NONE) {
+                recover(); // Here, since the thread that copies all logs has no time for it.
+            }
+            return this;
+        } catch (IOException | RuntimeException e) {
+            close();
+            throw e;
+        }
+    }
+
+    /** Asks the file system whether the log has been removed, or has gained a wal-index. */
+    void look() throws IOException {
+        if (removed) {
+            return;
+        }
+        ShmFile found = files.openShm();
+        try {
+            // SQLite removes the -shm first and creates it last. So it belongs to a -wal that is in place afterwards.
+            FileStamp stamp = FileStamp.of(files.walPath());
+            removed = !stamp.isSameFile(opened);
+            if (removed) {
+                recovered = null;
+            } else if (shm == null) {
+                shm = found == null ? null : files.retain(found);
+            } else if (found != null && !found.equals(shm)) {
+                throw new GapException(GapException.Kind.OVERWRITTEN, "its -shm file was replaced");
+            } else {
+                checkIndexIsKept(shm, !stamp.equals(latest));
+            }
+            latest = removed ? latest : stamp;
+        } finally {
+            if (found != null) {
+                files.release(found);
+            }
+        }
+    }
+
+    /** A connection in exclusive mode keeps its wal-index to itself, and ignores one that was left behind. */
+    private void checkIndexIsKept(ShmFile index, boolean logWasWritten) throws IOException {
+        WalIndex.State state = index.index().read();
+        if (trust != Trust.NONE
+                && logWasWritten
+                && state.equals(stateAtLook)
+                && index.use() != ShmFile.Use.IN_USE
+                && files.lock().isLockedExclusively()) {
+            trust = Trust.NONE;
+            distrusted = state;
+        }
+        stateAtLook = state;
+    }
+
+    /**
+     * What is committed. Null while that cannot be told: the wal-index is being written or needs recovery, or the last
+     * {@link #look} found that the log is being written without one.
+     */
+    @Nullable
+    CommittedLog committed() throws IOException {
+        CommittedLog stated = stated();
+        if (removed) {
+            // The last connection copies every frame into the main file before it removes the log.
+            return (stated != null ? stated : recover()).allBackfilled();
+        }
+        CommittedLog committed = trust != Trust.NONE ? stated : latest.equals(opened) ? recover() : null;
+        return committed != null && isBypassed() ? committed.allAttempted() : committed;
+    }
+
+    /** The same, after waiting for a write to the wal-index to end. */
+    @Nullable
+    CommittedLog awaitCommitted() throws IOException {
+        AtomicReference<@Nullable CommittedLog> found = new AtomicReference<>();
+        BusyTimeout.briefly(() -> {
+            found.set(committed());
+            return found.get() != null;
+        });
+        return found.get();
+    }
+
+    private @Nullable CommittedLog stated() throws IOException {
+        if (shm == null) {
+            return null;
+        }
+        WalIndex.State state = shm.index().read();
+        if (trust != Trust.LIVE && state.header() != null && !state.equals(distrusted)) {
+            trust = Trust.LIVE;
+        }
+        return trust == Trust.NONE ? null : CommittedLog.stated(state, shm.index());
+    }
+
+    private CommittedLog recover() throws IOException {
+        if (recovered == null) {
+            recovered = wal == null ? CommittedLog.EMPTY : CommittedLog.recovered(wal.recover());
+        }
+        return recovered;
+    }
+
+    /** Whether the log was removed although its wal-index says that the main file lacks some of it. */
+    boolean wasRemovedEarly() throws IOException {
+        CommittedLog stated = removed ? stated() : null;
+        return stated != null && !stated.isBackfilled() && !isBypassed();
+    }
+
+    private boolean isBypassed() {
+        return shm != null && shm.isBypassed();
+    }
+
+    boolean exists() {
+        return wal != null;
+    }
+
+    boolean isRemoved() {
+        return removed;
+    }
+
+    /** Whether a running SQLite has been seen to use the wal-index. */
+    boolean isLive() {
+        return trust == Trust.LIVE;
+    }
+
+    /** Null only if the log is {@link #absent}. */
+    @Nullable
+    WalFile wal() {
+        return wal;
+    }
+
+    @Nullable
+    ShmFile shm() {
+        return shm;
+    }
+
+    @Override
+    public void close() throws IOException {
+        try (wal) {
+            if (shm != null) {
+                files.release(shm);
+            }
+        }
+    }
+}

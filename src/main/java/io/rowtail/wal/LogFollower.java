@@ -1,0 +1,410 @@
+package io.rowtail.wal;
+
+import static io.rowtail.wal.GapException.Kind.MISSED;
+import static io.rowtail.wal.GapException.Kind.OVERWRITTEN;
+import static java.util.Objects.requireNonNull;
+
+import io.rowtail.format.WalPosition;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Follows one database's log for all of its sinks in this JVM. Each step reads what is committed, has the {@link
+ * MainFileCheck} prove that it applies to the same database, and then copies it. The follower ends with its last sink, or
+ * at a gap, which ends them all.
+ */
+final class LogFollower {
+    /** What the copier should do next. */
+    enum Pace {
+        IDLE,
+        /** Look again soon. */
+        ACTIVE,
+        /** Look again at once: there is more to do, or a chance to let the log reset is about to come and go. */
+        URGENT
+    }
+
+    private static final long ACTIVE_NANOS = 20_000_000;
+    private static final long URGENT_NANOS = 1_000_000;
+    private static final long LOOK_NANOS_PER_LOG = 4_000_000;
+    private static final long UNWATCHED_LOOK_NANOS_PER_LOG = 300_000;
+    private static final long UNREADABLE_NANOS = 1_000_000_000;
+
+    private final DatabaseFiles files;
+    private final Copier copier;
+    private final int pageSize;
+    private final ExpectedPages expected;
+    private final LogSequence logs;
+    private final MainFileCheck mainFile;
+    private final boolean isWatched;
+    private final List<SinkCursor> cursors = new CopyOnWriteArrayList<>();
+    private final List<SinkCursor> barriers = new ArrayList<>();
+
+    private volatile boolean woken;
+    private volatile @Nullable Throwable failure;
+    private volatile @Nullable Pin pin;
+    /** What the sinks may copy. Null before the first step. */
+    private volatile @Nullable CommittedLog trusted;
+
+    private @Nullable CommittedLog lastSeen;
+    private @Nullable GapException gapAhead;
+    private boolean isCopied;
+    private boolean needsProof;
+    private boolean mayResume;
+    private boolean isPaused;
+    private boolean ended;
+    private long movedAt = System.nanoTime();
+    private long lookedAt = movedAt;
+    private long askedAt = movedAt;
+
+    LogFollower(DatabaseFiles files, Copier copier, int pageSize) throws IOException {
+        this.files = files;
+        this.copier = copier;
+        this.pageSize = pageSize;
+        expected = new ExpectedPages(pageSize);
+        logs = new LogSequence(files, copier.watch(), this::wake, lookedAt);
+        isWatched = logs.isWatched();
+        mainFile = new MainFileCheck(files, logs, expected, pageSize);
+    }
+
+    DatabaseFiles files() {
+        return files;
+    }
+
+    int pageSize() {
+        return pageSize;
+    }
+
+    ExpectedPages expected() {
+        return expected;
+    }
+
+    /** As of the last step. */
+    CommittedLog committed() {
+        CommittedLog log = trusted;
+        return log != null ? log : CommittedLog.EMPTY;
+    }
+
+    synchronized boolean needsIndex() {
+        WalFile wal = logs.current().wal();
+        return wal != null && wal.needsIndex(committed().log());
+    }
+
+    /** Returns false if the follower has ended. */
+    synchronized boolean add(SinkCursor cursor) {
+        if (!ended) {
+            cursors.add(cursor);
+            isCopied = false;
+            isPaused = false;
+            wake();
+        }
+        return !ended;
+    }
+
+    synchronized void requestBarrier(SinkCursor cursor) {
+        if (cursors.contains(cursor)) {
+            barriers.add(cursor);
+            wake();
+        }
+    }
+
+    /** On return the sink hears nothing more. */
+    synchronized void remove(SinkCursor cursor) throws IOException {
+        cursors.remove(cursor);
+        barriers.remove(cursor);
+        if (cursors.isEmpty()) {
+            end();
+        }
+    }
+
+    synchronized void end() throws IOException {
+        if (!ended) {
+            ended = true;
+            copier.remove(this);
+            try (logs) {
+                unpin();
+            }
+        }
+    }
+
+    /** Lets go of the log, and tells every sink why. */
+    synchronized void stop(Throwable cause) {
+        cursors.forEach(cursor -> stop(cursor, cause));
+    }
+
+    private void stop(SinkCursor cursor, Throwable cause) {
+        try {
+            remove(cursor);
+        } catch (IOException e) {
+            cause.addSuppressed(e);
+        }
+        cursor.sink().stopped(cause);
+    }
+
+    private void wake() {
+        woken = true;
+        copier.wake(this);
+    }
+
+    /** For other threads than the copier's, which may be stuck in a write with this object's lock. */
+    void tendPin() {
+        Pin held = pin;
+        try {
+            if (held != null) {
+                held.tend();
+            }
+        } catch (IOException | RuntimeException | Error e) {
+            failSoon(e);
+        }
+    }
+
+    private void failSoon(Throwable cause) {
+        failure = cause;
+        wake();
+    }
+
+    /** Whether a checkpoint could be waiting for the pin without having written anything. */
+    boolean mayBeInTheWay() {
+        Pin held = pin;
+        return held != null && held.isMisplaced();
+    }
+
+    /** Copies what is new. The more logs there are in the {@code crowd}, the less often each asks the file system. */
+    synchronized Pace poll(long now, int crowd, byte[] buffer) {
+        try {
+            Throwable failed = failure;
+            if (failed != null) {
+                stop(failed);
+            }
+            return cursors.isEmpty() ? Pace.IDLE : follow(now, crowd, buffer);
+        } catch (IOException | RuntimeException | Error e) {
+            stop(e);
+            return Pace.IDLE;
+        }
+    }
+
+    private Pace follow(long now, int crowd, byte[] buffer) throws IOException {
+        if (gapAhead != null) {
+            copy(committed(), false, buffer);
+            if (!hasBacklog(committed())) {
+                throw gapAhead;
+            }
+            return Pace.URGENT;
+        }
+        mainFile.polled(now);
+        long lookNanos = isWatched ? ACTIVE_NANOS + crowd * LOOK_NANOS_PER_LOG : crowd * UNWATCHED_LOOK_NANOS_PER_LOG;
+        if (woken || !barriers.isEmpty() || now - lookedAt > lookNanos) {
+            woken = false;
+            lookedAt = now;
+            logs.look(now, false);
+            needsProof = true;
+        }
+        CommittedLog seen = logs.current().committed();
+        boolean moved = seen == null ? lastSeen != null : !seen.equals(lastSeen);
+        movedAt = moved ? now : movedAt;
+        lastSeen = seen;
+        if (seen == null) {
+            return awaitReadable(now);
+        }
+        if (moved || needsProof || !isCopied || logs.isBetweenLogs()) {
+            if (!step(seen, now, buffer)) {
+                return Pace.URGENT;
+            }
+        } else if (mayBeInTheWay()) {
+            tendPin();
+        }
+        Pin held = pin;
+        if (held != null && held.shouldSpin()) {
+            tendPin();
+            return Pace.URGENT;
+        }
+        return now - movedAt < ACTIVE_NANOS || (held != null && held.isAwaitingCheckpoint()) ? Pace.ACTIVE : Pace.IDLE;
+    }
+
+    /** The wal-index is torn for an instant at each commit. Any longer, and something else is going on. */
+    private Pace awaitReadable(long now) throws IOException {
+        tendPin();
+        long waited = now - movedAt;
+        if (waited > UNREADABLE_NANOS && now - askedAt > UNREADABLE_NANOS) {
+            askedAt = now;
+            if (files.lock().isLockedExclusively()) {
+                pause("the application has locked it exclusively, as with locking_mode=EXCLUSIVE or vfs=unix-excl");
+            } else {
+                logs.look(now, false); // It may have just closed.
+                if (logs.current().committed() == null) {
+                    throw new GapException(OVERWRITTEN, "its log or wal-index was written from outside SQLite");
+                }
+            }
+        }
+        return waited < URGENT_NANOS ? Pace.URGENT : waited < ACTIVE_NANOS ? Pace.ACTIVE : Pace.IDLE;
+    }
+
+    private void pause(@Nullable String reason) {
+        if (isPaused != (reason != null)) {
+            isPaused = reason != null;
+            cursors.forEach(cursor -> cursor.sink().paused(reason));
+        }
+    }
+
+    /** Returns false if there is more to do. */
+    private boolean step(CommittedLog seen, long now, byte[] buffer) throws IOException {
+        pause(null);
+        placePin(seen);
+        CommittedLog last = trusted;
+        boolean wasReset = last != null && last.log().salts() != seen.log().salts();
+        if (last != null && wasReset && hasBacklog(last)) {
+            copy(
+                    last, false,
+                    buffer); // The new log overwrites the old one from its start, so the rest may still be there.
+            return false;
+        }
+        if (seen.log().frames() > 0 && seen.log().pageSize() != pageSize) {
+            throw new GapException(OVERWRITTEN, "its page size has changed");
+        }
+        int readAfter = seen.backfilled();
+        boolean isFresh = !mainFile.isComparing();
+        if (last == null) {
+            readAfter = mainFile.start(seen, now, buffer);
+            mayResume = readAfter < seen.backfilled() || seen.backfilled() == 0;
+        } else {
+            if (wasReset) {
+                proveReset(last, seen);
+            }
+            needsProof |= wasReset || !seen.log().equals(last.log()) || seen.backfilled() != last.backfilled();
+            if (needsProof && !proves(last, seen, now, buffer)) {
+                return false;
+            }
+        }
+        needsProof = !isFresh;
+        trusted = seen;
+        for (SinkCursor cursor : cursors) {
+            if (cursor.position() == null) {
+                cursor.start(logs.current().wal(), seen, readAfter, mayResume);
+            }
+        }
+        if (copy(seen, isFresh, buffer) && !ended && logs.advance()) {
+            unpin();
+            startLog(WalFile.EMPTY, null);
+        }
+        needsProof |= logs.isBetweenLogs();
+        return ended || (isCopied && !needsProof);
+    }
+
+    private boolean proves(CommittedLog last, CommittedLog seen, long now, byte[] buffer) throws IOException {
+        try {
+            return mainFile.proves(seen, now, buffer);
+        } catch (GapException gap) {
+            if (last.log().salts() != seen.log().salts() || !hasBacklog(last)) {
+                throw gap;
+            }
+            gapAhead = gap; // What was proven before still arrives commit by commit.
+            return false;
+        }
+    }
+
+    /** The pin comes first in every step, since the log may be about to reset. */
+    private void placePin(CommittedLog seen) throws IOException {
+        LogFiles log = logs.current();
+        ShmFile shm = log.shm();
+        if (shm == null || seen.index() == null || log.isRemoved()) {
+            unpin();
+            return;
+        }
+        Pin held = pin != null
+                ? pin
+                : new Pin(
+                        files,
+                        shm,
+                        requireNonNull(log.wal()),
+                        copier.waiters(),
+                        () -> copier.wake(this),
+                        this::failSoon);
+        pin = held;
+        held.update(progress());
+        held.tend();
+        if (log.isLive()) {
+            files.lock().keepIndex(shm);
+        }
+    }
+
+    private void unpin() throws IOException {
+        Pin held = pin;
+        pin = null;
+        if (held != null) {
+            held.close();
+        }
+    }
+
+    private PinPolicy.Progress progress() {
+        WalIndex.Header log = committed().log();
+        int copied = log.frames();
+        for (SinkCursor cursor : cursors) {
+            WalPosition position = cursor.position();
+            copied = Math.min(copied, position == null ? PinPolicy.Progress.NOT_BEGUN : position.frame());
+        }
+        return new PinPolicy.Progress(log.salts(), log.frames(), copied);
+    }
+
+    private boolean hasBacklog(CommittedLog log) {
+        return cursors.stream()
+                .map(SinkCursor::position)
+                .anyMatch(position ->
+                        position != null && position.frame() < log.log().frames());
+    }
+
+    /** Proves that the new log holds every commit since the last that was seen of the old one. */
+    private void proveReset(CommittedLog old, CommittedLog fresh) throws IOException {
+        WalFile wal = requireNonNull(logs.current().wal());
+        // The wal-index counts transactions across resets. It starts from 0 after a recovery, and so does a new one.
+        int counted = old.index() == null ? 0 : old.log().change();
+        boolean isComplete = fresh.index() != null
+                ? wal.holdsTransactions(fresh.log(), fresh.log().change() - counted)
+                : old.log().salts() == 0 && !wal.wasReset();
+        // SQLite discards commits only after a checkpoint.
+        if (!isComplete && !mainFile.isUntouched()) {
+            throw new GapException(MISSED, "its log was reset before all of it was copied");
+        }
+        WalIndex.Header log = fresh.log();
+        startLog(new WalIndex.Header(counted, new WalPosition(log.salts(), 0, 0), false, 0, 0), fresh.index());
+    }
+
+    private void startLog(WalIndex.Header empty, @Nullable WalIndex index) {
+        trusted = new CommittedLog(empty, 0, 0, index);
+        expected.startLog(0);
+        cursors.forEach(cursor -> cursor.startLog(empty.salts()));
+        mayResume = true;
+        needsProof = true;
+    }
+
+    /** Returns whether every sink has reached the log's end. */
+    private boolean copy(CommittedLog log, boolean passesBarriers, byte[] buffer) throws IOException {
+        boolean copied = true;
+        for (SinkCursor cursor : cursors) {
+            try {
+                WalPosition position = cursor.position();
+                if (position != null && position.frame() < log.log().frames()) {
+                    copier.beforeWriting();
+                }
+                if (position == null || !cursor.advance(logs.current().wal(), log, buffer, expected::copied)) {
+                    copied = false;
+                } else if (passesBarriers && barriers.remove(cursor)) {
+                    expected.complete();
+                    cursor.sink().barrier(requireNonNull(cursor.position()));
+                }
+            } catch (GapException gap) {
+                throw gap;
+            } catch (IOException | RuntimeException e) {
+                stop(cursor, e); // One sink's full disk is no concern of the others.
+            }
+        }
+        isCopied = copied;
+        Pin held = pin;
+        if (held != null) {
+            held.update(progress());
+            held.tend();
+        }
+        return copied;
+    }
+}

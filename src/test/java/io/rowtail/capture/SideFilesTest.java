@@ -1,0 +1,175 @@
+package io.rowtail.capture;
+
+import static java.nio.file.StandardCopyOption.REPLACE_EXISTING;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import io.rowtail.testing.Application;
+import io.rowtail.testing.Contents;
+import io.rowtail.testing.Local;
+import io.rowtail.testing.Writer;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The log comes and goes with the application's connections, or is of no use for a while. */
+class SideFilesTest extends CaptureFixture {
+    @BeforeEach
+    void create() {
+        app.create(database, TABLE + Writer.LOG);
+        app.disconnect(database);
+    }
+
+    @Test
+    void eachConnectionsCommitsArriveSinglyAndItsCloseLeavesTheMainFileWhole() {
+        try (Follower follower = follow(stored())) {
+            for (int id = 3; id < 40; id++) {
+                awaitEmptyLog();
+                sql("INSERT INTO t VALUES (%1$d, 'new'); DELETE FROM t WHERE id = %1$d".formatted(id));
+                app.disconnect(database);
+                assertThat(side("-wal").toFile().length()).isZero();
+                assertThat(follower.describe()).isEqualTo("COMMIT t >%d,new".formatted(id));
+                assertThat(follower.describe()).isEqualTo("COMMIT t %d,new>".formatted(id));
+            }
+            assertThat(follower.warnings).isEmpty();
+        }
+    }
+
+    @Test
+    void theEmptyLogHasTheDatabasesOwnerAndMode() throws IOException {
+        assumeTrue(System.getProperty("user.name").equals("root"), "Giving a file away needs root.");
+        String ownership = "unix:uid,gid,mode";
+        Files.setAttribute(database, "unix:uid", 2001);
+        Files.setAttribute(database, "unix:gid", 2003);
+        Files.setPosixFilePermissions(database, PosixFilePermissions.fromString("rw-rw----"));
+        try (Follower unused = follow(stored())) {
+            assertThat(Files.readAttributes(side("-wal"), ownership))
+                    .isEqualTo(Files.readAttributes(database, ownership));
+
+            Files.setAttribute(database, "unix:uid", 2004);
+            Follower.waitFor(() -> Files.getAttribute(side("-wal"), "unix:uid").equals(2004));
+        }
+    }
+
+    @Test
+    void aFlatOutConnectionPerWriteIsExactAndEndsWithTheMainFileWhole() {
+        Contents mirror = new Contents();
+        try (Follower follower = follow(withSnapshot());
+                Writer writer = new Writer(database, Writer.Mode.RECONNECTING, 1500)) {
+            writer.awaitSuccess();
+            awaitEmptyLog();
+            follower.take(2 + 1500).forEach(event -> mirror.apply(Follower.change(event)));
+        }
+        mirror.assertMirrors(Contents.select(database));
+    }
+
+    @Test
+    void keptOpenItMergesNoCommitAndClosesForTheApplicationAtTheEnd() throws IOException {
+        try (Follower follower = follow(stored().keepOpen(true));
+                Writer writer = new Writer(database, Writer.Mode.RECONNECTING, 1500)) {
+            writer.awaitSuccess();
+            assertThat(follower.take(1500))
+                    .allMatch(event -> event.transaction().kind() == Transaction.Kind.COMMIT);
+            assertThat(Files.size(side("-wal"))).isBetween(1L, 64L << 20);
+        }
+        assertThat(side("-wal")).doesNotExist();
+        assertThat(side("-shm")).doesNotExist();
+        assertThat(app.query(database, "SELECT count(*) FROM log")).containsExactly("1500");
+    }
+
+    @Test
+    void aHoldEndsWithoutDisturbingAConnectionThatIsStillOpen() {
+        try (Follower follower = follow(stored().keepOpen(true))) {
+            sql("DELETE FROM t WHERE id = 1");
+            follower.transaction();
+        }
+        assertThat(side("-wal")).isNotEmptyFile();
+        sql("PRAGMA busy_timeout = 0; DELETE FROM t");
+    }
+
+    @Test
+    void startingAndStoppingNeverMakeAnApplicationWithoutABusyTimeoutFail() {
+        try (Writer writer = new Writer(database, Writer.Mode.VISITING, 150).awaitFirstCommit()) {
+            while (writer.isRunning()) {
+                Databases.checkCapturable(database);
+                follow(stored()).close();
+            }
+            writer.awaitSuccess();
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void anExclusiveConnectionIsWaitedFor(boolean besideALeftoverIndex) {
+        if (besideALeftoverIndex) {
+            leaveALogBehind();
+        }
+        try (Follower follower = follow(stored())) {
+            if (besideALeftoverIndex) {
+                leaveALogBehind();
+            }
+            sql("PRAGMA locking_mode = EXCLUSIVE; DELETE FROM t WHERE id = 1");
+            assertThat(follower.in(Status.State.WAITING).capture.status().problem())
+                    .contains("locking_mode=EXCLUSIVE");
+            assertThat(follower.warnings).singleElement().asString().contains("Waiting for " + database);
+
+            app.disconnect(database);
+            assertThat(follower.describe()).endsWith(" t 1,a>");
+            follower.following();
+        }
+    }
+
+    @Test
+    void anotherJournalModeIsWaitedForAcrossARestart() {
+        try (Follower follower = follow(stored())) {
+            sql("PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE; DELETE FROM t WHERE id = 1");
+            assertThat(follower.in(Status.State.WAITING).capture.status().problem())
+                    .contains("not in WAL mode");
+        }
+        try (Follower follower = new Follower(database, stored().keepOpen(true)).in(Status.State.WAITING)) {
+            sql("DELETE FROM t; PRAGMA journal_mode = WAL");
+            assertThat(follower.describe()).isEqualTo("CATCH_UP t 1,a>; t 2,b>");
+        }
+    }
+
+    @Test
+    void aLogThatIsRemovedAfterACrashTakesItsCommitsWithIt() throws IOException {
+        try (Follower follower = follow(stored())) {
+            try (Application doomed = new Application()) {
+                doomed.execute(database, "DELETE FROM t WHERE id = 1");
+                assertThat(follower.describe()).isEqualTo("COMMIT t 1,a>");
+            }
+            Files.delete(side("-wal"));
+            assertThat(follower.describe()).isEqualTo("CATCH_UP t >1,a");
+            sql("DELETE FROM t WHERE id = 2");
+            assertThat(follower.describe()).endsWith(" t 2,b>");
+        }
+    }
+
+    @Test
+    void anEmptyLogThatAnotherDatabaseWritesIsNotTakenForThisOnes() throws IOException {
+        Path other = Local.run(
+                folder.resolve("other.db"),
+                "PRAGMA journal_mode = WAL; CREATE TABLE u(a); CREATE TABLE t(id INTEGER PRIMARY KEY, v)");
+        try (Follower follower = follow(stored())) {
+            Files.move(other, database, REPLACE_EXISTING);
+            sql("INSERT INTO u VALUES ('x')");
+            List<Event> events =
+                    follower.until(event -> event.change().table().name().equals("u"));
+            assertThat(Follower.describe(events)).isEqualTo("CATCH_UP t 1,a>; t 2,b>; u >x");
+        }
+    }
+
+    /** With a commit that has no event. */
+    private void leaveALogBehind() {
+        try (Application doomed = new Application()) {
+            doomed.execute(database, "PRAGMA user_version = 1");
+        }
+    }
+}

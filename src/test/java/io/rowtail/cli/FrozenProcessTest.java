@@ -1,0 +1,100 @@
+package io.rowtail.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.rowtail.testing.Application;
+import io.rowtail.testing.Local;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Things happen to the files while Rowtail cannot look. The database is too large to be compared whole each time. */
+class FrozenProcessTest {
+    @AutoClose
+    private static final Application APP = new Application();
+
+    @TempDir
+    Path folder;
+
+    private Path database;
+    private Path backup;
+
+    @BeforeEach
+    void create() throws IOException {
+        database = Local.run(
+                folder.resolve("app.db"),
+                "PRAGMA journal_mode = WAL; CREATE TABLE a AS SELECT 0 AS n; CREATE TABLE b AS SELECT 0 AS n;"
+                        + "CREATE TABLE ballast AS SELECT zeroblob(1 << 20) FROM " + Local.series(6));
+        backup = Files.copy(database, folder.resolve("backup.db"));
+    }
+
+    @Test
+    void aRestoreStraightAfterACheckpointIsNoticed() throws IOException {
+        try (Rowtail rowtail = watch()) {
+            APP.execute(database, "UPDATE a SET n = 1");
+            rowtail.lines(1);
+            rowtail.signal("STOP");
+            APP.execute(database, "PRAGMA wal_checkpoint(FULL)");
+            Files.write(database, Files.readAllBytes(backup));
+            APP.execute(database, "UPDATE b SET n = 1");
+            rowtail.signal("CONT");
+            assertThat(changes(rowtail, 3)).containsExactly("a 0 → 1", "(catch-up) a 1 → 0", "(catch-up) b 0 → 1");
+        } finally {
+            APP.disconnect(database);
+        }
+    }
+
+    @Test
+    void aChangedCopyThatIsPutBackBeforeAConnectionIsNoticed() throws IOException {
+        Local.run(backup, "UPDATE a SET n = 1");
+        try (Rowtail rowtail = watch()) {
+            rowtail.signal("STOP");
+            Files.write(database, Files.readAllBytes(backup));
+            Local.run(database, "UPDATE b SET n = 1");
+            rowtail.signal("CONT");
+            assertThat(changes(rowtail, 2)).containsExactly("(catch-up) a 0 → 1", "(catch-up) b 0 → 1");
+        }
+    }
+
+    @Test
+    void oneConnectionsCommitsArriveSinglyFromItsRemovedLog() {
+        try (Rowtail rowtail = watch()) {
+            rowtail.signal("STOP");
+            Local.run(database, "UPDATE a SET n = 1; UPDATE a SET n = 2");
+            assertThat(Path.of(database + "-wal")).doesNotExist();
+            rowtail.signal("CONT");
+            assertThat(changes(rowtail, 2)).containsExactly("a 0 → 1", "a 1 → 2");
+            assertThat(rowtail.err()).hasLineCount(1);
+        }
+    }
+
+    @Test
+    void aLogThatCameAndWentIsCaughtUp() {
+        try (Rowtail rowtail = watch()) {
+            rowtail.signal("STOP");
+            Local.run(database, "UPDATE a SET n = 1");
+            Local.run(database, "UPDATE b SET n = 1");
+            rowtail.signal("CONT");
+            assertThat(changes(rowtail, 2)).containsExactly("(catch-up) a 0 → 1", "(catch-up) b 0 → 1");
+            await().until(() -> rowtail.err().contains("a log came and went"));
+        }
+    }
+
+    private Rowtail watch() {
+        return new Rowtail(folder, "watch", database, "--table", "a", "--table", "b").following(1);
+    }
+
+    private static List<String> changes(Rowtail rowtail, int count) {
+        return rowtail.lines(count).stream()
+                .map(line -> line.replaceAll("tx \\d+|UPDATE rowid=1 +n:", "")
+                        .strip()
+                        .replaceAll(" +", " "))
+                .toList();
+    }
+}
