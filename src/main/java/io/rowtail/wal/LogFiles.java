@@ -1,5 +1,7 @@
 package io.rowtail.wal;
 
+import static java.util.Objects.requireNonNull;
+
 import io.rowtail.SharedFile;
 import java.io.Closeable;
 import java.io.FileNotFoundException;
@@ -32,6 +34,7 @@ final class LogFiles implements Closeable {
     private WalIndex.@Nullable State distrusted;
 
     private WalIndex.@Nullable State stateAtLook;
+    private boolean wasWrittenAtLook;
     /** Holds while the file's stamp is {@link #opened}, or once it is removed. */
     private @Nullable CommittedLog recovered;
 
@@ -120,14 +123,19 @@ final class LogFiles implements Closeable {
     /** A connection in exclusive mode keeps its wal-index to itself, and ignores one that was left behind. */
     private void checkIndexIsKept(ShmFile index, boolean logWasWritten) throws IOException {
         WalIndex.State state = index.index().read();
+        WalIndex.Header header = state.header();
+        boolean stoodStill = state.equals(stateAtLook);
         if (trust != Trust.NONE
-                && logWasWritten
-                && state.equals(stateAtLook)
+                && stoodStill
+                && (logWasWritten || wasWrittenAtLook)
+                && header != null
+                && requireNonNull(wal).isWrittenPast(header)
                 && index.use() != ShmFile.Use.IN_USE
                 && files.lock().isLockedExclusively()) {
             trust = Trust.NONE;
             distrusted = state;
         }
+        wasWrittenAtLook = !stoodStill;
         stateAtLook = state;
     }
 
