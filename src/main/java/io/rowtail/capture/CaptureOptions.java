@@ -49,7 +49,7 @@ public final class CaptureOptions {
         return this;
     }
 
-    /** Which tables to capture. The default is all but shadow tables. */
+    /** Which tables to capture. The default is all that are not {@link Table#shadow}. Of a full-text table and its content table, only the latter is captured if both pass. */
     public CaptureOptions tables(Predicate<Table> filter) {
         tables = filter;
         return this;

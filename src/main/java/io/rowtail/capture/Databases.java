@@ -49,11 +49,19 @@ public final class Databases {
     public static DatabaseInfo inspect(Path database) {
         return FrozenDatabase.read(database, frozen -> {
             Image image = Image.of(frozen);
-            List<Table> tables = catalog(image).tables().values().stream()
-                    .map(Catalog.Entry::table)
-                    .toList();
+            Catalog catalog = catalog(image);
+            List<Table> tables =
+                    catalog.tables().values().stream().map(Catalog.Entry::table).toList();
             long bytes = (long) frozen.pageCount() * frozen.pageSize();
-            return new DatabaseInfo(frozen.path(), frozen.isWal(), frozen.pageSize(), bytes, image.encoding(), tables);
+            return new DatabaseInfo(
+                    frozen.path(),
+                    frozen.isWal(),
+                    frozen.pageSize(),
+                    bytes,
+                    image.encoding(),
+                    tables,
+                    catalog.refusals(),
+                    catalog.doubts(table -> true));
         });
     }
 
@@ -73,12 +81,24 @@ public final class Databases {
         return FrozenDatabase.read(database, FrozenDatabase::leftoverBytes);
     }
 
+    /** Refuses a choice of tables that has a full-text table and its content table, of which only one would be sent. */
+    public static void checkChoice(List<Table> chosen) {
+        for (Table table : chosen) {
+            String content = table.name() + "_content";
+            if (table.isFullText()
+                    && chosen.stream().anyMatch(other -> other.name().equals(content))) {
+                throw new RowtailException("%s holds the rows of the full-text table %s. Name only one of the two."
+                        .formatted(content, table.name()));
+            }
+        }
+    }
+
     /** Up to {@code limit} rows, spread over a table; none if there is no such table. */
     public static List<Row> sample(Path database, String table, int limit) {
         return FrozenDatabase.read(database, frozen -> {
             Image image = Image.of(frozen);
             Catalog.Entry entry = catalog(image).tables().get(table);
-            return entry == null ? List.of() : TableScan.sample(image, entry, limit);
+            return entry == null || !entry.table().isReadable() ? List.of() : TableScan.sample(image, entry, limit);
         });
     }
 

@@ -10,6 +10,7 @@ import io.rowtail.capture.recording.Recorder;
 import io.rowtail.diff.Row;
 import io.rowtail.diff.SpillSpace;
 import io.rowtail.format.CorruptDatabaseException;
+import io.rowtail.schema.Table;
 import io.rowtail.store.DirectoryDisk;
 import io.rowtail.store.Disk;
 import io.rowtail.store.Position;
@@ -24,6 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Captures through the write-ahead log: a {@link Recorder} fills a store, and a {@link StoreReader} decodes it. */
@@ -61,7 +63,9 @@ public final class WalStream implements ChangeStream {
                 storage.warnings());
         recorder = new Recorder(store, jobs, folds, storage, wakeUp);
         SpillSpace spill = new SpillSpace(store.directory(), storage.diskReserveBytes() / 2, engine.sortBudget());
-        reader = new StoreReader(store, options, watermark, spill, engine.layouts());
+        Predicate<Table> captures =
+                options.filter().tables().and(new UnreadableTables(store.database(), storage.warnings())::remains);
+        reader = new StoreReader(store, options, captures, watermark, spill, engine.layouts());
     }
 
     /** See {@link Capture#open}. */

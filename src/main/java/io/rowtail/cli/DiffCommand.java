@@ -24,9 +24,8 @@ final class DiffCommand implements Runnable {
 
     @Override
     public void run() {
-        Predicate<Table> tables = output.tables(() -> Stream.of(before, after)
-                .flatMap(database -> Databases.inspect(database).tables().stream())
-                .toList());
+        Predicate<Table> tables = output.tables(
+                () -> Stream.of(before, after).map(Databases::inspect).toList());
         ChangeWriter writer = output.writer();
         try {
             Databases.diff(before, after, tables, change -> {

@@ -53,6 +53,7 @@ final class DoctorCommand implements Callable<Integer> {
         });
         check(() -> checkDisk(info));
         noteLeftoverLog(info.file());
+        checkTables(info);
         info.tables().forEach(this::describe);
         print("");
         print(healthy ? "Capture will work." : "Capture will not work until the problems above are fixed.");
@@ -83,6 +84,16 @@ final class DoctorCommand implements Callable<Integer> {
         }
     }
 
+    private void checkTables(DatabaseInfo info) {
+        info.refusals().forEach((name, reason) -> {
+            boolean stops =
+                    info.tables().stream().anyMatch(table -> table.name().equals(name) && !table.shadow());
+            healthy &= !stops;
+            print((stops ? "PROBLEM  " : "NOTE     ") + reason);
+        });
+        info.doubts().forEach(doubt -> print("NOTE     " + doubt));
+    }
+
     private void check(Supplier<String> check) {
         try {
             print("ok       " + check.get());
@@ -93,9 +104,13 @@ final class DoctorCommand implements Callable<Integer> {
     }
 
     private void describe(Table table) {
+        if (!table.isReadable()) {
+            return;
+        }
         print("");
         if (table.shadow()) {
-            print(table.name() + "  holds a virtual table's data, and is captured only when named");
+            String what = table.isFullText() ? "is a full-text table" : "holds the data of a virtual table or an index";
+            print("%s  %s, and is captured only when named".formatted(table.name(), what));
             return;
         }
         String key = table.key().isEmpty()

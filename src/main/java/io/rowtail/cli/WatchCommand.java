@@ -99,9 +99,8 @@ final class WatchCommand implements Callable<Integer> {
     }
 
     private void open() {
-        Predicate<Table> tables = output.tables(() -> databases.stream()
-                .flatMap(database -> Databases.checkCapturable(database).tables().stream())
-                .toList());
+        Predicate<Table> tables = output.tables(
+                () -> databases.stream().map(Databases::checkCapturable).toList());
         Map<Path, Path> byRealPath = new LinkedHashMap<>();
         databases.forEach(database -> byRealPath.putIfAbsent(Databases.locate(database), database));
         byRealPath.forEach((real, database) -> {

@@ -1,5 +1,6 @@
 package io.rowtail.diff;
 
+import io.rowtail.RowtailException;
 import io.rowtail.diff.TreeChange.Side;
 import io.rowtail.format.DatabaseHeader;
 import io.rowtail.format.Image;
@@ -13,13 +14,18 @@ import io.rowtail.schema.LayoutCache;
 import io.rowtail.schema.Table;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
+import java.util.SortedMap;
 import java.util.TreeMap;
-import java.util.TreeSet;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,9 +35,12 @@ import org.jspecify.annotations.Nullable;
  * <p>Run {@link #index} once, and finish each {@link #next} before the following one. Not thread-safe.
  */
 public final class Differ {
+    private static final System.Logger LOG = System.getLogger(Differ.class.getName());
+
     private final DiffScope selection;
     private final SpillSpace spill;
     private final PageIndex index = new PageIndex();
+    private final Set<String> loggedDoubts = new HashSet<>();
     private Image image;
     private Catalog catalog;
     private Map<String, Entry> captured = Map.of();
@@ -50,7 +59,7 @@ public final class Differ {
         readCatalog();
     }
 
-    /** The captured tables of the current version, in the order of their names: one list until the schema changes. */
+    /** The captured tables of the current version, in the order of their ordinals: one list until the schema changes. */
     public List<Entry> tables() {
         return tables;
     }
@@ -116,7 +125,7 @@ public final class Differ {
         for (Touched table : touched) {
             addSchemaChange(table, sink, steps);
         }
-        addRows(touched, 0, sink, steps);
+        addRows(touched, 0, new long[1], sink, steps);
         return steps;
     }
 
@@ -147,40 +156,59 @@ public final class Differ {
         return touched;
     }
 
+    /** A table's section is its place among the stored tables of both versions. */
     private List<Touched> afterSchemaChange(Image old) {
         Map<String, Entry> wasCaptured = captured;
-        TreeSet<String> names = new TreeSet<>(catalog.tables().keySet());
+        List<String> wasStored = catalog.storedNames();
         readCatalog();
-        names.addAll(catalog.tables().keySet());
+        List<String> stored = catalog.storedNames();
+        List<String> sections = union(wasStored, stored);
         List<Touched> touched = new ArrayList<>();
-        int section = 0;
-        for (String name : names) {
-            section++;
+        for (String name : union(wasCaptured.keySet(), captured.keySet())) {
             Entry was = wasCaptured.get(name);
             Entry now = captured.get(name);
-            if (was != null || now != null) {
-                boolean comparable = was != null
-                        && now != null
-                        && image.readsLike(old)
-                        && now.layout().keepsRowsOf(was.layout());
-                TreeChange change = new TreeChange(index, side(old, was), side(image, now), comparable);
-                touched.add(new Touched(section, was, now, change));
-            }
+            String storedName = now != null
+                    ? stored.get(now.ordinal())
+                    : wasStored.get(Objects.requireNonNull(was).ordinal());
+            boolean comparable = was != null
+                    && now != null
+                    && image.readsLike(old)
+                    && now.layout().keepsRowsOf(was.layout());
+            TreeChange change = new TreeChange(index, side(old, was), side(image, now), comparable);
+            touched.add(new Touched(Collections.binarySearch(sections, storedName) + 1, was, now, change));
         }
+        touched.sort(Comparator.comparingInt(Touched::section));
         return touched;
+    }
+
+    private static List<String> union(Collection<String> some, Collection<String> others) {
+        return Stream.concat(some.stream(), others.stream()).distinct().sorted().toList();
     }
 
     private void readCatalog() {
         catalog = catalog.next(image);
-        captured = new TreeMap<>();
-        byRoot = new HashMap<>();
-        catalog.tables().forEach((name, table) -> {
+        SortedMap<Integer, Entry> chosen = new TreeMap<>();
+        for (Entry table : catalog.tables().values()) {
             if (selection.tables().test(table.table())) {
-                captured.put(name, table);
-                byRoot.put(table.rootPage(), table);
+                table.layout().problem().ifPresent(problem -> {
+                    throw new RowtailException(image.pages().name() + ": " + problem);
+                });
+                // A tree is read in one way only, so a content table, whose name sorts later, displaces its owner.
+                chosen.put(table.ordinal(), table);
             }
-        });
-        tables = List.copyOf(captured.values());
+        }
+        tables = List.copyOf(chosen.values());
+        captured = new HashMap<>();
+        byRoot = new HashMap<>();
+        for (Entry table : tables) {
+            captured.put(table.table().name(), table);
+            byRoot.put(table.rootPage(), table);
+        }
+        for (String doubt : catalog.doubts(captured::containsKey)) {
+            if (loggedDoubts.add(doubt)) {
+                LOG.log(System.Logger.Level.WARNING, () -> image.pages().name() + ": " + doubt);
+            }
+        }
     }
 
     private static Side side(Image version, @Nullable Entry table) {
@@ -201,8 +229,9 @@ public final class Differ {
         }
     }
 
-    /** A table's rows can be looked at only once its pages are known, so each table schedules the next. */
-    private void addRows(List<Touched> touched, int from, ChangeSink sink, Steps steps) {
+    /** A table's rows can be looked at only once its pages are known, so each table schedules the next. Two
+     * share a section, and its count, if a full-text table is dropped and a table takes its content table's name. */
+    private void addRows(List<Touched> touched, int from, long[] counted, ChangeSink sink, Steps steps) {
         if (from == touched.size()) {
             return;
         }
@@ -211,7 +240,7 @@ public final class Differ {
             Layout was = Objects.requireNonNull(table.was() != null ? table.was() : table.now())
                     .layout();
             Layout now = table.now() != null ? table.now().layout() : was;
-            long[] count = {0};
+            long[] count = from > 0 && touched.get(from - 1).section() == table.section() ? counted : new long[1];
             steps.add(new TableDiff(
                     table.tree(),
                     was,
@@ -219,7 +248,7 @@ public final class Differ {
                     selection,
                     spill,
                     change -> sink.accept(change, table.section(), count[0]++)));
-            addRows(touched, from + 1, sink, steps);
+            addRows(touched, from + 1, count, sink, steps);
         });
     }
 

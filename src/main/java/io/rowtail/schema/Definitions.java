@@ -4,34 +4,31 @@ import io.rowtail.RowtailException;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.sql.SQLException;
-import java.util.List;
+import org.sqlite.SQLiteErrorCode;
 
 /** Turns stored CREATE TABLE statements into tables. */
 public final class Definitions implements AutoCloseable {
-    /** A row of {@code sqlite_schema}. */
-    record Stored(String name, String sql) {}
+    /** All that a layout depends on. */
+    record Source(String name, String sql, boolean shadow, Charset encoding) {}
 
-    /** All that a layout depends on. {@code owners} are the virtual tables that might claim the table as a shadow. */
-    record Source(Stored table, List<Stored> owners, Charset encoding) {}
-
-    private final String file;
     private final ScratchDatabase scratch;
 
-    /** @param file what to call the database in errors */
-    Definitions(String file, Charset encoding) {
+    Definitions(Charset encoding) {
         scratch = new ScratchDatabase(encoding);
-        this.file = file;
     }
 
     /** The table that a row of {@code sqlite_schema} defines. */
     public static Table table(String name, String sql) {
-        try (Definitions definitions = new Definitions("the database", StandardCharsets.UTF_8)) {
-            return definitions
-                    .parse(new Source(new Stored(name, sql), List.of(), StandardCharsets.UTF_8))
-                    .table();
+        try (Definitions definitions = new Definitions(StandardCharsets.UTF_8)) {
+            Layout layout = definitions.parse(new Source(name, sql, false, StandardCharsets.UTF_8));
+            layout.problem().ifPresent(problem -> {
+                throw new RowtailException(problem);
+            });
+            return layout.table();
         }
     }
 
+    /** A definition that SQLite refuses gives a layout with a {@link Layout#problem}. */
     Layout parse(Source source) {
         try {
             return scratch.parse(source);
@@ -39,13 +36,16 @@ public final class Definitions implements AutoCloseable {
             try (ScratchDatabase lenient = ScratchDatabase.withStandIns()) {
                 return lenient.parse(source);
             } catch (SQLException again) {
-                e.addSuppressed(again);
+                if (again.getErrorCode() == SQLiteErrorCode.SQLITE_NOMEM.code) {
+                    throw new IllegalStateException(again); // It says nothing of the definition, and would be cached.
+                }
             }
-            throw new RowtailException(
-                    ("The definition of table %s in %s is damaged or from a newer SQLite: %s. Run PRAGMA"
-                                    + " integrity_check; if that passes, upgrade Rowtail.")
-                            .formatted(source.table().name(), file, e.getMessage()),
-                    e);
+            return Layout.unreadable(
+                    source,
+                    ("Table %s cannot be captured, since SQLite cannot parse its definition: %s. It is from a variant"
+                                    + " or a newer version of SQLite, or damaged. Leave the table out or drop it,"
+                                    + " and start again.")
+                            .formatted(source.name(), e.getMessage()));
         }
     }
 

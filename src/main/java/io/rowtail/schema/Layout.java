@@ -5,6 +5,8 @@ import io.rowtail.format.Cell;
 import io.rowtail.format.Value;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** How a table's records become its columns' values, as SQLite reads them (file format, sections 2.3 and 2.4). */
 public final class Layout {
@@ -14,6 +16,7 @@ public final class Layout {
     private final Table table;
     private final List<Slot> slots;
     private final int fieldCount;
+    private final @Nullable String problem;
 
     /**
      * Where a column's value comes from.
@@ -26,10 +29,30 @@ public final class Layout {
         static final int ROWID = -1;
     }
 
-    Layout(Table table, List<Slot> slots, int fieldCount) {
+    Layout(Table table, List<Slot> slots, int fieldCount, @Nullable String problem) {
         this.table = table;
         this.slots = List.copyOf(slots);
         this.fieldCount = fieldCount;
+        this.problem = problem;
+    }
+
+    static Layout unreadable(Definitions.Source source, String problem) {
+        Table table = new Table(source.name(), List.of(), Table.Kind.ROWID, source.shadow(), source.sql());
+        return new Layout(table, List.of(), 0, problem);
+    }
+
+    /** This content table's records as its full-text table's rows. See {@link VirtualTable#textColumns}. */
+    Layout asFullText(VirtualTable owner, List<String> names) {
+        List<Column> columns = names.stream()
+                .map(name -> new Column(name, "", false, null, 0, false))
+                .toList();
+        Table fullText = new Table(owner.name(), columns, Table.Kind.ROWID, true, owner.sql());
+        return new Layout(fullText, slots.stream().skip(1).limit(names.size()).toList(), fieldCount, null);
+    }
+
+    /** Why the table's rows cannot be read, and the remedy. If there is one, nothing is known of its pages either. */
+    public Optional<String> problem() {
+        return Optional.ofNullable(problem);
     }
 
     public Table table() {

@@ -4,7 +4,6 @@ import io.rowtail.NativeSqlite;
 import io.rowtail.Sql;
 import io.rowtail.format.Value;
 import io.rowtail.schema.Definitions.Source;
-import io.rowtail.schema.Definitions.Stored;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
@@ -43,8 +42,6 @@ final class ScratchDatabase implements AutoCloseable {
 
     private record Signature(String name, int arguments) {}
 
-    private record Listed(boolean shadow, boolean withoutRowid) {}
-
     private record Declared(int id, Column column) {}
 
     private record IndexField(int columnId, String collation) {}
@@ -68,21 +65,17 @@ final class ScratchDatabase implements AutoCloseable {
 
     Layout parse(Source source) throws SQLException {
         Connection db = connection != null ? connection : open();
-        String name = source.table().name();
+        String name = source.name();
         plant(db, source, ROWID_TREE);
-        List<Listed> listed = pragma(
-                db,
-                "table_list",
-                name,
-                row -> new Listed(row.getString("type").equals("shadow"), row.getBoolean("wr")));
+        List<Boolean> withoutRowid = pragma(db, "table_list", name, row -> row.getBoolean("wr"));
         List<Declared> declared = declaredColumns(db, name);
-        if (listed.isEmpty() || declared.isEmpty()) {
+        if (withoutRowid.isEmpty() || declared.isEmpty()) {
             throw new SQLException("it does not define that table");
         }
         List<Column> columns = declared.stream().map(Declared::column).toList();
         List<String> keyIndex = pragma(
                 db, "index_list", name, row -> row.getString("origin").equals("pk") ? row.getString("name") : null);
-        Table.Kind kind = listed.get(0).withoutRowid()
+        Table.Kind kind = withoutRowid.get(0)
                 ? Table.Kind.WITHOUT_ROWID
                 : keyIndex.isEmpty() && columns.stream().anyMatch(column -> column.keyPosition() > 0)
                         ? Table.Kind.ROWID_KEY
@@ -104,9 +97,8 @@ final class ScratchDatabase implements AutoCloseable {
                     column.affinity() == Affinity.REAL,
                     inKey || column.defaultSql() == null ? Value.NULL : missing(db, column, from)));
         }
-        Table table = new Table(
-                name, columns, kind, listed.get(0).shadow(), source.table().sql());
-        return new Layout(table, slots, stored.size());
+        Table table = new Table(name, columns, kind, source.shadow(), source.sql());
+        return new Layout(table, slots, stored.size(), null);
     }
 
     private Connection open() throws SQLException {
@@ -143,19 +135,12 @@ final class ScratchDatabase implements AutoCloseable {
         execute(db, "PRAGMA writable_schema = ON; DELETE FROM sqlite_schema");
         try (PreparedStatement insert =
                 db.prepareStatement("INSERT INTO sqlite_schema VALUES ('table', ?1, ?1, ?2, ?3)")) {
-            for (Stored owner : source.owners()) {
-                insert(insert, owner, 0);
-            }
-            insert(insert, source.table(), rootPage);
+            insert.setString(1, source.name());
+            insert.setInt(2, rootPage);
+            insert.setString(3, source.sql());
+            insert.executeUpdate();
         }
         execute(db, "PRAGMA writable_schema = RESET");
-    }
-
-    private static void insert(PreparedStatement insert, Stored row, int rootPage) throws SQLException {
-        insert.setString(1, row.name());
-        insert.setInt(2, rootPage);
-        insert.setString(3, row.sql());
-        insert.executeUpdate();
     }
 
     private static List<Declared> declaredColumns(Connection db, String table) throws SQLException {

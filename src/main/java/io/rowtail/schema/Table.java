@@ -7,8 +7,9 @@ import java.util.List;
  * One version of a table's definition. Rows of one version share one instance.
  *
  * @param columns in declared order, without VIRTUAL generated columns
- * @param shadow whether a virtual table, such as a full-text index, keeps its data here
- * @param sql the stored CREATE TABLE statement
+ * @param shadow whether it is captured only when named: a table in which a virtual table or an extension's index keeps
+ *     its data, or a {@linkplain #isFullText full-text table}
+ * @param sql the stored CREATE statement
  */
 public record Table(String name, List<Column> columns, Kind kind, boolean shadow, String sql) {
     /** How rows are stored and identified. */
@@ -30,6 +31,16 @@ public record Table(String name, List<Column> columns, Kind kind, boolean shadow
                 .filter(column -> column.keyPosition() > 0)
                 .sorted(Comparator.comparingInt(Column::keyPosition))
                 .toList();
+    }
+
+    /** False if SQLite cannot parse the definition. The table then has no columns, and cannot be captured. */
+    public boolean isReadable() {
+        return !columns.isEmpty();
+    }
+
+    /** Whether this is an FTS3, FTS4 or FTS5 table. Its rows are those of the shadow table {@code <name>_content}. */
+    public boolean isFullText() {
+        return sql.startsWith("CREATE VIRTUAL TABLE");
     }
 
     /** The index in {@link #columns} of the column with exactly this name, or -1. */

@@ -168,6 +168,22 @@ class CommandLineTest {
         assertThat(mine).hasContent("mine");
     }
 
+    @Test
+    void aFullTextTableIsReportedWhenNamedAndAViewSaysWhatItIs() throws IOException {
+        Path db = APP.create(folder.resolve("app.db"), """
+                CREATE VIRTUAL TABLE docs USING fts4(body); INSERT INTO docs VALUES ('hi');
+                CREATE VIEW recent AS SELECT * FROM docs""");
+        try (Rowtail rowtail = new Rowtail(folder, "watch", db, "--table", "Docs").following(1)) {
+            APP.execute(db, "UPDATE docs SET body = 'ho'");
+            assertThat(rowtail.lines(1)).singleElement().asString().endsWith("docs UPDATE rowid=1  body: 'hi' → 'ho'");
+        }
+        Path empty = Files.createFile(folder.resolve("empty.db"));
+        try (Rowtail rowtail = new Rowtail(folder, "diff", empty, db, "--table", "docs")) {
+            assertThat(rowtail.lines(1)).containsExactly("docs INSERT rowid=1  body='ho'");
+        }
+        assertFails(new Rowtail(folder, "diff", empty, db, "--table", "RECENT"), "recent is a view");
+    }
+
     private static void assertFails(Rowtail started, String message) {
         try (Rowtail rowtail = started) {
             assertThat(rowtail.exitStatus()).isOne();

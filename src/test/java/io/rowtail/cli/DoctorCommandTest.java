@@ -72,6 +72,23 @@ class DoctorCommandTest {
         assertThat(out.toString()).contains("journal_mode", "Capture will not work");
     }
 
+    @Test
+    void namesTheTablesThatAreNotOrdinary() {
+        Path database = APP.create(directory.resolve("app.db"), """
+                CREATE VIRTUAL TABLE docs USING fts5(body); CREATE TABLE geo_tiles(a); CREATE TABLE odd(a);
+                PRAGMA writable_schema = ON;
+                INSERT INTO sqlite_schema VALUES ('table', 'geo', 'geo', 0, 'CREATE VIRTUAL TABLE geo USING atlas(a)');
+                UPDATE sqlite_schema SET sql = sql || ' RANDOM ROWID' WHERE name = 'odd'""");
+
+        assertThat(doctor(database.toString())).isOne();
+
+        assertThat(out.toString())
+                .contains("docs  is a full-text table, and is captured only when named")
+                .contains("unknown module atlas, and may keep its storage in geo_tiles.")
+                .contains("PROBLEM  Table odd cannot be captured")
+                .doesNotContain("odd  topic");
+    }
+
     private int doctor(String... arguments) {
         return new CommandLine(new DoctorCommand()).setOut(new PrintWriter(out)).execute(arguments);
     }

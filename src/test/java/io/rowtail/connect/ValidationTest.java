@@ -205,6 +205,16 @@ class ValidationTest extends ConnectorFixture {
         assertThat(errors(fleet).get("state.dir")).contains("holds synced");
     }
 
+    @Test
+    void aFullTextTableIsNamedInOneWayOnly() {
+        app.create(database, "CREATE VIRTUAL TABLE docs USING fts5(body)");
+
+        assertThat(errors("table.include.list=docs", "column.exclude.list=docs.body"))
+                .isEmpty();
+        assertThat(errors("table.include.list=docs,docs_content").get("table.include.list"))
+                .contains("Name only one of the two");
+    }
+
     private Map<String, String> settings(String... more) {
         Map<String, String> settings = TaskDriver.parse("topic.prefix=app", "database.path=" + database);
         settings.putAll(TaskDriver.parse(more));

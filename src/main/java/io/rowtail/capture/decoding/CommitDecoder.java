@@ -54,7 +54,7 @@ final class CommitDecoder implements StoreReader.Phase {
         long current = replay.commit().number();
         checkResumePoint(replay.commit());
         ChangeFilter filter = context.options().filter();
-        DiffScope scope = new DiffScope(filter.tables(), filter.splitTables(), filter.splitUpdates());
+        DiffScope scope = new DiffScope(context.captures(), filter.splitTables(), filter.splitUpdates());
         differ = new Differ(replay.after(), scope, context.spill(), context.layouts());
         List<Table> present = new ArrayList<>(definitions(differ));
         if (from != null && from.transaction() > current) {

@@ -7,6 +7,7 @@ import io.rowtail.capture.StreamProgress;
 import io.rowtail.diff.Row;
 import io.rowtail.diff.SpillSpace;
 import io.rowtail.schema.LayoutCache;
+import io.rowtail.schema.Table;
 import io.rowtail.store.Commit;
 import io.rowtail.store.Position;
 import io.rowtail.store.Replay;
@@ -15,6 +16,7 @@ import io.rowtail.store.Watermark;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,12 +38,14 @@ public final class StoreReader {
     /**
      * What holds in every phase.
      *
+     * @param captures which tables of a version are decoded
      * @param from null to start at the store's base
      * @param headAtStart markers up to here are from earlier runs, and would give a new snapshot stale rows
      */
     record Context(
             Store store,
             StreamOptions options,
+            Predicate<Table> captures,
             Watermark watermark,
             SpillSpace spill,
             LayoutCache layouts,
@@ -53,10 +57,20 @@ public final class StoreReader {
     private Phase phase = new AwaitingCopy();
     private volatile StreamProgress progress = new StreamProgress(List.of(), true, 0);
 
-    /** Starts where the watermark is. Call it before anything is journalled. */
-    public StoreReader(Store store, StreamOptions options, Watermark watermark, SpillSpace spill, LayoutCache layouts) {
+    /**
+     * Starts where the watermark is. Call it before anything is journalled.
+     *
+     * @param captures which tables of a version to decode
+     */
+    public StoreReader(
+            Store store,
+            StreamOptions options,
+            Predicate<Table> captures,
+            Watermark watermark,
+            SpillSpace spill,
+            LayoutCache layouts) {
         long head = store.isReady() ? store.head().number() : -1;
-        context = new Context(store, options, watermark, spill, layouts, watermark.acknowledged(), head);
+        context = new Context(store, options, captures, watermark, spill, layouts, watermark.acknowledged(), head);
         events = new EventAssembler(options.filter().changes());
     }
 

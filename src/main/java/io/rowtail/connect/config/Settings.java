@@ -120,8 +120,8 @@ public final class Settings {
     private void selection() {
         group = "Tables and columns";
         add(Selection.TABLE_INCLUDE, STRING, "", PATTERNS, HIGH, """
-                Patterns for the tables to capture; by default all. A table added here is snapshotted by itself. The \
-                shadow tables of a virtual table are captured only if spelled out here.""");
+                Patterns for the tables to capture; by default all. A table added here is snapshotted by itself. \
+                Full-text tables and the storage of extensions are captured only if spelled out here.""");
         add(Selection.TABLE_EXCLUDE, STRING, "", PATTERNS, MEDIUM, "Patterns for the tables to leave out.");
         add(
                 Selection.COLUMN_INCLUDE,

@@ -178,6 +178,10 @@ public final class Validation {
             }
         });
         Selection selection = new Selection(config.given());
+        check(
+                Selection.TABLE_INCLUDE,
+                () -> Databases.checkChoice(
+                        tables.stream().filter(selection::captures).toList()));
         for (Table table : tables) {
             if (selection.captures(table)) {
                 check(keyCulprit(config, selection, table), () -> selection.key(table));

@@ -1,9 +1,9 @@
 package io.rowtail.threephase.table;
 
+import io.rowtail.schema.SqlTokens;
 import io.rowtail.schema.Table;
 import java.util.List;
 import java.util.regex.MatchResult;
-import java.util.regex.Pattern;
 
 /**
  * Adds {@code phase} to the primary key in a CREATE TABLE statement. SQLite can neither do that nor report CHECK
@@ -11,19 +11,12 @@ import java.util.regex.Pattern;
  * a reserved word: outside quotes and comments it can only start the key.
  */
 final class KeyClause {
-    private static final Pattern TOKEN = Pattern.compile(
-            "--[^\\n]*|/\\*.*?\\*/|'[^']*'|\"[^\"]*\"|`[^`]*`|\\[[^]]*]|[\\w$\\P{ASCII}]+|\\S", Pattern.DOTALL);
-
     private final String sql;
     private final List<MatchResult> tokens;
 
     private KeyClause(String sql) {
         this.sql = sql;
-        tokens = TOKEN.matcher(sql)
-                .results()
-                .filter(token ->
-                        !token.group().startsWith("--") && !token.group().startsWith("/*"))
-                .toList();
+        tokens = SqlTokens.of(sql);
     }
 
     /** The statement for a table that has a key, and already has the two columns. */

@@ -6,10 +6,10 @@ import io.rowtail.RowtailException;
 import io.rowtail.Sql;
 import io.rowtail.schema.Column;
 import io.rowtail.schema.Table;
+import io.rowtail.schema.VirtualTable;
 import io.rowtail.threephase.table.SqlSession.Transaction;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -17,8 +17,6 @@ import java.util.regex.Pattern;
 public final class Setup {
     private static final String OLD = "_rowtail_old";
     private static final Pattern QUOTED_BOOKKEEPING = Pattern.compile("(?i)\"(phase|deleted)\"(?!\\s*\\.)");
-    private static final Pattern CONTENT_OPTION =
-            Pattern.compile("(?i)[(,]\\s*content\\s*=\\s*['\"`\\[]?(.*?)['\"`\\]]?\\s*[,)]");
 
     private final SqlSession database;
     private final String name;
@@ -113,15 +111,15 @@ public final class Setup {
 
     /** Such an index reads the table by name, in an option that {@link #moveAside} does not see. */
     private void checkFullText() {
-        List<Map.Entry<String, Matcher>> virtual = database.query(
+        List<VirtualTable> virtual = database.query(
                 "SELECT name, sql FROM sqlite_schema WHERE type = 'table' AND rootpage = 0",
                 List.of(),
-                row -> Map.entry(row.getString(1), CONTENT_OPTION.matcher(row.getString(2))));
-        for (Map.Entry<String, Matcher> index : virtual) {
-            if (index.getValue().find() && index.getValue().group(1).equalsIgnoreCase(name)) {
+                row -> VirtualTable.parse(row.getString(1), row.getString(2)));
+        for (VirtualTable index : virtual) {
+            if (index.option("content").filter(name::equalsIgnoreCase).isPresent()) {
                 throw refusal(
                         "is the content of the full-text index %s, which would read a row's old versions"
-                                .formatted(Sql.quote(index.getKey())),
+                                .formatted(Sql.quote(index.name())),
                         "Drop that first");
             }
         }
