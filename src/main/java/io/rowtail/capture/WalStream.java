@@ -20,7 +20,6 @@ import io.rowtail.store.Watermark;
 import io.rowtail.wal.LiveDatabase;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -32,7 +31,6 @@ import org.jspecify.annotations.Nullable;
 public final class WalStream implements ChangeStream {
     private static final System.Logger LOG = System.getLogger(WalStream.class.getName());
     private static final long TURN_NANOS = 20_000_000;
-    private static final String NOTE = "note.";
 
     private final Disk disk;
     private final Store store;
@@ -163,19 +161,13 @@ public final class WalStream implements ChangeStream {
 
     @Override
     public Map<String, String> notes() {
-        Map<String, String> notes = new HashMap<>();
-        store.labels().forEach((key, value) -> {
-            if (key.startsWith(NOTE)) {
-                notes.put(key.substring(NOTE.length()), value);
-            }
-        });
-        return notes;
+        return StoreNotes.among(store.labels());
     }
 
     @Override
     public void putNotes(Map<String, String> notes) {
         try {
-            store.update(null, labels -> notes.forEach((key, value) -> labels.put(NOTE + key, value)));
+            store.update(null, labels -> notes.forEach((key, value) -> labels.put(StoreNotes.PREFIX + key, value)));
         } catch (IOException e) {
             throw store.failure(e);
         }

@@ -6,15 +6,17 @@ import io.rowtail.RowtailException;
 import io.rowtail.capture.CaptureOptions;
 import io.rowtail.capture.DatabaseInfo;
 import io.rowtail.capture.Databases;
-import io.rowtail.diff.Row;
-import io.rowtail.format.Value;
+import io.rowtail.capture.StoreNotes;
 import io.rowtail.mapping.Names;
-import io.rowtail.mapping.PlainType;
 import io.rowtail.mapping.TypeChoice;
 import io.rowtail.schema.Column;
 import io.rowtail.schema.Table;
+import io.rowtail.threephase.ThreePhase;
+import io.rowtail.threephase.table.Ledger;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.concurrent.Callable;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -54,10 +56,34 @@ final class DoctorCommand implements Callable<Integer> {
         check(() -> checkDisk(info));
         noteLeftoverLog(info.file());
         checkTables(info);
-        info.tables().forEach(this::describe);
+        TypeReport types = new TypeReport(notes(info));
+        info.tables().forEach(table -> describe(table, types));
+        List<String> suggestions = types.suggestions();
+        if (!suggestions.isEmpty()) {
+            print("");
+            print("Suggested settings. Check them against what your application means, as they rest on a sample:");
+            suggestions.forEach(setting -> print("  " + setting));
+        }
         print("");
         print(healthy ? "Capture will work." : "Capture will not work until the problems above are fixed.");
         return healthy ? 0 : 1;
+    }
+
+    /** By connector. */
+    private Map<String, Map<String, String>> notes(DatabaseInfo info) {
+        Map<String, Map<String, String>> notes = new TreeMap<>();
+        try {
+            notes.putAll(StoreNotes.in(
+                    state != null
+                            ? state
+                            : Databases.defaultStore(database, "NAME").resolveSibling("")));
+            if (info.tables().stream().anyMatch(table -> table.name().equals(Ledger.TABLE))) {
+                notes.putAll(ThreePhase.notes(database));
+            }
+        } catch (RowtailException e) {
+            print("note     The types that connectors have chosen are not shown. " + e.getMessage());
+        }
+        return notes;
     }
 
     private String checkDisk(DatabaseInfo info) {
@@ -103,7 +129,7 @@ final class DoctorCommand implements Callable<Integer> {
         }
     }
 
-    private void describe(Table table) {
+    private void describe(Table table, TypeReport types) {
         if (!table.isReadable()) {
             return;
         }
@@ -116,30 +142,9 @@ final class DoctorCommand implements Callable<Integer> {
         String key = table.key().isEmpty()
                 ? Names.ROWID + " (no primary key: VACUUM may renumber the rows)"
                 : table.key().stream().map(Column::name).collect(joining(", "));
-        print("%s  topic %s  key %s".formatted(table.name(), Names.topic(prefix, table.name()), key));
-        List<Row> sample = Databases.sample(database, table.name(), TypeChoice.SAMPLE_ROWS);
-        int width = table.columns().stream()
-                .mapToInt(column -> column.name().length())
-                .max()
-                .orElse(0);
-        for (Column column : table.columns()) {
-            PlainType type = TypeChoice.choose(table, column, sample);
-            long misfits = sample.stream()
-                    .map(row -> row.get(column.name()))
-                    .filter(value -> !(value instanceof Value.Null) && type.fit(value) == null)
-                    .count();
-            print("  %s%s  %-7s  %s%s%s"
-                    .formatted(
-                            column.name(),
-                            " ".repeat(width - column.name().length()),
-                            type,
-                            column.declaredType().isEmpty() ? "untyped" : column.declaredType(),
-                            TypeChoice.declared(column).isPresent() ? "" : ", typed by its values",
-                            misfits == 0
-                                    ? ""
-                                    : "; %d of %d sampled values will keep their own type"
-                                            .formatted(misfits, sample.size())));
-        }
+        print("%s  topic %s  key %s".formatted(table.name(), Names.topic(prefix, ".", table.name()), key));
+        types.describe(table, Databases.sample(database, table.name(), TypeChoice.SAMPLE_ROWS))
+                .forEach(this::print);
     }
 
     private void print(String line) {

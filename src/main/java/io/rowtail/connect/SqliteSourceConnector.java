@@ -4,6 +4,7 @@ import io.rowtail.RowtailException;
 import io.rowtail.connect.config.ConnectorConfig;
 import io.rowtail.connect.config.Offsets;
 import io.rowtail.connect.config.Settings;
+import io.rowtail.connect.config.UnknownSettings;
 import io.rowtail.connect.config.Validation;
 import io.rowtail.connect.record.Metadata;
 import java.util.HashMap;
@@ -17,9 +18,12 @@ import org.apache.kafka.connect.errors.ConnectException;
 import org.apache.kafka.connect.source.ConnectorTransactionBoundaries;
 import org.apache.kafka.connect.source.ExactlyOnceSupport;
 import org.apache.kafka.connect.source.SourceConnector;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Streams the row changes of live SQLite databases as Debezium-style events. */
 public final class SqliteSourceConnector extends SourceConnector {
+    private static final Logger LOG = LoggerFactory.getLogger(SqliteSourceConnector.class);
 
     private Map<String, String> properties = Map.of();
 
@@ -42,6 +46,10 @@ public final class SqliteSourceConnector extends SourceConnector {
     @Override
     public void start(Map<String, String> given) {
         properties = new Validation(given).orThrow().given();
+        List<String> ignored = UnknownSettings.in(properties);
+        if (!ignored.isEmpty()) {
+            LOG.warn("Rowtail does not have these settings, and ignores them: {}", String.join(", ", ignored));
+        }
     }
 
     @Override

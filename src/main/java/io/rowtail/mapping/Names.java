@@ -30,18 +30,25 @@ public final class Names {
     private Names() {}
 
     /** A table's topic, below a prefix that is legal in a topic's name. */
-    public static String topic(String prefix, String table) {
-        return shorten(prefix + "." + escape(table, NOT_IN_TABLE));
+    public static String topic(String prefix, String delimiter, String table) {
+        return shorten(prefix + delimiter + escape(table, NOT_IN_TABLE));
     }
 
     /** The prefix of one database's own topics. Only its last dot stays, or a.b.db would collide with a_b.db. */
-    public static String databasePrefix(String prefix, String database) {
-        return prefix + "." + escape(database, NOT_IN_DATABASE);
+    public static String databasePrefix(String prefix, String delimiter, String database) {
+        return prefix + delimiter + escape(database, NOT_IN_DATABASE);
     }
 
     /** Whether Kafka refuses to have both topics. */
     public static boolean collide(String topic, String other) {
         return topic.replace('.', '_').equals(other.replace('.', '_'));
+    }
+
+    /** Equal for names that SQLite takes for the same, which ignores the case of ASCII letters only. */
+    public static String foldCase(String name) {
+        StringBuilder folded = new StringBuilder(name.length());
+        name.chars().forEach(c -> folded.append((char) (c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : c)));
+        return folded.toString();
     }
 
     /** A path or any other text as one file name. */

@@ -3,8 +3,8 @@ package io.rowtail.mapping;
 import io.rowtail.format.Value;
 import org.jspecify.annotations.Nullable;
 
-/** The Connect types that a column can get without the user's say. */
-public enum PlainType {
+/** The types that take values as they are stored. */
+public enum PlainType implements ColumnType {
     INT64,
     FLOAT64,
     STRING,
@@ -40,7 +40,7 @@ public enum PlainType {
         return value instanceof Value.Blob blob ? blob.bytes() : ((Value.InvalidText) value).bytes();
     }
 
-    /** A value that is not NULL as this type's Java object, or null if it does not fit. */
+    @Override
     public @Nullable Object fit(Value value) {
         if (value instanceof Value.Int integer) {
             long number = integer.value();

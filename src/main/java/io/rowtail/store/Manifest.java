@@ -80,9 +80,13 @@ record Manifest(
     }
 
     static Manifest read(Disk disk) throws IOException {
-        String store = disk.directory().toString();
+        return read(disk.open(NAME), disk.directory().toString());
+    }
+
+    /** Closes the file. */
+    static Manifest read(SharedFile file, String store) throws IOException {
         Properties properties = new Properties();
-        try (SharedFile file = disk.open(NAME)) {
+        try (file) {
             byte[] text = new byte[(int) Math.min(file.size(), MAX_BYTES)];
             properties.load(new ByteArrayInputStream(text, 0, file.read(0, text, 0, text.length)));
             int format = Integer.parseInt(properties.getProperty("format", "0"));

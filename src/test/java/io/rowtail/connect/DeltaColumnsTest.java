@@ -35,7 +35,7 @@ class DeltaColumnsTest extends ConnectorFixture {
         assertThat(value(record).schema().name()).isEqualTo("app.docs.Delta.Envelope");
         assertThat(value(record).schema().fields())
                 .map(Field::name)
-                .containsExactly("patch", "source", "transaction", "op", "ts_ms");
+                .containsExactly("patch", "source", "transaction", "op", "ts_ms", "ts_us", "ts_ns");
         assertThat(value(record).get("op")).isEqualTo("p");
         assertThat(show(value(record).get("patch")))
                 .matches(
@@ -77,7 +77,7 @@ class DeltaColumnsTest extends ConnectorFixture {
                         .as(change)
                         .isEqualTo(images(expected).replace(", n=null", ""));
             }
-            assertThat(operations).startsWith("p", "p").endsWith("u", "p", "u", "p");
+            assertThat(operations).startsWith("p", "p").endsWith("u", "u", "u", "p");
         }
     }
 

@@ -46,7 +46,7 @@ class EventsTest extends ConnectorFixture {
         assertThat(insert.valueSchema()).isSameAs(records.get(0).valueSchema());
         assertThat(insert.valueSchema().fields())
                 .extracting(Field::name)
-                .containsExactly("before", "after", "source", "transaction", "op", "ts_ms");
+                .containsExactly("before", "after", "source", "transaction", "op", "ts_ms", "ts_us", "ts_ns");
         assertThat(show(source(insert)))
                 .contains("connector='sqlite', name='app'", "db='app.db', table='users'", "catchup=false");
         assertThat(source(insert).getInt64("frame")).isPositive();
@@ -132,7 +132,8 @@ class EventsTest extends ConnectorFixture {
         follow(USERS + "INSERT INTO users (id) VALUES (1)", "snapshot.mode=no_data");
         execute("ALTER TABLE users ADD COLUMN age INT DEFAULT 7");
 
-        assertThat(next(1)).containsExactly("app.users {id=1} u {id=1, plan='free'} > {id=1, plan='free', age=7}");
+        assertThat(next(1))
+                .containsExactly("app.users {id=1} u {id=1, plan='free', age=null} > {id=1, plan='free', age=7}");
     }
 
     @Test
@@ -200,7 +201,7 @@ class EventsTest extends ConnectorFixture {
 
     @Test
     void metricsAndTheLogReportTheWork() {
-        follow("CREATE TABLE t (id INTEGER PRIMARY KEY, n INT); INSERT INTO t VALUES (1, ''), (2, 0)");
+        follow("CREATE TABLE t (id INTEGER PRIMARY KEY, n INT); INSERT INTO t VALUES (1, 'n/a'), (2, 0)");
         execute("INSERT INTO t VALUES (3, 0), (4, 0); UPDATE t SET n = 1 WHERE id = 2");
         driver.take(5);
 

@@ -89,7 +89,7 @@ class MaskingTest extends ConnectorFixture {
         driver.with("column.mask.with.1.chars=t.tax_id");
         assertThatThrownBy(() -> driver.start().take(1)).hasMessageContaining("(t.ssn)");
         driver.with("column.mask.with.1.chars=(t.ssn), t.tax_id").start();
-        assertThat(next(1)).containsExactly("app.t {id=1} u {id=1, ssn='*'} > {id=1, tax_id='*'}");
+        assertThat(next(1)).containsExactly("app.t {id=1} u {id=1, tax_id=null} > {id=1, tax_id='*'}");
     }
 
     @ParameterizedTest

@@ -3,8 +3,10 @@ package io.rowtail.connect;
 import static java.util.stream.Collectors.joining;
 
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
+import org.apache.kafka.connect.data.Field;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.source.SourceRecord;
 
@@ -28,6 +30,23 @@ public final class Records {
 
     static Struct after(SourceRecord record) {
         return value(record).getStruct("after");
+    }
+
+    /** As {@code name=value}. */
+    static List<String> headers(SourceRecord record) {
+        List<String> headers = new ArrayList<>();
+        record.headers().forEach(header -> headers.add(header.key() + "=" + show(header.value())));
+        return headers;
+    }
+
+    /** Each field's logical type, without its package, or else its plain one. */
+    static String types(SourceRecord record) {
+        return record.valueSchema().field("after").schema().fields().stream()
+                .map(Field::schema)
+                .map(schema -> schema.name() == null
+                        ? schema.type().name()
+                        : schema.name().replaceFirst(".*\\.", ""))
+                .collect(joining(" "));
     }
 
     static Struct source(SourceRecord record) {

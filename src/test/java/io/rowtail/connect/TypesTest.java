@@ -12,6 +12,12 @@ import org.junit.jupiter.api.Test;
 
 /** Tables as their frameworks declare and fill them. Every record also goes through JSON and Avro. */
 class TypesTest extends ConnectorFixture {
+    private static final String RAILS = """
+            CREATE TABLE "posts" ("id" integer PRIMARY KEY AUTOINCREMENT NOT NULL, "draft" boolean DEFAULT 't',
+              "price" decimal(8,2), "meta" json, "created_at" datetime(6) NOT NULL, "opens" time, "day" date);
+            INSERT INTO posts VALUES (1, 't', 5, '{"a":1}', '2024-03-01 10:15:00.5', '2000-01-01 00:01:00', '1970-01-02'),
+              (2, NULL, 5.5, NULL, '2024-03-01', NULL, NULL)""";
+
     @Test
     void django() {
         follow("""
@@ -21,20 +27,69 @@ class TypesTest extends ConnectorFixture {
         execute("INSERT INTO shop_order VALUES (2, 0, '19.99', '2024-03-02 00:00:00', 0)");
 
         assertRowsWithoutMisfits(
-                "{id=1, paid=true, total=10.0, created='2024-03-01 10:15:00.123456', count=3}",
-                "{id=2, paid=false, total=19.99, created='2024-03-02 00:00:00', count=0}");
+                "INT64 BOOLEAN FLOAT64 MicroTimestamp INT64",
+                "{id=1, paid=true, total=10.0, created=1709288100123456, count=3}",
+                "{id=2, paid=false, total=19.99, created=1709337600000000, count=0}");
     }
 
     @Test
     void rails() {
-        follow("""
-                CREATE TABLE "posts" ("id" integer PRIMARY KEY AUTOINCREMENT NOT NULL, "draft" boolean DEFAULT 't',
-                  "price" decimal(8,2), "meta" json, "created_at" datetime(6) NOT NULL);
-                INSERT INTO posts VALUES (1, 't', 5, '{"a":1}', '2024-03-01 10:15:00.5'), (2, NULL, 5.5, NULL, '2024-03-01')""");
+        follow(RAILS);
 
         assertRowsWithoutMisfits(
-                "{id=1, draft='t', price=5.0, meta='{\"a\":1}', created_at='2024-03-01 10:15:00.5'}",
-                "{id=2, draft=null, price=5.5, meta=null, created_at='2024-03-01'}");
+                "INT64 BOOLEAN Decimal Json MicroTimestamp MicroTime Date",
+                "{id=1, draft=true, price=5.00, meta='{\"a\":1}', created_at=1709288100500000, opens=60000000, day=1}",
+                "{id=2, draft=null, price=5.50, meta=null, created_at=1709251200000000, opens=null, day=null}");
+    }
+
+    @Test
+    void storedMappingLeavesValuesAsTheyAreAndItsChoicesStay() {
+        follow(RAILS, "type.mapping=stored");
+        String types = "INT64 STRING FLOAT64 STRING STRING STRING STRING";
+        assertRowsWithoutMisfits(
+                types,
+                "{id=1, draft='t', price=5.0, meta='{\"a\":1}', created_at='2024-03-01 10:15:00.5', opens='2000-01-01 00:01:00', day='1970-01-02'}",
+                "{id=2, draft=null, price=5.5, meta=null, created_at='2024-03-01', opens=null, day=null}");
+
+        driver.with("type.mapping=declared").start();
+
+        assertThat(Records.types(driver.take(1).get(0))).isEqualTo(types);
+    }
+
+    @Test
+    void sequelizeAndGo() {
+        follow("""
+                CREATE TABLE t (id UUID PRIMARY KEY, a DATETIME, b timestamp with time zone, code STRING);
+                INSERT INTO t VALUES ('0190A1B2-C3D4-7E5F-8A9B-0C1D2E3F4A5B', '2024-03-01 10:20:30.123 +00:00',
+                  '2024-03-01 11:20:30.123456789 +0100 CET m=+0.25', '101')""");
+
+        assertRowsWithoutMisfits(
+                "Uuid ZonedTimestamp ZonedTimestamp STRING",
+                "{id='0190a1b2-c3d4-7e5f-8a9b-0c1d2e3f4a5b', a='2024-03-01T10:20:30.123Z', b='2024-03-01T11:20:30.123456789+01:00', code='101'}");
+    }
+
+    @Test
+    void declarationThatTheValuesContradictGivesWayToThem() {
+        follow("""
+                CREATE TABLE t (k DATETIME PRIMARY KEY, seconds TIMESTAMP, nanos DATETIME, mixed DATETIME, day DATE,
+                  big DECIMAL(3,1), doc JSON, ref UUID, flag BOOL, anything);
+                INSERT INTO t VALUES
+                  ('2024-03-01 10:00:00.0000001', 730944000, 1709288430123456789, 5, 20240301, 1234, 'a', zeroblob(16), 2, 1),
+                  ('2024-03-01 10:00:00.0000002', NULL, NULL, '2024-03-01', NULL, NULL, NULL, NULL, NULL, 'x')""");
+
+        assertThat(driver.take(2))
+                .map(Records::types)
+                .containsOnly("STRING FLOAT64 INT64 STRING INT64 FLOAT64 STRING BYTES INT64 STRING");
+        assertThat(driver.metric("streaming", "NumberOfMisfitValues")).isEqualTo(0L);
+    }
+
+    @Test
+    void columnTypesGoByNameAndThenByDeclaredType() {
+        follow(
+                "CREATE TABLE t (a datetime(6), b DATETIME, c unsigned big int); INSERT INTO t VALUES (1, 2, 3)",
+                "column.types=DateTime:timestamp(seconds); unsigned big int, (GUID):int32; (?:t).b:string");
+
+        assertRowsWithoutMisfits("Timestamp STRING INT32 INT64", "{a=1000, b='2', c=3, _rowid_=1}");
     }
 
     @Test
@@ -43,11 +98,12 @@ class TypesTest extends ConnectorFixture {
                 CREATE TABLE "User" ("id" TEXT NOT NULL PRIMARY KEY, "admin" BOOLEAN NOT NULL DEFAULT false,
                   "views" BIGINT, "createdAt" DATETIME NOT NULL DEFAULT CURRENT_TIMESTAMP, "deletedAt" DATETIME);
                 INSERT INTO User VALUES ('ck1', false, 9007199254740993, 1709288100123, NULL)""");
-        execute("UPDATE User SET deletedAt = 1709288200000");
+        execute("UPDATE User SET deletedAt = '2024-03-01 10:16:40'");
 
         assertRowsWithoutMisfits(
-                "{id='ck1', admin=false, views=9007199254740993, createdAt=1709288100123, deletedAt=null}",
-                "{id='ck1', admin=false, views=9007199254740993, createdAt=1709288100123, deletedAt=1709288200000}");
+                "STRING BOOLEAN INT64 MicroTimestamp MicroTimestamp",
+                "{id='ck1', admin=false, views=9007199254740993, createdAt=1709288100123000, deletedAt=null}",
+                "{id='ck1', admin=false, views=9007199254740993, createdAt=1709288100123000, deletedAt=1709288200000000}");
     }
 
     @Test
@@ -57,36 +113,9 @@ class TypesTest extends ConnectorFixture {
                   anything, place POINT, PRIMARY KEY(`uid`));
                 INSERT INTO note VALUES (1, 1, 2, x'00ff', 7, '(1 2)')""");
 
-        assertRowsWithoutMisfits("{uid=1, done=1, score=2.0, icon=x00ff, anything=7, place='(1 2)'}");
-    }
-
-    @Test
-    void misfitsOfACsvImportKeepTheirOwnTypeForOneRecord() {
-        follow("""
-                CREATE TABLE csv (id INTEGER PRIMARY KEY, age INTEGER, weight REAL, name TEXT);
-                INSERT INTO csv VALUES (1, '', 9e999, CAST(x'ff' AS TEXT)), (2, 4.5, 'n/a', x'01'), (3, 40, 1.5, 'ok')""");
-        List<SourceRecord> records = assertRoundTrips(driver.take(3));
-
-        assertThat(Records.rows(records))
-                .containsExactly(
-                        "{id=1, age='', weight='Infinity', name=xff}",
-                        "{id=2, age=4.5, weight='n/a', name=x01}",
-                        "{id=3, age=40, weight=1.5, name='ok'}");
-        assertThat(after(records.get(2)).schema().field("age").schema()).isEqualTo(Schema.OPTIONAL_INT64_SCHEMA);
-        assertThat(driver.metric("streaming", "NumberOfMisfitValues")).isEqualTo(6L);
-    }
-
-    @Test
-    void imagesOfOneUpdateCanDifferInType() {
-        follow(
-                "CREATE TABLE t (k INT PRIMARY KEY, n INT); INSERT INTO t VALUES ('x', '')",
-                "snapshot.mode=no_data",
-                "provide.transaction.metadata=true",
-                "include.schema.changes=true");
-        execute("UPDATE t SET n = 5; ALTER TABLE t ADD COLUMN more");
-
-        assertThat(summaries(assertRoundTrips(driver.take(4))))
-                .containsExactly("BEGIN", "app.t {k='x'} u {k='x', n=''} > {k='x', n=5}", "END", "app");
+        assertRowsWithoutMisfits(
+                "INT64 INT64 FLOAT64 BYTES INT64 STRING",
+                "{uid=1, done=1, score=2.0, icon=x00ff, anything=7, place='(1 2)'}");
     }
 
     @Test
@@ -98,20 +127,21 @@ class TypesTest extends ConnectorFixture {
         driver.start();
         execute("INSERT INTO t VALUES (2, NULL)");
 
-        assertThat(after(driver.take(1).get(0)).schema().field("at").schema()).isEqualTo(Schema.OPTIONAL_INT64_SCHEMA);
+        assertThat(after(driver.take(1).get(0)).schema().field("at").schema())
+                .isEqualTo(Schema.OPTIONAL_FLOAT64_SCHEMA);
     }
 
     @Test
     void mappedColumnsGetLogicalTypesAndWhatCannotConvertIsAMisfit() {
         follow("""
                 CREATE TABLE t (id INTEGER PRIMARY KEY, total DECIMAL, day DATE, at DATETIME, doc JSON);
-                INSERT INTO t VALUES (1, 19.9, '1970-01-11', 2, '[1]'), (2, 0.125, 'soon', 1.5, '{')""", "column.types=t.total: Decimal(10, 2); t.day:date; .*\\.at:timestamp(seconds); main.t.doc:json");
+                INSERT INTO t VALUES (1, 19.9, '1970-01-11', 2, '[1]'), (2, 1e9, 'soon', 1e30, '{')""", "column.types=t.total: Decimal(10, 2); t.day:date; .*\\.at:timestamp(seconds); main.t.doc:json");
         List<SourceRecord> records = assertRoundTrips(driver.take(2));
 
         assertThat(Records.rows(records))
                 .containsExactly(
                         "{id=1, total=19.90, day=10, at=2000, doc='[1]'}",
-                        "{id=2, total=0.125, day='soon', at=1.5, doc='{'}");
+                        "{id=2, total='1000000000', day='soon', at='1.0E30', doc='{'}");
         assertThat(after(records.get(0)).schema().fields())
                 .extracting(field -> field.schema().name())
                 .containsExactly(
@@ -138,8 +168,10 @@ class TypesTest extends ConnectorFixture {
                         "my-app._u8ba2_u5355 {_rowid_=1} r {a=1, _rowid_=1}");
     }
 
-    private void assertRowsWithoutMisfits(String... rows) {
-        assertThat(Records.rows(assertRoundTrips(driver.take(rows.length)))).containsExactly(rows);
+    private void assertRowsWithoutMisfits(String types, String... rows) {
+        List<SourceRecord> records = assertRoundTrips(driver.take(rows.length));
+        assertThat(Records.rows(records)).containsExactly(rows);
+        assertThat(records).map(Records::types).containsOnly(types);
         assertThat(driver.metric("streaming", "NumberOfMisfitValues")).isEqualTo(0L);
     }
 }

@@ -16,6 +16,8 @@ import java.util.UUID;
 import org.apache.kafka.common.config.ConfigValue;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class ValidationTest extends ConnectorFixture {
     private static final String USERS =
@@ -88,6 +90,11 @@ class ValidationTest extends ConnectorFixture {
                 "columns.exclude.list",
                 "column_exclude_list",
                 "field.exclude.list",
+                "exclude.columns",
+                "post.processors",
+                "snapshot_mode",
+                "skip.operations",
+                "message.key.column",
                 "snapshot.select.statement.overrides",
                 "snapshot.include.collection.list");
         for (String key : refused) {
@@ -99,6 +106,25 @@ class ValidationTest extends ConnectorFixture {
                 .containsOnlyKeys("database.exclude.list");
         assertThat(errors("table.ignore.builtin=true", "schema.include.list=public", "database.include.list=app"))
                 .isEmpty();
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            snapshot.mode=schema_only                                | use no_data
+            snapshot.mode=Never                                      | use no_data
+            database.path=jdbc:sqlite:/data/app.db                   | the prefix 'jdbc:sqlite:'
+            database.path=file:app.db?mode=ro                        | the prefix 'file:'
+            column.types=users.id:decimal(10,2), users.name:string   | comma after 'decimal(10,2)'. Separate the entries with a semicolon
+            column.types=users.id:timestamp(hours)                   | The units are seconds
+            column.types=name:string                                 | no table.column or declared type 'name'
+            topic.delimiter=/                                        | ASCII letters
+            """)
+    void messageNamesTheCause(String setting, String message) {
+        app.create(database, USERS);
+
+        assertThat(errors(setting).toString())
+                .startsWith("{" + setting.split("=", 2)[0] + "=")
+                .contains(message);
     }
 
     @Test

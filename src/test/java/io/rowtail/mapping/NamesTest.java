@@ -11,7 +11,7 @@ import org.junit.jupiter.api.Test;
 class NamesTest {
     @Test
     void ordinaryNamesAreUnchanged() {
-        assertThat(Names.topic("shop.eu", "order_user-2")).isEqualTo("shop.eu.order_user-2");
+        assertThat(Names.topic("shop.eu", ".", "order_user-2")).isEqualTo("shop.eu.order_user-2");
         assertThat(Names.flatten("tenant_1.db")).isEqualTo("tenant_1.db");
         assertThat(Names.avro("first_name")).isEqualTo("first_name");
     }
@@ -31,7 +31,7 @@ class NamesTest {
         assertDistinctAndLike(
                 "p_[\\w-]{1,247}",
                 names.stream()
-                        .map(name -> Names.topic("p", name).replace('.', '_'))
+                        .map(name -> Names.topic("p", ".", name).replace('.', '_'))
                         .toList());
         assertDistinctAndLike(
                 "[\\w-][\\w.-]{0,248}", names.stream().map(Names::flatten).toList());

@@ -8,9 +8,10 @@ import io.rowtail.diff.Change;
 import io.rowtail.diff.RowChange;
 import io.rowtail.diff.RowChange.Operation;
 import io.rowtail.mapping.Names;
+import io.rowtail.mapping.TypeChoice;
 import io.rowtail.schema.Table;
 import io.rowtail.selection.NamePatterns;
-import io.rowtail.selection.Rule;
+import io.rowtail.selection.Selection;
 import java.nio.file.Path;
 import java.util.EnumSet;
 import java.util.HashMap;
@@ -104,8 +105,9 @@ public final class ConnectorConfig extends AbstractConfig {
         String namespace = getString(Settings.NAMESPACE);
         String name = namespace.isEmpty() ? path : namespace + "/" + path;
         boolean tagged = isFleet() || !namespace.isEmpty();
-        String prefix =
-                getBoolean(Settings.TOPIC_PER_DATABASE) ? Names.databasePrefix(topicPrefix(), name) : topicPrefix();
+        String prefix = getBoolean(Settings.TOPIC_PER_DATABASE)
+                ? Names.databasePrefix(topicPrefix(), delimiter(), name)
+                : topicPrefix();
         return new NamedDatabase(name, file, tagged, prefix, Offsets.partition(topicPrefix(), tagged ? name : null));
     }
 
@@ -134,11 +136,11 @@ public final class ConnectorConfig extends AbstractConfig {
     }
 
     public SnapshotMode snapshotMode() {
-        return SnapshotMode.valueOf(getString(Settings.SNAPSHOT_MODE).toUpperCase(Locale.ROOT));
+        return choice(Settings.SNAPSHOT_MODE, SnapshotMode.class);
     }
 
     public NameAdjustment adjustment(String setting) {
-        return NameAdjustment.valueOf(getString(setting).toUpperCase(Locale.ROOT));
+        return choice(setting, NameAdjustment.class);
     }
 
     public NamePatterns patterns(String setting) {
@@ -146,10 +148,14 @@ public final class ConnectorConfig extends AbstractConfig {
     }
 
     /** Which changes to send. It is not asked about the rows of a snapshot. */
-    public Predicate<Change> changeFilter() {
+    public Predicate<Change> changeFilter(Selection selection) {
         Set<Operation> skipped = parseOperations(getString(Settings.SKIPPED_OPERATIONS));
         boolean schemaChanges = getBoolean(Settings.SCHEMA_CHANGES);
-        return change -> change instanceof RowChange row ? !skipped.contains(row.operation()) : schemaChanges;
+        Predicate<RowChange> unchanged =
+                getBoolean(Settings.SKIP_UNCHANGED) ? new UnchangedUpdates(selection) : row -> false;
+        return change -> change instanceof RowChange row
+                ? !skipped.contains(row.operation()) && !unchanged.test(row)
+                : schemaChanges;
     }
 
     public Optional<String> snapshotRequest() {
@@ -161,16 +167,26 @@ public final class ConnectorConfig extends AbstractConfig {
         return table -> tables.isEmpty() || tables.matches(table.name());
     }
 
-    public List<Rule<FieldType>> columnTypes() {
-        return NamedTypes.parseRules(getString(Settings.COLUMN_TYPES));
+    public TypeSettings types() {
+        return new TypeSettings(
+                choice(Settings.TYPE_MAPPING, TypeChoice.class),
+                TypeRules.parse(getString(Settings.COLUMN_TYPES)),
+                choice(Settings.DECIMAL_MODE, TypeSettings.DecimalMode.class),
+                choice(Settings.BINARY_MODE, TypeSettings.BinaryMode.class),
+                choice(Settings.TIME_MODE, TypeSettings.TimeMode.class),
+                choice(Settings.MISFIT_MODE, TypeSettings.MisfitMode.class));
     }
 
-    public String topic(String prefix, Table table) {
-        String topic = Names.topic(prefix, table.name());
+    public String schemaName(String prefix, String table) {
+        return adjustment(Settings.SCHEMA_ADJUSTMENT).schemaName(prefix, delimiter(), table);
+    }
+
+    public String topic(String prefix, String table) {
+        String topic = Names.topic(prefix, delimiter(), table);
         if (transactionTopic().filter(other -> Names.collide(topic, other)).isPresent()) {
             throw new RowtailException(
                     "Table %s would share the topic %s with BEGIN and END records. Set %s to another name."
-                            .formatted(table.name(), topic, Settings.TRANSACTION_TOPIC));
+                            .formatted(table, topic, Settings.TRANSACTION_TOPIC));
         }
         return topic;
     }
@@ -178,8 +194,12 @@ public final class ConnectorConfig extends AbstractConfig {
     /** Empty without transaction metadata. */
     public Optional<String> transactionTopic() {
         return getBoolean(Settings.TRANSACTION_METADATA)
-                ? Optional.of(topicPrefix() + "." + getString(Settings.TRANSACTION_TOPIC))
+                ? Optional.of(topicPrefix() + delimiter() + getString(Settings.TRANSACTION_TOPIC))
                 : Optional.empty();
+    }
+
+    public String heartbeatTopic() {
+        return getString(Settings.HEARTBEAT_PREFIX) + delimiter() + topicPrefix();
     }
 
     public int recordMaxBytes() {
@@ -191,5 +211,13 @@ public final class ConnectorConfig extends AbstractConfig {
     public long transactionMaxBytes() {
         return requireNonNullElse(
                 getLong(Settings.TRANSACTION_MAX_BYTES), Runtime.getRuntime().maxMemory() / 4);
+    }
+
+    private String delimiter() {
+        return getString(Settings.TOPIC_DELIMITER);
+    }
+
+    private <E extends Enum<E>> E choice(String setting, Class<E> choices) {
+        return Enum.valueOf(choices, getString(setting).toUpperCase(Locale.ROOT).replace('-', '_'));
     }
 }

@@ -19,9 +19,9 @@ public enum NameAdjustment {
     private static final Pattern DOT = Pattern.compile("\\.");
 
     /** What precedes {@code .Key}, {@code .Value} and {@code .Envelope} in the schemas of a table. */
-    public String schemaName(String prefix, String table) {
+    String schemaName(String prefix, String delimiter, String table) {
         if (this == NONE) {
-            return Names.topic(prefix, table);
+            return Names.topic(prefix, delimiter, table);
         }
         String namespace = DOT.splitAsStream(prefix).map(this::adjust).collect(joining("."));
         return namespace + "." + (this == AVRO ? Names.avro(table) : Names.avroUnicode(table));

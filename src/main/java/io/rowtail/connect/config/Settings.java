@@ -11,12 +11,16 @@ import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
 
 import io.rowtail.RowtailException;
 import io.rowtail.capture.CaptureOptions;
+import io.rowtail.mapping.ColumnType;
+import io.rowtail.mapping.TypeChoice;
 import io.rowtail.selection.NamePatterns;
 import io.rowtail.selection.Selection;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Locale;
 import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigDef.Validator;
 import org.apache.kafka.common.config.ConfigException;
@@ -38,16 +42,23 @@ public final class Settings {
     static final String TRANSACTION_METADATA = "provide.transaction.metadata";
     static final String TRANSACTION_TOPIC = "topic.transaction";
     public static final String HEARTBEAT_INTERVAL = "heartbeat.interval.ms";
-    public static final String HEARTBEAT_PREFIX = "topic.heartbeat.prefix";
+    static final String HEARTBEAT_PREFIX = "topic.heartbeat.prefix";
     static final String SCHEMA_CHANGES = "include.schema.changes";
+    static final String TOPIC_DELIMITER = "topic.delimiter";
+    static final String TYPE_MAPPING = "type.mapping";
     static final String COLUMN_TYPES = "column.types";
+    static final String MISFIT_MODE = "misfit.handling.mode";
+    static final String DECIMAL_MODE = "decimal.handling.mode";
+    static final String BINARY_MODE = "binary.handling.mode";
+    static final String TIME_MODE = "time.precision.mode";
+    static final String SKIP_UNCHANGED = "skip.messages.without.change";
     public static final String DELTA_COLUMNS = "delta.columns";
     static final String SKIPPED_OPERATIONS = "skipped.operations";
     static final String SNAPSHOT_MODE = "snapshot.mode";
     static final String SNAPSHOT_REQUEST_ID = "snapshot.request.id";
     static final String SNAPSHOT_REQUEST_TABLES = "snapshot.request.tables";
     public static final String TOMBSTONES = "tombstones.on.delete";
-    public static final String SCHEMA_ADJUSTMENT = "schema.name.adjustment.mode";
+    static final String SCHEMA_ADJUSTMENT = "schema.name.adjustment.mode";
     public static final String FIELD_ADJUSTMENT = "field.name.adjustment.mode";
     public static final String MAX_BATCH_SIZE = "max.batch.size";
     static final String RECORD_MAX_BYTES = "record.max.bytes";
@@ -57,9 +68,11 @@ public final class Settings {
 
     private static final Validator PATTERNS = parsedBy(NamePatterns::parse);
     private static final Validator PATH = parsedBy(text -> {
+        checkNotUrl(text);
         Path unused = Path.of(text);
     });
     private static final Validator GLOB = parsedBy(text -> {
+        checkNotUrl(text);
         if (!text.isEmpty()) {
             DatabaseGlob.parse(text);
         }
@@ -69,6 +82,12 @@ public final class Settings {
             throw new RowtailException("Use 1 to 100 ASCII letters, digits, '.', '_' and '-', and no '.' first.");
         }
     });
+    private static final Validator DELIMITER = parsedBy(text -> {
+        if (!text.matches("[A-Za-z0-9._-]{1,20}")) {
+            throw new RowtailException("Use 1 to 20 ASCII letters, digits, '.', '_' and '-'.");
+        }
+    });
+    private static final Pattern URL = Pattern.compile("(?i)(jdbc:sqlite:|sqlite3?:|file:)+");
 
     private final ConfigDef definition = new ConfigDef();
     private String group = "";
@@ -79,6 +98,7 @@ public final class Settings {
         Settings settings = new Settings();
         settings.databases();
         settings.selection();
+        settings.types();
         settings.snapshots();
         settings.records();
         settings.limits();
@@ -137,9 +157,6 @@ public final class Settings {
                 PATTERNS,
                 MEDIUM,
                 "Patterns for the columns to leave out, as `table.column`.");
-        add(COLUMN_TYPES, STRING, "", parsedBy(NamedTypes::parseRules), MEDIUM, """
-                Types for chosen columns, such as `orders.total:decimal(10,2);.*\\.created_at:micro_timestamp`. The \
-                types are %s.""".formatted(NamedTypes.CHOICES));
         add(DELTA_COLUMNS, STRING, "", PATTERNS, LOW, """
                 Patterns for the text and blob columns whose updates are sent as deltas, as `table.column`. Only \
                 consumers that expand deltas can then read those tables' topics.""");
@@ -148,11 +165,40 @@ public final class Settings {
         add(SKIPPED_OPERATIONS, STRING, "t", parsedBy(ConnectorConfig::parseOperations), LOW, """
                 Operations to leave out of the stream: any of `c`, `u`, `d` and `t`, or `none`. Snapshots are not \
                 affected, and there are no `t` events: `DELETE FROM t` yields deletes.""");
+        add(SKIP_UNCHANGED, BOOLEAN, false, null, LOW, """
+                Leaves out an update if all that it changes is excluded or masked away.""");
+    }
+
+    private void types() {
+        group = "Types";
+        add(TYPE_MAPPING, STRING, "declared", oneOf(TypeChoice.values()), MEDIUM, """
+                `declared` gives a column the type that it is declared as, such as a timestamp or a decimal, if its \
+                values agree. `stored` sends values as SQLite stores them. A type that has been chosen stays.""");
+        add(COLUMN_TYPES, STRING, "", parsedBy(TypeRules::parse), MEDIUM, """
+                Types for columns, by name or by declared type, such as \
+                `orders.total:decimal(10,2);DATETIME:timestamp(seconds)`. The types are %s.""".formatted(ColumnType.CHOICES));
+        add(MISFIT_MODE, STRING, "keep", oneOf(TypeSettings.MisfitMode.values()), MEDIUM, """
+                For a value that does not fit its column's type: `keep` sends it as text or bytes, in a record with \
+                another schema. `null` sends null and puts the value in a header; it also leaves out values that are \
+                too large for a record. `fail` stops the database's stream.""");
+        add(DECIMAL_MODE, STRING, "precise", oneOf(TypeSettings.DecimalMode.values()), LOW, """
+                Sends decimals as Connect's `Decimal` (`precise`), as `double` or as `string`.""");
+        add(
+                BINARY_MODE,
+                STRING,
+                "bytes",
+                ConfigDef.CaseInsensitiveValidString.in("bytes", "base64", "base64-url-safe", "hex"),
+                LOW,
+                "Sends blobs as `bytes`, or as text in `base64`, `base64-url-safe` or `hex`.");
+        add(TIME_MODE, STRING, "adaptive", oneOf(TypeSettings.TimeMode.values()), LOW, """
+                `adaptive` and `adaptive_time_microseconds` keep the precision of each column's type. `microseconds` \
+                and `nanoseconds` give all times that one. `connect` uses Connect's own types, which hold \
+                milliseconds, and `isostring` text in UTC. Zoned timestamps are always text.""");
     }
 
     private void snapshots() {
         group = "Snapshots";
-        add(SNAPSHOT_MODE, STRING, "initial", oneOf(SnapshotMode.values()), HIGH, """
+        add(SNAPSHOT_MODE, STRING, "initial", Settings::checkSnapshotMode, HIGH, """
                 `initial` sends the existing rows once, then streams. `no_data` only streams. `initial_only` sends \
                 the rows, then closes the database. `always` sends them at every start, after what has changed \
                 since the last stop. `when_needed` is `initial`, but starts afresh where a lost \
@@ -167,6 +213,13 @@ public final class Settings {
         add(TOPIC_PREFIX, STRING, NO_DEFAULT_VALUE, TOPIC, HIGH, """
                 A table's topic is `<prefix>.<table>`. Offsets are kept under the prefix, so a new one starts \
                 afresh.""");
+        add(
+                TOPIC_DELIMITER,
+                STRING,
+                ".",
+                DELIMITER,
+                LOW,
+                "Takes the place of the dots between the parts of a topic's name.");
         add(TOPIC_PER_DATABASE, BOOLEAN, false, null, LOW, "Makes a table's topic `<prefix>.<database>.<table>`.");
         add(TOMBSTONES, BOOLEAN, true, null, MEDIUM, "Follows each delete with a tombstone.");
         add(SCHEMA_CHANGES, BOOLEAN, true, null, MEDIUM, "Sends changes of table definitions to the topic `<prefix>`.");
@@ -219,6 +272,21 @@ public final class Settings {
                 order,
                 ConfigDef.Width.NONE,
                 name);
+    }
+
+    private static void checkNotUrl(String path) {
+        Matcher prefix = URL.matcher(path);
+        if (prefix.lookingAt()) {
+            throw new RowtailException("This takes a path, not a URL. Remove the prefix '%s', and any ?parameters."
+                    .formatted(prefix.group()));
+        }
+    }
+
+    private static void checkSnapshotMode(String name, @Nullable Object value) {
+        if (value instanceof String mode && mode.matches("(?i)schema_only|never")) {
+            throw new ConfigException(name, value, "To stream changes without the existing rows, use no_data.");
+        }
+        oneOf(SnapshotMode.values()).ensureValid(name, value);
     }
 
     private static Validator parsedBy(Consumer<String> parser) {

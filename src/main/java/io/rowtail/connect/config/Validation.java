@@ -14,8 +14,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.regex.Pattern;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.config.ConfigValue;
 
@@ -23,13 +21,6 @@ import org.apache.kafka.common.config.ConfigValue;
 public final class Validation {
     /** How many databases of a fleet are searched for the names that the settings mention. */
     private static final int FLEET_SAMPLE = 50;
-
-    /** Debezium's other filters, their former names, and misspellings of ours: ignoring one would send too much. */
-    private static final Pattern FILTER = Pattern.compile("(?!table\\.ignore\\.builtin|column\\.propagate\\.)"
-            + "((col|tab|field)[a-z]*[._ -]|snapshot\\.(select|include)\\.).*");
-
-    private static final Pattern DATABASE_FILTER =
-            Pattern.compile("database\\.(include\\.|exclude\\.|white|black)list");
 
     private static final String COLUMN = "table.column";
 
@@ -46,15 +37,14 @@ public final class Validation {
             }
             values.put(value.name(), value);
         }
-        Set<String> defined = Set.copyOf(values.keySet());
         given.forEach((key, text) -> {
             if (Mask.isSetting(key)) {
                 check(key, () -> Mask.parse(key));
                 check(key, () -> NamePatterns.parse(text));
-            } else if (!defined.contains(key)) {
-                checkUndefined(key, defined);
             }
         });
+        UnknownSettings.in(given)
+                .forEach(key -> UnknownSettings.refusal(key, given).ifPresent(why -> report(key, why)));
         if (!given.containsKey(Settings.DATABASE_PATH) && !given.containsKey(Settings.DATABASE_GLOB)) {
             report(Settings.DATABASE_PATH, "Set database.path, or database.glob for several databases.");
         }
@@ -119,20 +109,6 @@ public final class Validation {
         return this;
     }
 
-    private void checkUndefined(String key, Set<String> defined) {
-        String name = Settings.spelling(key);
-        if (defined.contains(name)) {
-            report(key, "%s is given twice. Keep one.".formatted(name));
-        } else if (FILTER.matcher(name).matches()) {
-            report(
-                    key,
-                    "Rowtail has no such setting, and would send what it is meant to hold back. Remove it, and use "
-                            + "table.include.list, table.exclude.list, column.include.list or column.exclude.list.");
-        } else if (DATABASE_FILTER.matcher(name).matches() && given.containsKey(Settings.DATABASE_GLOB)) {
-            report(key, "Rowtail has no such setting. Remove it, and choose the databases with database.glob.");
-        }
-    }
-
     private static void inspectFleet(ConnectorConfig config, List<Table> tables) {
         config.glob().orElseThrow().scan(config).stream()
                 .filter(NamedDatabase::hasReadableName)
@@ -170,10 +146,21 @@ public final class Validation {
                     Selection.parseKeys(text)
                             .forEach(rule ->
                                     reportUnknown(key, kind, rule.names().unknown(tableNames)));
-                case Settings.COLUMN_TYPES ->
-                    NamedTypes.parseRules(text)
+                case Settings.COLUMN_TYPES -> {
+                    TypeRules rules = TypeRules.parse(text);
+                    List<String> declared = tables.stream()
+                            .flatMap(table -> table.columns().stream())
+                            .map(TypeRules::declaration)
+                            .toList();
+                    rules.byName()
                             .forEach(rule ->
                                     reportUnknown(key, COLUMN, rule.names().unknown(columnNames)));
+                    rules.byDeclaration()
+                            .forEach(rule -> reportUnknown(
+                                    key,
+                                    "table.column or declared type",
+                                    rule.names().unknown(declared)));
+                }
                 default -> {}
             }
         });
@@ -186,7 +173,7 @@ public final class Validation {
             if (selection.captures(table)) {
                 check(keyCulprit(config, selection, table), () -> selection.key(table));
                 if (!config.getBoolean(Settings.TOPIC_PER_DATABASE)) {
-                    check(Settings.TRANSACTION_TOPIC, () -> config.topic(config.topicPrefix(), table));
+                    check(Settings.TRANSACTION_TOPIC, () -> config.topic(config.topicPrefix(), table.name()));
                 }
             }
         }

@@ -4,6 +4,7 @@ import io.rowtail.connect.config.NamedDatabase;
 import io.rowtail.connect.config.Offsets;
 import io.rowtail.store.Position;
 import org.apache.kafka.connect.data.Struct;
+import org.apache.kafka.connect.header.Headers;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.jspecify.annotations.Nullable;
 
@@ -18,16 +19,25 @@ public final class ChangeRecord extends SourceRecord {
     public final long bytes;
 
     /** @param position where to resume once this record is safe */
-    ChangeRecord(NamedDatabase database, Position position, String topic, Struct key, @Nullable Struct value) {
+    ChangeRecord(
+            NamedDatabase database,
+            Position position,
+            String topic,
+            Struct key,
+            @Nullable Struct value,
+            @Nullable Headers headers) {
         super(
                 database.partition(),
                 Offsets.of(position),
                 topic,
+                null,
                 key.schema(),
                 key,
                 value == null ? null : value.schema(),
-                value);
-        bytes = OBJECT_BYTES + RecordSize.rough(key) + RecordSize.rough(value);
+                value,
+                null,
+                headers);
+        bytes = OBJECT_BYTES + RecordSize.sum(this, RecordSize::rough);
     }
 
     @Override

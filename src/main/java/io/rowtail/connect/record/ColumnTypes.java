@@ -1,15 +1,14 @@
 package io.rowtail.connect.record;
 
-import io.rowtail.Sql;
 import io.rowtail.capture.ChangeStream;
-import io.rowtail.connect.config.FieldType;
+import io.rowtail.connect.config.TypeSettings;
 import io.rowtail.diff.Row;
+import io.rowtail.mapping.ColumnType;
 import io.rowtail.mapping.PlainType;
 import io.rowtail.mapping.TypeChoice;
 import io.rowtail.schema.Column;
 import io.rowtail.schema.Table;
 import io.rowtail.selection.Mask;
-import io.rowtail.selection.Rule;
 import io.rowtail.selection.Selection;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -21,36 +20,38 @@ import java.util.Optional;
 /** Gives each column its type. A choice made from values is noted in the store, so that it outlives those values. */
 final class ColumnTypes {
     private final Selection selection;
-    private final List<Rule<FieldType>> named;
+    private final TypeSettings settings;
 
-    ColumnTypes(Selection selection, List<Rule<FieldType>> named) {
+    ColumnTypes(Selection selection, TypeSettings settings) {
         this.selection = selection;
-        this.named = named;
+        this.settings = settings;
     }
 
     /** The types of the columns that are sent of this row's table, in declared order. */
-    Map<Column, FieldType> of(Row row, ChangeStream stream) {
+    Map<Column, ColumnType> of(Row row, ChangeStream stream) {
         Table table = row.table();
+        List<Column> key = selection.key(table);
         Map<String, String> notes = stream.notes();
         Map<String, String> newNotes = new HashMap<>();
         List<Row> sample = new ArrayList<>();
-        Map<Column, FieldType> types = new LinkedHashMap<>();
+        Map<Column, ColumnType> types = new LinkedHashMap<>();
         for (Column column : table.columns()) {
             if (selection.sends(table, column)) {
                 types.put(column, settled(table, column).orElseGet(() -> {
-                    String key = "type %s.%s %s"
-                            .formatted(Sql.quote(table.name()), Sql.quote(column.name()), column.declaredType());
-                    if (notes.containsKey(key)) {
-                        return FieldType.of(PlainType.valueOf(notes.get(key)));
+                    String noteKey = TypeChoice.noteKey(table.name(), column);
+                    if (notes.containsKey(noteKey)) {
+                        return TypeChoice.fromNote(notes.get(noteKey));
                     }
                     if (sample.isEmpty()) {
                         // The row itself may be gone by where the stream has been read to.
                         sample.add(row);
                         sample.addAll(stream.sample(table.name(), TypeChoice.SAMPLE_ROWS));
                     }
-                    PlainType chosen = TypeChoice.choose(table, column, sample);
-                    newNotes.put(key, chosen.name());
-                    return FieldType.of(chosen);
+                    // What truncation leaves of a time or a document is neither.
+                    TypeChoice choice = selection.hides(table, column) ? TypeChoice.STORED : settings.choice();
+                    ColumnType chosen = choice.choose(table, column, key.contains(column), sample);
+                    newNotes.put(noteKey, chosen.toString());
+                    return chosen;
                 }));
             }
         }
@@ -60,12 +61,12 @@ final class ColumnTypes {
         return types;
     }
 
-    private Optional<FieldType> settled(Table table, Column column) {
+    private Optional<ColumnType> settled(Table table, Column column) {
         return selection
                 .mask(table, column)
                 .filter(mask -> mask.kind() != Mask.Kind.TRUNCATION)
-                .map(mask -> FieldType.of(PlainType.STRING))
-                .or(() -> Rule.first(named, Selection.qualified(table, column)))
-                .or(() -> TypeChoice.declared(column).map(FieldType::of));
+                .<ColumnType>map(mask -> PlainType.STRING)
+                .or(() -> settings.rules().find(table, column))
+                .or(() -> TypeChoice.settled(column));
     }
 }

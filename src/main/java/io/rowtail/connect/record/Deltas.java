@@ -2,7 +2,6 @@ package io.rowtail.connect.record;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.rowtail.connect.config.FieldType;
 import io.rowtail.connect.record.RowLayout.Slot;
 import io.rowtail.delta.Patch;
 import java.util.ArrayList;
@@ -41,7 +40,7 @@ public final class Deltas {
      */
     static Optional<RowImage> patch(RowImage before, RowImage after, List<Integer> candidates, SchemaCache cache) {
         RowLayout layout = after.schemas().layout;
-        if (candidates.isEmpty() || !layout.equals(before.schemas().layout)) {
+        if (candidates.isEmpty()) {
             return Optional.empty();
         }
         List<Slot> slots = new ArrayList<>(layout.slots());
@@ -58,8 +57,11 @@ public final class Deltas {
         }
         return slots.equals(layout.slots())
                 ? Optional.empty()
-                : Optional.of(
-                        new RowImage(cache.schemas(new RowLayout(layout.name(), slots, layout.key())), values, 0));
+                : Optional.of(new RowImage(
+                        cache.schemas(new RowLayout(layout.name(), slots, layout.key())),
+                        values,
+                        after.stored(),
+                        after.omitted()));
     }
 
     static boolean isDelta(Slot slot) {

@@ -10,13 +10,11 @@ import io.rowtail.capture.Event;
 import io.rowtail.capture.Transaction;
 import io.rowtail.connect.config.ConnectorConfig;
 import io.rowtail.connect.config.NamedDatabase;
-import io.rowtail.connect.config.Settings;
 import java.util.List;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaBuilder;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.source.SourceRecord;
-import org.jspecify.annotations.Nullable;
 
 /** Debezium's structures that say where an event came from: source, transaction, BEGIN, END and heartbeat. */
 public final class Metadata {
@@ -30,6 +28,8 @@ public final class Metadata {
             .field("connector", STRING_SCHEMA)
             .field("name", STRING_SCHEMA)
             .field("ts_ms", INT64_SCHEMA)
+            .field("ts_us", OPTIONAL_INT64_SCHEMA)
+            .field("ts_ns", OPTIONAL_INT64_SCHEMA)
             .field("snapshot", STRING_SCHEMA)
             .field("db", STRING_SCHEMA)
             .field("table", STRING_SCHEMA)
@@ -68,8 +68,6 @@ public final class Metadata {
 
     private final String server;
     private final NamedDatabase database;
-    private @Nullable Event sourced;
-    private @Nullable Struct source;
 
     Metadata(String server, NamedDatabase database) {
         this.server = server;
@@ -81,37 +79,22 @@ public final class Metadata {
         return new SourceRecord(
                 null,
                 null,
-                config.getString(Settings.HEARTBEAT_PREFIX) + "." + config.topicPrefix(),
+                config.heartbeatTopic(),
                 HEARTBEAT_KEY,
                 new Struct(HEARTBEAT_KEY).put("serverName", config.topicPrefix()),
                 HEARTBEAT_VALUE,
                 new Struct(HEARTBEAT_VALUE).put("ts_ms", System.currentTimeMillis()));
     }
 
-    /** A transaction's rows of one table share a struct, which is as dear to build as all the rest of a record. */
     Struct source(Event event) {
-        Event earlier = sourced;
-        if (source == null
-                || earlier == null
-                || event.last()
-                || !earlier.transaction().equals(event.transaction())
-                || !earlier.change()
-                        .table()
-                        .name()
-                        .equals(event.change().table().name())) {
-            source = newSource(event);
-        }
-        sourced = event.last() ? null : event;
-        return source;
-    }
-
-    private Struct newSource(Event event) {
         Transaction transaction = event.transaction();
         return new Struct(SOURCE)
                 .put("version", VERSION)
                 .put("connector", "sqlite")
                 .put("name", server)
                 .put("ts_ms", transaction.seenAtMillis())
+                .put("ts_us", transaction.seenAtMillis() * 1_000)
+                .put("ts_ns", transaction.seenAtMillis() * 1_000_000)
                 .put("snapshot", !event.inSnapshot() ? "false" : event.last() ? "last" : "true")
                 .put("db", database.name())
                 .put("table", event.change().table().name())

@@ -2,9 +2,12 @@ package io.rowtail.connect.record;
 
 import java.math.BigDecimal;
 import java.util.Map;
+import java.util.function.ToLongFunction;
 import org.apache.kafka.connect.data.Field;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.Struct;
+import org.apache.kafka.connect.header.Header;
+import org.apache.kafka.connect.source.SourceRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,6 +35,15 @@ final class RecordSize {
             for (Field field : schema.fields()) {
                 bytes += 2 * json(field.name()) + overhead(field.schema());
             }
+        }
+        return bytes;
+    }
+
+    /** A record's key, value and headers, by {@link #rough} or {@link #json}. */
+    static long sum(SourceRecord record, ToLongFunction<@Nullable Object> size) {
+        long bytes = size.applyAsLong(record.key()) + size.applyAsLong(record.value());
+        for (Header header : record.headers()) {
+            bytes += size.applyAsLong(header.key()) + size.applyAsLong(header.value());
         }
         return bytes;
     }

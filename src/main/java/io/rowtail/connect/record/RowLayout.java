@@ -1,6 +1,5 @@
 package io.rowtail.connect.record;
 
-import io.rowtail.connect.config.FieldType;
 import java.util.List;
 
 /**

@@ -1,14 +1,14 @@
 package io.rowtail.connect.record;
 
 import io.rowtail.connect.config.ConnectorConfig;
-import io.rowtail.connect.config.FieldType;
 import io.rowtail.connect.config.NamedDatabase;
 import io.rowtail.connect.config.Settings;
 import io.rowtail.connect.record.RowLayout.Slot;
 import io.rowtail.diff.Row;
 import io.rowtail.format.Value;
+import io.rowtail.mapping.ColumnType;
 import io.rowtail.mapping.Names;
-import io.rowtail.mapping.PlainType;
+import io.rowtail.mapping.TypeChoice;
 import io.rowtail.schema.Column;
 import io.rowtail.schema.Table;
 import io.rowtail.selection.Mask;
@@ -20,38 +20,50 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** How the rows of one version of a table become Connect data. All that the settings say is looked up once, here. */
 final class TableMapping {
-    private static final Slot ROWID = new Slot(Names.ROWID, FieldType.of(PlainType.INT64), false);
-    private static final Slot DATABASE = new Slot(Names.DATABASE, FieldType.of(PlainType.STRING), false);
+    private static final Slot ROWID = new Slot(Names.ROWID, FieldTypes.INT64, false);
+    private static final Slot DATABASE = new Slot(Names.DATABASE, FieldTypes.TEXT, false);
 
     /** A column that is sent. */
-    private record Source(int index, UnaryOperator<Value> mask) {}
+    private record Source(Column column, ColumnType type, boolean inKey) {}
+
+    /** For each source, how to get its masked value from a row of one version of the table. */
+    private record Readers(Table table, List<Function<Row, Value>> bySlot) {}
 
     final Table table;
     final String topic;
 
     private final NamedDatabase database;
-    private final SchemaCache cache;
+    private final RecordScope scope;
+    private final Misfits misfits;
     private final String schemaName;
     private final List<Source> sources = new ArrayList<>();
     private final List<Slot> slots = new ArrayList<>();
     private final List<Integer> deltaSlots = new ArrayList<>();
     private final List<Integer> key;
     private final boolean nullKeyNeedsRowid;
+    private final boolean emptyIsNull;
     private final RowSchemas usual;
+    private final Readers readers;
+    private Readers formerReaders;
 
     /** @param types of the columns that are sent, in declared order */
-    TableMapping(Table table, Map<Column, FieldType> types, NamedDatabase database, RecordScope scope) {
+    TableMapping(
+            Table table, Map<Column, ColumnType> types, NamedDatabase database, RecordScope scope, Misfits misfits) {
         this.table = table;
         this.database = database;
+        this.scope = scope;
+        this.misfits = misfits;
         ConnectorConfig config = scope.config();
-        cache = scope.schemas();
-        topic = config.topic(database.topicPrefix(), table);
-        schemaName = config.adjustment(Settings.SCHEMA_ADJUSTMENT).schemaName(database.topicPrefix(), table.name());
+        topic = config.topic(database.topicPrefix(), table.name());
+        schemaName = config.schemaName(database.topicPrefix(), table.name());
+        emptyIsNull = scope.typeSettings().choice() == TypeChoice.DECLARED;
 
         List<Column> columns = List.copyOf(types.keySet());
         List<Column> keyColumns = scope.selection().key(table);
@@ -62,41 +74,52 @@ final class TableMapping {
                 .fieldNames(columns.stream().map(Column::name).toList(), reservedNames());
         NamePatterns deltaColumns = config.patterns(Settings.DELTA_COLUMNS);
         types.forEach((column, type) -> {
-            boolean required = keyColumns.contains(column) && (column.notNull() || column.keyPosition() > 0);
-            if (!keyColumns.contains(column) && deltaColumns.matches(Selection.qualified(table, column))) {
+            boolean inKey = keyColumns.contains(column);
+            boolean required = inKey && (column.notNull() || column.keyPosition() > 0);
+            if (!inKey && deltaColumns.matches(Selection.qualified(table, column))) {
                 deltaSlots.add(slots.size());
             }
-            slots.add(new Slot(names.get(slots.size()), type, !required));
-            UnaryOperator<Value> mask =
-                    scope.selection().mask(table, column).map(Mask::function).orElse(UnaryOperator.identity());
-            sources.add(new Source(table.indexOf(column.name()), mask));
+            slots.add(new Slot(names.get(slots.size()), scope.fields().of(type), !required));
+            sources.add(new Source(column, type, inKey));
         });
         usual = schemas(slots, key.isEmpty());
+        readers = readers(table);
+        formerReaders = readers;
     }
 
     RowImage image(Row row) {
         List<@Nullable Object> values = new ArrayList<>(sources.size() + 2);
+        Map<Integer, Value> stored = new TreeMap<>();
         List<Slot> unusual = null;
         boolean withRowid = key.isEmpty();
-        int misfits = 0;
         for (int i = 0; i < sources.size(); i++) {
             Source source = sources.get(i);
             Slot slot = slots.get(i);
-            Value value = source.mask.apply(row.values().get(source.index));
-            boolean isNull = value instanceof Value.Null;
-            Object converted = isNull ? null : slot.type().conversion().apply(value);
-            if (converted == null && !(isNull && slot.optional())) {
-                unusual = unusual == null ? new ArrayList<>(slots) : unusual;
-                if (isNull) {
-                    unusual.set(i, new Slot(slot.name(), slot.type(), true));
+            Value value = readers.bySlot.get(i).apply(row);
+            Object converted = null;
+            if (value instanceof Value.Null) {
+                if (!slot.optional()) {
+                    misfits.foundNullKey(row, source.column);
+                    unusual = with(unusual, i, new Slot(slot.name(), slot.type(), true));
                     withRowid |= nullKeyNeedsRowid;
-                } else {
-                    unusual.set(i, new Slot(slot.name(), FieldType.of(PlainType.of(value)), slot.optional()));
-                    converted = PlainType.unwrap(value);
-                    misfits++;
+                }
+            } else {
+                converted = slot.type().conversion().apply(value);
+                if (converted == null || converted instanceof ColumnType.Inexact) {
+                    // A key that lost something could be another row's key too.
+                    if (source.inKey || (converted == null && !(emptyIsNull && value.equals(TypeChoice.EMPTY_TEXT)))) {
+                        misfits.found(row, source.column, source.type, source.inKey);
+                        if (!misfits.areNulled()) {
+                            FieldType own = FieldTypes.ofMisfit(value);
+                            unusual = with(unusual, i, new Slot(slot.name(), own, slot.optional()));
+                            values.add(own.conversion().apply(value));
+                            continue;
+                        }
+                    }
+                    stored.put(i, value);
                 }
             }
-            values.add(converted);
+            values.add(converted instanceof ColumnType.Inexact inexact ? inexact.value() : converted);
         }
         if (withRowid) {
             values.add(row.rowid().orElseThrow());
@@ -104,19 +127,73 @@ final class TableMapping {
         if (database.tagged()) {
             values.add(database.name());
         }
-        return new RowImage(unusual == null ? usual : schemas(unusual, withRowid), values, misfits);
+        return new RowImage(unusual == null ? usual : schemas(unusual, withRowid), values, stored, Map.of());
     }
 
-    /** An update's after image with deltas in it, if any are asked for and pay. */
+    /**
+     * An update's earlier row, in the schema of its later one. That schema is never bent for the earlier row's sake, as
+     * a sink would then refuse the very update that repairs a misfit.
+     */
+    RowImage before(Row row, RowImage after) {
+        if (!row.table().equals(formerReaders.table)) {
+            formerReaders = row.table().equals(table) ? readers : readers(row.table());
+        }
+        List<@Nullable Object> values = new ArrayList<>(after.values());
+        Map<Integer, Value> stored = new TreeMap<>();
+        List<Slot> layout = after.schemas().layout.slots();
+        for (int i = 0; i < sources.size(); i++) {
+            if (!sources.get(i).inKey) {
+                Value value = formerReaders.bySlot.get(i).apply(row);
+                boolean isNull = value instanceof Value.Null;
+                Object converted =
+                        isNull ? null : layout.get(i).type().conversion().apply(value);
+                if (!isNull && (converted == null || converted instanceof ColumnType.Inexact)) {
+                    stored.put(i, value);
+                }
+                values.set(i, converted instanceof ColumnType.Inexact inexact ? inexact.value() : converted);
+            }
+        }
+        return new RowImage(after.schemas(), values, stored, Map.of());
+    }
+
+    /** An update's after image with deltas in it, if any are asked for and pay. Both rows must be of this version. */
+    @SuppressWarnings("ReferenceEquality") // Equal layouts share their schemas.
     Optional<RowImage> patch(RowImage before, RowImage after) {
-        return Deltas.patch(before, after, deltaSlots, cache);
+        // Where a misfit comes or goes, the before image is not what the consumer was sent.
+        boolean asSent = after.schemas() == usual
+                && after.stored().keySet().containsAll(before.stored().keySet());
+        return asSent ? Deltas.patch(before, after, deltaSlots, scope.schemas()) : Optional.empty();
     }
 
-    /** The name of the column behind an image's value. */
-    String column(int index) {
-        return index < sources.size()
-                ? table.columns().get(sources.get(index).index).name()
-                : Names.ROWID;
+    /** The column behind a slot, unless that is one of Rowtail's own fields. */
+    Optional<Column> column(int slot) {
+        return slot < sources.size() ? Optional.of(sources.get(slot).column) : Optional.empty();
+    }
+
+    /** A column that a version lacks or does not send is NULL there. */
+    private Readers readers(Table version) {
+        Selection selection = scope.selection();
+        List<Function<Row, Value>> bySlot = new ArrayList<>();
+        for (Source source : sources) {
+            int index = version.indexOf(source.column.name());
+            if (index < 0 || !selection.sends(version, version.columns().get(index))) {
+                bySlot.add(row -> Value.NULL);
+            } else {
+                UnaryOperator<Value> mask = selection
+                        .mask(version, version.columns().get(index))
+                        .or(() -> selection.mask(table, source.column))
+                        .map(Mask::function)
+                        .orElse(UnaryOperator.identity());
+                bySlot.add(row -> mask.apply(row.values().get(index)));
+            }
+        }
+        return new Readers(version, bySlot);
+    }
+
+    private List<Slot> with(@Nullable List<Slot> changed, int index, Slot slot) {
+        List<Slot> all = changed == null ? new ArrayList<>(slots) : changed;
+        all.set(index, slot);
+        return all;
     }
 
     private Set<String> reservedNames() {
@@ -141,6 +218,6 @@ final class TableMapping {
             wholeKey.add(0, all.size());
             all.add(DATABASE);
         }
-        return cache.schemas(new RowLayout(schemaName, all, wholeKey));
+        return scope.schemas().schemas(new RowLayout(schemaName, all, wholeKey));
     }
 }

@@ -27,7 +27,7 @@ record CaptureModes(ConnectorConfig config, Selection selection, Engine engine, 
     @Override
     public Opened open(NamedDatabase database, @Nullable Position stored, OpenReason reason, Runnable wakeUp) {
         StreamOptions options = new StreamOptions(
-                ChangeFilter.of(selection, config.changeFilter()),
+                ChangeFilter.of(selection, config.changeFilter(selection)),
                 new StreamOptions.Snapshots(
                         snapshot(reason), config.snapshotRequest().orElse(null), config.requestedTables()),
                 new StreamOptions.Start(true, stored, reason == OpenReason.AFRESH),

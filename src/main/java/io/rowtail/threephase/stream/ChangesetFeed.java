@@ -8,6 +8,7 @@ import io.rowtail.capture.StreamOptions;
 import io.rowtail.schema.Table;
 import io.rowtail.store.Position;
 import io.rowtail.threephase.table.ConflictException;
+import io.rowtail.threephase.table.Ledger;
 import io.rowtail.threephase.table.LedgerState;
 import io.rowtail.threephase.table.LedgerState.Step;
 import io.rowtail.threephase.table.PhasedTable;
@@ -240,6 +241,6 @@ final class ChangesetFeed {
     }
 
     private String notesSection() {
-        return "notes of " + reader;
+        return Ledger.NOTES_OF + reader;
     }
 }

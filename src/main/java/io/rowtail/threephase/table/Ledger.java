@@ -12,6 +12,9 @@ import java.util.TreeMap;
 public record Ledger(SqlSession database) {
     public static final String TABLE = "_rowtail_ledger";
 
+    /** With a reader's name, the section that holds its notes. */
+    public static final String NOTES_OF = "notes of ";
+
     public boolean exists() {
         return database.has(TABLE);
     }
@@ -30,6 +33,17 @@ public record Ledger(SqlSession database) {
                         row -> Map.entry(row.getString(1), row.getString(2)))
                 .forEach(entry -> entries.put(entry.getKey(), entry.getValue()));
         return entries;
+    }
+
+    /** Each reader's notes, by its name. */
+    public Map<String, Map<String, String>> notes() {
+        Map<String, Map<String, String>> notes = new TreeMap<>();
+        database.query(
+                        "SELECT DISTINCT section FROM " + TABLE + " WHERE section GLOB ?",
+                        List.of(NOTES_OF + "*"),
+                        row -> row.getString(1))
+                .forEach(section -> notes.put(section.substring(NOTES_OF.length()), get(section)));
+        return notes;
     }
 
     public void put(String section, Map<String, ?> entries) {

@@ -1,0 +1,40 @@
+package io.rowtail.connect.config;
+
+import io.rowtail.mapping.TypeChoice;
+
+/** The settings that decide a field's type. The modes for decimals, blobs and times are Debezium's. */
+public record TypeSettings(
+        TypeChoice choice,
+        TypeRules rules,
+        DecimalMode decimals,
+        BinaryMode binaries,
+        TimeMode times,
+        MisfitMode misfits) {
+    public enum DecimalMode {
+        PRECISE,
+        DOUBLE,
+        STRING
+    }
+
+    public enum BinaryMode {
+        BYTES,
+        BASE64,
+        BASE64_URL_SAFE,
+        HEX
+    }
+
+    public enum TimeMode {
+        ADAPTIVE,
+        ADAPTIVE_TIME_MICROSECONDS,
+        CONNECT,
+        ISOSTRING,
+        MICROSECONDS,
+        NANOSECONDS
+    }
+
+    public enum MisfitMode {
+        KEEP,
+        NULL,
+        FAIL
+    }
+}

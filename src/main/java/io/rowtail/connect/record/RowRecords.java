@@ -1,0 +1,165 @@
+package io.rowtail.connect.record;
+
+import io.rowtail.RowtailException;
+import io.rowtail.capture.ChangeStream;
+import io.rowtail.capture.Event;
+import io.rowtail.connect.config.NamedDatabase;
+import io.rowtail.diff.Row;
+import io.rowtail.diff.RowChange;
+import io.rowtail.mapping.Names;
+import io.rowtail.schema.Column;
+import io.rowtail.store.Position;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.kafka.connect.data.Struct;
+import org.apache.kafka.connect.header.ConnectHeaders;
+import org.apache.kafka.connect.header.Headers;
+import org.jspecify.annotations.Nullable;
+
+/** Makes the records on one database's table topics. No two share a struct, since transforms change those in place. */
+final class RowRecords {
+    /** @param former the before image of an update, whose {@code main} is its after image */
+    private record Images(RowImage main, @Nullable RowImage former) {}
+
+    private final NamedDatabase database;
+    private final ChangeStream stream;
+    private final RecordScope scope;
+    private final Metadata metadata;
+    private final Misfits misfits;
+    private final boolean withTransactions;
+    private final int maxBytes;
+    private final Map<String, TableMapping> mappings = new HashMap<>();
+
+    RowRecords(NamedDatabase database, ChangeStream stream, RecordScope scope, Metadata metadata) {
+        this.database = database;
+        this.stream = stream;
+        this.scope = scope;
+        this.metadata = metadata;
+        misfits = new Misfits(database, scope);
+        withTransactions = scope.config().transactionTopic().isPresent();
+        maxBytes = scope.config().recordMaxBytes();
+    }
+
+    ChangeRecord change(Event event, RowChange change, Position position) {
+        Row row = change.row();
+        TableMapping mapping = mapping(row);
+        RowImage main = mapping.image(row);
+        Row former = change.after() == null ? null : change.before();
+        Images images = new Images(main, former == null ? null : mapping.before(former, main));
+        if (images.former != null && former != null && former.table().equals(row.table())) {
+            ChangeRecord patched = mapping.patch(images.former, main)
+                    // A delta cannot apply to a value that was left out.
+                    .filter(patch -> !misfits.areNulled() || fitsAlone(images.former, event, change, mapping))
+                    .map(patch -> assemble(event, change, position, mapping, new Images(patch, null)))
+                    .orElse(null);
+            if (patched != null && fits(patched, main)) {
+                return patched;
+            }
+        }
+        for (Images sent = images; ; sent = shrink(sent, event, change, mapping)) {
+            ChangeRecord record = assemble(event, change, position, mapping, sent);
+            if (fits(record, main)) {
+                return record;
+            }
+        }
+    }
+
+    ChangeRecord tombstone(ChangeRecord delete, Position position) {
+        return new ChangeRecord(database, position, delete.topic(), copy((Struct) delete.key()), null, null);
+    }
+
+    private ChangeRecord assemble(
+            Event event, RowChange change, Position position, TableMapping mapping, Images images) {
+        RowImage main = images.main;
+        boolean patch = main.schemas().isPatch;
+        String side = patch ? Deltas.ROW : change.after() == null ? "before" : "after";
+        Struct value = envelope(main.schemas(), event, patch ? Deltas.OP : op(event, change))
+                .put(side, main.row());
+        Headers headers = new ConnectHeaders();
+        main.addHeaders(headers, side);
+        if (images.former != null) {
+            value.put("before", images.former.row());
+            images.former.addHeaders(headers, "before");
+        }
+        return new ChangeRecord(database, position, mapping.topic, main.key(), value, headers);
+    }
+
+    private Struct envelope(RowSchemas schemas, Event event, String op) {
+        Instant now = Instant.now();
+        long nanos = now.getEpochSecond() * 1_000_000_000 + now.getNano();
+        return new Struct(schemas.envelope)
+                .put("source", metadata.source(event))
+                .put("transaction", withTransactions && !event.inSnapshot() ? metadata.block(event) : null)
+                .put("op", op)
+                .put("ts_ms", nanos / 1_000_000)
+                .put("ts_us", nanos / 1_000)
+                .put("ts_ns", nanos);
+    }
+
+    private boolean fits(ChangeRecord record, RowImage image) {
+        long overhead = image.schemas().overheadBytes;
+        return overhead + record.bytes * RecordSize.MAX_EXPANSION <= maxBytes
+                || overhead + RecordSize.sum(record, RecordSize::json) <= maxBytes;
+    }
+
+    private boolean fitsAlone(RowImage image, Event event, RowChange change, TableMapping mapping) {
+        return fits(assemble(event, change, event.start(), mapping, new Images(image, null)), image);
+    }
+
+    /** Leaves out one value, or throws. The after image is what sinks keep, so it loses only what it must. */
+    private Images shrink(Images images, Event event, RowChange change, TableMapping mapping) {
+        RowImage main = images.main;
+        RowImage former = images.former;
+        if (misfits.areNulled()) {
+            Optional<Integer> slot = former == null ? Optional.empty() : former.largestOmissible();
+            if (former != null && slot.isPresent() && fitsAlone(main, event, change, mapping)) {
+                return new Images(main, former.without(slot.get()));
+            }
+            slot = main.largestOmissible();
+            if (slot.isPresent()) {
+                misfits.omitted(change.row(), mapping.column(slot.get()).orElseThrow());
+                return new Images(main.without(slot.get()), former);
+            }
+        }
+        long bytes = main.schemas().overheadBytes
+                + RecordSize.sum(assemble(event, change, event.start(), mapping, images), RecordSize::json);
+        RowImage larger = former != null && former.size(former.largest()) > main.size(main.largest()) ? former : main;
+        throw new RowtailException(("%s makes a record of about %d bytes, over the limit of %d; its largest column is "
+                        + "%s. Raise producer.override.max.request.size (and record.max.bytes, if set) together with "
+                        + "the topic's max.message.bytes, or name the column in column.exclude.list or "
+                        + "column.truncate.to.N.chars.%s The stream then goes on from this row.")
+                .formatted(
+                        misfits.describe(change.row()),
+                        bytes,
+                        maxBytes,
+                        mapping.column(larger.largest()).map(Column::name).orElse(Names.ROWID),
+                        misfits.areNulled()
+                                ? ""
+                                : " Or set misfit.handling.mode to null, which leaves such values out."));
+    }
+
+    private TableMapping mapping(Row row) {
+        TableMapping mapping = mappings.get(row.table().name());
+        if (mapping == null || !mapping.table.equals(row.table())) {
+            mapping = new TableMapping(row.table(), scope.types().of(row, stream), database, scope, misfits);
+            mappings.put(row.table().name(), mapping);
+        }
+        return mapping;
+    }
+
+    private static Struct copy(Struct key) {
+        Struct copy = new Struct(key.schema());
+        key.schema().fields().forEach(field -> copy.put(field, key.get(field)));
+        return copy;
+    }
+
+    private static String op(Event event, RowChange change) {
+        return switch (change.operation()) {
+            case INSERT -> event.inSnapshot() ? "r" : "c";
+            case UPDATE -> "u";
+            case DELETE -> "d";
+        };
+    }
+}

@@ -1,0 +1,86 @@
+package io.rowtail.mapping;
+
+import io.rowtail.RowtailException;
+import io.rowtail.format.Value;
+import java.time.LocalDate;
+import java.time.LocalTime;
+import java.time.OffsetDateTime;
+import java.time.ZoneOffset;
+import java.time.temporal.ChronoUnit;
+import java.util.Arrays;
+import java.util.Locale;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gives an {@link OffsetDateTime}, from text or from a number.
+ *
+ * @param count how to read a number
+ */
+public record TimeType(Kind kind, TimeCount count) implements ColumnType {
+    public enum Kind {
+        DATE(ChronoUnit.MILLIS, TimeCount.MILLIS),
+        TIME(ChronoUnit.MICROS, TimeCount.MICROS),
+        TIMESTAMP(ChronoUnit.MILLIS, TimeCount.MILLIS),
+        MICRO_TIMESTAMP(ChronoUnit.MICROS, TimeCount.MICROS),
+        NANO_TIMESTAMP(ChronoUnit.NANOS, TimeCount.NANOS),
+        ZONED_TIMESTAMP(ChronoUnit.NANOS, TimeCount.MILLIS);
+
+        public final ChronoUnit precision;
+        private final TimeCount usualCount;
+
+        Kind(ChronoUnit precision, TimeCount usualCount) {
+            this.precision = precision;
+            this.usualCount = usualCount;
+        }
+    }
+
+    static Optional<TimeType> parse(String name) {
+        String word = name.replaceFirst("\\(.*", "");
+        return Arrays.stream(Kind.values())
+                .filter(kind -> kind.name().equalsIgnoreCase(word))
+                .findFirst()
+                .map(kind -> word.equals(name) ? new TimeType(kind, kind.usualCount) : withCount(kind, name));
+    }
+
+    private static TimeType withCount(Kind kind, String name) {
+        return Arrays.stream(TimeCount.values())
+                .map(count -> new TimeType(kind, count))
+                .filter(type -> type.toString().equals(name))
+                .findFirst()
+                .orElseThrow(() -> new RowtailException(
+                        "'%s' has no known unit. The units are seconds, millis, micros, nanos, julian, apple and auto."
+                                .formatted(name)));
+    }
+
+    @Override
+    public @Nullable Object fit(Value value) {
+        return fit(value, kind.precision);
+    }
+
+    /** As {@link #fit(Value)}, for a record that holds times to another precision. */
+    public @Nullable Object fit(Value value, ChronoUnit precision) {
+        OffsetDateTime time = !(value instanceof Value.Text text)
+                ? count.read(value)
+                : kind == Kind.TIME ? TimeText.timeOfDay(text.value()) : TimeText.timestamp(text.value());
+        if (time == null) {
+            return null;
+        }
+        if (kind == Kind.DATE) {
+            return time.toLocalTime().equals(LocalTime.MIDNIGHT) ? time : null;
+        }
+        boolean losesOffset = kind != Kind.ZONED_TIMESTAMP && !time.getOffset().equals(ZoneOffset.UTC);
+        if (kind == Kind.TIME && (losesOffset || !time.toLocalDate().equals(LocalDate.EPOCH))) {
+            return null;
+        }
+        OffsetDateTime cut = time.truncatedTo(precision);
+        return losesOffset || cut.getNano() != time.getNano()
+                ? new Inexact(kind == Kind.ZONED_TIMESTAMP ? cut : cut.withOffsetSameInstant(ZoneOffset.UTC))
+                : time;
+    }
+
+    @Override
+    public String toString() {
+        return (kind + "(" + count + ")").toLowerCase(Locale.ROOT);
+    }
+}
