@@ -14,6 +14,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Scanner;
 import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -78,6 +79,17 @@ class LargeRowsTest {
         try (Rowtail rowtail = small("diff", before, after)) {
             assertThat(rowtail.exitStatus()).isOne();
             assertThat(rowtail.err()).contains("In table a, the row with rowid 7 has");
+        }
+    }
+
+    @Test
+    void aChangesetNamesTheRowThatIsTooLarge() {
+        Path db = Local.run(folder.resolve("app.db"), """
+                CREATE TABLE t(id, v, phase, deleted, PRIMARY KEY (id, phase));
+                INSERT INTO t(rowid, id, v, phase) VALUES (77, 1, zeroblob(3e6), 0)""");
+        try (Rowtail rowtail = small("three-phase", "changeset", db, folder.resolve("changesets"))) {
+            assertThat(rowtail.exitStatus()).isOne();
+            assertThat(rowtail.err()).contains("column v of table t, in the row with rowid 77");
         }
     }
 
