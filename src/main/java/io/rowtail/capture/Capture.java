@@ -16,7 +16,8 @@ import java.util.concurrent.TimeUnit;
  */
 public final class Capture implements AutoCloseable {
     private final Semaphore signal = new Semaphore(0);
-    private final WalStream stream;
+    private final WalRecording recording;
+    private final ChangeStream stream;
 
     private Capture(Path database, CaptureOptions options) {
         Runnable signalPoll = () -> {
@@ -24,7 +25,15 @@ public final class Capture implements AutoCloseable {
                 signal.release();
             }
         };
-        stream = WalStream.open(database, options.forStream(signalPoll), options.forStore(), Engine.SHARED);
+        StreamOptions reading = options.forStream(signalPoll);
+        recording = WalRecording.open(database, reading.start(), options.forStore(), Engine.SHARED);
+        try {
+            stream = recording.read(reading);
+        } catch (RuntimeException e) {
+            try (recording) {
+                throw e;
+            }
+        }
     }
 
     /**
@@ -66,12 +75,14 @@ public final class Capture implements AutoCloseable {
     }
 
     public Status status() {
-        return stream.status();
+        return recording.status(stream.progress());
     }
 
     /** Lets go of the database and the store, and saves the last acknowledgement. */
     @Override
     public void close() {
-        stream.close();
+        try (recording) {
+            stream.close();
+        }
     }
 }

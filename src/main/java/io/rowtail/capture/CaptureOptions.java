@@ -1,5 +1,6 @@
 package io.rowtail.capture;
 
+import io.rowtail.capture.StreamOptions.Afresh;
 import io.rowtail.diff.Change;
 import io.rowtail.schema.Table;
 import io.rowtail.store.Position;
@@ -128,7 +129,10 @@ public final class CaptureOptions {
         return new StreamOptions(
                 ChangeFilter.of(tables, changes),
                 new StreamOptions.Snapshots(snapshot, snapshotRequest, requestedTables),
-                new StreamOptions.Start(callerKeepsPosition, position, afresh),
+                new StreamOptions.Start(
+                        callerKeepsPosition,
+                        position,
+                        afresh ? Afresh.ALWAYS : callerKeepsPosition ? Afresh.IF_POSITION_IS_LOST : Afresh.NEVER),
                 () -> {
                     signal.run();
                     listener.run();

@@ -5,10 +5,11 @@ import io.rowtail.store.Position;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 
 /**
  * The changes of one database, however they are captured. A stream runs its {@link StreamOptions#wakeUp} whenever
- * {@link #poll} has something to do. Only {@link #progress} and {@link #recording} may be called while another method
+ * {@link #poll} has something to do. Only {@link #progress}, {@link #recording} and {@link #oldestUnreadMillis} may be called while another method
  * runs.
  *
  * <p>After a failure, close it. Opening it again can help unless that was a {@link io.rowtail.StreamLostException}, and
@@ -18,8 +19,20 @@ public interface ChangeStream extends AutoCloseable {
     /** Does not wait. A transaction that yields events is kept until its last event is acknowledged. */
     List<Event> poll(int maxEvents);
 
-    /** Says that all events up to the position are safe. */
+    /** Says that all events up to the position are safe, and that the reader has kept it. */
     void acknowledge(Position position);
+
+    /**
+     * Says that the reader needs no event up to the position again, although it keeps an earlier one. Opened there, a
+     * stream may leave out the events in between.
+     */
+    void skipTo(Position position);
+
+    /** When the oldest commit that has not been polled was first seen, since the epoch. It may turn out to have no event. */
+    OptionalLong oldestUnreadMillis();
+
+    /** Keeps {@link #oldestUnreadMillis} true while nobody polls. Call it about once a second. */
+    default void lookAhead() {}
 
     StreamProgress progress();
 

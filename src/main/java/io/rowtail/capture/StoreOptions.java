@@ -5,7 +5,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where and within which limits a {@link WalStream} records. {@link CaptureOptions} says what each value means.
+ * Where and within which limits a {@link WalRecording} records. {@link CaptureOptions} says what each value means.
  *
  * @param directory null for a temporary store
  */
@@ -14,4 +14,9 @@ public record StoreOptions(
         long journalLimitBytes,
         long diskReserveBytes,
         boolean keepOpen,
-        Consumer<String> warnings) {}
+        Consumer<String> warnings) {
+    boolean recordsLike(StoreOptions other) {
+        return equals(new StoreOptions(
+                other.directory, other.journalLimitBytes, other.diskReserveBytes, other.keepOpen, warnings));
+    }
+}

@@ -17,5 +17,14 @@ public record StreamOptions(ChangeFilter filter, Snapshots snapshots, Start star
 
     /** Where to go on: at the position if the caller keeps it, and otherwise at the stream's last acknowledgement. */
     public record Start(
-            boolean callerKeepsPosition, @Nullable Position position, boolean afresh) {}
+            boolean callerKeepsPosition, @Nullable Position position, Afresh afresh) {}
+
+    /** When to discard what the stream still owes, and begin a new one. */
+    public enum Afresh {
+        /** A caller that has lost its position gets what is owed, and a snapshot. */
+        NEVER,
+        /** If the caller has no position, although it has acknowledged one. */
+        IF_POSITION_IS_LOST,
+        ALWAYS
+    }
 }

@@ -7,9 +7,11 @@ import io.rowtail.connect.config.Settings;
 import io.rowtail.connect.config.UnknownSettings;
 import io.rowtail.connect.config.Validation;
 import io.rowtail.connect.record.Metadata;
+import io.rowtail.connect.task.ConnectorLease;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.config.Config;
 import org.apache.kafka.common.config.ConfigDef;
@@ -26,6 +28,7 @@ public final class SqliteSourceConnector extends SourceConnector {
     private static final Logger LOG = LoggerFactory.getLogger(SqliteSourceConnector.class);
 
     private Map<String, String> properties = Map.of();
+    private Optional<ConnectorLease> lease = Optional.empty();
 
     @Override
     public String version() {
@@ -42,10 +45,12 @@ public final class SqliteSourceConnector extends SourceConnector {
         return new Config(new Validation(proposed).againstDatabases().values());
     }
 
-    /** Touches no file: the connector may run on another worker than its tasks. */
+    /** Needs no file: the connector may run on another worker than its tasks. */
     @Override
     public void start(Map<String, String> given) {
-        properties = new Validation(given).orThrow().given();
+        ConnectorConfig config = new Validation(given).orThrow();
+        properties = config.given();
+        lease = Optional.of(new ConnectorLease(config));
         List<String> ignored = UnknownSettings.in(properties);
         if (!ignored.isEmpty()) {
             LOG.warn("Rowtail does not have these settings, and ignores them: {}", String.join(", ", ignored));
@@ -86,16 +91,19 @@ public final class SqliteSourceConnector extends SourceConnector {
     public boolean alterOffsets(Map<String, String> given, Map<Map<String, ?>, Map<String, ?>> offsets) {
         try {
             offsets.forEach((partition, offset) -> {
-                if (Offsets.parse(offset) != null) {
+                if (!Offsets.isHeartbeat(partition) && Offsets.parse(offset) != null) {
                     Offsets.checkPartition(partition, new ConnectorConfig(given));
                 }
             });
         } catch (RowtailException e) {
             throw new ConnectException(e.getMessage(), e);
         }
+        OffsetResets.passOn(given, offsets);
         return true;
     }
 
     @Override
-    public void stop() {}
+    public void stop() {
+        lease.ifPresent(ConnectorLease::end);
+    }
 }

@@ -4,11 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import io.rowtail.connect.config.ConnectorConfig;
 import io.rowtail.connect.config.Validation;
+import io.rowtail.connect.record.ChangeRecord;
 import io.rowtail.connect.record.Metadata;
 import io.rowtail.connect.task.RunningTask;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.apache.kafka.connect.source.SourceTask;
 import org.apache.kafka.connect.source.TransactionContext;
@@ -41,6 +43,13 @@ public final class SqliteSourceTask extends SourceTask {
             transactions.commitTransaction(records.get(records.size() - 1));
         }
         return records;
+    }
+
+    @Override
+    public void commitRecord(SourceRecord record, @Nullable RecordMetadata metadata) {
+        if (record instanceof ChangeRecord change) {
+            change.confirm(metadata != null);
+        }
     }
 
     @Override

@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 public final class Watermark {
     private final UUID store;
     private volatile @Nullable Position acknowledged;
+    private volatile long skipped = -1;
     private volatile long decoded = -1;
     private volatile long lastWithEvents = -1;
 
@@ -21,6 +22,15 @@ public final class Watermark {
         boolean isNew = position.store().equals(store) && (old == null || position.isAfter(old));
         if (isNew) {
             acknowledged = position;
+        }
+        return isNew;
+    }
+
+    /** Treats the commits up to a position as if they had no events. Returns whether it is news. */
+    public synchronized boolean skipTo(Position position) {
+        boolean isNew = position.store().equals(store) && lastWhole(position) > skipped;
+        if (isNew) {
+            skipped = lastWhole(position);
         }
         return isNew;
     }
@@ -44,7 +54,11 @@ public final class Watermark {
     /** The last commit that can go once this position is saved. One without events needs no acknowledgement. */
     public long releasable(@Nullable Position position) {
         long finished = decoded; // Read first: events of any commit up to here are in lastWithEvents already.
-        long safe = position == null ? -1 : position.transaction() - (position.endsTransaction() ? 0 : 1);
+        long safe = Math.max(skipped, position == null ? -1 : lastWhole(position));
         return safe >= lastWithEvents ? finished : Math.min(safe, finished);
+    }
+
+    private static long lastWhole(Position position) {
+        return position.transaction() - (position.endsTransaction() ? 0 : 1);
     }
 }

@@ -3,7 +3,6 @@ package io.rowtail.wal;
 import static java.util.Objects.requireNonNull;
 
 import io.rowtail.NativeSqlite;
-import io.rowtail.RowtailException;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.nio.channels.FileChannel;
@@ -74,8 +73,7 @@ final class ConnectionLock {
     /** The same, after waiting out a brief lock. */
     void hold() throws IOException {
         if (!BusyTimeout.until(this::tryHold)) {
-            throw new RowtailException(files.path() + " is locked exclusively by another process; end its transaction,"
-                    + " and have it use PRAGMA locking_mode=NORMAL.");
+            throw new DatabaseLockedException(files.path());
         }
     }
 

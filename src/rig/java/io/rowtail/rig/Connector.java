@@ -3,11 +3,17 @@ package io.rowtail.rig;
 import static io.rowtail.rig.Project.JSON;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import java.io.File;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -113,7 +119,34 @@ public record Connector(String workerUrl, String name) implements AutoCloseable 
     @Override
     public void close() {
         stop();
+        JsonNode settings = call("GET", path("/config"), null);
         call("DELETE", path(""), null);
+        String files = settings.path("database.path")
+                .asText(settings.path("database.glob").asText());
+        try {
+            takeStores(Path.of(settings.path("state.dir").asText(files.replaceFirst("/[^/]*(\\*.*)?$", ""))));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** Does as another worker would, since this one would go on recording while the test removes its files. */
+    private static void takeStores(Path directory) throws IOException {
+        File[] entries = directory.toFile().listFiles();
+        for (File entry : entries == null ? new File[0] : entries) {
+            if (entry.isDirectory()) {
+                takeStores(entry.toPath());
+            } else if (entry.getName().endsWith(".held") && entry.delete()) {
+                Path lock = directory
+                        .resolve(entry.getName().replaceAll("^\\.|\\.held$", ""))
+                        .resolve("lock");
+                if (Files.exists(lock)) {
+                    try (FileChannel channel = FileChannel.open(lock, StandardOpenOption.WRITE)) {
+                        channel.lock();
+                    }
+                }
+            }
+        }
     }
 
     private void enter(String action, String state) {

@@ -139,7 +139,12 @@ class RestoreTest extends CaptureFixture {
         Files.move(backup, database, REPLACE_EXISTING);
         try (Follower follower = follow(stored())) {
             assertConverges(follower);
-            assertThat(follower.warnings).singleElement().asString().contains("although its log continues");
+            assertThat(follower.warnings).first().asString().contains("although its log continues");
+            Follower.waitFor(() -> follower.warnings.size() == 2);
+            assertThat(follower.warnings)
+                    .last()
+                    .asString()
+                    .contains("Caught up", "between", "although its log continues");
         }
     }
 

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.util.List;
+import java.util.Map;
 import org.apache.kafka.connect.data.Field;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.source.SourceRecord;
@@ -189,13 +190,14 @@ class EventsTest extends ConnectorFixture {
     }
 
     @Test
-    void heartbeatsFlowWhileIdleAndCarryNoOffset() {
+    void heartbeatsFlowWhileIdleInAPartitionOfTheirOwn() {
         follow(USERS, "heartbeat.interval.ms=10");
 
         assertThat(driver.take(3)).allSatisfy(beat -> {
             assertThat(beat.topic()).isEqualTo("__debezium-heartbeat.app");
             assertThat(show(beat.key())).isEqualTo("{serverName='app'}");
-            assertThat(beat.sourceOffset()).isNull();
+            assertThat(beat.sourcePartition()).isEqualTo(Map.of("heartbeat", "app"));
+            assertThat(beat.sourceOffset()).isEqualTo(Map.of("version", 1));
         });
     }
 

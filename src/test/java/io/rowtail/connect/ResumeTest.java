@@ -21,17 +21,15 @@ class ResumeTest extends ConnectorFixture {
     private static final String B1 = "app.b {id=1} r {id=1}";
 
     @Test
-    void crashAfterAnyRecordLosesNoneOfTheRest() {
+    void crashAfterAnyRecordLosesAndRepeatsNothing() {
         follow(TABLES, "provide.transaction.metadata=true");
         next(2);
         execute("BEGIN; DELETE FROM a; DELETE FROM b; COMMIT");
         List<SourceRecord> all = driver.take(6);
-        // BEGIN, delete and tombstone are one event; so are delete, tombstone and END.
-        int[] resumesAt = {0, 0, 3, 3, 3};
 
-        for (int sent = 0; sent < resumesAt.length; sent++) {
+        for (int sent = 0; sent < 5; sent++) {
             driver.store(List.of(all.get(sent)));
-            List<SourceRecord> rest = all.subList(resumesAt[sent], all.size());
+            List<SourceRecord> rest = all.subList(sent + 1, all.size());
             assertThat(summaries(driver.start().take(rest.size()))).isEqualTo(summaries(rest));
         }
     }
@@ -49,6 +47,10 @@ class ResumeTest extends ConnectorFixture {
         assertThat(summaries(List.of(delete))).containsExactly("app.a {id=1} d {id=1}");
         assertThat(source(delete).get("catchup")).isEqualTo(true);
         assertThat(driver.metric("streaming", "NumberOfCatchUps")).isEqualTo(1L);
+        driver.pollUntil(() -> log().contains("Caught up"));
+        assertThat(log())
+                .containsPattern(
+                        "between 2\\S+Z and 2\\S+Z arrive as one transaction, because Rowtail was not running");
     }
 
     @Test
@@ -56,7 +58,7 @@ class ResumeTest extends ConnectorFixture {
         follow(TABLES);
         next(2);
         driver.kafkaIsDown = true;
-        driver.close();
+        driver.stop();
         execute("INSERT INTO a VALUES (2); DELETE FROM a WHERE id = 2");
         app.disconnect(database);
         driver.start().pollUntil(() -> log().contains("Could not read the stored offsets"));
@@ -70,7 +72,7 @@ class ResumeTest extends ConnectorFixture {
     void storeThatOutlivesItsTaskIsGivenUpToAnotherWorker() {
         follow(TABLES);
         driver.kafkaIsDown = true;
-        driver.close();
+        driver.stop();
 
         Process otherWorker = Jvm.start(ResumeTest.class, database);
 
@@ -102,7 +104,7 @@ class ResumeTest extends ConnectorFixture {
     void lostStoreStopsTheTaskUnlessANewSnapshotIsAllowed() throws IOException {
         follow(TABLES);
         next(2);
-        driver.close();
+        driver.stop();
         Files.move(directory.resolve(".app.db-rowtail"), directory.resolve("elsewhere"));
 
         assertThatThrownBy(() -> driver.start().take(1))
@@ -119,8 +121,9 @@ class ResumeTest extends ConnectorFixture {
         next(2);
         execute("INSERT INTO a VALUES (2)");
         next(1);
-        driver.close();
-        driver.offsets.clear();
+        driver.stop();
+        execute("DELETE FROM b; INSERT INTO b VALUES (1)");
+        driver.resetOffsets();
 
         driver.start();
 

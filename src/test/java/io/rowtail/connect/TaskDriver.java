@@ -2,6 +2,7 @@ package io.rowtail.connect;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import io.rowtail.connect.task.HeldDatabasesTest;
 import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -10,12 +11,16 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import javax.management.JMException;
 import javax.management.ObjectName;
+import org.apache.kafka.clients.producer.RecordMetadata;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.config.Config;
 import org.apache.kafka.common.metrics.PluginMetrics;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.apache.kafka.connect.source.SourceRecord;
@@ -31,12 +36,21 @@ public final class TaskDriver implements AutoCloseable {
 
     volatile boolean kafkaIsDown;
 
+    /** Which records the transforms drop. They are never returned. */
+    Predicate<SourceRecord> drops = record -> false;
+
+    /** Whether each poll's records and offsets are committed at once, in a Kafka transaction. */
+    boolean exactlyOnce;
+
+    int dropped;
+
     /** A task reads the offsets once for each round of opening or acknowledging, all on one thread. */
     private final AtomicInteger offsetReads = new AtomicInteger();
 
     private final Map<String, String> settings = new HashMap<>(Map.of("name", "test", "topic.prefix", "app"));
     private final List<SqliteSourceTask> tasks = new ArrayList<>();
     private final List<SourceRecord> unread = new ArrayList<>();
+    private SqliteSourceConnector connector = new SqliteSourceConnector();
 
     /** Adds settings, each as {@code name=value}, for the next start. */
     public TaskDriver with(String... more) {
@@ -55,8 +69,8 @@ public final class TaskDriver implements AutoCloseable {
 
     /** Stops the tasks, if they run, and starts new ones. Records that were not stored are forgotten. */
     public TaskDriver start() {
-        close();
-        SqliteSourceConnector connector = new SqliteSourceConnector();
+        stop();
+        connector = new SqliteSourceConnector();
         connector.start(settings);
         for (Map<String, String> config :
                 connector.taskConfigs(Integer.parseInt(settings.getOrDefault("tasks.max", "1")))) {
@@ -74,12 +88,26 @@ public final class TaskDriver implements AutoCloseable {
         try {
             for (SqliteSourceTask task : tasks) {
                 List<SourceRecord> batch = task.poll();
-                records.addAll(batch == null ? List.of() : batch);
+                records.addAll(dispatch(task, batch == null ? List.of() : batch));
             }
         } catch (InterruptedException e) {
             throw new IllegalStateException(e);
         }
         return records;
+    }
+
+    /** Under exactly-once the worker reports nothing of a batch that has opened no Kafka transaction. */
+    private List<SourceRecord> dispatch(SqliteSourceTask task, List<SourceRecord> batch) {
+        List<SourceRecord> sent = batch.stream().filter(drops.negate()).toList();
+        dropped += batch.size() - sent.size();
+        if (!exactlyOnce || !sent.isEmpty()) {
+            batch.stream().filter(drops).forEach(record -> task.commitRecord(record, null));
+        }
+        if (exactlyOnce && (!batch.isEmpty() || !"connector".equals(settings.get("transaction.boundary")))) {
+            write(sent);
+            task.commit();
+        }
+        return sent;
     }
 
     public List<SourceRecord> take(int count) {
@@ -124,13 +152,18 @@ public final class TaskDriver implements AutoCloseable {
 
     /** Stores the records' offsets, as the worker does once Kafka has them. */
     public List<SourceRecord> store(List<SourceRecord> records) {
-        for (SourceRecord record : records) {
-            if (record.sourcePartition() != null) {
-                offsets.put(record.sourcePartition(), new HashMap<>(record.sourceOffset()));
-            }
-        }
-        tasks.forEach(SqliteSourceTask::commit);
+        write(records);
+        CompletableFuture.runAsync(() -> tasks.forEach(SqliteSourceTask::commit))
+                .join();
         return records;
+    }
+
+    private void write(List<SourceRecord> records) {
+        for (SourceRecord record : records) {
+            offsets.put(record.sourcePartition(), new HashMap<>(record.sourceOffset()));
+            RecordMetadata metadata = new RecordMetadata(new TopicPartition(record.topic(), 0), 0, 0, 0, 0, 0);
+            tasks.stream().findAny().ifPresent(task -> task.commitRecord(record, metadata));
+        }
     }
 
     /** An attribute of the first task's JMX bean. */
@@ -145,8 +178,28 @@ public final class TaskDriver implements AutoCloseable {
         }
     }
 
+    /** Resets the offsets as the worker does, through a connector that it does not start. */
+    void resetOffsets() {
+        Map<Map<String, ?>, Map<String, ?>> nulls = new HashMap<>();
+        offsets.keySet().forEach(partition -> nulls.put(partition, null));
+        new SqliteSourceConnector().alterOffsets(settings, nulls);
+        offsets.clear();
+    }
+
+    Config validate() {
+        return new SqliteSourceConnector().validate(settings);
+    }
+
+    /** Ends the worker, which lets go of the databases. */
     @Override
     public void close() {
+        stop();
+        HeldDatabasesTest.releaseAll();
+    }
+
+    /** Stops the connector and its tasks, in a worker that goes on. */
+    void stop() {
+        connector.stop();
         tasks.forEach(SqliteSourceTask::stop);
         tasks.clear();
         unread.clear();

@@ -10,6 +10,7 @@ import io.rowtail.threephase.ThreePhase;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.apache.kafka.common.config.ConfigValue;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.apache.kafka.connect.source.SourceRecord;
@@ -210,6 +211,26 @@ class ThreePhaseModeTest extends ConnectorFixture {
         driver.pollUntil(() -> log().substring(before).contains("Putting off a step"));
         execute("COMMIT");
         assertThat(next(1)).containsExactly("app.b {id=2} c {id=2, v='z'}");
+    }
+
+    @Test
+    void lockedTenantsHoldUpNoOtherAndAreReported() {
+        List<Path> locked = IntStream.range(0, 8)
+                .mapToObj(i -> directory.resolve(i + ".db"))
+                .toList();
+        for (Path tenant : locked) {
+            createPhased(tenant, "PRAGMA synchronous = OFF; " + TABLES);
+            app.execute(tenant, "BEGIN EXCLUSIVE");
+        }
+        createPhased(database, TABLES);
+        driver.with("database.glob=" + directory.resolve("*.db"), "capture.mode=three-phase")
+                .start();
+        assertThat(next(3)).allMatch(record -> record.contains("app.db"));
+        driver.pollUntil(
+                () -> driver.metric("streaming", "NumberOfFailedDatabases").equals(8L));
+
+        locked.forEach(tenant -> app.execute(tenant, "COMMIT"));
+        assertThat(next(24)).doesNotHaveDuplicates();
     }
 
     @Test

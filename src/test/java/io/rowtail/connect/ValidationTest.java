@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rowtail.connect.config.Offsets;
+import io.rowtail.connect.config.SourceOffset;
 import io.rowtail.store.Position;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -202,11 +203,14 @@ class ValidationTest extends ConnectorFixture {
     @Test
     void alteredOffsetsAreCheckedButAResetIsAlwaysAllowed() {
         SqliteSourceConnector connector = new SqliteSourceConnector();
-        Map<String, ?> offset = Offsets.of(new Position(new UUID(1, 2), 3, 4, 5, 6, 7, 8));
+        Map<String, ?> offset =
+                Offsets.of(new SourceOffset(new Position(new UUID(1, 2), 3, 4, 5, 6, 7, 8), SourceOffset.Part.ROW));
         Map<String, Object> damaged = new HashMap<>(offset);
         damaged.put("frame", "five");
 
-        assertThat(connector.alterOffsets(settings(), Map.of(Map.of("server", "app"), offset)))
+        assertThat(connector.alterOffsets(
+                        settings(),
+                        Map.of(Map.of("server", "app"), offset, Map.of("heartbeat", "app"), Map.of("version", 1L))))
                 .isTrue();
         assertThat(connector.alterOffsets(Map.of(), Collections.singletonMap(Map.of("any", "thing"), null)))
                 .isTrue();

@@ -1,6 +1,7 @@
 package io.rowtail.it;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.rowtail.rig.Connector;
 import io.rowtail.rig.Project;
@@ -59,6 +60,7 @@ class CrashIT {
                 settings.put("database.path", database.toString());
                 settings.put("topic.prefix", boundary);
                 settings.put("transaction.boundary", boundary);
+                settings.put("heartbeat.interval.ms", "100");
                 // Smaller than a catch-up, so that polls end inside SQLite's transactions.
                 settings.put("max.batch.size", "200");
                 connectors.add(settings);
@@ -71,6 +73,36 @@ class CrashIT {
             assertThat(connector.repeats()).isZero();
             assertThat(poll.splitTransactions()).isPositive();
             assertThat(connector.splitTransactions()).isZero();
+
+            for (String boundary : List.of("poll", "connector", "interval")) {
+                goOnWhileEveryRecordIsDropped(worker, boundary);
+            }
+        }
+    }
+
+    /** No Kafka transaction is ever opened, so the worker reports nothing. This shares the worker, to save its start. */
+    private void goOnWhileEveryRecordIsDropped(Worker worker, String boundary) throws IOException, SQLException {
+        String name = "dropped-" + boundary;
+        try (AppDatabase database = AppDatabase.create(
+                        directory.resolve(name + ".db"),
+                        "CREATE TABLE t (id INTEGER, phase DEFAULT 0, deleted DEFAULT 0, PRIMARY KEY (id, phase)); INSERT INTO t VALUES (1, 0, 0)");
+                Connector connector = worker.connector(name)
+                        .create(Rig.settings(
+                                database.path(),
+                                name,
+                                "capture.mode",
+                                "three-phase",
+                                "transaction.boundary",
+                                boundary,
+                                "transforms",
+                                "all",
+                                "transforms.all.type",
+                                "org.apache.kafka.connect.transforms.Filter"))) {
+            await().atMost(Rig.PATIENCE)
+                    .ignoreExceptionsInstanceOf(SQLException.class)
+                    .until(() -> AppDatabase.rows(database.connection(), "SELECT phase FROM t")
+                            .equals(List.of(List.of("2"))));
+            assertThat(connector.offsets()).isEmpty();
         }
     }
 

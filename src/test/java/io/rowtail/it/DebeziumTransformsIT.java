@@ -9,6 +9,7 @@ import io.rowtail.rig.Project;
 import io.rowtail.rig.Rig;
 import io.rowtail.rig.Topics;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.Map;
@@ -46,17 +47,23 @@ class DebeziumTransformsIT {
 
     @Test
     void eventRouterPublishesTheOutbox() throws IOException, SQLException {
-        try (AppDatabase database = AppDatabase.create(directory.resolve("app.db"), """
-                        CREATE TABLE outbox (id TEXT PRIMARY KEY, aggregatetype TEXT, aggregateid TEXT, type TEXT, payload TEXT);
-                        INSERT INTO outbox VALUES ('e1', 'order', '7', 'Placed', '{"total":19}')
-                        """);
+        String table = Files.readAllLines(Project.ROOT.resolve("docs/deployment.md")).stream()
+                .filter(line -> line.startsWith("CREATE TABLE outbox"))
+                .findFirst()
+                .orElseThrow();
+        try (AppDatabase database = AppDatabase.create(
+                        directory.resolve("app.db"),
+                        table + "INSERT INTO outbox VALUES (NULL, 'order', '7', 'Placed', '{\"total\":19}')");
                 Connector connector = deploy("outbox", database);
                 Topics orders = Rig.shared().broker().topics("outbox\\.event\\.order")) {
             assertThat(value(orders.take())).isEqualTo("{total:19}");
 
+            // In one transaction, an id that is used again would make this an update.
             database.execute("""
+                    BEGIN;
                     DELETE FROM outbox;
-                    INSERT INTO outbox VALUES ('e2', 'order', '7', 'Shipped', '{"carrier":"rail"}')
+                    INSERT INTO outbox VALUES (NULL, 'order', '7', 'Shipped', '{"carrier":"rail"}');
+                    COMMIT
                     """);
 
             ConsumerRecord<byte[], byte[]> shipped = orders.takeRecord();
@@ -64,7 +71,7 @@ class DebeziumTransformsIT {
             assertThat(value(Message.of(shipped))).isEqualTo("{carrier:rail}");
             assertThat(shipped.headers().lastHeader("id").value())
                     .asString(UTF_8)
-                    .isEqualTo("e2");
+                    .isEqualTo("2");
             connector.checkHealthy();
         }
     }

@@ -37,6 +37,7 @@ class PackagingIT {
             assertThat(manifest.path("name").asText() + "-"
                             + manifest.path("version").asText())
                     .isEqualTo(folder);
+            assertThat(manifest.at("/owner/username").asText()).isEqualTo("rowtail");
             assertThat(LocalDate.parse(manifest.path("release_date").asText())).isAfter("2025-01-01");
         }
     }

@@ -27,35 +27,34 @@ public final class FoldScheduler {
     private static final long FOLD_NANOS = 60_000_000_000L;
 
     private final Store store;
-    private final Watermark watermark;
     private final Jobs jobs;
     private final long foldBytes;
-    private final boolean callerKeepsPosition;
     private final Consumer<String> warnings;
     private final AtomicBoolean upkeepQueued = new AtomicBoolean();
     private final AtomicBoolean reminderQueued = new AtomicBoolean();
     private volatile boolean isUrgent;
     private volatile long foldedAt;
 
-    // These belong to the upkeep, of which one runs at a time.
+    // Guarded by this.
+    private Watermark watermark;
+    private boolean callerKeepsPosition;
     private boolean cannotSave;
     private boolean cannotFold;
     private long lastTarget = -1;
 
-    public FoldScheduler(
-            Store store,
-            Watermark watermark,
-            Jobs jobs,
-            long journalLimitBytes,
-            boolean callerKeepsPosition,
-            Consumer<String> warnings) {
+    public FoldScheduler(Store store, Jobs jobs, long journalLimitBytes, Consumer<String> warnings) {
         this.store = store;
-        this.watermark = watermark;
+        watermark = new Watermark(store.id(), null);
         this.jobs = jobs;
-        this.callerKeepsPosition = callerKeepsPosition;
         this.warnings = warnings;
         foldBytes = Math.min(FOLD_BYTES, journalLimitBytes / 4);
         foldedAt = jobs.nanoTime();
+    }
+
+    /** Goes by another reader's watermark from now on. Waits for a fold that is under way. */
+    public synchronized void follow(Watermark next, boolean readerKeepsPosition) {
+        watermark = next;
+        callerKeepsPosition = readerKeepsPosition;
     }
 
     /** Call it when the watermark has moved. */
@@ -73,12 +72,12 @@ public final class FoldScheduler {
         }
     }
 
-    private void upkeep() throws IOException {
+    private synchronized void upkeep() throws IOException {
         Position position = watermark.acknowledged();
         long target = watermark.releasable(position);
         boolean folding = target > store.base().number() && isFoldDue(target == lastTarget);
         lastTarget = target;
-        // A fold must not pass the saved position. The first is saved at once, to tell a reset from a first start.
+        // A fold must not pass the saved position. The first is saved at once, to tell a lost one from a first start.
         if ((folding || !callerKeepsPosition || store.acknowledged() == null) && !save(position)) {
             jobs.bulk(UPKEEP_MILLIS, this::upkeep);
             return;

@@ -39,6 +39,9 @@ final class JournalSink implements CommitSink, FileScan.Findings {
         /** Commits have been written, but not synced. */
         void written();
 
+        /** A catch-up that may change something has been written, after the other commit. */
+        void caughtUp(Commit after, Commit catchUp);
+
         /** The first copy lacks only this commit. */
         void copied(Commit first);
 
@@ -58,6 +61,7 @@ final class JournalSink implements CommitSink, FileScan.Findings {
     private BitSet suspects = new BitSet();
     private int loggedPageCount;
     private boolean hasNewCommits;
+    private boolean foundChanges;
     private boolean ended;
 
     /** @param wasOverwritten whether a copy over the file may still be under way */
@@ -114,6 +118,7 @@ final class JournalSink implements CommitSink, FileScan.Findings {
             if (phase == Phase.VERIFY) {
                 suspects.set(first + i);
             } else if (!logged.get(first + i)) {
+                foundChanges = true;
                 writer.wholePage(first + i, pages, i * log.pageSize());
             }
         }
@@ -155,6 +160,17 @@ final class JournalSink implements CommitSink, FileScan.Findings {
         }
     }
 
+    /** Has a marker written. A scan that is still running ends with one anyway. */
+    void mark() {
+        boolean isLevel;
+        synchronized (this) {
+            isLevel = phase == Phase.LEVEL;
+        }
+        if (isLevel) {
+            log.requestBarrier();
+        }
+    }
+
     /** The scan is over, and the journal has every commit that it could have seen a page of. */
     @Override
     public synchronized void barrier(WalPosition position) throws IOException {
@@ -162,7 +178,8 @@ final class JournalSink implements CommitSink, FileScan.Findings {
             return;
         }
         flush(); // What follows is then a single write, which fails as a whole.
-        Commit reached = phase == Phase.VERIFY
+        Commit former = phase == Phase.CATCH_UP ? store.head() : null;
+        Commit reached = phase == Phase.VERIFY || phase == Phase.LEVEL
                 ? confirmed()
                 : writer.commit(
                         Commit.Kind.CATCH_UP, position, loggedPageCount != 0 ? loggedPageCount : scan.pageCount());
@@ -171,6 +188,8 @@ final class JournalSink implements CommitSink, FileScan.Findings {
         flush();
         if (phase == Phase.COPY) {
             listener.copied(reached);
+        } else if (former != null && (foundChanges || loggedPageCount != 0)) {
+            listener.caughtUp(former, reached);
         }
         logged = new BitSet();
         suspects = new BitSet();

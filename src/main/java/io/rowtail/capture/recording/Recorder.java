@@ -16,6 +16,7 @@ import io.rowtail.wal.LiveDatabase;
 import io.rowtail.wal.LogAccess;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
+import java.time.Instant;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
@@ -51,6 +52,9 @@ public final class Recorder implements JournalSink.Listener {
     private volatile State state;
     private volatile @Nullable String problem;
     private volatile boolean isCopied;
+    /** Why the store is not level; it completes "because". */
+    private volatile @Nullable String gapCause = "Rowtail was not running, and SQLite has since discarded its log";
+
     private volatile After after = After.OPENING;
 
     public Recorder(Store store, Jobs jobs, FoldScheduler folds, StoreOptions options, Runnable wakeUp) {
@@ -68,6 +72,14 @@ public final class Recorder implements JournalSink.Listener {
     public void start(LiveDatabase database) {
         file.set(new DatabaseHold(database, holdPolicy, jobs, warnings));
         jobs.bulk(0, this::follow);
+    }
+
+    /** Has a marker journalled as soon as the store is level, for a new reader's snapshots. */
+    public void mark() {
+        JournalSink current = sink.get();
+        if (current != null) {
+            current.mark();
+        }
     }
 
     private void follow() throws IOException {
@@ -122,6 +134,7 @@ public final class Recorder implements JournalSink.Listener {
         };
         if (phase == JournalSink.Phase.LEVEL) {
             problem = null;
+            gapCause = null;
             after = After.GAP;
             backoff.reset();
             holdPolicy.scanEnded(jobs.nanoTime());
@@ -138,6 +151,23 @@ public final class Recorder implements JournalSink.Listener {
     public void written() {
         holdPolicy.active(jobs.nanoTime());
         syncs.request();
+    }
+
+    @Override
+    public void caughtUp(Commit former, Commit catchUp) {
+        warnings.accept("Caught up with %s. Its commits between %s and %s arrive as one transaction, because %s."
+                .formatted(
+                        store.database(),
+                        Instant.ofEpochMilli(former.seenAtMillis()),
+                        Instant.ofEpochMilli(catchUp.seenAtMillis()),
+                        gapCause));
+    }
+
+    /** The first cause stands, as later ones only prolong the gap. */
+    private void noteGap(String cause) {
+        if (gapCause == null || state == State.FOLLOWING) {
+            gapCause = cause;
+        }
     }
 
     @Override
@@ -168,6 +198,7 @@ public final class Recorder implements JournalSink.Listener {
     }
 
     private void catchUpAfter(GapException gap) {
+        noteGap(String.valueOf(gap.getMessage()));
         if (state == State.FOLLOWING) {
             warnings.accept("Catching up with %s, because %s.".formatted(store.database(), gap.getMessage()));
         } else {
@@ -218,6 +249,7 @@ public final class Recorder implements JournalSink.Listener {
     }
 
     private void letGoBecause(Throwable cause) throws IOException {
+        noteGap("Rowtail had to wait for it (%s)".formatted(cause.getMessage()));
         DatabaseHold hold = file.get();
         if (hold != null) {
             hold.letGo();

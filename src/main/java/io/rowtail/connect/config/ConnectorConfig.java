@@ -94,6 +94,11 @@ public final class ConnectorConfig extends AbstractConfig {
         return given.containsKey(Settings.DATABASE_GLOB);
     }
 
+    /** The one of {@code database.path}, or those that now match the glob. */
+    public List<NamedDatabase> databases() {
+        return glob().map(glob -> glob.scan(this)).orElseGet(() -> List.of(onlyDatabase()));
+    }
+
     /** The database of {@code database.path}. */
     public NamedDatabase onlyDatabase() {
         Path file = Path.of(getString(Settings.DATABASE_PATH)).toAbsolutePath();

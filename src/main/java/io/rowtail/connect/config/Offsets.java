@@ -1,8 +1,10 @@
 package io.rowtail.connect.config;
 
 import io.rowtail.RowtailException;
+import io.rowtail.connect.config.SourceOffset.Part;
 import io.rowtail.store.Position;
 import java.util.AbstractMap;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
@@ -16,6 +18,11 @@ public final class Offsets {
     private static final int VERSION = 1;
     private static final String SERVER = "server";
     private static final String DATABASE = "database";
+    private static final String HEARTBEATS = "heartbeat";
+    private static final String SENT = "sent";
+
+    /** The offset of every heartbeat. */
+    public static final Map<String, Integer> HEARTBEAT = Map.of("version", VERSION);
 
     private Offsets() {}
 
@@ -40,32 +47,49 @@ public final class Offsets {
         }
     }
 
+    /**
+     * Heartbeats have a partition of their own, whose offset says nothing. Without one the worker would write an offset
+     * tombstone, which races its exactly-once commit.
+     */
+    public static Map<String, String> heartbeatPartition(String topicPrefix) {
+        return Map.of(HEARTBEATS, topicPrefix);
+    }
+
+    public static boolean isHeartbeat(@Nullable Map<String, ?> partition) {
+        return partition != null && partition.containsKey(HEARTBEATS);
+    }
+
     /** Connect reads few of the offsets that it is handed, so the entries are made on demand. */
-    public static Map<String, Object> of(Position position) {
+    public static Map<String, Object> of(SourceOffset offset) {
         return new AbstractMap<>() {
             @Override
             public Set<Entry<String, Object>> entrySet() {
-                return Set.of(
-                        Map.entry("version", VERSION),
-                        Map.entry("store", position.store().toString()),
-                        Map.entry("salt1", position.salt1()),
-                        Map.entry("salt2", position.salt2()),
-                        Map.entry("frame", position.frame()),
-                        Map.entry("transaction", position.transaction()),
-                        Map.entry("section", position.section()),
-                        Map.entry("index", position.index()));
+                Position position = offset.position();
+                Map<String, Object> entries = new HashMap<>(Map.of(
+                        "version", VERSION,
+                        "store", position.store().toString(),
+                        "salt1", position.salt1(),
+                        "salt2", position.salt2(),
+                        "frame", position.frame(),
+                        "transaction", position.transaction(),
+                        "section", position.section(),
+                        "index", position.index()));
+                if (offset.sent() != Part.NONE) {
+                    entries.put(SENT, offset.sent().name());
+                }
+                return entries.entrySet();
             }
         };
     }
 
-    public static @Nullable Position parse(@Nullable Map<String, ?> offset) {
+    public static @Nullable SourceOffset parse(@Nullable Map<String, ?> offset) {
         if (offset == null) {
             return null;
         }
         if (number(offset, "version", Integer.MAX_VALUE) != VERSION) {
             throw invalid(offset, "is not of version " + VERSION);
         }
-        return new Position(
+        Position position = new Position(
                 store(offset),
                 number(offset, "salt1", 0xFFFF_FFFFL),
                 number(offset, "salt2", 0xFFFF_FFFFL),
@@ -73,6 +97,15 @@ public final class Offsets {
                 number(offset, "transaction", Long.MAX_VALUE),
                 (int) number(offset, "section", Position.END),
                 number(offset, "index", Long.MAX_VALUE));
+        return new SourceOffset(position, sent(offset));
+    }
+
+    private static Part sent(Map<String, ?> offset) {
+        try {
+            return offset.containsKey(SENT) ? Part.valueOf(String.valueOf(offset.get(SENT))) : Part.NONE;
+        } catch (IllegalArgumentException e) {
+            throw invalid(offset, "has a 'sent' that is not BEGIN, ROW or TOMBSTONE");
+        }
     }
 
     private static UUID store(Map<String, ?> offset) {

@@ -211,8 +211,7 @@ public final class Settings {
     private void records() {
         group = "Topics and records";
         add(TOPIC_PREFIX, STRING, NO_DEFAULT_VALUE, TOPIC, HIGH, """
-                A table's topic is `<prefix>.<table>`. Offsets are kept under the prefix, so a new one starts \
-                afresh.""");
+                A table's topic is `<prefix>.<table>`. Offsets are kept under the prefix, so a new one gets a new snapshot.""");
         add(
                 TOPIC_DELIMITER,
                 STRING,
@@ -241,8 +240,9 @@ public final class Settings {
         add(DISK_RESERVE_BYTES, LONG, CaptureOptions.DEFAULT_DISK_RESERVE_BYTES, atLeast(0), MEDIUM, """
                 The free space to leave on a store's disk. With less, Rowtail stops recording and catches up later.""");
         add(OUTAGE_FOLLOW, INT, 3_600_000, atLeast(0), LOW, """
-                A worker that loses Kafka stops its tasks. Their databases stay followed for this long, or until a \
-                task takes over, so that the commits arrive one by one. Later ones arrive as a catch-up.""");
+                How long a database is still recorded while its task is failed, or stopped because the worker has lost \
+                Kafka, so that its commits arrive one by one. Later ones arrive as a catch-up. 0 ends recording at every \
+                stop.""");
         add(MAX_BATCH_SIZE, INT, 2048, atLeast(1), LOW, "The most changes that one poll reads.");
         add(RECORD_MAX_BYTES, INT, null, atLeast(1), LOW, """
                 A record that would be larger, as JSON with its schema, is not sent, and stops its database's stream. The \

@@ -1,5 +1,6 @@
 package io.rowtail.connect.config;
 
+import io.rowtail.RetriableException;
 import io.rowtail.RowtailException;
 import io.rowtail.capture.Databases;
 import io.rowtail.schema.Column;
@@ -10,10 +11,12 @@ import io.rowtail.selection.Selection;
 import io.rowtail.threephase.ThreePhase;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.config.ConfigValue;
 
@@ -23,6 +26,12 @@ public final class Validation {
     private static final int FLEET_SAMPLE = 50;
 
     private static final String COLUMN = "table.column";
+
+    /**
+     * The settings whose names have to exist. Those that a task has run with need not: a standalone worker validates at each
+     * start, and must not exit because a table has been dropped.
+     */
+    private final Set<String> untried = new HashSet<>();
 
     private final Map<String, String> given;
     private final Map<String, ConfigValue> values = new LinkedHashMap<>();
@@ -84,6 +93,7 @@ public final class Validation {
         sound.keySet().removeIf(key -> values.containsKey(key) && failed(key));
         sound.putIfAbsent(Settings.TOPIC_PREFIX, "prefix");
         ConnectorConfig config = new ConnectorConfig(sound);
+        untried.addAll(config.given().keySet());
         List<Table> tables = new ArrayList<>();
         if (config.isFleet()) {
             check(Settings.DATABASE_GLOB, () -> inspectFleet(config, tables));
@@ -93,12 +103,19 @@ public final class Validation {
             }
         } else if (sound.containsKey(Settings.DATABASE_PATH)) {
             NamedDatabase database = config.onlyDatabase();
-            check(
-                    Settings.DATABASE_PATH,
-                    () -> tables.addAll(
-                            config.isThreePhase()
-                                    ? ThreePhase.tables(database.file())
-                                    : Databases.checkCapturable(database.file()).tables()));
+            noteUntried(config, database);
+            try {
+                tables.addAll(
+                        config.isThreePhase()
+                                ? ThreePhase.tables(database.file())
+                                : Databases.checkCapturable(database.file()).tables());
+            } catch (RowtailException e) {
+                // The task waits for a lock. But a name that has never been checked could be a misspelt exclusion.
+                if (e instanceof RetriableException && untried.isEmpty()) {
+                    return this;
+                }
+                report(Settings.DATABASE_PATH, String.valueOf(e.getMessage()));
+            }
             if (!failed(Settings.DATABASE_PATH)) {
                 if (!config.isThreePhase()) {
                     check(Settings.STATE_DIR, () -> Databases.checkStore(config.store(database)));
@@ -109,11 +126,18 @@ public final class Validation {
         return this;
     }
 
-    private static void inspectFleet(ConnectorConfig config, List<Table> tables) {
+    private void inspectFleet(ConnectorConfig config, List<Table> tables) {
         config.glob().orElseThrow().scan(config).stream()
                 .filter(NamedDatabase::hasReadableName)
                 .limit(FLEET_SAMPLE)
-                .forEach(database -> tables.addAll(tablesIfReadable(config, database)));
+                .forEach(database -> {
+                    noteUntried(config, database);
+                    tables.addAll(tablesIfReadable(config, database));
+                });
+    }
+
+    private void noteUntried(ConnectorConfig config, NamedDatabase database) {
+        DatabaseMarks.of(config, database).ifPresent(marks -> untried.retainAll(marks.untried(config)));
     }
 
     /** A broken file stops only itself, and the task reports it. */
@@ -135,6 +159,9 @@ public final class Validation {
                 .toList();
         String kind = config.isThreePhase() ? "three-phase table" : "table";
         config.given().forEach((key, text) -> {
+            if (!untried.contains(key)) {
+                return;
+            }
             switch (Mask.isSetting(key) ? Selection.COLUMN_EXCLUDE : key) {
                 case Selection.TABLE_INCLUDE, Selection.TABLE_EXCLUDE, Settings.SNAPSHOT_REQUEST_TABLES ->
                     reportUnknown(key, kind, NamePatterns.parse(text).unknown(tableNames));

@@ -20,8 +20,6 @@ public final class Counters {
     /** -1 before the first change, as in Debezium. */
     volatile long lastEventAtMillis = -1;
 
-    volatile long behindMillis = -1;
-
     public LongAdder misfits() {
         return misfits;
     }
@@ -42,8 +40,6 @@ public final class Counters {
             transactions.increment();
             catchUps.add(event.transaction().kind() == Transaction.Kind.CATCH_UP ? 1 : 0);
         }
-        long now = System.currentTimeMillis();
-        lastEventAtMillis = now;
-        behindMillis = Math.max(0, now - event.transaction().seenAtMillis());
+        lastEventAtMillis = System.currentTimeMillis();
     }
 }

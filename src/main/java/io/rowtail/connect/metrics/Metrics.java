@@ -9,7 +9,9 @@ import java.lang.management.ManagementFactory;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import javax.management.JMException;
 import javax.management.MBeanServer;
@@ -25,12 +27,21 @@ public final class Metrics {
 
     private final Collection<? extends MonitoredDatabase> databases;
     private final Counters counters;
+    private final Supplier<OptionalLong> oldestSentMillis;
     private final Map<String, Object> beans;
 
-    /** @param databases a view that follows the task's */
-    public Metrics(Collection<? extends MonitoredDatabase> databases, Counters counters, ConnectorConfig config) {
+    /**
+     * @param databases a view that follows the task's
+     * @param oldestSentMillis when the oldest commit was seen that has a record on its way to Kafka
+     */
+    public Metrics(
+            Collection<? extends MonitoredDatabase> databases,
+            Counters counters,
+            Supplier<OptionalLong> oldestSentMillis,
+            ConnectorConfig config) {
         this.databases = databases;
         this.counters = counters;
+        this.oldestSentMillis = oldestSentMillis;
         String name = "debezium.sqlite:type=connector-metrics,context=%s,server=" + config.topicPrefix()
                 + (config.isFleet() ? ",task=" + config.taskId() : "");
         beans = Map.of(name.formatted("streaming"), new Streaming(), name.formatted("snapshot"), new Snapshot());
@@ -71,7 +82,7 @@ public final class Metrics {
     }
 
     private Stream<Status> recordings() {
-        return streams().flatMap(stream -> stream.recording().stream());
+        return databases.stream().flatMap(database -> database.recording().stream());
     }
 
     private String[] capturedTables() {
@@ -99,7 +110,13 @@ public final class Metrics {
 
         @Override
         public long getMilliSecondsBehindSource() {
-            return counters.behindMillis;
+            long now = System.currentTimeMillis();
+            return now
+                    - Stream.concat(
+                                    databases.stream().map(MonitoredDatabase::oldestUnreadMillis),
+                                    Stream.of(oldestSentMillis.get()))
+                            .flatMapToLong(OptionalLong::stream)
+                            .reduce(now, Math::min);
         }
 
         @Override

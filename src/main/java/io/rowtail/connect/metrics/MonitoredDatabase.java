@@ -1,14 +1,22 @@
 package io.rowtail.connect.metrics;
 
 import io.rowtail.capture.ChangeStream;
+import io.rowtail.capture.Status;
 import java.util.Optional;
+import java.util.OptionalLong;
 
 /** What the metrics ask of a database, on any thread. */
 public interface MonitoredDatabase {
     /** Empty while the database is not open. */
     Optional<ChangeStream> stream();
 
-    /** Whether it has failed, and is being retried. */
+    /** Empty unless it is being recorded, which it can be without a stream. */
+    Optional<Status> recording();
+
+    /** When the oldest commit was seen that the task has not passed on. */
+    OptionalLong oldestUnreadMillis();
+
+    /** Whether it has failed, and not recovered. */
     boolean isFailing();
 
     /** Whether the task is done with it. */

@@ -2,7 +2,8 @@ package io.rowtail.connect.record;
 
 import io.rowtail.connect.config.NamedDatabase;
 import io.rowtail.connect.config.Offsets;
-import io.rowtail.store.Position;
+import io.rowtail.connect.config.SourceOffset;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.header.Headers;
 import org.apache.kafka.connect.source.SourceRecord;
@@ -18,17 +19,22 @@ public final class ChangeRecord extends SourceRecord {
     /** About what it takes on the heap. */
     public final long bytes;
 
-    /** @param position where to resume once this record is safe */
+    /** Where to resume once this record is safe. */
+    public final SourceOffset offset;
+
+    private @Nullable AtomicInteger unconfirmed;
+    private boolean dropped;
+
     ChangeRecord(
             NamedDatabase database,
-            Position position,
+            SourceOffset offset,
             String topic,
             Struct key,
             @Nullable Struct value,
             @Nullable Headers headers) {
         super(
                 database.partition(),
-                Offsets.of(position),
+                Offsets.of(offset),
                 topic,
                 null,
                 key.schema(),
@@ -38,6 +44,26 @@ public final class ChangeRecord extends SourceRecord {
                 null,
                 headers);
         bytes = OBJECT_BYTES + RecordSize.sum(this, RecordSize::rough);
+        this.offset = offset;
+    }
+
+    /** Counts this record among others, until it is confirmed. */
+    public void countIn(AtomicInteger records) {
+        unconfirmed = records;
+        records.incrementAndGet();
+    }
+
+    /** The worker is done with it: Kafka has it, or never will. */
+    public void confirm(boolean isInKafka) {
+        dropped = !isInKafka;
+        if (unconfirmed != null) {
+            unconfirmed.decrementAndGet();
+        }
+    }
+
+    /** For the task's thread, on which transforms run. */
+    public boolean isDropped() {
+        return dropped;
     }
 
     @Override

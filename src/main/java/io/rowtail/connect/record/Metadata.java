@@ -10,6 +10,7 @@ import io.rowtail.capture.Event;
 import io.rowtail.capture.Transaction;
 import io.rowtail.connect.config.ConnectorConfig;
 import io.rowtail.connect.config.NamedDatabase;
+import io.rowtail.connect.config.Offsets;
 import java.util.List;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaBuilder;
@@ -74,11 +75,11 @@ public final class Metadata {
         this.database = database;
     }
 
-    /** It has no offset: commits that yield no event need none, and so it can never move a position. */
+    /** Its offset holds no position, and so can never move one. */
     public static SourceRecord heartbeat(ConnectorConfig config) {
         return new SourceRecord(
-                null,
-                null,
+                Offsets.heartbeatPartition(config.topicPrefix()),
+                Offsets.HEARTBEAT,
                 config.heartbeatTopic(),
                 HEARTBEAT_KEY,
                 new Struct(HEARTBEAT_KEY).put("serverName", config.topicPrefix()),

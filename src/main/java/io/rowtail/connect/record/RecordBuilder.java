@@ -5,16 +5,17 @@ import io.rowtail.capture.Event;
 import io.rowtail.connect.config.ConnectorConfig;
 import io.rowtail.connect.config.NamedDatabase;
 import io.rowtail.connect.config.Settings;
+import io.rowtail.connect.config.SourceOffset;
+import io.rowtail.connect.config.SourceOffset.Part;
 import io.rowtail.diff.RowChange;
 import io.rowtail.diff.SchemaChange;
-import io.rowtail.store.Position;
 import java.util.List;
 import org.apache.kafka.connect.data.Struct;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Turns one database's events into records. An event can make several (BEGIN, delete, tombstone, END). Only the last
- * of them carries the offset after the event, so a crash between them repeats the event and loses no part of it.
+ * of them carries the offset after the event, and the others say how much of it is sent.
  */
 public final class RecordBuilder {
     private final NamedDatabase database;
@@ -39,28 +40,37 @@ public final class RecordBuilder {
         String markers = event.inSnapshot() ? null : transactionTopic;
         List<Event.Total> totals = event.totals();
         boolean ends = markers != null && totals != null && !totals.isEmpty();
-        Position reached = ends ? event.start() : event.position();
+        SourceOffset after = new SourceOffset(event.position(), Part.NONE);
         if (event.change() instanceof RowChange change) {
             boolean buried = tombstones && change.after() == null;
-            ChangeRecord record = rows.change(event, change, buried ? event.start() : reached);
+            ChangeRecord record = rows.change(event, change, buried || ends ? within(event, Part.ROW) : after);
             if (markers != null && event.order() == 1) {
-                out.add(record(event.start(), markers, metadata.transactionKey(event), metadata.begin(event)));
+                out.add(record(
+                        within(event, Part.BEGIN), markers, metadata.transactionKey(event), metadata.begin(event)));
             }
             out.add(record);
             if (buried) {
-                out.add(rows.tombstone(record, reached));
+                out.add(rows.tombstone(record, ends ? within(event, Part.TOMBSTONE) : after));
             }
         } else {
             Struct value = SchemaChanges.value(
                     (SchemaChange) event.change(), metadata.source(event), database, scope.selection());
-            out.add(record(reached, scope.config().topicPrefix(), SchemaChanges.key(database), value));
+            out.add(record(
+                    ends ? within(event, Part.ROW) : after,
+                    scope.config().topicPrefix(),
+                    SchemaChanges.key(database),
+                    value));
         }
         if (markers != null && totals != null && ends) {
-            out.add(record(event.position(), markers, metadata.transactionKey(event), metadata.end(event, totals)));
+            out.add(record(after, markers, metadata.transactionKey(event), metadata.end(event, totals)));
         }
     }
 
-    private ChangeRecord record(Position position, String topic, Struct key, Struct value) {
-        return new ChangeRecord(database, position, topic, key, value, null);
+    private static SourceOffset within(Event event, Part sent) {
+        return new SourceOffset(event.start(), sent);
+    }
+
+    private ChangeRecord record(SourceOffset offset, String topic, Struct key, Struct value) {
+        return new ChangeRecord(database, offset, topic, key, value, null);
     }
 }

@@ -4,11 +4,11 @@ import io.rowtail.RowtailException;
 import io.rowtail.capture.ChangeStream;
 import io.rowtail.capture.Event;
 import io.rowtail.connect.config.NamedDatabase;
+import io.rowtail.connect.config.SourceOffset;
 import io.rowtail.diff.Row;
 import io.rowtail.diff.RowChange;
 import io.rowtail.mapping.Names;
 import io.rowtail.schema.Column;
-import io.rowtail.store.Position;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
@@ -42,7 +42,7 @@ final class RowRecords {
         maxBytes = scope.config().recordMaxBytes();
     }
 
-    ChangeRecord change(Event event, RowChange change, Position position) {
+    ChangeRecord change(Event event, RowChange change, SourceOffset offset) {
         Row row = change.row();
         TableMapping mapping = mapping(row);
         RowImage main = mapping.image(row);
@@ -52,26 +52,26 @@ final class RowRecords {
             ChangeRecord patched = mapping.patch(images.former, main)
                     // A delta cannot apply to a value that was left out.
                     .filter(patch -> !misfits.areNulled() || fitsAlone(images.former, event, change, mapping))
-                    .map(patch -> assemble(event, change, position, mapping, new Images(patch, null)))
+                    .map(patch -> assemble(event, change, offset, mapping, new Images(patch, null)))
                     .orElse(null);
             if (patched != null && fits(patched, main)) {
                 return patched;
             }
         }
         for (Images sent = images; ; sent = shrink(sent, event, change, mapping)) {
-            ChangeRecord record = assemble(event, change, position, mapping, sent);
+            ChangeRecord record = assemble(event, change, offset, mapping, sent);
             if (fits(record, main)) {
                 return record;
             }
         }
     }
 
-    ChangeRecord tombstone(ChangeRecord delete, Position position) {
-        return new ChangeRecord(database, position, delete.topic(), copy((Struct) delete.key()), null, null);
+    ChangeRecord tombstone(ChangeRecord delete, SourceOffset offset) {
+        return new ChangeRecord(database, offset, delete.topic(), copy((Struct) delete.key()), null, null);
     }
 
     private ChangeRecord assemble(
-            Event event, RowChange change, Position position, TableMapping mapping, Images images) {
+            Event event, RowChange change, SourceOffset offset, TableMapping mapping, Images images) {
         RowImage main = images.main;
         boolean patch = main.schemas().isPatch;
         String side = patch ? Deltas.ROW : change.after() == null ? "before" : "after";
@@ -83,7 +83,7 @@ final class RowRecords {
             value.put("before", images.former.row());
             images.former.addHeaders(headers, "before");
         }
-        return new ChangeRecord(database, position, mapping.topic, main.key(), value, headers);
+        return new ChangeRecord(database, offset, mapping.topic, main.key(), value, headers);
     }
 
     private Struct envelope(RowSchemas schemas, Event event, String op) {
@@ -105,7 +105,12 @@ final class RowRecords {
     }
 
     private boolean fitsAlone(RowImage image, Event event, RowChange change, TableMapping mapping) {
-        return fits(assemble(event, change, event.start(), mapping, new Images(image, null)), image);
+        return fits(assemble(event, change, start(event), mapping, new Images(image, null)), image);
+    }
+
+    /** For a record that is only measured. */
+    private static SourceOffset start(Event event) {
+        return new SourceOffset(event.start(), SourceOffset.Part.NONE);
     }
 
     /** Leaves out one value, or throws. The after image is what sinks keep, so it loses only what it must. */
@@ -124,7 +129,7 @@ final class RowRecords {
             }
         }
         long bytes = main.schemas().overheadBytes
-                + RecordSize.sum(assemble(event, change, event.start(), mapping, images), RecordSize::json);
+                + RecordSize.sum(assemble(event, change, start(event), mapping, images), RecordSize::json);
         RowImage larger = former != null && former.size(former.largest()) > main.size(main.largest()) ? former : main;
         throw new RowtailException(("%s makes a record of about %d bytes, over the limit of %d; its largest column is "
                         + "%s. Raise producer.override.max.request.size (and record.max.bytes, if set) together with "

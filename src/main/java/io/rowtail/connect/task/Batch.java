@@ -3,29 +3,59 @@ package io.rowtail.connect.task;
 import io.rowtail.connect.record.ChangeRecord;
 import java.util.ArrayList;
 import java.util.List;
-import org.apache.kafka.connect.source.SourceRecord;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /** The records of one poll, which may come from many databases. */
 final class Batch {
     private static final long MAX_BYTES = 8 << 20;
 
-    final List<SourceRecord> records = new ArrayList<>();
+    /** One database's records, up to the next turn's. */
+    private record Turn(Delivery delivery, int start) {}
+
+    final List<ChangeRecord> records = new ArrayList<>();
+    final AtomicInteger unconfirmed = new AtomicInteger();
+    private final List<Turn> turns = new ArrayList<>();
     private final int maxRecords;
     private long bytes;
+    private long oldestMillis = Long.MAX_VALUE;
 
     Batch(int maxRecords) {
         this.maxRecords = maxRecords;
     }
 
-    void add(List<ChangeRecord> more) {
+    void add(Delivery from, List<ChangeRecord> more) {
+        if (turns.isEmpty() || !turns.get(turns.size() - 1).delivery.equals(from)) {
+            turns.add(new Turn(from, records.size()));
+        }
         for (ChangeRecord record : more) {
             records.add(record);
+            record.countIn(unconfirmed);
             bytes += record.bytes;
         }
+    }
+
+    /** Notes when a commit that has records here was first seen. */
+    void seenAt(long millis) {
+        oldestMillis = Math.min(oldestMillis, millis);
     }
 
     /** How many more events to read. */
     int room() {
         return bytes >= MAX_BYTES ? 0 : Math.max(0, maxRecords - records.size());
+    }
+
+    long oldestMillis() {
+        return oldestMillis;
+    }
+
+    /** The worker has transformed every record, and sent the ones that were left. Returns whether a turn's last was dropped. */
+    boolean dispatched() {
+        boolean endsDropped = false;
+        for (int i = 0; i < turns.size(); i++) {
+            int end = i + 1 < turns.size() ? turns.get(i + 1).start : records.size();
+            turns.get(i).delivery.dispatched(records.subList(turns.get(i).start, end));
+            endsDropped |= records.get(end - 1).isDropped();
+        }
+        return endsDropped;
     }
 }

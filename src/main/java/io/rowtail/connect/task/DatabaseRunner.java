@@ -6,14 +6,16 @@ import io.rowtail.capture.Status;
 import io.rowtail.connect.config.NamedDatabase;
 import io.rowtail.connect.config.Offsets;
 import io.rowtail.connect.config.SnapshotMode;
+import io.rowtail.connect.config.SourceOffset;
 import io.rowtail.connect.metrics.MonitoredDatabase;
 import io.rowtail.connect.metrics.ProgressLog;
 import io.rowtail.connect.record.RecordBuilder;
 import io.rowtail.store.Position;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +25,7 @@ import org.slf4j.LoggerFactory;
 /**
  * One database for the life of a task: opens its stream, reads it, and opens it again as its {@link FailurePolicy}
  * says. The task's thread polls and the {@link MaintenanceThread} opens and acknowledges, under this object's lock.
+ * Opening can take long, so the others take the lock only if there is a stream.
  */
 final class DatabaseRunner implements MonitoredDatabase {
     private static final Logger LOG = LoggerFactory.getLogger(DatabaseRunner.class);
@@ -31,45 +34,53 @@ final class DatabaseRunner implements MonitoredDatabase {
 
     private record Waiting(long untilNanos, OpenReason reason) implements State {}
 
-    private record Streaming(ChangeStream stream, RecordBuilder builder, Consumer<Duration> closeInOutage)
-            implements State {}
+    private record Opening(OpenReason reason) implements State {}
+
+    private record Streaming(ChangeStream stream, RecordBuilder builder) implements State {}
+
+    /** It has failed the task, and only records. */
+    private record Failed() implements State {}
 
     private record Closed() implements State {}
 
     final NamedDatabase database;
+    final Delivery delivery;
     private final TaskScope scope;
-    private final StreamOpener opener;
+    private final StreamSource source;
     private final Consumer<DatabaseRunner> wakeUp;
     private final Consumer<RuntimeException> failTask;
     private final boolean snapshotOnly;
     private final FailurePolicy policy;
     private final ProgressLog progress;
-    private final Delivery delivery;
     private volatile State state;
     private volatile boolean leaving;
+    private boolean stopped;
 
     /** Whether the stream may have more to deliver. */
     private volatile boolean hasWork;
 
+    /** How far the open stream has been told that its events are done with. */
     private volatile @Nullable Position acknowledged;
 
-    /** @param sent how far this task has sent the database before */
+    /** While it is failing: when the oldest commit that this holds up was seen, or else when it began to fail. */
+    private volatile long stuckSinceMillis = Long.MAX_VALUE;
+
     DatabaseRunner(
             NamedDatabase database,
-            @Nullable Position sent,
+            Delivery delivery,
             TaskScope scope,
-            StreamOpener opener,
+            StreamSource source,
             Consumer<DatabaseRunner> wakeUp,
             Consumer<RuntimeException> failTask) {
         this.database = database;
         this.scope = scope;
-        this.opener = opener;
+        this.source = source;
         this.wakeUp = wakeUp;
         this.failTask = failTask;
         snapshotOnly = scope.config().snapshotMode() == SnapshotMode.INITIAL_ONLY;
         policy = new FailurePolicy(database.file(), scope.config());
         progress = new ProgressLog(database.name());
-        delivery = new Delivery(database, sent, scope);
+        this.delivery = delivery;
         state = new Waiting(scope.clock().getAsLong(), OpenReason.START);
     }
 
@@ -79,8 +90,13 @@ final class DatabaseRunner implements MonitoredDatabase {
     }
 
     @Override
+    public Optional<Status> recording() {
+        return source.recording();
+    }
+
+    @Override
     public boolean isFailing() {
-        return policy.isFailing() && !isClosed();
+        return state instanceof Failed || (policy.isFailing() && !isClosed());
     }
 
     @Override
@@ -92,33 +108,53 @@ final class DatabaseRunner implements MonitoredDatabase {
         return leaving;
     }
 
+    @Override
+    public OptionalLong oldestUnreadMillis() {
+        long unread = state instanceof Streaming open
+                ? open.stream.oldestUnreadMillis().orElse(Long.MAX_VALUE)
+                : Long.MAX_VALUE;
+        long oldest = Math.min(unread, stuckSinceMillis);
+        return oldest == Long.MAX_VALUE ? OptionalLong.empty() : OptionalLong.of(oldest);
+    }
+
     boolean isDueToOpen() {
         return state instanceof Waiting waiting && scope.clock().getAsLong() - waiting.untilNanos >= 0;
     }
 
+    boolean isOpening() {
+        return state instanceof Opening;
+    }
+
     boolean awaitsOffset() {
-        return state instanceof Streaming && unacknowledged().isPresent();
+        return state instanceof Streaming && isAhead();
     }
 
-    /** How far the database has been sent, unless Connect is known to have stored that. */
-    Optional<Position> unacknowledged() {
-        return Optional.ofNullable(delivery.position()).filter(sent -> !sent.equals(acknowledged));
+    /** Whether it has sent records that the worker is not known to be done with. */
+    boolean isAhead() {
+        Position sent = delivery.position();
+        return sent != null && !sent.equals(acknowledged);
     }
 
-    boolean awaitsFirstOffset() {
-        return acknowledged == null && awaitsOffset();
+    synchronized void open(@Nullable Map<String, ?> storedOffset, Executor threads) {
+        if (state instanceof Waiting waiting) {
+            state = new Opening(waiting.reason);
+            threads.execute(() -> open(storedOffset));
+        }
     }
 
-    synchronized void open(@Nullable Map<String, ?> storedOffset) {
-        if (!(state instanceof Waiting waiting)) {
+    private synchronized void open(@Nullable Map<String, ?> storedOffset) {
+        if (!(state instanceof Opening opening)) {
             return;
         }
         try {
             database.checkName();
-            StreamOpener.Opened opened = opener.open(database, Offsets.parse(storedOffset), waiting.reason, this::wake);
-            RecordBuilder builder = new RecordBuilder(database, opened.stream(), scope.records());
-            state = new Streaming(opened.stream(), builder, opened.closeInOutage());
-            if (waiting.reason != OpenReason.RETRY) {
+            SourceOffset stored = Offsets.parse(storedOffset);
+            ChangeStream stream = source.open(stored == null ? null : stored.position(), opening.reason, this::wake);
+            state = new Streaming(stream, new RecordBuilder(database, stream, scope.records()));
+            delivery.resumeAt(stored);
+            acknowledge(storedOffset);
+            wake();
+            if (opening.reason != OpenReason.RETRY) {
                 LOG.info("Following {}", database.file());
             }
         } catch (RuntimeException e) {
@@ -126,44 +162,54 @@ final class DatabaseRunner implements MonitoredDatabase {
         }
     }
 
-    synchronized void acknowledge(@Nullable Map<String, ?> storedOffset) {
-        try {
-            Position position = Offsets.parse(storedOffset);
-            if (state instanceof Streaming open && position != null) {
-                open.stream.acknowledge(position);
-                acknowledged = position;
+    void acknowledge(@Nullable Map<String, ?> storedOffset) {
+        withStream(open -> {
+            SourceOffset stored = Offsets.parse(storedOffset);
+            if (stored != null) {
+                open.stream.acknowledge(stored.position());
             }
-        } catch (RuntimeException e) {
-            fail(e);
-        }
+            Position done = delivery.done(stored);
+            if (done != null) {
+                open.stream.skipTo(done);
+            }
+            acknowledged = done;
+        });
     }
 
-    synchronized void poll(Batch batch) {
-        if (!(state instanceof Streaming open)) {
-            return;
-        }
-        try {
+    void poll(Batch batch) {
+        withStream(open -> {
             hasWork = false;
+            long unreadSince = open.stream.oldestUnreadMillis().orElse(Long.MAX_VALUE);
             List<Event> events = open.stream.poll(batch.room());
             for (Event event : snapshotOnly ? throughLastSnapshot(events, open.stream) : events) {
                 if (delivery.isNew(event)) {
-                    if (delivery.add(event, open.builder, batch)) {
-                        policy.recovered();
-                    }
-                    progress.count(event);
+                    deliver(event, Math.min(unreadSince, event.transaction().seenAtMillis()), open.builder, batch);
                 }
             }
             if (leaving && !hasWork) {
                 close();
             }
+        });
+    }
+
+    private void deliver(Event event, long seenAtMillis, RecordBuilder builder, Batch batch) {
+        try {
+            if (delivery.add(event, builder, batch)) {
+                batch.seenAt(seenAtMillis);
+                recovered();
+            }
         } catch (RuntimeException e) {
-            fail(e);
+            stuckSinceMillis = Math.min(stuckSinceMillis, seenAtMillis);
+            throw e;
         }
+        progress.count(event);
     }
 
     /** Looks after a database that may have nothing to deliver. Called about once a second. */
-    synchronized void tend() {
-        stream().ifPresent(stream -> {
+    void tend() {
+        withStream(open -> {
+            ChangeStream stream = open.stream;
+            stream.lookAhead();
             progress.report(stream);
             if (snapshotOnly && !stream.progress().snapshotPending()) {
                 LOG.info("Letting go of {}, as snapshot.mode is initial_only", database.file());
@@ -172,56 +218,93 @@ final class DatabaseRunner implements MonitoredDatabase {
                     && stream.recording()
                             .map(status -> status.state() == Status.State.FOLLOWING)
                             .orElse(true)) {
-                policy.recovered();
+                recovered();
             }
         });
+    }
+
+    private void recovered() {
+        if (policy.isFailing()) {
+            policy.recovered();
+            stuckSinceMillis = Long.MAX_VALUE;
+        }
+    }
+
+    private void withStream(Consumer<Streaming> work) {
+        if (state instanceof Streaming) {
+            synchronized (this) {
+                try {
+                    if (state instanceof Streaming open) {
+                        work.accept(open);
+                    }
+                } catch (RuntimeException e) {
+                    fail(e);
+                }
+            }
+        }
     }
 
     /** Closes once the commits that are already journalled have been delivered. */
     synchronized void leave() {
         leaving = true;
-        if (state instanceof Waiting) {
+        if (!(state instanceof Streaming) && !stopped) {
             close();
         }
         wake();
     }
 
-    synchronized void close() {
-        moveTo(new Closed(), open -> open.stream.close());
+    private void close() {
+        moveTo(new Closed());
+        closeQuietly(source::close);
     }
 
-    /** Closes, but lets the stream collect changes for the next task. */
-    synchronized void closeInOutage(Duration limit) {
-        moveTo(new Closed(), open -> open.closeInOutage.accept(limit));
+    /** Ends the task's part; see {@link StreamSource#handOver}. */
+    synchronized void stop(boolean inOutage, Runnable released) {
+        stopped = true;
+        if (isClosed() || leaving) {
+            close();
+            released.run();
+        } else {
+            stuckSinceMillis = oldestUnreadMillis().orElse(Long.MAX_VALUE);
+            moveTo(state instanceof Failed ? state : new Closed());
+            source.handOver(inOutage, released);
+        }
     }
 
     synchronized void fail(RuntimeException cause) {
-        if (isClosed()) {
+        if (isClosed() || state instanceof Failed) {
             return;
         }
+        stuckSinceMillis = oldestUnreadMillis().orElseGet(System::currentTimeMillis);
         FailurePolicy.Decision decision = policy.decide(cause);
         if (decision instanceof FailurePolicy.Reopen reopen) {
             // What an open was meant to do, such as to take a snapshot, stands until one has succeeded.
-            OpenReason reason = state instanceof Waiting waiting ? waiting.reason : OpenReason.RETRY;
+            OpenReason reason = state instanceof Opening opening
+                    ? opening.reason
+                    : state instanceof Waiting waiting ? waiting.reason : OpenReason.RETRY;
             long untilNanos = scope.clock().getAsLong() + TimeUnit.MILLISECONDS.toNanos(reopen.delayMillis());
-            moveTo(new Waiting(untilNanos, reopen.afresh() ? OpenReason.AFRESH : reason), open -> open.stream.close());
+            moveTo(new Waiting(untilNanos, reopen.afresh() ? OpenReason.AFRESH : reason));
         } else if (decision instanceof FailurePolicy.FailTask failure) {
-            close();
+            moveTo(new Failed());
             failTask.accept(failure.cause());
         }
     }
 
-    private void moveTo(State next, Consumer<Streaming> close) {
+    private void moveTo(State next) {
         State former = state;
         state = next;
         delivery.dropWaiting();
         if (former instanceof Streaming open) {
-            try {
-                close.accept(open);
-            } catch (RuntimeException e) {
-                // The other databases still have to be closed.
-                LOG.warn("Could not close {} cleanly", database.file(), e);
-            }
+            closeQuietly(open.stream::close);
+        }
+    }
+
+    /** The other databases still have to be closed. */
+    private void closeQuietly(Runnable close) {
+        try {
+            close.run();
+        } catch (RuntimeException e) {
+            LOG.warn("Could not close {} cleanly", database.file(), e);
         }
     }
 

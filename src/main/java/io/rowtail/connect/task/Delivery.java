@@ -2,6 +2,7 @@ package io.rowtail.connect.task;
 
 import io.rowtail.capture.Event;
 import io.rowtail.connect.config.NamedDatabase;
+import io.rowtail.connect.config.SourceOffset;
 import io.rowtail.connect.record.ChangeRecord;
 import io.rowtail.connect.record.RecordBuilder;
 import io.rowtail.store.Position;
@@ -10,20 +11,31 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Passes one database's events on to batches, each event once. A stream that is opened again after a failure resumes
- * from the stored offset, which trails what this task has sent. Guarded by the runner's lock.
+ * Passes one database's events on to batches, each event once, and knows how far the worker is done with them. A stream
+ * that is opened again after a failure resumes from the stored offset, which trails what this task has sent. Events are
+ * added under the runner's lock, and the worker's progress is reported on the task's thread.
  */
 final class Delivery {
+    /** All records up to the position are dispatched, and those after the offset were dropped: all, if it is null. */
+    private record Dispatched(@Nullable SourceOffset lastSent, Position through) {}
+
     private final NamedDatabase database;
     private final TaskScope scope;
     private final List<ChangeRecord> waiting = new ArrayList<>();
     private long waitingBytes;
+    private @Nullable SourceOffset resumedAt;
     private volatile @Nullable Position position;
+    private volatile @Nullable Dispatched dispatched;
+    private volatile @Nullable Position committed;
 
-    Delivery(NamedDatabase database, @Nullable Position sent, TaskScope scope) {
-        position = sent;
+    Delivery(NamedDatabase database, TaskScope scope) {
         this.database = database;
         this.scope = scope;
+    }
+
+    /** The stream has been opened at this offset, which may lie between the records of its first event. */
+    void resumeAt(@Nullable SourceOffset stored) {
+        resumedAt = stored;
     }
 
     /** After the last event that has left in a batch. */
@@ -43,12 +55,17 @@ final class Delivery {
     boolean add(Event event, RecordBuilder builder, Batch batch) {
         int earlier = waiting.size();
         builder.build(event, waiting);
+        SourceOffset resumed = resumedAt;
+        if (resumed != null) {
+            waiting.removeIf(record -> resumed.covers(record.offset));
+            resumedAt = null;
+        }
         scope.counters().count(event);
         if (scope.held().mustWait(event)) {
             waitingBytes += scope.held().hold(waiting.subList(earlier, waiting.size()), database);
             return false;
         }
-        batch.add(waiting);
+        batch.add(this, waiting);
         dropWaiting();
         position = event.position();
         return true;
@@ -58,5 +75,36 @@ final class Delivery {
         waiting.clear();
         scope.held().release(waitingBytes);
         waitingBytes = 0;
+    }
+
+    /** The worker has sent each of these records, or dropped it. */
+    void dispatched(List<ChangeRecord> records) {
+        int sent = records.size() - 1;
+        while (sent >= 0 && records.get(sent).isDropped()) {
+            sent--;
+        }
+        Dispatched earlier = dispatched;
+        SourceOffset lastSent = sent >= 0 ? records.get(sent).offset : earlier == null ? null : earlier.lastSent;
+        dispatched =
+                new Dispatched(lastSent, records.get(records.size() - 1).offset.position());
+    }
+
+    /** A Kafka transaction has ended after all that is dispatched. Returns whether that is news. */
+    boolean committed() {
+        Dispatched latest = dispatched;
+        boolean isNews = latest != null && !latest.through.equals(committed);
+        if (latest != null) {
+            committed = latest.through;
+        }
+        return isNews;
+    }
+
+    /** How far every record is in Kafka or dropped, given the offset that Connect has stored. */
+    @Nullable
+    Position done(@Nullable SourceOffset stored) {
+        Dispatched latest = dispatched;
+        boolean isStored =
+                latest != null && (latest.lastSent == null || (stored != null && stored.covers(latest.lastSent)));
+        return latest != null && isStored ? latest.through : committed;
     }
 }

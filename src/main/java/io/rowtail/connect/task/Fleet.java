@@ -1,14 +1,13 @@
 package io.rowtail.connect.task;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElseGet;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.rowtail.ReadyQueue;
 import io.rowtail.RowtailException;
 import io.rowtail.connect.config.NamedDatabase;
 import io.rowtail.connect.config.Settings;
-import io.rowtail.store.Position;
-import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -16,6 +15,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
 import java.util.zip.CRC32;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
@@ -32,17 +33,17 @@ final class Fleet {
     private static final long MAX_ROUND_NANOS = MILLISECONDS.toNanos(10);
 
     private final TaskScope scope;
-    private final StreamOpener opener;
+    private final Function<NamedDatabase, StreamSource> sources;
     private final Map<String, DatabaseRunner> runners = new ConcurrentHashMap<>();
     private final ReadyQueue<DatabaseRunner> ready = new ReadyQueue<>();
     /** How far the files that have gone were sent, which the stored offsets may not say yet when one comes back. */
-    private final Map<String, Position> departed = new HashMap<>();
+    private final Map<String, Delivery> departed = new HashMap<>();
 
     private volatile @Nullable Throwable failure;
     private boolean closed;
 
-    Fleet(TaskScope scope, StreamOpener opener) {
-        this.opener = opener;
+    Fleet(TaskScope scope, Function<NamedDatabase, StreamSource> sources) {
+        this.sources = sources;
         this.scope = scope;
     }
 
@@ -55,7 +56,9 @@ final class Fleet {
         // Forgotten only once closed, so that a file that comes back cannot have two runners.
         for (DatabaseRunner runner : List.copyOf(runners.values())) {
             if (runner.isLeaving() && runner.isClosed()) {
-                runner.unacknowledged().ifPresent(position -> departed.put(runner.database.name(), position));
+                if (runner.isAhead()) {
+                    departed.put(runner.database.name(), runner.delivery);
+                }
                 runners.remove(runner.database.name());
             }
         }
@@ -89,7 +92,6 @@ final class Fleet {
         DatabaseRunner next = ready.poll(waitNanos);
         long start = System.nanoTime();
         while (next != null) {
-
             next.poll(batch);
             next = batch.room() > 0 && System.nanoTime() - start < MAX_ROUND_NANOS ? ready.poll(0) : null;
         }
@@ -101,20 +103,27 @@ final class Fleet {
         failure = cause;
     }
 
-    synchronized void close() {
+    /** @param released runs once every database has been taken over by another task, or let go */
+    synchronized void stop(boolean inOutage, Runnable released) {
         closed = true;
-        runners.values().forEach(DatabaseRunner::close);
-    }
-
-    synchronized void closeInOutage(Duration limit) {
-        closed = true;
-        runners.values().forEach(runner -> runner.closeInOutage(limit));
+        List<DatabaseRunner> all = List.copyOf(runners.values());
+        AtomicInteger left = new AtomicInteger(all.size() + 1);
+        Runnable oneLess = () -> {
+            if (left.decrementAndGet() == 0) {
+                released.run();
+            }
+        };
+        all.forEach(runner -> runner.stop(inOutage, oneLess));
+        oneLess.run();
     }
 
     private synchronized void add(NamedDatabase database) {
         if (!closed) {
-            Position sent = departed.remove(database.name());
-            runners.put(database.name(), new DatabaseRunner(database, sent, scope, opener, ready::add, this::fail));
+            Delivery delivery =
+                    requireNonNullElseGet(departed.remove(database.name()), () -> new Delivery(database, scope));
+            runners.put(
+                    database.name(),
+                    new DatabaseRunner(database, delivery, scope, sources.apply(database), ready::add, this::fail));
         }
     }
 

@@ -16,10 +16,11 @@ final class FreeDescriptors {
     private long limit = Long.MAX_VALUE;
     private long used;
 
-    FreeDescriptors() {
+    /** @param opening how many databases are about to take theirs */
+    FreeDescriptors(long opening) {
         if (ManagementFactory.getOperatingSystemMXBean() instanceof UnixOperatingSystemMXBean unix) {
             limit = unix.getMaxFileDescriptorCount();
-            used = unix.getOpenFileDescriptorCount();
+            used = unix.getOpenFileDescriptorCount() + opening * PER_DATABASE;
         }
     }
 

@@ -3,6 +3,7 @@ package io.rowtail.connect.task;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.rowtail.RowtailException;
+import io.rowtail.Threads;
 import io.rowtail.connect.config.ConnectorConfig;
 import io.rowtail.connect.config.DatabaseGlob;
 import io.rowtail.connect.config.Offsets;
@@ -10,17 +11,18 @@ import java.nio.file.Files;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Predicate;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.connect.storage.OffsetStorageReader;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A task's one extra thread, which does all that is too slow for {@code poll}: it finds databases, opens them, and
+ * A task's second thread, which does all that is too slow for {@code poll}: it finds databases, has them opened, and
  * tells them which offsets Connect has stored. It is never interrupted, as that closes the file being read.
  */
 final class MaintenanceThread {
@@ -30,27 +32,29 @@ final class MaintenanceThread {
     private static final long SCAN_MILLIS = 2000;
     /** Well within the five seconds after which the worker abandons a task that is stopping. */
     private static final long PROBE_MILLIS = 2000;
-    /** Few enough that their offsets are still fresh when the last one opens. */
-    private static final int OPENS_PER_READ = 100;
+    /** Opening waits for no lock, but a store with a long journal takes a while to recover. */
+    private static final int OPENING_THREADS = 4;
 
     private final Fleet fleet;
     private final ConnectorConfig config;
     private final OffsetStorageReader offsets;
     private final AtomicBoolean committed = new AtomicBoolean();
     private final ScheduledExecutorService thread;
+    private final ExecutorService openers;
 
     MaintenanceThread(Fleet fleet, ConnectorConfig config, OffsetStorageReader offsets) {
         this.fleet = fleet;
         this.config = config;
         this.offsets = offsets;
         thread = Executors.newSingleThreadScheduledExecutor(this::newThread);
+        openers = Threads.pool("rowtail-open-" + config.topicPrefix() + "-" + config.taskId(), OPENING_THREADS);
         repeat(0, OPEN_MILLIS, this::open);
         repeat(OPEN_MILLIS, OPEN_MILLIS, this::acknowledge);
         repeat(TEND_MILLIS, TEND_MILLIS, () -> fleet.runners().forEach(DatabaseRunner::tend));
         config.glob().ifPresent(glob -> repeat(SCAN_MILLIS, SCAN_MILLIS, () -> scan(glob)));
     }
 
-    /** Connect has stored some offsets, though it does not say which. */
+    /** Connect has stored some offsets, though it does not say which, or is done with records that have none. */
     void offsetsCommitted() {
         committed.set(true);
     }
@@ -58,16 +62,17 @@ final class MaintenanceThread {
     /** Does not wait: the thread may be stuck reading offsets, and it opens nothing once the fleet is closed. */
     void stop() {
         thread.shutdown();
+        openers.shutdown();
     }
 
     /**
-     * Whether Kafka answers, which tells an ordinary stop from one that an outage has caused. It also passes on first
-     * offsets, without which a store would take a reset of the offsets for its own first start.
+     * Whether Kafka answers, which tells an ordinary stop from one that an outage has caused. It also passes on
+     * the last offsets, so that little is sent again if they are lost.
      */
     boolean reachesKafka() {
         Runnable probe = () -> {
             offsets.offset(Offsets.partition(config.topicPrefix(), null));
-            acknowledge(DatabaseRunner::awaitsFirstOffset);
+            passOnOffsets();
         };
         // Not on this object's own thread, which may be busy with something else.
         return CompletableFuture.runAsync(probe, this::startThread)
@@ -89,26 +94,29 @@ final class MaintenanceThread {
     private void open() {
         List<DatabaseRunner> due =
                 fleet.runners().stream().filter(DatabaseRunner::isDueToOpen).toList();
-        for (int from = 0; from < due.size() && !thread.isShutdown(); from += OPENS_PER_READ) {
-            List<DatabaseRunner> some = due.subList(from, Math.min(due.size(), from + OPENS_PER_READ));
-            Map<Map<String, String>, Map<String, Object>> stored = read(some);
-            FreeDescriptors descriptors = new FreeDescriptors();
-            for (DatabaseRunner runner : some) {
-                descriptors
-                        .take()
-                        .ifPresentOrElse(runner::fail, () -> runner.open(stored.get(runner.database.partition())));
-            }
+        if (due.isEmpty()) {
+            return;
+        }
+        Map<Map<String, String>, Map<String, Object>> stored = read(due);
+        FreeDescriptors descriptors = new FreeDescriptors(
+                fleet.runners().stream().filter(DatabaseRunner::isOpening).count());
+        Executor guarded = opening -> openers.execute(guard(opening));
+        for (DatabaseRunner runner : due) {
+            descriptors
+                    .take()
+                    .ifPresentOrElse(runner::fail, () -> runner.open(stored.get(runner.database.partition()), guarded));
         }
     }
 
     private void acknowledge() {
         if (committed.getAndSet(false)) {
-            acknowledge(DatabaseRunner::awaitsOffset);
+            passOnOffsets();
         }
     }
 
-    private void acknowledge(Predicate<DatabaseRunner> isBehind) {
-        List<DatabaseRunner> behind = fleet.runners().stream().filter(isBehind).toList();
+    private void passOnOffsets() {
+        List<DatabaseRunner> behind =
+                fleet.runners().stream().filter(DatabaseRunner::awaitsOffset).toList();
         if (!behind.isEmpty()) {
             Map<Map<String, String>, Map<String, Object>> stored = read(behind);
             behind.forEach(runner -> runner.acknowledge(stored.get(runner.database.partition())));
@@ -133,7 +141,11 @@ final class MaintenanceThread {
 
     @SuppressWarnings("FutureReturnValueIgnored") // Nothing is left for the future to report.
     private void repeat(long delayMillis, long periodMillis, Runnable chore) {
-        Runnable guarded = () -> {
+        thread.scheduleWithFixedDelay(guard(chore), delayMillis, periodMillis, MILLISECONDS);
+    }
+
+    private Runnable guard(Runnable chore) {
+        return () -> {
             try {
                 chore.run();
             } catch (KafkaException e) {
@@ -146,6 +158,5 @@ final class MaintenanceThread {
                 fleet.fail(e);
             }
         };
-        thread.scheduleWithFixedDelay(guarded, delayMillis, periodMillis, MILLISECONDS);
     }
 }

@@ -4,13 +4,13 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.rowtail.EngineLog;
 import io.rowtail.RowtailException;
-import io.rowtail.Scheduler;
 import io.rowtail.capture.Engine;
 import io.rowtail.connect.config.ConnectorConfig;
 import io.rowtail.connect.config.Settings;
 import io.rowtail.connect.metrics.Metrics;
 import io.rowtail.connect.record.Metadata;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.logging.Level;
@@ -29,9 +29,6 @@ public final class RunningTask {
     /** The worker can only stop or pause a task between polls. */
     private static final long MAX_WAIT_NANOS = MILLISECONDS.toNanos(100);
 
-    /** The worker's, since these streams outlive their tasks, and keep their stores' POSIX locks for the process. */
-    private static final DetachedStreams DETACHED = new DetachedStreams(Scheduler.onThreads("rowtail-detached", 1));
-
     static {
         EngineLog.sendTo(Level.FINE, RunningTask::log);
     }
@@ -39,6 +36,7 @@ public final class RunningTask {
     private final ConnectorConfig config;
     private final Fleet fleet;
     private final MaintenanceThread maintenance;
+    private final SentBatches sent;
     private final Metrics metrics;
     private final long heartbeatNanos;
     private long nextHeartbeatAtNanos = System.nanoTime();
@@ -47,21 +45,27 @@ public final class RunningTask {
     public RunningTask(ConnectorConfig config, OffsetStorageReader offsets, boolean wholeTransactions) {
         this.config = config;
         TaskScope scope = TaskScope.of(config, wholeTransactions, System::nanoTime);
-        fleet = new Fleet(scope, new CaptureModes(config, scope.records().selection(), Engine.SHARED, DETACHED));
+        fleet = new Fleet(scope, database -> new LocalSource(database, scope, Engine.SHARED, HeldDatabases.WORKER));
         try {
-            fleet.update(config.glob().map(glob -> glob.scan(config)).orElseGet(() -> List.of(config.onlyDatabase())));
+            fleet.update(config.databases());
         } catch (RowtailException e) {
             throw new ConnectException(e.getMessage(), e);
         }
         heartbeatNanos = MILLISECONDS.toNanos(config.getInt(Settings.HEARTBEAT_INTERVAL));
         maintenance = new MaintenanceThread(fleet, config, offsets);
-        metrics = new Metrics(fleet.runners(), scope.counters(), config);
+        sent = new SentBatches(fleet.runners(), wholeTransactions);
+        metrics = new Metrics(fleet.runners(), scope.counters(), sent::oldestMillis, config);
         metrics.register();
     }
 
     public List<SourceRecord> poll() throws InterruptedException {
+        if (sent.review()) {
+            maintenance.offsetsCommitted();
+        }
         long untilHeartbeat = heartbeatNanos == 0 ? Long.MAX_VALUE : nextHeartbeatAtNanos - System.nanoTime();
-        List<SourceRecord> records = fleet.poll(Math.min(MAX_WAIT_NANOS, untilHeartbeat)).records;
+        Batch batch = fleet.poll(Math.min(MAX_WAIT_NANOS, untilHeartbeat));
+        sent.add(batch);
+        List<SourceRecord> records = new ArrayList<>(batch.records);
         if (untilHeartbeat <= 0) {
             records.add(Metadata.heartbeat(config));
             nextHeartbeatAtNanos = System.nanoTime() + heartbeatNanos;
@@ -70,21 +74,20 @@ public final class RunningTask {
     }
 
     public void offsetsCommitted() {
+        sent.offsetsCommitted();
         maintenance.offsetsCommitted();
     }
 
     public void stop() {
         maintenance.stop();
         Duration limit = Duration.ofMillis(config.getInt(Settings.OUTAGE_FOLLOW));
-        if (limit.isZero() || maintenance.reachesKafka()) {
-            fleet.close();
-        } else {
+        boolean inOutage = !limit.isZero() && !maintenance.reachesKafka();
+        if (inOutage) {
             LOG.warn(
                     "Stopping without an answer from Kafka. The databases stay followed until a task takes over, for at most {} s.",
                     limit.toSeconds());
-            fleet.closeInOutage(limit);
         }
-        metrics.unregister();
+        fleet.stop(inOutage, metrics::unregister);
     }
 
     /** Passes the engine's messages to the worker's log. Older workers have SLF4J 1, which cannot take a level. */

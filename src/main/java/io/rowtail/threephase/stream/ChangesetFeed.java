@@ -27,11 +27,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Decides which snapshot or changeset one reader gets next, and keeps its {@link FeedCursor} in the database. No call
- * does more than a turn of work. For one thread at a time.
+ * does more than a turn of work. One that meets a lock throws {@link ConflictException.Locked}, and can be repeated. For one thread at a time.
  */
 final class ChangesetFeed {
-    private static final System.Logger LOG = System.getLogger(ChangesetFeed.class.getName());
-
     /** What a step has led to. */
     sealed interface Outcome {}
 
@@ -53,7 +51,8 @@ final class ChangesetFeed {
 
     /**
      * Writes the feed's place into the database, and asks for the snapshots that the options want. A feed that has had
-     * a position starts afresh if the reader has none.
+     * a position starts afresh if the reader has none, which loses nothing: the changes that it owes are still in the
+     * tables, and follow the snapshot.
      *
      * @param reader the name under which the database remembers the feed
      * @throws FeedLostException if the position is not one of this feed's
@@ -67,7 +66,8 @@ final class ChangesetFeed {
         source.prepare();
         try (Transaction transaction = source.database().write()) {
             FeedCursor found = FeedCursor.read(source.ledger(), reader);
-            if (options.start().afresh() || (kept == null && (found == null || found.stored() > 0))) {
+            if (options.start().afresh() == StreamOptions.Afresh.ALWAYS
+                    || (kept == null && (found == null || found.stored() > 0))) {
                 found = FeedCursor.fresh(
                         found == null ? 0 : found.number(), source.state().stable());
             } else if (found == null || (kept != null && !fits(kept, found))) {
@@ -101,13 +101,8 @@ final class ChangesetFeed {
      * @throws FeedLostException if changes have gone past this feed
      */
     Outcome next() {
-        try {
-            if (cursor.open() == null && !step()) {
-                return NotReady.IDLE;
-            }
-        } catch (ConflictException.Locked e) {
-            logLock();
-            return NotReady.BUSY;
+        if (cursor.open() == null && !step()) {
+            return NotReady.IDLE;
         }
         FeedCursor.Open open = cursor.open();
         return open == null ? NotReady.BUSY : new Ready(cursor, open);
@@ -117,16 +112,9 @@ final class ChangesetFeed {
      * Ends the open transaction, which lets the next steps clean it up. Call it only once all of it is safe.
      *
      * @param positionKept whether the reader has kept a position in it; one that had nothing for the reader needs none
-     * @return false if the database was locked, and the call must be repeated
      */
-    boolean complete(boolean positionKept) {
-        try {
-            save(cursor.complete(positionKept));
-            return true;
-        } catch (ConflictException.Locked e) {
-            logLock();
-            return false;
-        }
+    void complete(boolean positionKept) {
+        save(cursor.complete(positionKept));
     }
 
     /** The tables that are delivered, as they were last seen. */
@@ -231,13 +219,6 @@ final class ChangesetFeed {
         } catch (IOException e) {
             throw new RowtailException("%s is gone or out of reach. Put it back.".formatted(file), e);
         }
-    }
-
-    private void logLock() {
-        LOG.log(
-                System.Logger.Level.DEBUG,
-                () -> "Putting off a step, as %s is locked"
-                        .formatted(source.database().file()));
     }
 
     private String notesSection() {

@@ -10,6 +10,7 @@ import io.rowtail.capture.StreamProgress;
 import io.rowtail.diff.Row;
 import io.rowtail.schema.Table;
 import io.rowtail.store.Position;
+import io.rowtail.threephase.table.ConflictException;
 import io.rowtail.threephase.table.Pace;
 import io.rowtail.threephase.table.PhaseScan;
 import io.rowtail.threephase.table.PhasedTable;
@@ -20,33 +21,34 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Captures three-phase tables. Each changeset or snapshot is one transaction of the stream. It is cleaned up, and the
- * next one begun, only once its last event is acknowledged. The caller keeps the position. {@link ChangeFilter#guard}
+ * next one begun, only once its last event is acknowledged or skipped. The caller keeps the position. {@link ChangeFilter#guard}
  * is not asked, since no commits are seen.
  */
 public final class ThreePhaseStream implements ChangeStream {
-    /** Short, since the reader's thread has other work, and the step is simply tried again. */
-    private static final Duration LOCK_WAIT = Duration.ofMillis(50);
+    private static final System.Logger LOG = System.getLogger(ThreePhaseStream.class.getName());
+    private static final long LOCK_RETRY_NANOS = Duration.ofMillis(10).toNanos();
+    /** A lock that lasts longer is the reader's business. */
+    private static final long LOCK_LIMIT_NANOS = Duration.ofSeconds(5).toNanos();
 
     /** Each look takes a read lock, which outside WAL mode holds up a writer for a moment. */
     private static final Duration IDLE_INTERVAL = Duration.ofMillis(100);
-
-    private sealed interface Phase {}
-
-    private record Pausing(long untilNanos) implements Phase {}
-
-    private record Sending(TransactionReader reader) implements Phase {}
 
     private final Databases.Reservation reservation;
     private final SourceDatabase source;
     private final StreamOptions options;
     private final Scheduler timer;
     private final ChangesetFeed feed;
-    private Phase phase;
+    private final ChangeWatch changes;
+    private @Nullable TransactionReader sending;
+    private long pausedUntilNanos;
+    private OptionalLong lockedSinceNanos = OptionalLong.empty();
     private @Nullable Position stored;
+    private @Nullable Position skipped;
     private boolean snapshotPending = true;
     private volatile StreamProgress progress;
 
@@ -61,17 +63,23 @@ public final class ThreePhaseStream implements ChangeStream {
         this.timer = timer;
         source = new SourceDatabase(session, Pace.POLITE);
         feed = new ChangesetFeed(source, reader, options);
-        phase = new Pausing(timer.nanoTime());
+        changes = new ChangeWatch(session);
+        pausedUntilNanos = timer.nanoTime();
         stored = options.start().position();
         progress = describe();
     }
 
-    /** The database remembers how far the stream has come, under the name of the reader. */
-    public static ThreePhaseStream open(Path file, String reader, StreamOptions options, Scheduler timer) {
+    /**
+     * The database remembers how far the stream has come, under the name of the reader.
+     *
+     * @param lockWait how long a call may wait for the application's locks; a step that meets one is tried again
+     */
+    public static ThreePhaseStream open(
+            Path file, String reader, StreamOptions options, Duration lockWait, Scheduler timer) {
         Databases.Reservation reservation = Databases.reserve(file);
         SqlSession session = null;
         try {
-            session = new SqlSession(file, LOCK_WAIT);
+            session = new SqlSession(file, lockWait);
             ThreePhaseStream stream = new ThreePhaseStream(reservation, session, reader, options, timer);
             options.wakeUp().run();
             return stream;
@@ -85,25 +93,57 @@ public final class ThreePhaseStream implements ChangeStream {
 
     @Override
     public List<Event> poll(int maxEvents) {
-        if (phase instanceof Pausing pausing && timer.nanoTime() - pausing.untilNanos >= 0) {
-            phase = step();
+        long start = timer.nanoTime();
+        if (start - pausedUntilNanos < 0) {
+            return List.of();
         }
-        List<Event> events = phase instanceof Sending sending ? send(sending.reader, maxEvents) : List.of();
-        progress = describe();
-        return events;
+        try {
+            if (sending == null) {
+                step();
+            }
+            List<Event> events = sending == null ? List.of() : send(sending, maxEvents);
+            lockedSinceNanos = OptionalLong.empty();
+            return events;
+        } catch (ConflictException.Locked e) {
+            putOff(e, start);
+            return List.of();
+        } finally {
+            progress = describe();
+        }
     }
 
-    private Phase step() {
+    private void putOff(ConflictException.Locked lock, long triedAtNanos) {
+        if (lockedSinceNanos.isEmpty()) {
+            lockedSinceNanos = OptionalLong.of(triedAtNanos);
+            LOG.log(
+                    System.Logger.Level.DEBUG,
+                    "Putting off a step, as {0} is locked",
+                    source.database().file());
+        } else if (triedAtNanos - lockedSinceNanos.getAsLong() > LOCK_LIMIT_NANOS) {
+            throw lock;
+        }
+        // A step that fails only as it commits has held up the application, and the reader's other databases.
+        pause(Math.max(LOCK_RETRY_NANOS, 4 * (timer.nanoTime() - triedAtNanos)));
+    }
+
+    private void step() {
+        String version = changes.version();
         ChangesetFeed.Outcome outcome = feed.next();
         if (outcome instanceof ChangesetFeed.Ready ready) {
-            return new Sending(new TransactionReader(source, options.filter(), ready, feed::checkCursor, stored));
+            sending = new TransactionReader(source, options.filter(), ready, feed::checkCursor, stored);
+            changes.begun(ready.open().atMillis(), sending.isSnapshot() ? null : version);
+        } else if (outcome == ChangesetFeed.NotReady.IDLE) {
+            snapshotPending = false;
+            changes.noneUpTo(version);
+            pause(IDLE_INTERVAL.toNanos());
+        } else {
+            pause(source.pace().pause().toNanos());
         }
-        boolean isIdle = outcome == ChangesetFeed.NotReady.IDLE;
-        snapshotPending &= !isIdle;
-        long pauseNanos = (isIdle ? IDLE_INTERVAL : source.pace().pause()).toNanos();
-        Pausing pausing = new Pausing(timer.nanoTime() + pauseNanos);
-        timer.schedule(pauseNanos, options.wakeUp());
-        return pausing;
+    }
+
+    private void pause(long nanos) {
+        pausedUntilNanos = timer.nanoTime() + nanos;
+        timer.schedule(nanos, options.wakeUp());
     }
 
     private List<Event> send(TransactionReader reader, int maxEvents) {
@@ -111,18 +151,20 @@ public final class ThreePhaseStream implements ChangeStream {
         if (!reader.isDone()) {
             events = reader.read(maxEvents);
             options.wakeUp().run();
-        } else if (reader.isCoveredBy(stored)) {
-            if (feed.complete(reader.holds(stored))) {
-                phase = new Pausing(timer.nanoTime());
-            }
+        } else if (reader.isCoveredBy(stored) || reader.isCoveredBy(skipped)) {
+            feed.complete(reader.holds(stored));
+            sending = null;
             options.wakeUp().run();
+        }
+        if (reader.isDone()) {
+            changes.read();
         }
         snapshotPending = reader.isSnapshot() && !reader.isDone();
         return events;
     }
 
     private StreamProgress describe() {
-        int tablesLeft = phase instanceof Sending sending ? sending.reader.snapshotTablesLeft() : 0;
+        int tablesLeft = sending == null ? 0 : sending.snapshotTablesLeft();
         return new StreamProgress(feed.tables().stream().map(Table::name).toList(), snapshotPending, tablesLeft);
     }
 
@@ -130,6 +172,22 @@ public final class ThreePhaseStream implements ChangeStream {
     public void acknowledge(Position position) {
         stored = position;
         options.wakeUp().run();
+    }
+
+    @Override
+    public void skipTo(Position position) {
+        skipped = position;
+        options.wakeUp().run();
+    }
+
+    @Override
+    public OptionalLong oldestUnreadMillis() {
+        return changes.oldestMillis();
+    }
+
+    @Override
+    public void lookAhead() {
+        changes.look();
     }
 
     @Override

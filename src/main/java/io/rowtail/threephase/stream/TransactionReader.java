@@ -90,25 +90,22 @@ final class TransactionReader {
         return phase == Idle.DONE && events.isEmpty();
     }
 
-    /** Whether every event that has been read is safe, with this position stored. */
-    boolean isCoveredBy(@Nullable Position stored) {
-        return !hasEvents || (stored != null && holds(stored) && stored.endsTransaction());
+    /** Whether every event that has been read lies before the position. */
+    boolean isCoveredBy(@Nullable Position position) {
+        return !hasEvents || (position != null && holds(position) && position.endsTransaction());
     }
 
     /**
      * The next events, a few MiB at most. There may be none although it is not done.
      *
      * @throws FeedLostException if they are no longer there
+     * @throws ConflictException.Locked if the call has to be repeated
      */
     List<Event> read(int maxEvents) {
-        try {
-            if (events.isEmpty()) {
-                advance();
-            }
-            return events.take(maxEvents);
-        } catch (ConflictException.Locked e) {
-            return List.of();
+        if (events.isEmpty()) {
+            advance();
         }
+        return events.take(maxEvents);
     }
 
     private void advance() {

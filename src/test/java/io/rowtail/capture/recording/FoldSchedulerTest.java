@@ -47,7 +47,8 @@ class FoldSchedulerTest {
         store = Store.create(disk, folder.resolve("app.db"), new Store.Limits(1L << 30, 0), new StoreMemory());
         store.finishCopy(journal(1), () -> false);
         watermark = new Watermark(store.id(), null);
-        folds = new FoldScheduler(store, watermark, jobs, 16 << 20, true, warnings::add);
+        folds = new FoldScheduler(store, jobs, 16 << 20, warnings::add);
+        folds.follow(watermark, true);
     }
 
     @AfterEach

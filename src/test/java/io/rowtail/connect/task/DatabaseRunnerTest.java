@@ -21,6 +21,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -48,6 +49,7 @@ class DatabaseRunnerTest {
         millisUntilReopened();
         assertThat(runner.isFailing()).isTrue();
 
+        runner.poll(new Batch(1));
         runner.tend();
         assertThat(runner.isFailing()).isFalse();
 
@@ -72,7 +74,7 @@ class DatabaseRunnerTest {
         failPoll(new RowtailException("It is broken."));
 
         assertThat(taskFailures).containsExactly(onPoll);
-        assertThat(runner.isClosed()).isTrue();
+        assertThat(runner.isFailing()).isTrue();
         assertThat(closes).isOne();
     }
 
@@ -104,22 +106,34 @@ class DatabaseRunnerTest {
         given.put("topic.prefix", "app");
         ConnectorConfig config = new ConnectorConfig(given);
         NamedDatabase database = new NamedDatabase("app.db", Path.of("/data/app.db"), false, "app", Map.of());
+        TaskScope scope = TaskScope.of(config, false, clock::nanoTime);
         runner = new DatabaseRunner(
-                database,
-                null,
-                TaskScope.of(config, false, clock::nanoTime),
-                this::open,
-                woken -> {},
-                taskFailures::add);
-        runner.open(null);
+                database, new Delivery(database, scope), scope, new FailingSource(), woken -> {}, taskFailures::add);
+        runner.open(null, Runnable::run);
     }
 
-    private StreamOpener.Opened open(NamedDatabase database, Position stored, OpenReason reason, Runnable wakeUp) {
-        opens.add(reason);
-        if (onOpen != null) {
-            throw onOpen;
+    private final class FailingSource implements StreamSource {
+        @Override
+        public ChangeStream open(Position stored, OpenReason reason, Runnable wakeUp) {
+            opens.add(reason);
+            if (onOpen != null) {
+                throw onOpen;
+            }
+            return new EmptyStream();
         }
-        return new StreamOpener.Opened(new EmptyStream(), limit -> {});
+
+        @Override
+        public Optional<Status> recording() {
+            return Optional.empty();
+        }
+
+        @Override
+        public void handOver(boolean inOutage, Runnable released) {}
+
+        @Override
+        public void close() {
+            throw new AssertionError("A failure must not end the recording.");
+        }
     }
 
     private void failPoll(RuntimeException failure) {
@@ -133,7 +147,7 @@ class DatabaseRunnerTest {
             assertThat(millis).isLessThan(60_000);
             clock.advanceMillis(1);
         }
-        runner.open(null);
+        runner.open(null, Runnable::run);
         return millis;
     }
 
@@ -148,6 +162,14 @@ class DatabaseRunnerTest {
 
         @Override
         public void acknowledge(Position position) {}
+
+        @Override
+        public void skipTo(Position position) {}
+
+        @Override
+        public OptionalLong oldestUnreadMillis() {
+            return OptionalLong.empty();
+        }
 
         @Override
         public StreamProgress progress() {

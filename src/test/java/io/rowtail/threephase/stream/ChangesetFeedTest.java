@@ -23,7 +23,7 @@ class ChangesetFeedTest extends Replication {
         StreamOptions options = new StreamOptions(
                 ChangeFilter.of(table -> true, change -> change instanceof RowChange),
                 new StreamOptions.Snapshots(CaptureOptions.Snapshot.INITIAL, null, table -> false),
-                new StreamOptions.Start(true, null, false),
+                new StreamOptions.Start(true, null, StreamOptions.Afresh.NEVER),
                 () -> {});
         try (SqlSession session = new SqlSession(source, Duration.ZERO)) {
             SourceDatabase database = new SourceDatabase(session, Pace.POLITE);

@@ -1,0 +1,143 @@
+package io.rowtail.connect.task;
+
+import io.rowtail.RowtailException;
+import io.rowtail.capture.CaptureOptions.Snapshot;
+import io.rowtail.capture.ChangeFilter;
+import io.rowtail.capture.ChangeStream;
+import io.rowtail.capture.Engine;
+import io.rowtail.capture.Status;
+import io.rowtail.capture.StoreOptions;
+import io.rowtail.capture.StreamOptions;
+import io.rowtail.capture.StreamOptions.Afresh;
+import io.rowtail.capture.WalRecording;
+import io.rowtail.connect.config.ConnectorConfig;
+import io.rowtail.connect.config.DatabaseMarks;
+import io.rowtail.connect.config.NamedDatabase;
+import io.rowtail.connect.config.Settings;
+import io.rowtail.selection.Selection;
+import io.rowtail.store.Position;
+import io.rowtail.threephase.stream.ThreePhaseStream;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A database on the worker's host, captured as {@code capture.mode} says. */
+final class LocalSource implements StreamSource {
+    private static final Logger LOG = LoggerFactory.getLogger(LocalSource.class);
+    /** Only where there is no other database to hold up. */
+    private static final Duration LONE_LOCK_WAIT = Duration.ofMillis(50);
+
+    private final NamedDatabase database;
+    private final ConnectorConfig config;
+    private final Selection selection;
+    private final Engine engine;
+    private final HeldDatabases held;
+    private volatile @Nullable WalRecording recording;
+
+    LocalSource(NamedDatabase database, TaskScope scope, Engine engine, HeldDatabases held) {
+        this.database = database;
+        this.engine = engine;
+        this.held = held;
+        config = scope.config();
+        selection = scope.records().selection();
+    }
+
+    @Override
+    public ChangeStream open(@Nullable Position stored, OpenReason reason, Runnable wakeUp) {
+        takeOver();
+        DatabaseMarks marks = new DatabaseMarks(config.store(database));
+        boolean afresh = reason == OpenReason.AFRESH || (stored == null && marks.isResetRequested());
+        StreamOptions options = new StreamOptions(
+                ChangeFilter.of(selection, config.changeFilter(selection)),
+                new StreamOptions.Snapshots(
+                        snapshot(reason), config.snapshotRequest().orElse(null), config.requestedTables()),
+                new StreamOptions.Start(true, stored, afresh ? Afresh.ALWAYS : Afresh.NEVER),
+                wakeUp);
+        ChangeStream stream = config.isThreePhase() ? threePhase(options) : wal(options);
+        try {
+            marks.clearReset();
+        } catch (IOException e) {
+            try (stream) {
+                throw new RowtailException(
+                        "Cannot write beside %s: %s. Put that right; nothing is lost.".formatted(marks.store(), e), e);
+            }
+        }
+        try {
+            marks.noteUsed(config);
+        } catch (IOException | RowtailException e) {
+            LOG.warn(
+                    "Could not note the settings beside {}, so their names will be checked again: {}",
+                    marks.store(),
+                    e.toString());
+        }
+        return stream;
+    }
+
+    private void takeOver() {
+        if (recording == null) {
+            recording = held.take(config, database).orElse(null);
+        }
+    }
+
+    private Snapshot snapshot(OpenReason reason) {
+        return switch (config.snapshotMode()) {
+            case NO_DATA -> Snapshot.NEVER;
+            case ALWAYS -> reason == OpenReason.START ? Snapshot.ALWAYS : Snapshot.INITIAL;
+            case INITIAL, INITIAL_ONLY, WHEN_NEEDED -> Snapshot.INITIAL;
+        };
+    }
+
+    /** There is no recording, as the database itself keeps the changes. */
+    private ChangeStream threePhase(StreamOptions options) {
+        close();
+        Duration lockWait = config.isFleet() ? Duration.ZERO : LONE_LOCK_WAIT;
+        return ThreePhaseStream.open(database.file(), config.connectorName(), options, lockWait, engine.timer());
+    }
+
+    private ChangeStream wal(StreamOptions options) {
+        String name = database.name();
+        StoreOptions storage = new StoreOptions(
+                config.store(database),
+                config.getLong(Settings.JOURNAL_MAX_BYTES),
+                config.getLong(Settings.DISK_RESERVE_BYTES),
+                config.getBoolean(Settings.KEEP_OPEN),
+                warning -> LOG.warn("{}: {}", name, warning));
+        WalRecording running = recording;
+        if (running != null && running.canServe(database.file(), options.start(), storage)) {
+            return running.read(options);
+        }
+        close();
+        WalRecording opened = WalRecording.open(database.file(), options.start(), storage, engine);
+        try {
+            ChangeStream stream = opened.read(options);
+            recording = opened;
+            return stream;
+        } catch (RuntimeException e) {
+            try (opened) {
+                throw e;
+            }
+        }
+    }
+
+    @Override
+    public Optional<Status> recording() {
+        return Optional.ofNullable(recording).flatMap(WalRecording::status);
+    }
+
+    /** A task may stop before it has opened anything, and what was held for it must then stay held. */
+    @Override
+    public void handOver(boolean inOutage, Runnable released) {
+        takeOver();
+        held.keep(config, database, recording, inOutage, released);
+    }
+
+    @Override
+    public void close() {
+        try (WalRecording unused = recording) {
+            recording = null;
+        }
+    }
+}

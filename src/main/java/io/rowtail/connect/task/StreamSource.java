@@ -1,0 +1,24 @@
+package io.rowtail.connect.task;
+
+import io.rowtail.capture.ChangeStream;
+import io.rowtail.capture.Status;
+import io.rowtail.store.Position;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Opens one database's stream, again after each failure, and may go on recording in between. Close the stream first. */
+interface StreamSource {
+    ChangeStream open(@Nullable Position stored, OpenReason reason, Runnable wakeUp);
+
+    /** Safe on any thread. */
+    Optional<Status> recording();
+
+    /**
+     * Leaves the database to the next task.
+     *
+     * @param released runs once that has it, or it has been let go
+     */
+    void handOver(boolean inOutage, Runnable released);
+
+    void close();
+}
