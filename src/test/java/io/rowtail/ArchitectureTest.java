@@ -42,11 +42,11 @@ class ArchitectureTest {
             mapping               values
             selection             values mapping
             capture.recording     format wal store capture:records
-            capture.decoding      format schema diff store capture:records
+            capture.decoding      format schema diff store selection capture:records
             capture               format schema diff wal store mapping selection capture.recording capture.decoding
             threephase.table      values schema
             threephase.changeset  values schema delta threephase.table
-            threephase.stream     values schema capture capture.decoding threephase.table
+            threephase.stream     values schema selection capture capture.decoding threephase.table
             threephase            values capture threephase.table threephase.changeset
             connect.config        values mapping selection capture threephase
             connect.record        values mapping selection capture delta connect.config

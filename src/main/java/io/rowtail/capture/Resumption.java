@@ -2,6 +2,7 @@ package io.rowtail.capture;
 
 import io.rowtail.capture.CaptureOptions.Snapshot;
 import io.rowtail.capture.StreamOptions.Afresh;
+import io.rowtail.capture.decoding.HidingLabels;
 import io.rowtail.store.Disk;
 import io.rowtail.store.Position;
 import io.rowtail.store.Store;
@@ -9,6 +10,7 @@ import io.rowtail.store.StoreLostException;
 import io.rowtail.store.StoreMemory;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -35,6 +37,7 @@ record Resumption(@Nullable Position from, StreamOptions options) {
             }
             options.warnings().accept(lost.getMessage() + " Starting afresh.");
         }
+        Map<String, String> hiding = store == null ? Map.of() : HidingLabels.inherited(store.labels());
         if (store != null && discards(store, start)) {
             store.close();
             store = null;
@@ -43,7 +46,7 @@ record Resumption(@Nullable Position from, StreamOptions options) {
             if (kept != null) {
                 throw new StoreLostException(disk.directory().toString(), "is missing");
             }
-            return Store.create(disk, database, limits, memory);
+            return Store.create(disk, database, limits, memory, hiding);
         }
         return store;
     }

@@ -64,6 +64,11 @@ public final class Differ {
         return tables;
     }
 
+    /** All tables of the current version, captured or not: one catalog until the schema is written to. */
+    public Catalog catalog() {
+        return catalog;
+    }
+
     /** The current version, whose pages can be read for as long as its source allows. */
     public Image image() {
         return image;

@@ -52,6 +52,6 @@ public final class KeyChanges implements Predicate<RowChange> {
     }
 
     private List<String> key(Table table) {
-        return selection.key(table).stream().map(Column::name).toList();
+        return selection.keyColumns(table).stream().map(Column::name).toList();
     }
 }

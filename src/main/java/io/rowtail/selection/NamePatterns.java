@@ -47,7 +47,7 @@ public record NamePatterns(List<Pattern> patterns) {
     }
 
     /** The patterns that match none of these names, but for those in parentheses, which need not. */
-    public List<String> unmatched(Collection<String> names) {
+    List<String> unmatched(Collection<String> names) {
         return patterns.stream()
                 .filter(pattern -> names.stream().noneMatch(name -> matches(pattern, name)))
                 .map(Pattern::pattern)
@@ -72,8 +72,12 @@ public record NamePatterns(List<Pattern> patterns) {
 
     private static boolean spells(Pattern pattern, String name) {
         String text = pattern.pattern().replace("\\.", ".");
+        return spells(text, name) || spells(withoutParentheses(text), name);
+    }
+
+    static String withoutParentheses(String text) {
         Matcher inner = PARENTHESES.matcher(text);
-        return spells(text, name) || (inner.matches() && spells(inner.group(1), name));
+        return inner.matches() ? inner.group(1) : text;
     }
 
     private static boolean spells(String text, String name) {

@@ -3,12 +3,11 @@ package io.rowtail.selection;
 import io.rowtail.RowtailException;
 import io.rowtail.schema.Column;
 import io.rowtail.schema.Table;
+import io.rowtail.selection.TableHistory.ColumnName;
 import java.util.Comparator;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.regex.Pattern;
 
 /** What the settings say about each table and column: whether it is sent, under which key and with which mask. */
@@ -18,11 +17,16 @@ public final class Selection {
     public static final String COLUMN_INCLUDE = "column.include.list";
     public static final String COLUMN_EXCLUDE = "column.exclude.list";
     public static final String KEY_COLUMNS = "message.key.columns";
+    public static final String COPY_ALLOW = "copy.allow.list";
+    public static final String SKIP_UNCHANGED = "skip.messages.without.change";
 
     private final NamePatterns includedTables;
     private final NamePatterns excludedTables;
     private final NamePatterns includedColumns;
     private final NamePatterns excludedColumns;
+    private final NamePatterns allowedCopies;
+    private final boolean skipsUnchanged;
+    private final String keyRules;
     private final List<Rule<NamePatterns>> keys;
     private final List<Rule<Mask>> masks;
 
@@ -32,7 +36,11 @@ public final class Selection {
         excludedTables = NamePatterns.parse(settings.getOrDefault(TABLE_EXCLUDE, ""));
         includedColumns = NamePatterns.parse(settings.getOrDefault(COLUMN_INCLUDE, ""));
         excludedColumns = NamePatterns.parse(settings.getOrDefault(COLUMN_EXCLUDE, ""));
-        keys = parseKeys(settings.getOrDefault(KEY_COLUMNS, ""));
+        allowedCopies = NamePatterns.parse(settings.getOrDefault(COPY_ALLOW, ""));
+        skipsUnchanged =
+                Boolean.parseBoolean(settings.getOrDefault(SKIP_UNCHANGED, "").strip());
+        keyRules = settings.getOrDefault(KEY_COLUMNS, "");
+        keys = parseKeys(keyRules);
         masks = settings.entrySet().stream()
                 .filter(setting -> Mask.isSetting(setting.getKey()))
                 .sorted(Map.Entry.comparingByKey())
@@ -49,64 +57,131 @@ public final class Selection {
         return table.name() + "." + column.name();
     }
 
-    public boolean captures(Table table) {
-        if (table.shadow()) {
-            return includedTables.names(table.name());
-        }
-        return admits(includedTables, excludedTables, table.name());
+    /** Whether any table or column could be left out or masked. */
+    public boolean hidesAnything() {
+        return !(includedTables.isEmpty()
+                && excludedTables.isEmpty()
+                && includedColumns.isEmpty()
+                && excludedColumns.isEmpty()
+                && masks.isEmpty());
     }
 
-    public boolean sends(Table table, Column column) {
-        return admits(includedColumns, excludedColumns, qualified(table, column));
+    public boolean captures(Table table) {
+        return table.shadow() ? asksFor(table.name()) : captures(table.name());
     }
 
     public Optional<Mask> mask(Table table, Column column) {
-        return Rule.first(masks, qualified(table, column));
-    }
-
-    public boolean hides(Table table, Column column) {
-        return !sends(table, column) || mask(table, column).isPresent();
+        return mask(new ColumnName(table.name(), column.name()));
     }
 
     /** Whether different values of the column are still different in a record. */
     public boolean tellsApart(Table table, Column column) {
-        return sends(table, column)
-                && mask(table, column)
-                        .map(mask -> mask.kind() == Mask.Kind.HASH)
-                        .orElse(true);
+        return tellsApart(new ColumnName(table.name(), column.name()));
+    }
+
+    /** The text of {@value #KEY_COLUMNS}. */
+    public String keyRules() {
+        return keyRules;
     }
 
     public boolean hasCustomKey(Table table) {
-        return Rule.first(keys, table.name()).isPresent();
+        return !customKey(table).isEmpty();
     }
 
     /** The columns of the record key. It refuses one that would leak a hidden value or make different rows one. */
     public List<Column> key(Table table) {
-        List<Column> key =
-                Rule.first(keys, table.name()).map(names -> find(table, names)).orElseGet(table::key);
+        for (Rule<NamePatterns> rule : keys) {
+            for (Pattern name : rule.value().patterns()) {
+                if (rule.names().names(table.name()) && matching(table, name).isEmpty()) {
+                    throw new RowtailException(
+                            "Table %s has no column '%s'. Correct %s.".formatted(table.name(), name, KEY_COLUMNS));
+                }
+            }
+        }
+        List<Column> key = keyColumns(table);
         for (Column column : key) {
             if (!tellsApart(table, column)) {
-                throw new RowtailException(("Column %s is part of the record key, so it cannot be left out, masked or "
-                                + "truncated. Send it, hash it, or choose another key with %s.")
-                        .formatted(qualified(table, column), KEY_COLUMNS));
+                throw new RowtailException(hiddenKey(new ColumnName(table.name(), column.name())));
             }
         }
         return key;
     }
 
-    private static List<Column> find(Table table, NamePatterns names) {
-        Set<Column> found = new LinkedHashSet<>();
-        for (Pattern name : names.patterns()) {
-            List<Column> matching = table.columns().stream()
-                    .filter(column -> NamePatterns.matches(name, column.name()))
-                    .toList();
-            if (matching.isEmpty()) {
-                throw new RowtailException(
-                        "Table %s has no column '%s'. Correct %s.".formatted(table.name(), name, KEY_COLUMNS));
-            }
-            found.addAll(matching);
-        }
-        return List.copyOf(found);
+    /** As {@link #key}, but refuses nothing. */
+    List<Column> keyColumns(Table table) {
+        List<Column> custom = customKey(table);
+        return custom.isEmpty() ? table.key() : custom;
+    }
+
+    static String hiddenKey(ColumnName column) {
+        return ("Column %s is part of the record key, so it cannot be left out, masked or truncated. Hash it, choose "
+                        + "another key with %s, or send it if it is no secret.")
+                .formatted(column.qualified(), KEY_COLUMNS);
+    }
+
+    boolean captures(String table) {
+        return admits(includedTables, excludedTables, table);
+    }
+
+    /** Whether the include list spells the table's name out. */
+    boolean asksFor(String table) {
+        return includedTables.names(table);
+    }
+
+    boolean sends(ColumnName column) {
+        return captures(column.table()) && admits(includedColumns, excludedColumns, column.qualified());
+    }
+
+    Optional<Mask> mask(ColumnName column) {
+        return Rule.first(masks, column.qualified());
+    }
+
+    boolean hides(ColumnName column) {
+        return !sends(column) || mask(column).isPresent();
+    }
+
+    /** Whether a setting picks the column out to hide it, rather than merely not including it. */
+    boolean namesAsHidden(ColumnName column) {
+        return excludedColumns.matches(column.qualified()) || mask(column).isPresent();
+    }
+
+    boolean tellsApart(ColumnName column) {
+        return sends(column)
+                && mask(column).map(mask -> mask.kind() == Mask.Kind.HASH).orElse(true);
+    }
+
+    /** Whether to leave out an update if all that it changes is hidden. */
+    boolean skipsUnchanged() {
+        return skipsUnchanged;
+    }
+
+    boolean allowsCopy(String table) {
+        return allowedCopies.matches(table);
+    }
+
+    boolean allowsCopy(ColumnName column) {
+        return allowedCopies.matches(column.qualified());
+    }
+
+    /** Allowing a copy of an excluded table does not show the columns that are hidden in their own right. */
+    boolean isWaived(ColumnName origin, String table) {
+        return allowsCopy(table) && !captures(origin.table()) && !namesAsHidden(origin);
+    }
+
+    /** The columns that any rule for the table names, in the order of the rules. */
+    private List<Column> customKey(Table table) {
+        return keys.stream()
+                .filter(rule -> rule.names().matches(table.name()))
+                .flatMap(rule -> rule.value().patterns().stream())
+                .flatMap(name -> matching(table, name).stream())
+                .distinct()
+                .toList();
+    }
+
+    private static List<Column> matching(Table table, Pattern name) {
+        return table.columns().stream()
+                .filter(column -> NamePatterns.matches(name, column.name()))
+                .toList();
     }
 
     private static boolean admits(NamePatterns included, NamePatterns excluded, String name) {

@@ -97,8 +97,14 @@ public final class Store implements Closeable {
 
     /** Replaces any store on the disk with an empty one that has a new identity. */
     public static Store create(Disk disk, Path database, Limits limits, StoreMemory memory) throws IOException {
+        return create(disk, database, limits, memory, Map.of());
+    }
+
+    /** The same, with labels that no crash can come before. */
+    public static Store create(Disk disk, Path database, Limits limits, StoreMemory memory, Map<String, String> labels)
+            throws IOException {
         String relative = disk.directory().relativize(database).toString();
-        Manifest manifest = new Manifest(UUID.randomUUID(), relative, null, -1, null, Map.of());
+        Manifest manifest = new Manifest(UUID.randomUUID(), relative, null, -1, null, labels);
         manifest.write(disk);
         for (String name : disk.list()) {
             if (name.equals(BaseCopy.NAME) || Journal.owns(name)) {

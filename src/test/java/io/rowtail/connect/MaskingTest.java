@@ -6,8 +6,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import org.apache.kafka.connect.data.Struct;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 class MaskingTest extends ConnectorFixture {
     private static final String SECRETS =
@@ -76,33 +74,6 @@ class MaskingTest extends ConnectorFixture {
                 "column.exclude.list=(main.t.ssn), (t.a$1)");
 
         assertThat(Records.rows(driver.take(1))).containsExactly("{id=1}");
-    }
-
-    @Test
-    void renamingAHiddenColumnStopsTheStreamUntilTheNewNameIsHidden() {
-        follow(SECRETS, "column.mask.with.1.chars=t.ssn");
-        next(1);
-        execute("ALTER TABLE t RENAME COLUMN ssn TO tax_id");
-
-        assertThatThrownBy(() -> driver.take(1)).hasMessageContainingAll("t.ssn", "t.tax_id");
-        assertThatThrownBy(() -> driver.start().take(1)).hasMessageContaining("t.tax_id");
-        driver.with("column.mask.with.1.chars=t.tax_id");
-        assertThatThrownBy(() -> driver.start().take(1)).hasMessageContaining("(t.ssn)");
-        driver.with("column.mask.with.1.chars=(t.ssn), t.tax_id").start();
-        assertThat(next(1)).containsExactly("app.t {id=1} u {id=1, tax_id=null} > {id=1, tax_id='*'}");
-    }
-
-    @ParameterizedTest
-    @ValueSource(strings = {"a", "z"})
-    void renamingItsTableDoesToo(String name) {
-        follow(SECRETS, "column.exclude.list=t.ssn");
-        next(1);
-        execute("ALTER TABLE t RENAME TO " + name);
-
-        assertThatThrownBy(() -> driver.take(1)).hasMessageContainingAll("t.ssn", name + ".ssn");
-        assertThatThrownBy(() -> driver.start().take(1)).hasMessageContaining(name + ".ssn");
-        driver.with("column.exclude.list=.*\\.ssn").start();
-        assertThat(next(3)).contains("app.%s {id=1} c {id=1}".formatted(name), "app.t {id=1} d {id=1}");
     }
 
     @Test

@@ -144,6 +144,42 @@ class ValidationTest extends ConnectorFixture {
                 .isEmpty();
     }
 
+    @ParameterizedTest
+    @CsvSource(delimiter = '@', textBlock = """
+                    column.mask.with.8.chars @ public.users.name @ no schema 'public'. Write users.name.
+                    column.exclude.list @ public\\.users\\.(name|ssn) @ no schema 'public'
+                    column.exclude.list @ dbo.invoices.card @ no schema 'dbo'
+                    table.include.list @ public.users @ no schema 'public'. Write users.
+                    table.exclude.list @ public\\.user.* @ no schema 'public'
+                    table.include.list @ people @ people is a view
+                    column.exclude.list @ people.name @ people is a view
+                    column.exclude.list @ users.name;users.email @ with commas
+                    table.exclude.list @ users orders @ with commas
+                    column.exclude.list @ users:name @ Write users.name.
+                    column.exclude.list @ "users"."name" @ Write users.name.
+                    column.exclude.list @ name @ as table.column
+                    table.exclude.list @ users.name @ That is a column
+                    """)
+    void patternThatCanNeverMatchIsRefusedWithItsCauseEvenInParentheses(String key, String pattern, String cause) {
+        app.create(database, USERS + "; CREATE VIEW people AS SELECT * FROM users");
+
+        for (String text : List.of(pattern, "(" + pattern + ")")) {
+            assertThat(errors(key + "=" + text).get(key)).contains(cause).doesNotContain("parentheses");
+        }
+    }
+
+    @Test
+    void misspelledColumnIsShownItsNeighbours() {
+        app.create(database, USERS);
+
+        assertThat(errors("column.exclude.list=users.nmae").get("column.exclude.list"))
+                .contains("That table has email, name.")
+                .doesNotContain("(users.nmae)");
+        assertThat(errors("message.key.columns=.*:nmae")).containsOnlyKeys("message.key.columns");
+        assertThat(errors("message.key.columns=.*:name", "column.exclude.list=(users.ssn), (later.name), (main.a.b.c)"))
+                .isEmpty();
+    }
+
     @Test
     void refusedKeyIsBlamedOnTheSettingThatHidesIt() {
         app.create(database, "CREATE TABLE t (a, b, PRIMARY KEY (a, b))");

@@ -7,12 +7,14 @@ import io.rowtail.diff.Change;
 import io.rowtail.diff.DiffScope;
 import io.rowtail.diff.Differ;
 import io.rowtail.diff.Row;
-import io.rowtail.diff.SchemaChange;
+import io.rowtail.diff.RowChange;
 import io.rowtail.diff.Step;
 import io.rowtail.diff.TableScan;
+import io.rowtail.format.Image;
 import io.rowtail.format.WalPosition;
 import io.rowtail.schema.Catalog;
 import io.rowtail.schema.Table;
+import io.rowtail.selection.HidingGuard;
 import io.rowtail.store.Commit;
 import io.rowtail.store.Position;
 import io.rowtail.store.Replay;
@@ -34,7 +36,9 @@ final class CommitDecoder implements StoreReader.Phase {
     private final EventAssembler events;
     private final Differ differ;
     private final DeliveryPlan plan;
-    private final List<SchemaChange> schemaChanges = new ArrayList<>();
+    /** Null if nothing is hidden. */
+    private final @Nullable HidingGuard guard;
+
     private List<Catalog.Entry> tables = List.of();
     private List<String> tableNames = List.of();
     private @Nullable Commit lastSound;
@@ -63,7 +67,15 @@ final class CommitDecoder implements StoreReader.Phase {
                     new Differ(context.store().version(current + 1), scope, context.spill(), context.layouts())));
         }
         plan = new DeliveryPlan(context.store(), context.options().snapshots(), present, from, current + 1);
+        plan.noteKeys(filter.selection().keyRules(), from == null || from.endsTransaction() ? -1 : from.transaction());
         transaction = describe(replay.commit(), false);
+        guard = filter.selection().hidesAnything()
+                ? new HidingGuard(
+                        filter.selection(),
+                        context.store().database().toString(),
+                        new HidingLabels(context.store(), () -> replay.commit().number()),
+                        new StoredVersion(differ.image(), differ.catalog()))
+                : null;
         work = differ.index();
         noteTables();
         context.watermark().markDecoded(current, false);
@@ -121,6 +133,8 @@ final class CommitDecoder implements StoreReader.Phase {
         }
         boolean snapshot = plan.isSnapshot(commit.number());
         transaction = describe(commit, snapshot);
+        Image image = differ.image();
+        Catalog catalog = differ.catalog();
         if (snapshot) {
             work = new SnapshotStep(
                     differ.image(),
@@ -129,32 +143,41 @@ final class CommitDecoder implements StoreReader.Phase {
                             .toList(),
                     resumeAt == null ? 0 : resumeAt.section(),
                     resumeAt == null ? 0 : resumeAt.index(),
-                    this::deliver);
+                    (change, section, index) -> deliver(show(change), section, index));
         } else {
+            resumeAt = resumeAt == null ? null : plan.withPresentKeys(resumeAt);
             work = differ.next(replay.before(), replay.after(), replay.changed(), this::changed);
             noteTables();
         }
-    }
-
-    private void changed(Change change, int section, long index) {
-        if (plan.delivers(change.table(), transaction.number())) {
-            if (change instanceof SchemaChange schemaChange) {
-                context.options().filter().guard().accept(schemaChanges, schemaChange);
-                schemaChanges.add(schemaChange);
-            }
-            deliver(change, section, index);
+        if (guard != null) {
+            guard.begin(
+                    new StoredVersion(image.with(replay.before()), catalog),
+                    new StoredVersion(differ.image(), differ.catalog()),
+                    commit.kind() == Commit.Kind.CATCH_UP || !catalog.equals(differ.catalog()));
         }
     }
 
-    private void deliver(Change change, int section, long index) {
-        hasEvents |= events.add(transaction, change, section, index, resumeAt);
+    /** The guard learns from the changes that come before a table's snapshot too. */
+    private void changed(Change change, int section, long index) {
+        if (plan.delivers(change.table(), transaction.number())) {
+            deliver(show(change), section, index);
+        } else if (guard != null && change instanceof RowChange rows) {
+            guard.learn(rows);
+        }
+    }
+
+    private @Nullable Change show(Change change) {
+        return guard == null ? change : guard.show(change);
+    }
+
+    private void deliver(@Nullable Change change, int section, long index) {
+        hasEvents |= change != null && events.add(transaction, change, section, index, resumeAt);
     }
 
     private void finish() {
         close();
         events.endTransaction();
         context.watermark().markDecoded(transaction.number(), hasEvents);
-        schemaChanges.clear();
         hasEvents = false;
     }
 
@@ -222,7 +245,8 @@ final class CommitDecoder implements StoreReader.Phase {
     List<Row> sample(String name, int limit) {
         for (Catalog.Entry table : tables) {
             if (table.table().name().equals(name)) {
-                return TableScan.sample(differ.image().with(replay.current()), table, limit);
+                List<Row> rows = TableScan.sample(differ.image().with(replay.current()), table, limit);
+                return guard == null ? rows : guard.show(rows);
             }
         }
         return List.of();

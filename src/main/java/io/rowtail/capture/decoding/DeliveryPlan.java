@@ -23,6 +23,8 @@ final class DeliveryPlan {
     private static final String TABLE = "table.";
     private static final String WIDENED = "widened.at";
     private static final String REQUEST = "snapshot.request";
+    private static final String KEYS = "keys";
+    private static final String REKEYED = "rekeyed.at";
     /** Stands for the moment at which the store is next level with the database. */
     private static final long NEXT_MARKER = Long.MAX_VALUE;
 
@@ -89,6 +91,25 @@ final class DeliveryPlan {
                 labels.put(REQUEST, options.request());
             }
         });
+    }
+
+    /** Notes the key rules, and if they are new, the transaction that was interrupted under the old ones. */
+    void noteKeys(String rules, long interrupted) throws IOException {
+        if (!rules.equals(store.labels().getOrDefault(KEYS, ""))) {
+            store.update(null, labels -> labels.putAll(Map.of(KEYS, rules, REKEYED, Long.toString(interrupted))));
+        }
+    }
+
+    /**
+     * Keys decide which updates are split, and so how a table's changes are counted. A count that may be from other key
+     * rules is void, and that table's changes are delivered again.
+     */
+    Position withPresentKeys(Position at) {
+        boolean isVoid = at.section() > 0
+                && Long.toString(at.transaction()).equals(store.labels().get(REKEYED));
+        return isVoid
+                ? new Position(at.store(), at.salt1(), at.salt2(), at.frame(), at.transaction(), at.section(), 0)
+                : at;
     }
 
     /** Gives the snapshots that wait for a marker the number of this one. */

@@ -11,7 +11,6 @@ import io.rowtail.mapping.Names;
 import io.rowtail.mapping.TypeChoice;
 import io.rowtail.schema.Table;
 import io.rowtail.selection.NamePatterns;
-import io.rowtail.selection.Selection;
 import java.nio.file.Path;
 import java.util.EnumSet;
 import java.util.HashMap;
@@ -153,14 +152,10 @@ public final class ConnectorConfig extends AbstractConfig {
     }
 
     /** Which changes to send. It is not asked about the rows of a snapshot. */
-    public Predicate<Change> changeFilter(Selection selection) {
+    public Predicate<Change> changeFilter() {
         Set<Operation> skipped = parseOperations(getString(Settings.SKIPPED_OPERATIONS));
         boolean schemaChanges = getBoolean(Settings.SCHEMA_CHANGES);
-        Predicate<RowChange> unchanged =
-                getBoolean(Settings.SKIP_UNCHANGED) ? new UnchangedUpdates(selection) : row -> false;
-        return change -> change instanceof RowChange row
-                ? !skipped.contains(row.operation()) && !unchanged.test(row)
-                : schemaChanges;
+        return change -> change instanceof RowChange row ? !skipped.contains(row.operation()) : schemaChanges;
     }
 
     public Optional<String> snapshotRequest() {

@@ -51,7 +51,6 @@ public final class Settings {
     static final String DECIMAL_MODE = "decimal.handling.mode";
     static final String BINARY_MODE = "binary.handling.mode";
     static final String TIME_MODE = "time.precision.mode";
-    static final String SKIP_UNCHANGED = "skip.messages.without.change";
     public static final String DELTA_COLUMNS = "delta.columns";
     static final String SKIPPED_OPERATIONS = "skipped.operations";
     static final String SNAPSHOT_MODE = "snapshot.mode";
@@ -157,6 +156,9 @@ public final class Settings {
                 PATTERNS,
                 MEDIUM,
                 "Patterns for the columns to leave out, as `table.column`.");
+        add(Selection.COPY_ALLOW, STRING, "", PATTERNS, LOW, """
+                Patterns for the tables, and the columns as `table.column`, that are sent although a migration has \
+                given them hidden data.""");
         add(DELTA_COLUMNS, STRING, "", PATTERNS, LOW, """
                 Patterns for the text and blob columns whose updates are sent as deltas, as `table.column`. Only \
                 consumers that expand deltas can then read those tables' topics.""");
@@ -165,7 +167,7 @@ public final class Settings {
         add(SKIPPED_OPERATIONS, STRING, "t", parsedBy(ConnectorConfig::parseOperations), LOW, """
                 Operations to leave out of the stream: any of `c`, `u`, `d` and `t`, or `none`. Snapshots are not \
                 affected, and there are no `t` events: `DELETE FROM t` yields deletes.""");
-        add(SKIP_UNCHANGED, BOOLEAN, false, null, LOW, """
+        add(Selection.SKIP_UNCHANGED, BOOLEAN, false, null, LOW, """
                 Leaves out an update if all that it changes is excluded or masked away.""");
     }
 

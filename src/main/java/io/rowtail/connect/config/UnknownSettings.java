@@ -60,7 +60,7 @@ public final class UnknownSettings {
                         Settings.SNAPSHOT_MODE,
                         Settings.SNAPSHOT_REQUEST_TABLES,
                         Settings.SKIPPED_OPERATIONS,
-                        Settings.SKIP_UNCHANGED,
+                        Selection.SKIP_UNCHANGED,
                         Settings.SCHEMA_CHANGES,
                         Settings.TOMBSTONES,
                         Selection.KEY_COLUMNS)

@@ -2,13 +2,16 @@ package io.rowtail.connect.config;
 
 import io.rowtail.RetriableException;
 import io.rowtail.RowtailException;
+import io.rowtail.capture.DatabaseInfo;
 import io.rowtail.capture.Databases;
 import io.rowtail.schema.Column;
 import io.rowtail.schema.Table;
 import io.rowtail.selection.Mask;
 import io.rowtail.selection.NamePatterns;
+import io.rowtail.selection.PatternCheck;
 import io.rowtail.selection.Selection;
 import io.rowtail.threephase.ThreePhase;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -25,8 +28,6 @@ public final class Validation {
     /** How many databases of a fleet are searched for the names that the settings mention. */
     private static final int FLEET_SAMPLE = 50;
 
-    private static final String COLUMN = "table.column";
-
     /**
      * The settings whose names have to exist. Those that a task has run with need not: a standalone worker validates at each
      * start, and must not exit because a table has been dropped.
@@ -35,6 +36,8 @@ public final class Validation {
 
     private final Map<String, String> given;
     private final Map<String, ConfigValue> values = new LinkedHashMap<>();
+    /** What the databases have besides the tables that can be captured, each with what to say about it. */
+    private final Map<String, String> uncapturable = new HashMap<>();
 
     /** Checks what needs no file. */
     public Validation(Map<String, String> properties) {
@@ -120,6 +123,7 @@ public final class Validation {
                 if (!config.isThreePhase()) {
                     check(Settings.STATE_DIR, () -> Databases.checkStore(config.store(database)));
                 }
+                findUncapturable(config, database.file());
                 checkTables(config, tables);
             }
         }
@@ -133,7 +137,24 @@ public final class Validation {
                 .forEach(database -> {
                     noteUntried(config, database);
                     tables.addAll(tablesIfReadable(config, database));
+                    findUncapturable(config, database.file());
                 });
+    }
+
+    private void findUncapturable(ConnectorConfig config, Path file) {
+        try {
+            DatabaseInfo info = Databases.inspect(file);
+            uncapturable.putAll(info.refusals());
+            if (config.isThreePhase()) {
+                info.tables()
+                        .forEach(table -> uncapturable.put(
+                                table.name(),
+                                table.name()
+                                        + " is not a three-phase table. Convert it with rowtail three-phase setup."));
+            }
+        } catch (RowtailException e) {
+            // The names only make a message more exact, and a file that this worker follows in three phases is refused.
+        }
     }
 
     private void noteUntried(ConnectorConfig config, NamedDatabase database) {
@@ -153,43 +174,25 @@ public final class Validation {
 
     private void checkTables(ConnectorConfig config, List<Table> found) {
         List<Table> tables = found.stream().distinct().toList();
-        List<String> tableNames = tables.stream().map(Table::name).toList();
-        List<String> columnNames = tables.stream()
-                .flatMap(table -> table.columns().stream().map(column -> Selection.qualified(table, column)))
-                .toList();
-        String kind = config.isThreePhase() ? "three-phase table" : "table";
+        tables.forEach(table -> uncapturable.remove(table.name()));
+        PatternCheck names = new PatternCheck(tables, uncapturable);
         config.given().forEach((key, text) -> {
             if (!untried.contains(key)) {
                 return;
             }
-            switch (Mask.isSetting(key) ? Selection.COLUMN_EXCLUDE : key) {
+            List<String> problems = switch (Mask.isSetting(key) ? Selection.COLUMN_EXCLUDE : key) {
                 case Selection.TABLE_INCLUDE, Selection.TABLE_EXCLUDE, Settings.SNAPSHOT_REQUEST_TABLES ->
-                    reportUnknown(key, kind, NamePatterns.parse(text).unknown(tableNames));
-                case Selection.COLUMN_EXCLUDE ->
-                    reportUnknown(key, COLUMN, NamePatterns.parse(text).unmatched(columnNames));
-                case Selection.COLUMN_INCLUDE, Settings.DELTA_COLUMNS ->
-                    reportUnknown(key, COLUMN, NamePatterns.parse(text).unknown(columnNames));
+                    names.ofTables(NamePatterns.parse(text));
+                case Selection.COLUMN_EXCLUDE -> names.ofHiddenColumns(NamePatterns.parse(text));
+                case Selection.COLUMN_INCLUDE, Settings.DELTA_COLUMNS -> names.ofColumns(NamePatterns.parse(text));
                 case Selection.KEY_COLUMNS ->
-                    Selection.parseKeys(text)
-                            .forEach(rule ->
-                                    reportUnknown(key, kind, rule.names().unknown(tableNames)));
-                case Settings.COLUMN_TYPES -> {
-                    TypeRules rules = TypeRules.parse(text);
-                    List<String> declared = tables.stream()
-                            .flatMap(table -> table.columns().stream())
-                            .map(TypeRules::declaration)
+                    Selection.parseKeys(text).stream()
+                            .flatMap(rule -> names.ofKey(rule).stream())
                             .toList();
-                    rules.byName()
-                            .forEach(rule ->
-                                    reportUnknown(key, COLUMN, rule.names().unknown(columnNames)));
-                    rules.byDeclaration()
-                            .forEach(rule -> reportUnknown(
-                                    key,
-                                    "table.column or declared type",
-                                    rule.names().unknown(declared)));
-                }
-                default -> {}
-            }
+                case Settings.COLUMN_TYPES -> typeProblems(TypeRules.parse(text), names, tables);
+                default -> List.of();
+            };
+            problems.forEach(problem -> report(key, problem));
         });
         Selection selection = new Selection(config.given());
         check(
@@ -204,6 +207,21 @@ public final class Validation {
                 }
             }
         }
+    }
+
+    private static List<String> typeProblems(TypeRules rules, PatternCheck names, List<Table> tables) {
+        List<String> declared = tables.stream()
+                .flatMap(table -> table.columns().stream())
+                .map(TypeRules::declaration)
+                .toList();
+        List<String> problems = new ArrayList<>();
+        rules.byName().forEach(rule -> problems.addAll(names.ofColumns(rule.names())));
+        rules.byDeclaration().stream()
+                .flatMap(rule -> rule.names().unknown(declared).stream())
+                .forEach(name -> problems.add(
+                        "There is no table.column or declared type '%1$s'; if it is yet to be used, write (%1$s)."
+                                .formatted(name)));
+        return problems;
     }
 
     /** The setting to blame if a table's key is refused. */
@@ -221,15 +239,6 @@ public final class Validation {
                         NamePatterns.parse(config.given().getOrDefault(key, "")).matches(column))
                 .findFirst()
                 .orElse(Selection.COLUMN_INCLUDE);
-    }
-
-    private void reportUnknown(String key, String kind, List<String> names) {
-        for (String name : names) {
-            report(
-                    key,
-                    "There is no %s '%s'; if it is yet to be created, or has just gone, write (%s)."
-                            .formatted(kind, name, name));
-        }
     }
 
     private boolean is(String key, String choice) {

@@ -27,7 +27,7 @@ final class ColumnTypes {
         this.settings = settings;
     }
 
-    /** The types of the columns that are sent of this row's table, in declared order. */
+    /** The types of the columns of this row's table, in declared order. */
     Map<Column, ColumnType> of(Row row, ChangeStream stream) {
         Table table = row.table();
         List<Column> key = selection.key(table);
@@ -36,24 +36,22 @@ final class ColumnTypes {
         List<Row> sample = new ArrayList<>();
         Map<Column, ColumnType> types = new LinkedHashMap<>();
         for (Column column : table.columns()) {
-            if (selection.sends(table, column)) {
-                types.put(column, settled(table, column).orElseGet(() -> {
-                    String noteKey = TypeChoice.noteKey(table.name(), column);
-                    if (notes.containsKey(noteKey)) {
-                        return TypeChoice.fromNote(notes.get(noteKey));
-                    }
-                    if (sample.isEmpty()) {
-                        // The row itself may be gone by where the stream has been read to.
-                        sample.add(row);
-                        sample.addAll(stream.sample(table.name(), TypeChoice.SAMPLE_ROWS));
-                    }
-                    // What truncation leaves of a time or a document is neither.
-                    TypeChoice choice = selection.hides(table, column) ? TypeChoice.STORED : settings.choice();
-                    ColumnType chosen = choice.choose(table, column, key.contains(column), sample);
-                    newNotes.put(noteKey, chosen.toString());
-                    return chosen;
-                }));
-            }
+            types.put(column, settled(table, column).orElseGet(() -> {
+                String noteKey = TypeChoice.noteKey(table.name(), column);
+                if (notes.containsKey(noteKey)) {
+                    return TypeChoice.fromNote(notes.get(noteKey));
+                }
+                if (sample.isEmpty()) {
+                    // The row itself may be gone by where the stream has been read to.
+                    sample.add(row);
+                    sample.addAll(stream.sample(table.name(), TypeChoice.SAMPLE_ROWS));
+                }
+                // What truncation leaves of a time or a document is neither.
+                TypeChoice choice = selection.mask(table, column).isPresent() ? TypeChoice.STORED : settings.choice();
+                ColumnType chosen = choice.choose(table, column, key.contains(column), sample);
+                newNotes.put(noteKey, chosen.toString());
+                return chosen;
+            }));
         }
         if (!newNotes.isEmpty()) {
             stream.putNotes(newNotes);

@@ -73,12 +73,10 @@ final class Misfits {
         }
     }
 
-    /** Names a row for the start of a sentence. The rowid is withheld where it is the value of a hidden column. */
+    /** Names a row for the start of a sentence. The stream withholds the rowid where it is the value of a hidden column. */
     String describe(Row row) {
         Table table = row.table();
-        boolean hidden = table.kind() == Table.Kind.ROWID_KEY
-                && scope.selection().hides(table, table.key().get(0));
-        String which = row.rowid().isEmpty() || hidden
+        String which = row.rowid().isEmpty()
                 ? "A row"
                 : "The row with rowid " + row.rowid().getAsLong();
         return "%s of table %s in %s".formatted(which, table.name(), database.file());

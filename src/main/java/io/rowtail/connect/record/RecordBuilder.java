@@ -53,8 +53,7 @@ public final class RecordBuilder {
                 out.add(rows.tombstone(record, ends ? within(event, Part.TOMBSTONE) : after));
             }
         } else {
-            Struct value = SchemaChanges.value(
-                    (SchemaChange) event.change(), metadata.source(event), database, scope.selection());
+            Struct value = SchemaChanges.value((SchemaChange) event.change(), metadata.source(event), database);
             out.add(record(
                     ends ? within(event, Part.ROW) : after,
                     scope.config().topicPrefix(),

@@ -10,7 +10,6 @@ import io.rowtail.connect.config.NamedDatabase;
 import io.rowtail.diff.SchemaChange;
 import io.rowtail.schema.Column;
 import io.rowtail.schema.Table;
-import io.rowtail.selection.Selection;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.kafka.connect.data.Schema;
@@ -19,8 +18,8 @@ import org.apache.kafka.connect.data.Struct;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Schema-change events in Debezium's shape, with the table's previous definition added. A default is the value of
- * every row that is older than its column, so a hidden column's is withheld, and with it the table's SQL.
+ * Schema-change events in Debezium's shape, with the table's previous definition added. The stream has taken out the
+ * defaults of hidden columns, and the SQL of their tables.
  */
 final class SchemaChanges {
     private static final Schema COLUMN = named("Column")
@@ -59,14 +58,14 @@ final class SchemaChanges {
         return new Struct(KEY).put("databaseName", database.name());
     }
 
-    static Struct value(SchemaChange change, Struct source, NamedDatabase database, Selection selection) {
+    static Struct value(SchemaChange change, Struct source, NamedDatabase database) {
         Table after = change.after();
-        boolean showSql = after != null && after.columns().stream().noneMatch(column -> selection.hides(after, column));
+        boolean showSql = after != null && !after.sql().isEmpty();
         Struct tableChange = new Struct(CHANGE)
                 .put("type", change.before() == null ? "CREATE" : after == null ? "DROP" : "ALTER")
                 .put("id", change.table().name())
-                .put("table", describe(after, selection))
-                .put("previousTable", describe(change.before(), selection));
+                .put("table", describe(after))
+                .put("previousTable", describe(change.before()));
         return new Struct(VALUE)
                 .put("source", source)
                 .put("ts_ms", System.currentTimeMillis())
@@ -75,7 +74,7 @@ final class SchemaChanges {
                 .put("tableChanges", List.of(tableChange));
     }
 
-    private static @Nullable Struct describe(@Nullable Table table, Selection selection) {
+    private static @Nullable Struct describe(@Nullable Table table) {
         if (table == null) {
             return null;
         }
@@ -87,7 +86,7 @@ final class SchemaChanges {
                     .put("position", columns.size() + 1)
                     .put("optional", !column.notNull())
                     .put("generated", column.generated())
-                    .put("defaultValueExpression", selection.hides(table, column) ? null : column.defaultSql()));
+                    .put("defaultValueExpression", column.defaultSql()));
         }
         return new Struct(TABLE)
                 .put(

@@ -11,7 +11,6 @@ import io.rowtail.mapping.Names;
 import io.rowtail.mapping.TypeChoice;
 import io.rowtail.schema.Column;
 import io.rowtail.schema.Table;
-import io.rowtail.selection.Mask;
 import io.rowtail.selection.NamePatterns;
 import io.rowtail.selection.Selection;
 import java.util.ArrayList;
@@ -22,7 +21,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
-import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** How the rows of one version of a table become Connect data. All that the settings say is looked up once, here. */
@@ -33,7 +31,7 @@ final class TableMapping {
     /** A column that is sent. */
     private record Source(Column column, ColumnType type, boolean inKey) {}
 
-    /** For each source, how to get its masked value from a row of one version of the table. */
+    /** For each source, how to get its value from a row of one version of the table. */
     private record Readers(Table table, List<Function<Row, Value>> bySlot) {}
 
     final Table table;
@@ -53,7 +51,7 @@ final class TableMapping {
     private final Readers readers;
     private Readers formerReaders;
 
-    /** @param types of the columns that are sent, in declared order */
+    /** @param types of the columns, in declared order */
     TableMapping(
             Table table, Map<Column, ColumnType> types, NamedDatabase database, RecordScope scope, Misfits misfits) {
         this.table = table;
@@ -170,22 +168,12 @@ final class TableMapping {
         return slot < sources.size() ? Optional.of(sources.get(slot).column) : Optional.empty();
     }
 
-    /** A column that a version lacks or does not send is NULL there. */
+    /** A column that a version lacks is NULL there. */
     private Readers readers(Table version) {
-        Selection selection = scope.selection();
         List<Function<Row, Value>> bySlot = new ArrayList<>();
         for (Source source : sources) {
             int index = version.indexOf(source.column.name());
-            if (index < 0 || !selection.sends(version, version.columns().get(index))) {
-                bySlot.add(row -> Value.NULL);
-            } else {
-                UnaryOperator<Value> mask = selection
-                        .mask(version, version.columns().get(index))
-                        .or(() -> selection.mask(table, source.column))
-                        .map(Mask::function)
-                        .orElse(UnaryOperator.identity());
-                bySlot.add(row -> mask.apply(row.values().get(index)));
-            }
+            bySlot.add(index < 0 ? row -> Value.NULL : row -> row.values().get(index));
         }
         return new Readers(version, bySlot);
     }

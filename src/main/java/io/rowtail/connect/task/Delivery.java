@@ -56,10 +56,11 @@ final class Delivery {
         int earlier = waiting.size();
         builder.build(event, waiting);
         SourceOffset resumed = resumedAt;
-        if (resumed != null) {
+        // After a change of keys the stream goes back before the offset, and those events are new.
+        if (resumed != null && resumed.position().equals(event.start())) {
             waiting.removeIf(record -> resumed.covers(record.offset));
-            resumedAt = null;
         }
+        resumedAt = null;
         scope.counters().count(event);
         if (scope.held().mustWait(event)) {
             waitingBytes += scope.held().hold(waiting.subList(earlier, waiting.size()), database);

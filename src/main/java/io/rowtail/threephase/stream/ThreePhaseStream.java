@@ -26,8 +26,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Captures three-phase tables. Each changeset or snapshot is one transaction of the stream. It is cleaned up, and the
- * next one begun, only once its last event is acknowledged or skipped. The caller keeps the position. {@link ChangeFilter#guard}
- * is not asked, since no commits are seen.
+ * next one begun, only once its last event is acknowledged or skipped. The caller keeps the position.
  */
 public final class ThreePhaseStream implements ChangeStream {
     private static final System.Logger LOG = System.getLogger(ThreePhaseStream.class.getName());
@@ -43,6 +42,7 @@ public final class ThreePhaseStream implements ChangeStream {
     private final StreamOptions options;
     private final Scheduler timer;
     private final ChangesetFeed feed;
+    private final PhasedHiding hiding;
     private final ChangeWatch changes;
     private @Nullable TransactionReader sending;
     private long pausedUntilNanos;
@@ -63,6 +63,8 @@ public final class ThreePhaseStream implements ChangeStream {
         this.timer = timer;
         source = new SourceDatabase(session, Pace.POLITE);
         feed = new ChangesetFeed(source, reader, options);
+        hiding = new PhasedHiding(source, reader, options.filter().selection());
+        hiding.review(false);
         changes = new ChangeWatch(session);
         pausedUntilNanos = timer.nanoTime();
         stored = options.start().position();
@@ -130,7 +132,7 @@ public final class ThreePhaseStream implements ChangeStream {
         String version = changes.version();
         ChangesetFeed.Outcome outcome = feed.next();
         if (outcome instanceof ChangesetFeed.Ready ready) {
-            sending = new TransactionReader(source, options.filter(), ready, feed::checkCursor, stored);
+            sending = new TransactionReader(source, options.filter(), hiding, ready, feed::checkCursor, stored);
             changes.begun(ready.open().atMillis(), sending.isSnapshot() ? null : version);
         } else if (outcome == ChangesetFeed.NotReady.IDLE) {
             snapshotPending = false;
@@ -206,10 +208,10 @@ public final class ThreePhaseStream implements ChangeStream {
                 source.database().read(() -> source.catalog().tables().get(table));
         return found == null
                 ? List.of()
-                : PhaseScan.snapshot(source, found, () -> {}, 0).next().stream()
+                : hiding.show(PhaseScan.snapshot(source, found, () -> {}, 0).next().stream()
                         .limit(limit)
                         .map(row -> row.change().row())
-                        .toList();
+                        .toList());
     }
 
     @Override

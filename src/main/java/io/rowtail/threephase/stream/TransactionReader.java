@@ -16,8 +16,10 @@ import io.rowtail.threephase.table.PhaseColumns;
 import io.rowtail.threephase.table.PhaseScan;
 import io.rowtail.threephase.table.PhasedTable;
 import io.rowtail.threephase.table.SourceDatabase;
+import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Map;
+import java.util.Queue;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -37,12 +39,17 @@ final class TransactionReader {
 
     private final SourceDatabase source;
     private final ChangeFilter filter;
+    private final PhasedHiding hiding;
     private final Runnable checkCursor;
     private final UUID content;
     private final Map<String, String> snapshot;
     private final Transaction transaction;
     private final EventAssembler events;
     private final @Nullable Position resumeAt;
+    /** The guard may find the database locked in the middle of a page. */
+    private final Queue<PhaseScan.Found> unshown = new ArrayDeque<>();
+
+    private boolean begun;
     private Phase phase;
     private int section;
     private boolean hasEvents;
@@ -51,11 +58,13 @@ final class TransactionReader {
     TransactionReader(
             SourceDatabase source,
             ChangeFilter filter,
+            PhasedHiding hiding,
             ChangesetFeed.Ready ready,
             Runnable checkCursor,
             @Nullable Position stored) {
         this.source = source;
         this.filter = filter;
+        this.hiding = hiding;
         this.checkCursor = checkCursor;
         FeedCursor cursor = ready.cursor();
         content = cursor.content();
@@ -110,12 +119,19 @@ final class TransactionReader {
 
     private void advance() {
         if (phase instanceof Scanning scanning) {
-            scanning.scan.next().forEach(found -> add(found.change(), found.index()));
+            if (unshown.isEmpty()) {
+                unshown.addAll(scanning.scan.next());
+            }
+            for (; !unshown.isEmpty(); unshown.remove()) {
+                add(unshown.element().change(), unshown.element().index());
+            }
             if (scanning.scan.done()) {
                 phase = Idle.BEFORE_SECTION;
                 section++;
             }
         } else if (phase == Idle.BEFORE_SECTION) {
+            hiding.review(!begun);
+            begun = true;
             phase = source.database().read(this::beginSection);
         }
     }
@@ -157,7 +173,8 @@ final class TransactionReader {
     }
 
     private void add(Change change, long index) {
-        hasEvents |= events.add(transaction, change, section, index, resumeAt);
+        Change shown = hiding.show(change);
+        hasEvents |= shown != null && events.add(transaction, shown, section, index, resumeAt);
     }
 
     private @Nullable PhasedTable delivered(String name) {
@@ -167,6 +184,7 @@ final class TransactionReader {
 
     private LedgerState check() {
         checkCursor.run();
+        hiding.checkReviewed();
         LedgerState state = source.state();
         boolean intact = isSnapshot()
                 ? state.stable().equals(content)

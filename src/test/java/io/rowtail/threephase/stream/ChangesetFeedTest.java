@@ -41,7 +41,13 @@ class ChangesetFeedTest extends Replication {
         List<Event> events = new ArrayList<>();
         for (var outcome = feed.next(); outcome != ChangesetFeed.NotReady.IDLE; outcome = feed.next()) {
             if (outcome instanceof ChangesetFeed.Ready ready) {
-                TransactionReader reader = new TransactionReader(database, filter, ready, feed::checkCursor, null);
+                TransactionReader reader = new TransactionReader(
+                        database,
+                        filter,
+                        new PhasedHiding(database, "r", filter.selection()),
+                        ready,
+                        feed::checkCursor,
+                        null);
                 while (!reader.isDone()) {
                     events.addAll(reader.read(100));
                 }
