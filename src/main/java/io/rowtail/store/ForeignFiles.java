@@ -43,10 +43,11 @@ final class ForeignFiles {
     private static boolean isHarmless(Path entry) {
         String name = entry.getFileName().toString();
         return switch (name) {
-            // A task leaves the second to ask another worker for the store.
+            // The connector of 0.1.0 can leave the second.
             case DirectoryDisk.LOCK, "wanted" -> isEmptyFile(entry);
             case Manifest.DRAFT -> isFile(entry) && hasLockFile(entry.resolveSibling(""));
             case "lost+found" -> true;
+            // No file of a store starts with a dot. The connector's marks beside its stores do.
             default -> name.startsWith(".") || isNestedStore(entry);
         };
     }

@@ -72,4 +72,18 @@ class ExtensionTablesTest extends ConnectorFixture {
 
         assertThat(next(2)).containsExactly("app.notes {id=2} c {id=2}", "app.later {id=3} c {id=3}");
     }
+
+    @Test
+    void aMigrationDoesNotLookForHiddenDataInATableThatCannotBeRead() {
+        follow(NOTES + """
+                CREATE TABLE odd(a PRIMARY KEY) WITHOUT ROWID; INSERT INTO odd VALUES (1); PRAGMA writable_schema = ON;
+                UPDATE sqlite_schema SET sql = sql || ', SHUFFLED' WHERE name = 'odd'""", "table.exclude.list=odd");
+        next(1);
+
+        execute("CREATE TABLE later(id INTEGER PRIMARY KEY, v); INSERT INTO later VALUES (3, 'some long text')");
+        execute("DROP TABLE odd; INSERT INTO notes VALUES (2)");
+
+        assertThat(next(2))
+                .containsExactly("app.later {id=3} c {id=3, v='some long text'}", "app.notes {id=2} c {id=2}");
+    }
 }

@@ -281,6 +281,14 @@ class ValidationTest extends ConnectorFixture {
                 .contains("Name only one of the two");
     }
 
+    @Test
+    void namingWhatCannotBeCapturedSaysWhatToNameInstead() {
+        app.create(database, USERS + "; CREATE VIRTUAL TABLE search USING fts5(name, content=users)");
+
+        assertThat(errors("table.include.list=search").get("table.include.list"))
+                .contains("search is a full-text index of users");
+    }
+
     private Map<String, String> settings(String... more) {
         Map<String, String> settings = TaskDriver.parse("topic.prefix=app", "database.path=" + database);
         settings.putAll(TaskDriver.parse(more));

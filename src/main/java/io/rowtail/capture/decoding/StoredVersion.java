@@ -18,7 +18,10 @@ import java.util.function.Predicate;
 record StoredVersion(Image image, Catalog catalog) implements DatabaseVersion {
     @Override
     public List<Table> tables() {
-        return catalog.tables().values().stream().map(Catalog.Entry::table).toList();
+        return catalog.tables().values().stream()
+                .map(Catalog.Entry::table)
+                .filter(Table::isReadable)
+                .toList();
     }
 
     @Override
