@@ -6,6 +6,7 @@ import io.rowtail.delta.DeltaFuzzer;
 import io.rowtail.diff.PageFuzzer;
 import io.rowtail.format.RecordFuzzer;
 import io.rowtail.store.JournalFuzzer;
+import io.rowtail.wal.RollbackFuzzer;
 import io.rowtail.wal.WalFuzzer;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -21,7 +22,14 @@ import org.junit.jupiter.params.provider.ValueSource;
 class FuzzersTest {
     @ParameterizedTest
     @ValueSource(
-            classes = {PageFuzzer.class, RecordFuzzer.class, WalFuzzer.class, JournalFuzzer.class, DeltaFuzzer.class})
+            classes = {
+                PageFuzzer.class,
+                RecordFuzzer.class,
+                WalFuzzer.class,
+                RollbackFuzzer.class,
+                JournalFuzzer.class,
+                DeltaFuzzer.class
+            })
     void damageNeverEscapesAsAnUnclearFailure(Class<?> fuzzer) throws IOException {
         List<byte[]> inputs = new ArrayList<>();
         Path findings =

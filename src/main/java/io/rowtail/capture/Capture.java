@@ -8,7 +8,7 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Follows a SQLite database in WAL mode that another process writes. Commits are copied into a store in the background,
+ * Follows a SQLite database that another process writes. Commits are copied into a store in the background,
  * whether or not anyone polls, and stay there until they are acknowledged.
  *
  * <p>{@link #poll} and {@link #close} are for one thread at a time; the rest is thread-safe. Nothing else in this

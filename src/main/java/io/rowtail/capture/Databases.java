@@ -65,11 +65,24 @@ public final class Databases {
         });
     }
 
-    /** Describes a database, if it is in WAL mode and on a local file system. */
+    /** Describes a database, if it is on a local file system. */
     public static DatabaseInfo checkCapturable(Path database) {
         try (LiveDatabase live = LiveDatabase.open(database)) {
-            live.checkFollowable();
+            live.checkIsDatabase();
             return inspect(live.path());
+        }
+    }
+
+    /** Looks at how a database is being written right now. */
+    public static WriteMode writeMode(Path database) {
+        boolean wal = FrozenDatabase.read(database, FrozenDatabase::isWal);
+        try (LiveDatabase live = LiveDatabase.open(database)) {
+            if (wal) {
+                return live.isLockedExclusively() ? WriteMode.WAL_EXCLUSIVE : WriteMode.WAL;
+            }
+            return live.reusesJournal()
+                    ? WriteMode.ROLLBACK_REUSED
+                    : live.isLockedExclusively() ? WriteMode.ROLLBACK_EXCLUSIVE : WriteMode.ROLLBACK;
         }
     }
 

@@ -66,7 +66,7 @@ public final class WalRecording implements AutoCloseable {
         try {
             try {
                 if (directory == null || !Store.isIn(directory)) {
-                    live.checkFollowable(); // A stream that has begun waits until it is.
+                    live.checkIsDatabase(); // A stream that has begun waits until it is.
                 }
                 NativeSqlite.load();
                 disk = directory == null ? new TemporaryDisk() : new DirectoryDisk(directory);

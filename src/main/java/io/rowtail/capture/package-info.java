@@ -3,7 +3,7 @@
  * {@code ChangeStream}, which each way of capturing implements.
  *
  * <p>API: {@code Capture}, {@code CaptureOptions}, {@code Databases}, {@code DatabaseInfo}, {@code Event},
- * {@code Status}, {@code Transaction}. The rest is internal.
+ * {@code Status}, {@code Transaction}, {@code WriteMode}. The rest is internal.
  */
 @NullMarked
 package io.rowtail.capture;

@@ -7,6 +7,7 @@ import io.rowtail.capture.CaptureOptions;
 import io.rowtail.capture.DatabaseInfo;
 import io.rowtail.capture.Databases;
 import io.rowtail.capture.StoreNotes;
+import io.rowtail.capture.WriteMode;
 import io.rowtail.mapping.Names;
 import io.rowtail.mapping.TypeChoice;
 import io.rowtail.schema.Column;
@@ -51,10 +52,14 @@ final class DoctorCommand implements Callable<Integer> {
                 .formatted(info.file(), size(info.bytes()), info.pageSize(), info.encoding()));
         check(() -> {
             Databases.checkCapturable(database);
-            return "It is in WAL mode, on a local file system";
+            return "It is on a local file system";
         });
+        WriteMode mode = Databases.writeMode(database);
+        print(describe(mode));
         check(() -> checkDisk(info));
-        noteLeftoverLog(info.file());
+        if (mode == WriteMode.WAL) {
+            noteLeftoverLog(info.file());
+        }
         checkTables(info);
         TypeReport types = new TypeReport(notes(info));
         info.tables().forEach(table -> describe(table, types));
@@ -67,6 +72,24 @@ final class DoctorCommand implements Callable<Integer> {
         print("");
         print(healthy ? "Capture will work." : "Capture will not work until the problems above are fixed.");
         return healthy ? 0 : 1;
+    }
+
+    private static String describe(WriteMode mode) {
+        return switch (mode) {
+            case WAL -> "ok       It is in WAL mode, so every commit arrives singly";
+            case ROLLBACK ->
+                "ok       It uses a rollback journal. With journal_mode=DELETE, the default, every commit arrives singly. With"
+                        + " MEMORY or OFF, the file is scanned for changes, and commits can be merged";
+            case ROLLBACK_REUSED ->
+                "NOTE     Its journal is reused, as with journal_mode=TRUNCATE or PERSIST, or locking_mode=EXCLUSIVE. The"
+                        + " file is scanned for changes while the application pauses, and commits can be merged";
+            case WAL_EXCLUSIVE ->
+                "NOTE     The application has it locked exclusively in WAL mode. No change arrives until it closes the"
+                        + " database. For a live stream, have it use locking_mode=NORMAL and the default VFS";
+            case ROLLBACK_EXCLUSIVE ->
+                "NOTE     The application has it locked exclusively, and no journal shows what is committed. It is"
+                        + " followed from its next commit if that has a journal. Otherwise no change arrives until it closes";
+        };
     }
 
     /** By connector. */
@@ -101,12 +124,11 @@ final class DoctorCommand implements Callable<Integer> {
     private void noteLeftoverLog(Path file) {
         long bytes = Databases.leftoverLogBytes(file);
         if (bytes > 0) {
-            print(
-                    ("NOTE     %s-wal holds %s of commits, and no connection shares it. Unless the application has it open in"
-                                    + " exclusive mode, it is left over, and a copy of the main file alone lacks those commits. Do"
-                                    + " not delete it. To clear it, open the database with SQLite as its owner, run PRAGMA"
-                                    + " quick_check, and close it.")
-                            .formatted(file, size(bytes)));
+            print(("NOTE     %s-wal holds %s of commits, and no connection shares it. It"
+                            + " is left over, and a copy of the main file alone lacks those commits. Do"
+                            + " not delete it. To clear it, open the database with SQLite as its owner, run PRAGMA"
+                            + " quick_check, and close it.")
+                    .formatted(file, size(bytes)));
         }
     }
 

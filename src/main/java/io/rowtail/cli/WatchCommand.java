@@ -25,7 +25,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.TypeConversionException;
 
-@Command(name = "watch", description = "Print each row change that is committed to databases in WAL mode.")
+@Command(name = "watch", description = "Print each row change that is committed to SQLite databases.")
 final class WatchCommand implements Callable<Integer> {
     private static final long WAIT_MILLIS = 100;
     private static final long SHUTDOWN_MILLIS = 2000;

@@ -10,8 +10,10 @@ import java.util.Arrays;
  *
  * @param usableSize the page size less the bytes reserved at the end of each page
  * @param pageCount 0 where an old version of SQLite left the field stale, and the file's size counts
+ * @param changeCounter outside WAL mode, rises by one with each commit, unless a connection keeps the file locked
  */
-public record DatabaseHeader(int pageSize, int usableSize, boolean wal, long pageCount, Charset encoding) {
+public record DatabaseHeader(
+        int pageSize, int usableSize, boolean wal, long pageCount, Charset encoding, int changeCounter) {
     public static final int SIZE = 100;
 
     private static final byte[] MAGIC = "SQLite format 3\0".getBytes(StandardCharsets.US_ASCII);
@@ -39,7 +41,7 @@ public record DatabaseHeader(int pageSize, int usableSize, boolean wal, long pag
         int version = bytes[READ_VERSION] & 0xff;
         if (version > WAL_VERSION) {
             throw new RowtailException(
-                    "%s has file format %d, which standard SQLite does not write; run PRAGMA journal_mode=WAL on it."
+                    "%s has file format %d, which standard SQLite does not write; run PRAGMA journal_mode=DELETE or WAL on it."
                             .formatted(file, version));
         }
         boolean countIsValid = Bytes.i32(bytes, CHANGE_COUNTER) == Bytes.i32(bytes, VALID_FOR);
@@ -49,7 +51,8 @@ public record DatabaseHeader(int pageSize, int usableSize, boolean wal, long pag
             case 3 -> StandardCharsets.UTF_16BE;
             default -> StandardCharsets.UTF_8; // 0 until the first table is created
         };
-        return new DatabaseHeader(pageSize, usableSize, version == WAL_VERSION, pageCount, encoding);
+        return new DatabaseHeader(
+                pageSize, usableSize, version == WAL_VERSION, pageCount, encoding, Bytes.i32(bytes, CHANGE_COUNTER));
     }
 
     /** Reads a 16-bit page size, in which 1 stands for 65536. */

@@ -25,7 +25,7 @@ final class BusyTimeout {
         return until(attempt, BRIEF_LIMIT_NANOS);
     }
 
-    private static boolean until(Attempt attempt, long limitNanos) throws IOException {
+    static boolean until(Attempt attempt, long limitNanos) throws IOException {
         long start = System.nanoTime();
         while (!attempt.succeeds()) {
             long waited = System.nanoTime() - start;

@@ -5,8 +5,11 @@ import java.io.IOException;
 import java.util.BitSet;
 import org.jspecify.annotations.Nullable;
 
-/** Takes committed frames, on the thread that copies all logs. It must never wait for anything but a write. */
+/** Takes the pages of commits, on the thread that copies them for all databases. It must never wait for anything but a write. */
 public interface CommitSink {
+    /** For a database whose changes have to be found by scanning it. */
+    String ADVICE = "Have the application use PRAGMA journal_mode=WAL, or DELETE with locking_mode=NORMAL";
+
     /** Says that frames start where the main file leaves off, since the log does not hold the position asked for. */
     void started();
 
@@ -26,7 +29,7 @@ public interface CommitSink {
     /** Says that no more will follow for now. */
     void flush() throws IOException;
 
-    /** Answers {@link LogAccess#requestBarrier}, between two transactions. */
+    /** Answers {@link CommitAccess#requestBarrier}, between two transactions. */
     void barrier(WalPosition position) throws IOException;
 
     /** Says why the log cannot be followed for now, or with null that it can again. */

@@ -8,6 +8,7 @@ import java.lang.System.Logger.Level;
 import java.nio.channels.FileChannel;
 import java.nio.channels.FileLock;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -47,6 +48,7 @@ final class ConnectionLock {
     private volatile @Nullable FileLock shared;
     private volatile @Nullable ShmFile index;
     private List<FileStamp> sideFilesAtLock = List.of();
+    private volatile FileStamp unlockedBeside = FileStamp.ABSENT;
 
     ConnectionLock(DatabaseFiles files) {
         this.files = files;
@@ -129,7 +131,7 @@ final class ConnectionLock {
         }
         // A connection whose close has just been refused keeps its locks for a moment longer.
         for (int attempt = 0; attempt < CLOSE_ATTEMPTS; attempt++) {
-            if (!isConnected() && (!staysUnused(log) || (!isConnected() && tryClose()))) {
+            if (!isConnected() && (!staysAsItIs(files.walPath(), log, log) || (!isConnected() && tryClose()))) {
                 break;
             }
             LockSupport.parkNanos(NAP_NANOS);
@@ -149,15 +151,15 @@ final class ConnectionLock {
         }
     }
 
-    /** Waits until the log has been quiet for a while. False if someone else has dealt with it meanwhile. */
-    private boolean staysUnused(FileStamp log) throws IOException {
+    /** Waits until a file was last written a while ago. False if someone has used the side file meanwhile. */
+    private boolean staysAsItIs(Path side, FileStamp stamp, FileStamp written) throws IOException {
         long start = System.nanoTime();
-        while (log.isYoungerThan(QUIET)
+        while (written.isYoungerThan(QUIET)
                 && System.nanoTime() - start < QUIET.toNanos()
-                && FileStamp.of(files.walPath()).equals(log)) {
+                && FileStamp.of(side).equals(stamp)) {
             LockSupport.parkNanos(NAP_NANOS);
         }
-        return FileStamp.of(files.walPath()).equals(log) && files.isInPlace();
+        return FileStamp.of(side).equals(stamp) && files.isInPlace();
     }
 
     /**
@@ -188,20 +190,33 @@ final class ConnectionLock {
         }
     }
 
-    /** Removes an {@link EmptyLog}. Only an exclusive lock proves that no connection has just opened it. */
-    void removeEmptyLog() throws IOException {
+    /** Removes the {@link EmptySideFile}s. Only a lock proves that no connection has just opened one. */
+    void removeEmptySideFiles() throws IOException {
         mutex.lock();
         try {
-            if (holders == 0 && canClose() && EmptyLog.isUnused(files) && staysUnused(FileStamp.of(files.walPath()))) {
-                try (FileChannel main = FileChannel.open(files.path(), StandardOpenOption.WRITE);
-                        FileLock exclusive = main.tryLock(SHARED_FIRST, SHARED_SIZE, false)) {
-                    if (exclusive != null && files.isInPlace() && EmptyLog.isUnused(files)) {
-                        Files.deleteIfExists(files.walPath());
-                    }
+            if (holders == 0 && canClose()) {
+                if (!files.shmPath().toFile().exists()) {
+                    removeIfUnused(files.walPath(), SHARED_FIRST, SHARED_SIZE);
                 }
+                removeIfUnused(files.journalPath(), RESERVED_BYTE, 1);
             }
         } finally {
             mutex.unlock();
+        }
+    }
+
+    private void removeIfUnused(Path side, long firstByte, int bytes) throws IOException {
+        FileStamp stamp = FileStamp.of(side);
+        if (EmptySideFile.isUnused(stamp) && staysAsItIs(side, stamp, FileStamp.of(requireNonNull(side.getParent())))) {
+            try (FileChannel main = FileChannel.open(files.path(), StandardOpenOption.WRITE);
+                    FileLock exclusive = main.tryLock(firstByte, bytes, false)) {
+                if (exclusive != null
+                        && !hasDotFile()
+                        && files.isInPlace()
+                        && FileStamp.of(side).equals(stamp)) {
+                    Files.deleteIfExists(side);
+                }
+            }
         }
     }
 
@@ -217,14 +232,16 @@ final class ConnectionLock {
         }
     }
 
-    /** Whether a writer is at work in rollback mode. */
-    boolean isReserved() throws IOException {
-        mutex.lock();
-        try (FileLock probe = files.main().tryLock(RESERVED_BYTE, 1, true)) {
-            return probe == null;
-        } finally {
-            mutex.unlock();
-        }
+    /** The same, but it does not ask again beside a journal file that has been seen to outlast the lock. */
+    boolean isKeptExclusively(FileStamp journal) throws IOException {
+        boolean locked = !journal.isSameFile(unlockedBeside) && isLockedExclusively();
+        unlockedBeside = locked ? FileStamp.ABSENT : journal;
+        return locked;
+    }
+
+    /** Whether a connection through the {@code unix-dotfile} VFS has a lock of any kind. */
+    boolean hasDotFile() {
+        return files.side(".lock").toFile().isDirectory();
     }
 
     private List<FileStamp> sideFiles() throws IOException {

@@ -1,6 +1,7 @@
 package io.rowtail.wal;
 
 import io.rowtail.Threads;
+import io.rowtail.format.WalPosition;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.util.ArrayList;
@@ -38,8 +39,8 @@ final class Copier {
         CANNOT_LISTEN
     }
 
-    private final Map<DatabaseFiles, LogFollower> followers = new ConcurrentHashMap<>();
-    private final Queue<LogFollower> woken = new ConcurrentLinkedQueue<>();
+    private final Map<DatabaseFiles, CommitFollower> followers = new ConcurrentHashMap<>();
+    private final Queue<CommitFollower> woken = new ConcurrentLinkedQueue<>();
     private final DirectoryWatch watch = new DirectoryWatch();
     private final Executor waiters = Threads.pool("rowtail-pin", 4);
     private final StallGuard guard = new StallGuard(followers.values(), Threads.pool("rowtail-guard", 1));
@@ -47,30 +48,32 @@ final class Copier {
     private volatile boolean sweepRequested;
 
     // These belong to the thread.
-    private final List<LogFollower> urgent = new ArrayList<>();
-    private Set<LogFollower> active = new LinkedHashSet<>();
+    private final List<CommitFollower> urgent = new ArrayList<>();
+    private Set<CommitFollower> active = new LinkedHashSet<>();
     private Rest rest = Rest.AWAKE;
     private long awakeSince;
     private long stirredAt;
 
     /** Adds a sink to the database's follower, which is started if there is none. */
-    LogFollower join(DatabaseFiles files, int pageSize, SinkCursor cursor) throws IOException {
+    CommitFollower join(DatabaseFiles files, CommitFollower.Mode mode, CommitSink sink, @Nullable WalPosition resumeAt)
+            throws IOException {
         while (true) {
-            LogFollower follower = followers.get(files);
+            CommitFollower follower = followers.get(files);
             if (follower == null) {
-                LogFollower started = new LogFollower(files, this, pageSize);
+                CommitFollower started =
+                        mode.wal() ? new LogFollower(files, this, mode) : new JournalFollower(files, this, mode);
                 if (!add(started)) {
                     started.end();
                 }
-            } else if (follower.pageSize() != pageSize) {
-                throw new GapException(GapException.Kind.OVERWRITTEN, "its page size has changed");
-            } else if (follower.add(cursor)) {
+            } else if (!follower.mode().equals(mode)) {
+                throw new GapException(GapException.Kind.OVERWRITTEN, "its journal mode or page size has changed");
+            } else if (follower.add(sink, resumeAt)) {
                 return follower;
             }
         }
     }
 
-    private synchronized boolean add(LogFollower follower) {
+    private synchronized boolean add(CommitFollower follower) {
         if (thread == null) {
             Thread started = new Thread(this::run, "rowtail-copier");
             started.setDaemon(true);
@@ -81,7 +84,7 @@ final class Copier {
         return followers.putIfAbsent(follower.files(), follower) == null;
     }
 
-    void remove(LogFollower follower) {
+    void remove(CommitFollower follower) {
         followers.remove(follower.files(), follower);
     }
 
@@ -99,7 +102,7 @@ final class Copier {
     }
 
     /** Has a follower polled at once. */
-    void wake(LogFollower follower) {
+    void wake(CommitFollower follower) {
         if (follower.equals(followers.get(follower.files()))) {
             woken.add(follower);
             LockSupport.unpark(thread);
@@ -135,7 +138,7 @@ final class Copier {
 
     /** A failure outside any one log's turn. None of them may be left pinned, or believing that it is followed. */
     private void stopAll(Throwable cause) {
-        for (LogFollower follower : followers.values()) {
+        for (CommitFollower follower : followers.values()) {
             try {
                 follower.stop(cause);
             } catch (RuntimeException | Error e) {
@@ -162,7 +165,7 @@ final class Copier {
             } else if (sweep) {
                 nextSweep = now + Math.max(SWEEP_NANOS, followers.size() * SWEEP_NANOS_PER_LOG);
             }
-            for (LogFollower follower; (follower = woken.poll()) != null; ) {
+            for (CommitFollower follower; (follower = woken.poll()) != null; ) {
                 active.add(follower);
             }
             guard.tickBegins(now);
@@ -197,25 +200,25 @@ final class Copier {
         }
         return rest == Rest.LISTENING
                 && now - stirredAt > 2 * QUIET_NANOS
-                && followers.values().stream().noneMatch(LogFollower::mayBeInTheWay);
+                && followers.values().stream().noneMatch(CommitFollower::mayBeInTheWay);
     }
 
-    private void tick(Collection<LogFollower> due, long start, byte[] buffer) {
+    private void tick(Collection<CommitFollower> due, long start, byte[] buffer) {
         int crowd = followers.size();
         active = new LinkedHashSet<>();
         urgent.clear();
-        for (LogFollower follower : due) {
-            LogFollower.Pace pace = follower.poll(System.nanoTime(), crowd, buffer);
-            if (pace != LogFollower.Pace.IDLE) {
+        for (CommitFollower follower : due) {
+            CommitFollower.Pace pace = follower.poll(System.nanoTime(), crowd, buffer);
+            if (pace != CommitFollower.Pace.IDLE) {
                 active.add(follower);
             }
-            if (pace == LogFollower.Pace.URGENT) {
+            if (pace == CommitFollower.Pace.URGENT) {
                 urgent.add(follower);
             }
         }
         for (long now = start; !urgent.isEmpty() && (now = System.nanoTime()) - start < TICK_NANOS; ) {
             for (int i = urgent.size() - 1; i >= 0; i--) {
-                if (urgent.get(i).poll(now, crowd, buffer) != LogFollower.Pace.URGENT) {
+                if (urgent.get(i).poll(now, crowd, buffer) != CommitFollower.Pace.URGENT) {
                     urgent.remove(i);
                 }
             }

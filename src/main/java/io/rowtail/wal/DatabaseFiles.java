@@ -4,9 +4,7 @@ import io.rowtail.RowtailException;
 import io.rowtail.SharedFile;
 import io.rowtail.format.CorruptDatabaseException;
 import io.rowtail.format.DatabaseHeader;
-import java.io.FileNotFoundException;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
@@ -20,6 +18,7 @@ final class DatabaseFiles {
     private final Path path;
     private final Path walPath;
     private final Path shmPath;
+    private final Path journalPath;
     private final FileStamp opened;
     private final SharedFile main;
     private final ConnectionLock lock = new ConnectionLock(this);
@@ -30,6 +29,7 @@ final class DatabaseFiles {
         this.path = path;
         walPath = side("-wal");
         shmPath = side("-shm");
+        journalPath = side("-journal");
         FileSystemChecks.checkNotOpenInThisProcess(path, shmPath);
         opened = FileStamp.of(path);
         main = new SharedFile(path, "r");
@@ -47,6 +47,10 @@ final class DatabaseFiles {
         return shmPath;
     }
 
+    Path journalPath() {
+        return journalPath;
+    }
+
     Path side(String suffix) {
         return path.resolveSibling(path.getFileName() + suffix);
     }
@@ -58,6 +62,15 @@ final class DatabaseFiles {
     /** Whether the path still leads to the main file that is open. */
     boolean isInPlace() throws IOException {
         return FileStamp.of(path).isSameFile(opened);
+    }
+
+    /** The main file's stamp, or a gap if the path no longer leads to it. */
+    FileStamp stampInPlace() throws IOException {
+        FileStamp stamp = FileStamp.of(path);
+        if (!stamp.isSameFile(opened)) {
+            throw new GapException(GapException.Kind.OVERWRITTEN, "it was removed or replaced");
+        }
+        return stamp;
     }
 
     SharedFile main() {
@@ -75,14 +88,29 @@ final class DatabaseFiles {
         return main.read(0, bytes, 0, bytes.length) == 0 ? null : DatabaseHeader.parse(bytes, path.toString());
     }
 
-    /** The size of the database if its log adds nothing. */
+    /** How SQLite would open the file now. A log with content makes it use WAL mode, whatever the header says. */
+    CommitFollower.Mode mode() throws IOException {
+        DatabaseHeader header = header();
+        if (header == null) {
+            throw new RowtailException(path + " is empty so far.");
+        }
+        return new CommitFollower.Mode(header.wal() || SideFile.find(walPath).size() > 0, header.pageSize());
+    }
+
+    /** The size of the database if the main file alone is all of it. */
     int pageCount(DatabaseHeader header) throws IOException {
-        long present = (main.size() + header.pageSize() - 1) / header.pageSize();
-        long count = header.pageCount() != 0 ? header.pageCount() : present;
+        int count = pageCountOf(header);
+        long present = pagesPresent(header);
         if (count > present) {
             throw new CorruptDatabaseException(
                     path.toString(), present + 1, "the file ends there, but should have %d pages".formatted(count));
         }
+        return count;
+    }
+
+    /** The size that a header gives, which the file need not have. */
+    int pageCountOf(DatabaseHeader header) throws IOException {
+        long count = header.pageCount() != 0 ? header.pageCount() : pagesPresent(header);
         if (count >= Integer.MAX_VALUE) {
             throw new RowtailException(
                     path + " has over 2 billion pages, which is the limit; give it a larger page size.");
@@ -90,35 +118,20 @@ final class DatabaseFiles {
         return (int) count;
     }
 
-    /** The stamp of a side file that can be opened, or else {@link FileStamp#ABSENT}. */
-    static FileStamp findSideFile(Path file) throws IOException {
-        FileStamp stamp = file.toFile().exists() ? FileStamp.of(file) : FileStamp.ABSENT;
-        if (stamp.exists() && !Files.isReadable(file)) {
-            // An empty one may be so new that root has not handed it over yet.
-            if (stamp.size() > 0 && FileStamp.of(file).equals(stamp)) {
-                FileSystemChecks.checkReadable(file);
-            }
-            return FileStamp.ABSENT;
-        }
-        return stamp;
+    private long pagesPresent(DatabaseHeader header) throws IOException {
+        return (main.size() + header.pageSize() - 1) / header.pageSize();
     }
 
     /** The {@code -shm} file that is in place, if any. Pass it to {@link #release} once. */
     synchronized @Nullable ShmFile openShm() throws IOException {
-        FileStamp stamp = findSideFile(shmPath);
+        FileStamp stamp = SideFile.find(shmPath);
         for (ShmFile open : shmFiles.keySet()) {
             if (open.stamp().isSameFile(stamp)) {
                 return retain(open);
             }
         }
-        try {
-            return stamp.exists() ? retain(new ShmFile(shmPath, stamp)) : null;
-        } catch (FileNotFoundException e) {
-            if (FileStamp.of(shmPath).equals(stamp)) {
-                throw e;
-            }
-            return null;
-        }
+        SideFile file = SideFile.open(shmPath, stamp);
+        return file == null ? null : retain(new ShmFile(shmPath, file));
     }
 
     synchronized ShmFile retain(ShmFile shm) {

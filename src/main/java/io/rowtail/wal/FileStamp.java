@@ -34,6 +34,11 @@ record FileStamp(Object identity, long size, Instant modified) {
         return identity.equals(other.identity);
     }
 
+    /** Whether this file exists, and was written no earlier than the other. */
+    boolean isNoOlderThan(FileStamp other) {
+        return modified.isAfter(Instant.EPOCH) && !modified.isBefore(other.modified);
+    }
+
     boolean isYoungerThan(Duration age) {
         return Duration.between(modified, Instant.now()).abs().compareTo(age) < 0;
     }

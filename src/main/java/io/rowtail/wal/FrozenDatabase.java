@@ -1,15 +1,11 @@
 package io.rowtail.wal;
 
 import io.rowtail.RowtailException;
-import io.rowtail.SharedFile;
-import io.rowtail.format.Bytes;
 import io.rowtail.format.DatabaseHeader;
 import io.rowtail.format.PageMap;
 import io.rowtail.format.PageSource;
 import io.rowtail.format.WalPosition;
-import java.io.FileNotFoundException;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.function.Function;
@@ -22,13 +18,13 @@ import org.jspecify.annotations.Nullable;
  */
 public final class FrozenDatabase implements PageSource, AutoCloseable {
     private static final int DEFAULT_PAGE_SIZE = 4096;
-    private static final long JOURNAL_MAGIC = 0xd9d505f9_20a163d7L;
     private static final long UNHELD_NANOS = 1_000_000_000;
     private static final int HELD_ATTEMPTS = 3;
 
     private final DatabaseFiles files;
     private LogFiles log;
     private PageMap frames = new PageMap();
+    private @Nullable RollbackJournal journal;
     private boolean holds;
     private @Nullable ShmFile locked;
     private FileStamp stamp = FileStamp.ABSENT;
@@ -81,8 +77,7 @@ public final class FrozenDatabase implements PageSource, AutoCloseable {
     }
 
     private void freeze(boolean hold) throws IOException {
-        DatabaseHeader header = files.header();
-        if (hold || header == null || !header.wal()) {
+        if (hold) {
             files.lock().hold();
             holds = true;
         }
@@ -94,8 +89,8 @@ public final class FrozenDatabase implements PageSource, AutoCloseable {
     }
 
     private boolean tryFreeze() throws IOException {
-        closeLog();
-        log = LogFiles.open(files);
+        closeSideFiles();
+        log = LogFiles.of(files, SideFile.open(files.walPath()));
         ShmFile shm = log.shm();
         if (shm != null) {
             if (!shm.tryLock(WalIndex.READ_LOCK_0)) {
@@ -115,28 +110,25 @@ public final class FrozenDatabase implements PageSource, AutoCloseable {
         if (header == null) {
             return true;
         }
-        if (hasHotJournal()) {
-            throw new RowtailException(name() + " has a transaction that a crash left unfinished; query it once with"
-                    + " SQLite, which rolls that back.");
-        }
         walMode = header.wal();
         pageSize = header.pageSize();
+        if (readJournal()) {
+            return true;
+        }
         CommittedLog committed = log.committed();
         return committed != null && readLog(header, committed);
     }
 
-    /** Whether a writer died in rollback mode, leaving the file half changed until SQLite next opens it. */
-    private boolean hasHotJournal() throws IOException {
-        Path journal = files.side("-journal");
-        byte[] magic = new byte[Long.BYTES];
-        try (SharedFile file = new SharedFile(journal, "r")) {
-            file.read(0, magic, 0, magic.length);
-        } catch (FileNotFoundException e) {
-            if (Files.exists(journal) && !Files.isReadable(journal)) {
-                throw e;
-            }
+    /** A transaction that is under way, or whose writer has died, may have changed the main file. Its journal undoes that. */
+    private boolean readJournal() throws IOException {
+        SideFile file = SideFile.open(files.journalPath());
+        journal = file == null ? null : new RollbackJournal(file.file(), pageSize);
+        if (journal == null || !journal.holdsTransaction()) {
+            return false;
         }
-        return Bytes.i64(magic, 0) == JOURNAL_MAGIC && !files.lock().isReserved() && Files.exists(journal);
+        journal.readOn(Integer.MAX_VALUE);
+        pageCount = journal.originalPages();
+        return true;
     }
 
     private boolean readLog(DatabaseHeader header, CommittedLog committed) throws IOException {
@@ -208,6 +200,11 @@ public final class FrozenDatabase implements PageSource, AutoCloseable {
         try {
             int filled = files.main().read((first - 1L) * pageSize, buffer, 0, count * pageSize);
             Arrays.fill(buffer, filled, count * pageSize, (byte) 0);
+            for (int i = 0; journal != null && i < count; i++) {
+                if (journal.has(first + i)) {
+                    journal.read(first + i, buffer, i * pageSize);
+                }
+            }
             WalFile wal = log.wal();
             for (int i = 0; wal != null && i < count; i++) {
                 int frame = (int) frames.get(first + i);
@@ -220,10 +217,11 @@ public final class FrozenDatabase implements PageSource, AutoCloseable {
         }
     }
 
-    /** False if what was read may be inconsistent, because a checkpoint has got past the locks. */
+    /** False if what was read may be inconsistent, because a checkpoint or a commit has got past the locks. */
     private boolean isUnchanged() {
         try {
-            return stamp.equals(FileStamp.of(files.path()));
+            return stamp.equals(FileStamp.of(files.path()))
+                    && (holds || journal == null || !journal.hasBegun() || journal.holdsTransaction());
         } catch (IOException e) {
             throw FileSystemChecks.failure(files.path(), e);
         }
@@ -235,8 +233,10 @@ public final class FrozenDatabase implements PageSource, AutoCloseable {
         }
     }
 
-    private void closeLog() throws IOException {
-        try (LogFiles open = log) {
+    private void closeSideFiles() throws IOException {
+        try (LogFiles open = log;
+                RollbackJournal undo = journal) {
+            journal = null;
             log = LogFiles.absent(files);
             ShmFile shm = locked;
             locked = null;
@@ -250,7 +250,7 @@ public final class FrozenDatabase implements PageSource, AutoCloseable {
     public void close() {
         try {
             try {
-                closeLog();
+                closeSideFiles();
                 if (holds) {
                     files.lock().release();
                 }

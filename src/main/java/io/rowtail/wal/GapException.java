@@ -7,6 +7,8 @@ public final class GapException extends RuntimeException {
     public enum Kind {
         /** SQLite discarded commits before they were copied. */
         MISSED,
+        /** Outside WAL mode, the file was written and no journal says where. That is routine in some modes. */
+        UNJOURNALLED,
         /** Something else than SQLite has written, replaced or removed a file, and may not have finished. */
         OVERWRITTEN
     }

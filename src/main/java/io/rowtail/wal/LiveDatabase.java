@@ -1,6 +1,5 @@
 package io.rowtail.wal;
 
-import io.rowtail.RowtailException;
 import io.rowtail.format.CorruptDatabaseException;
 import io.rowtail.format.DatabaseHeader;
 import java.io.IOException;
@@ -10,6 +9,8 @@ import java.nio.file.Path;
  * One capture's use of a database file. It takes no lock on the file unless it is asked to {@link #hold} it. Thread-safe.
  */
 public final class LiveDatabase implements AutoCloseable {
+    private static final long COMMIT_NANOS = 500_000_000;
+
     private final DatabaseFiles files;
     private boolean holds;
     private boolean wasFollowed;
@@ -47,35 +48,61 @@ public final class LiveDatabase implements AutoCloseable {
         return FileStamp.of(files.walPath());
     }
 
-    /** Checks that the file is a whole database in WAL mode, and returns its page size. */
-    public int checkFollowable() {
+    /** Checks that the file is a whole database, or is empty so far. */
+    public void checkIsDatabase() {
         try {
             FileStamp before = FileStamp.of(files.path());
             DatabaseHeader header = files.header();
-            if (header == null || !header.wal()) {
-                throw new RowtailException(path() + " is not in WAL mode; run PRAGMA journal_mode=WAL on it once"
-                        + " (the setting lasts, and Rowtail does not change it for you).");
-            }
-            DatabaseFiles.findSideFile(files.shmPath());
+            SideFile.find(files.shmPath());
             try {
-                files.pageCount(header);
+                if (header != null) {
+                    files.pageCount(header);
+                }
             } catch (CorruptDatabaseException e) {
-                // A checkpoint writes the header before the pages that it counts.
-                if (DatabaseFiles.findSideFile(files.walPath()).size() == 0 && before.equals(version())) {
+                // A checkpoint or a commit writes the header before the pages that it counts.
+                if (SideFile.find(files.walPath()).size() == 0
+                        && SideFile.find(files.journalPath()).size() == 0
+                        && before.equals(version())) {
                     throw e;
                 }
             }
-            return header.pageSize();
         } catch (IOException e) {
             throw FileSystemChecks.failure(files.path(), e);
         }
     }
 
-    /** Prepares to follow the log, for as long as there is no gap. */
-    public synchronized LogAccess access() {
-        LogAccess access = new LogAccess(files, OpenFiles.copier(), checkFollowable());
-        wasFollowed = true;
-        return access;
+    /** Prepares to follow the commits, for as long as there is no gap. */
+    public synchronized CommitAccess access() {
+        try {
+            checkIsDatabase();
+            wasFollowed = true;
+            return new CommitAccess(files, OpenFiles.copier(), files.mode());
+        } catch (IOException e) {
+            throw FileSystemChecks.failure(files.path(), e);
+        }
+    }
+
+    /** Whether another process has the database to itself. Asking takes a lock for an instant, and waits out a commit. */
+    public boolean isLockedExclusively() {
+        try {
+            return !BusyTimeout.until(
+                    () -> !files.lock().hasDotFile() && !files.lock().isLockedExclusively(), COMMIT_NANOS);
+        } catch (IOException e) {
+            throw FileSystemChecks.failure(files.path(), e);
+        }
+    }
+
+    /** Whether the application keeps its rollback journal between transactions, as far as the files show. */
+    public boolean reusesJournal() {
+        try (SideFile file = SideFile.open(files.journalPath())) {
+            DatabaseHeader header = files.header();
+            return file != null
+                    && header != null
+                    && file.stamp().isNoOlderThan(FileStamp.of(files.path()))
+                    && !new RollbackJournal(file.file(), header.pageSize()).holdsTransaction();
+        } catch (IOException e) {
+            throw FileSystemChecks.failure(files.path(), e);
+        }
     }
 
     /**
@@ -102,14 +129,14 @@ public final class LiveDatabase implements AutoCloseable {
         return files.lock().canClose();
     }
 
-    /** Call it once, after closing each {@link LogAccess}. */
+    /** Call it once, after closing each {@link CommitAccess}. */
     @Override
     public synchronized void close() {
         try {
             try {
                 letGo();
                 if (wasFollowed && !OpenFiles.copier().follows(files)) {
-                    files.lock().removeEmptyLog();
+                    files.lock().removeEmptySideFiles();
                 }
             } finally {
                 OpenFiles.release(files);

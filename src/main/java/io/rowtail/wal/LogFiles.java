@@ -2,9 +2,7 @@ package io.rowtail.wal;
 
 import static java.util.Objects.requireNonNull;
 
-import io.rowtail.SharedFile;
 import java.io.Closeable;
-import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
@@ -38,38 +36,27 @@ final class LogFiles implements Closeable {
     /** Holds while the file's stamp is {@link #opened}, or once it is removed. */
     private @Nullable CommittedLog recovered;
 
-    /** @param stamp of the {@code -wal} file, from before it was opened */
-    LogFiles(DatabaseFiles files, @Nullable SharedFile wal, FileStamp stamp) {
+    private LogFiles(DatabaseFiles files, @Nullable SideFile file) {
         this.files = files;
-        this.wal = wal == null ? null : new WalFile(wal);
-        opened = stamp;
-        latest = stamp;
-        removed = wal == null;
-        recovered = stamp.size() == 0 ? CommittedLog.EMPTY : null;
+        wal = file == null ? null : new WalFile(file.file());
+        opened = file == null ? FileStamp.ABSENT : file.stamp();
+        latest = opened;
+        removed = file == null;
+        recovered = opened.size() == 0 ? CommittedLog.EMPTY : null;
     }
 
     /** Stands for the time between two logs. It is empty, and counts as removed. */
     static LogFiles absent(DatabaseFiles files) {
-        return new LogFiles(files, null, FileStamp.ABSENT);
+        return new LogFiles(files, null);
     }
 
-    /** The log that is in place, or else {@link #absent}. */
-    static LogFiles open(DatabaseFiles files) throws IOException {
-        FileStamp stamp = DatabaseFiles.findSideFile(files.walPath());
-        try {
-            return stamp.exists()
-                    ? new LogFiles(files, new SharedFile(files.walPath(), "r"), stamp).assessed()
-                    : absent(files);
-        } catch (FileNotFoundException e) {
-            if (FileStamp.of(files.walPath()).equals(stamp)) {
-                throw e;
-            }
-            return absent(files);
-        }
+    /** Takes over a {@code -wal} file, or is {@link #absent} without one. */
+    static LogFiles of(DatabaseFiles files, @Nullable SideFile wal) throws IOException {
+        return new LogFiles(files, wal).assessed();
     }
 
     /** Decides what to make of a wal-index that is there from the start. */
-    LogFiles assessed() throws IOException {
+    private LogFiles assessed() throws IOException {
         try {
             look();
             if (shm != null && wal != null) {

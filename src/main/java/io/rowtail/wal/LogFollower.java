@@ -6,44 +6,27 @@ import static java.util.Objects.requireNonNull;
 
 import io.rowtail.format.WalPosition;
 import java.io.IOException;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Follows one database's log for all of its sinks in this JVM. Each step reads what is committed, has the {@link
- * MainFileCheck} prove that it applies to the same database, and then copies it. The follower ends with its last sink, or
- * at a gap, which ends them all.
+ * Follows a write-ahead log. Each step reads what is committed, has the {@link MainFileCheck} prove that it applies to the
+ * same database, and then copies it.
  */
-final class LogFollower {
-    /** What the copier should do next. */
-    enum Pace {
-        IDLE,
-        /** Look again soon. */
-        ACTIVE,
-        /** Look again at once: there is more to do, or a chance to let the log reset is about to come and go. */
-        URGENT
-    }
-
+final class LogFollower extends CommitFollower {
     private static final long ACTIVE_NANOS = 20_000_000;
     private static final long URGENT_NANOS = 1_000_000;
     private static final long LOOK_NANOS_PER_LOG = 4_000_000;
     private static final long UNWATCHED_LOOK_NANOS_PER_LOG = 300_000;
     private static final long UNREADABLE_NANOS = 1_000_000_000;
 
-    private final DatabaseFiles files;
-    private final Copier copier;
-    private final int pageSize;
     private final ExpectedPages expected;
     private final LogSequence logs;
     private final MainFileCheck mainFile;
     private final boolean isWatched;
-    private final List<SinkCursor> cursors = new CopyOnWriteArrayList<>();
-    private final List<SinkCursor> barriers = new ArrayList<>();
+    private final Map<CommitSink, SinkCursor> cursors = new LinkedHashMap<>();
 
-    private volatile boolean woken;
-    private volatile @Nullable Throwable failure;
     private volatile @Nullable Pin pin;
     /** What the sinks may copy. Null before the first step. */
     private volatile @Nullable CommittedLog trusted;
@@ -53,103 +36,54 @@ final class LogFollower {
     private boolean isCopied;
     private boolean needsProof;
     private boolean mayResume;
-    private boolean isPaused;
-    private boolean ended;
     private long movedAt = System.nanoTime();
     private long lookedAt = movedAt;
     private long askedAt = movedAt;
 
-    LogFollower(DatabaseFiles files, Copier copier, int pageSize) throws IOException {
-        this.files = files;
-        this.copier = copier;
-        this.pageSize = pageSize;
-        expected = new ExpectedPages(pageSize);
+    LogFollower(DatabaseFiles files, Copier copier, Mode mode) throws IOException {
+        super(files, copier, mode);
+        expected = new ExpectedPages(mode.pageSize());
         logs = new LogSequence(files, copier.watch(), this::wake, lookedAt);
         isWatched = logs.isWatched();
-        mainFile = new MainFileCheck(files, logs, expected, pageSize);
+        mainFile = new MainFileCheck(files, logs, expected, mode.pageSize());
     }
 
-    DatabaseFiles files() {
-        return files;
+    @Override
+    protected void joined(CommitSink sink, @Nullable WalPosition resumeAt) {
+        cursors.put(sink, new SinkCursor(sink, resumeAt));
+        isCopied = false;
     }
 
-    int pageSize() {
-        return pageSize;
+    @Override
+    protected void left(CommitSink sink) {
+        cursors.remove(sink);
     }
 
-    ExpectedPages expected() {
-        return expected;
+    @Override
+    protected void release() throws IOException {
+        try (logs) {
+            unpin();
+        }
     }
 
-    /** As of the last step. */
-    CommittedLog committed() {
-        CommittedLog log = trusted;
-        return log != null ? log : CommittedLog.EMPTY;
+    @Override
+    void scanned(int first, int count, byte[] pages) {
+        expected.scanned(first, count, pages);
     }
 
+    @Override
+    long walBytes() {
+        return WalFile.bytes(committed().log());
+    }
+
+    @Override
     synchronized boolean needsIndex() {
         WalFile wal = logs.current().wal();
         return wal != null && wal.needsIndex(committed().log());
     }
 
-    /** Returns false if the follower has ended. */
-    synchronized boolean add(SinkCursor cursor) {
-        if (!ended) {
-            cursors.add(cursor);
-            isCopied = false;
-            isPaused = false;
-            wake();
-        }
-        return !ended;
-    }
-
-    synchronized void requestBarrier(SinkCursor cursor) {
-        if (cursors.contains(cursor)) {
-            barriers.add(cursor);
-            wake();
-        }
-    }
-
-    /** On return the sink hears nothing more. */
-    synchronized void remove(SinkCursor cursor) throws IOException {
-        cursors.remove(cursor);
-        barriers.remove(cursor);
-        if (cursors.isEmpty()) {
-            end();
-        }
-    }
-
-    synchronized void end() throws IOException {
-        if (!ended) {
-            ended = true;
-            copier.remove(this);
-            try (logs) {
-                unpin();
-            }
-        }
-    }
-
-    /** Lets go of the log, and tells every sink why. */
-    synchronized void stop(Throwable cause) {
-        cursors.forEach(cursor -> stop(cursor, cause));
-    }
-
-    private void stop(SinkCursor cursor, Throwable cause) {
-        try {
-            remove(cursor);
-        } catch (IOException e) {
-            cause.addSuppressed(e);
-        }
-        cursor.sink().stopped(cause);
-    }
-
-    private void wake() {
-        woken = true;
-        copier.wake(this);
-    }
-
-    /** For other threads than the copier's, which may be stuck in a write with this object's lock. */
-    void tendPin() {
+    @Override
+    void tendLocks() {
         Pin held = pin;
         try {
             if (held != null) {
@@ -160,32 +94,19 @@ final class LogFollower {
         }
     }
 
-    private void failSoon(Throwable cause) {
-        failure = cause;
-        wake();
-    }
-
-    /** Whether a checkpoint could be waiting for the pin without having written anything. */
+    @Override
     boolean mayBeInTheWay() {
         Pin held = pin;
         return held != null && held.isMisplaced();
     }
 
-    /** Copies what is new. The more logs there are in the {@code crowd}, the less often each asks the file system. */
-    synchronized Pace poll(long now, int crowd, byte[] buffer) {
-        try {
-            Throwable failed = failure;
-            if (failed != null) {
-                stop(failed);
-            }
-            return cursors.isEmpty() ? Pace.IDLE : follow(now, crowd, buffer);
-        } catch (IOException | RuntimeException | Error e) {
-            stop(e);
-            return Pace.IDLE;
-        }
+    private CommittedLog committed() {
+        CommittedLog log = trusted;
+        return log != null ? log : CommittedLog.EMPTY;
     }
 
-    private Pace follow(long now, int crowd, byte[] buffer) throws IOException {
+    @Override
+    protected Pace follow(long now, int crowd, boolean prompted, byte[] buffer) throws IOException {
         if (gapAhead != null) {
             copy(committed(), false, buffer);
             if (!hasBacklog(committed())) {
@@ -195,8 +116,7 @@ final class LogFollower {
         }
         mainFile.polled(now);
         long lookNanos = isWatched ? ACTIVE_NANOS + crowd * LOOK_NANOS_PER_LOG : crowd * UNWATCHED_LOOK_NANOS_PER_LOG;
-        if (woken || !barriers.isEmpty() || now - lookedAt > lookNanos) {
-            woken = false;
+        if (prompted || now - lookedAt > lookNanos) {
             lookedAt = now;
             logs.look(now, false);
             needsProof = true;
@@ -213,11 +133,11 @@ final class LogFollower {
                 return Pace.URGENT;
             }
         } else if (mayBeInTheWay()) {
-            tendPin();
+            tendLocks();
         }
         Pin held = pin;
         if (held != null && held.shouldSpin()) {
-            tendPin();
+            tendLocks();
             return Pace.URGENT;
         }
         return now - movedAt < ACTIVE_NANOS || (held != null && held.isAwaitingCheckpoint()) ? Pace.ACTIVE : Pace.IDLE;
@@ -225,7 +145,7 @@ final class LogFollower {
 
     /** The wal-index is torn for an instant at each commit. Any longer, and something else is going on. */
     private Pace awaitReadable(long now) throws IOException {
-        tendPin();
+        tendLocks();
         long waited = now - movedAt;
         if (waited > UNREADABLE_NANOS && now - askedAt > UNREADABLE_NANOS) {
             askedAt = now;
@@ -241,13 +161,6 @@ final class LogFollower {
         return waited < URGENT_NANOS ? Pace.URGENT : waited < ACTIVE_NANOS ? Pace.ACTIVE : Pace.IDLE;
     }
 
-    private void pause(@Nullable String reason) {
-        if (isPaused != (reason != null)) {
-            isPaused = reason != null;
-            cursors.forEach(cursor -> cursor.sink().paused(reason));
-        }
-    }
-
     /** Returns false if there is more to do. */
     private boolean step(CommittedLog seen, long now, byte[] buffer) throws IOException {
         pause(null);
@@ -260,7 +173,7 @@ final class LogFollower {
                     buffer); // The new log overwrites the old one from its start, so the rest may still be there.
             return false;
         }
-        if (seen.log().frames() > 0 && seen.log().pageSize() != pageSize) {
+        if (seen.log().frames() > 0 && seen.log().pageSize() != mode().pageSize()) {
             throw new GapException(OVERWRITTEN, "its page size has changed");
         }
         int readAfter = seen.backfilled();
@@ -279,17 +192,17 @@ final class LogFollower {
         }
         needsProof = !isFresh;
         trusted = seen;
-        for (SinkCursor cursor : cursors) {
+        for (SinkCursor cursor : cursors.values()) {
             if (cursor.position() == null) {
                 cursor.start(logs.current().wal(), seen, readAfter, mayResume);
             }
         }
-        if (copy(seen, isFresh, buffer) && !ended && logs.advance()) {
+        if (copy(seen, isFresh, buffer) && !hasEnded() && logs.advance()) {
             unpin();
             startLog(WalFile.EMPTY, null);
         }
         needsProof |= logs.isBetweenLogs();
-        return ended || (isCopied && !needsProof);
+        return hasEnded() || (isCopied && !needsProof);
     }
 
     private boolean proves(CommittedLog last, CommittedLog seen, long now, byte[] buffer) throws IOException {
@@ -340,7 +253,7 @@ final class LogFollower {
     private PinPolicy.Progress progress() {
         WalIndex.Header log = committed().log();
         int copied = log.frames();
-        for (SinkCursor cursor : cursors) {
+        for (SinkCursor cursor : cursors.values()) {
             WalPosition position = cursor.position();
             copied = Math.min(copied, position == null ? PinPolicy.Progress.NOT_BEGUN : position.frame());
         }
@@ -348,10 +261,7 @@ final class LogFollower {
     }
 
     private boolean hasBacklog(CommittedLog log) {
-        return cursors.stream()
-                .map(SinkCursor::position)
-                .anyMatch(position ->
-                        position != null && position.frame() < log.log().frames());
+        return cursors.values().stream().anyMatch(cursor -> cursor.isBehind(log));
     }
 
     /** Proves that the new log holds every commit since the last that was seen of the old one. */
@@ -373,38 +283,31 @@ final class LogFollower {
     private void startLog(WalIndex.Header empty, @Nullable WalIndex index) {
         trusted = new CommittedLog(empty, 0, 0, index);
         expected.startLog(0);
-        cursors.forEach(cursor -> cursor.startLog(empty.salts()));
+        cursors.values().forEach(cursor -> cursor.startLog(empty.salts()));
         mayResume = true;
         needsProof = true;
     }
 
     /** Returns whether every sink has reached the log's end. */
     private boolean copy(CommittedLog log, boolean passesBarriers, byte[] buffer) throws IOException {
-        boolean copied = true;
-        for (SinkCursor cursor : cursors) {
-            try {
-                WalPosition position = cursor.position();
-                if (position != null && position.frame() < log.log().frames()) {
-                    copier.beforeWriting();
-                }
-                if (position == null || !cursor.advance(logs.current().wal(), log, buffer, expected::copied)) {
-                    copied = false;
-                } else if (passesBarriers && barriers.remove(cursor)) {
-                    expected.complete();
-                    cursor.sink().barrier(requireNonNull(cursor.position()));
-                }
-            } catch (GapException gap) {
-                throw gap;
-            } catch (IOException | RuntimeException e) {
-                stop(cursor, e); // One sink's full disk is no concern of the others.
+        isCopied = true;
+        forEachSink(sink -> {
+            SinkCursor cursor = requireNonNull(cursors.get(sink));
+            if (cursor.isBehind(log)) {
+                copier.beforeWriting();
             }
-        }
-        isCopied = copied;
+            if (cursor.position() == null || !cursor.advance(logs.current().wal(), log, buffer, expected::copied)) {
+                isCopied = false;
+            } else if (passesBarriers && takeBarrier(sink)) {
+                expected.complete();
+                sink.barrier(requireNonNull(cursor.position()));
+            }
+        });
         Pin held = pin;
         if (held != null) {
             held.update(progress());
             held.tend();
         }
-        return copied;
+        return isCopied;
     }
 }

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * removals. Not thread-safe.
  */
 final class LogSequence implements Closeable {
-    /** How long to leave an {@link EmptyLog} removed if that was not SQLite's doing, as in {@code rm -r}. */
+    /** How long to leave an {@link EmptySideFile} removed if that was not SQLite's doing, as in {@code rm -r}. */
     private static final long UPKEEP_NANOS = 1_000_000_000;
 
     private final DatabaseFiles files;
@@ -84,7 +84,7 @@ final class LogSequence implements Closeable {
                 mustCount = true;
             }
         } else if (isUpkeepDue && newest.shm() == null) {
-            EmptyLog.refresh(files);
+            EmptySideFile.refresh(files.path(), files.walPath());
         }
         if (mustCount) {
             countRemovals(newest);
@@ -114,12 +114,9 @@ final class LogSequence implements Closeable {
     }
 
     private LogFiles open(boolean mayCreate) throws IOException {
-        LogFiles log = LogFiles.open(files);
-        if (!log.exists() && mayCreate && files.isInPlace()) {
-            shmRemovalsAtCreation = shmEvents.removals();
-            LogFiles created = EmptyLog.create(files);
-            log = created != null ? created : log;
-        }
+        shmRemovalsAtCreation = mayCreate ? shmEvents.removals() : shmRemovalsAtCreation;
+        LogFiles log = LogFiles.of(
+                files, mayCreate ? SideFile.openOrCreate(files, files.walPath()) : SideFile.open(files.walPath()));
         expectedRemovals += log.exists() ? 1 : 0;
         return log;
     }

@@ -70,7 +70,7 @@ final class MainFileCheck {
      * backfilled frames if the file has those, so that they count as recent changes.
      */
     int start(CommittedLog seen, long now, byte[] buffer) throws IOException {
-        FileStamp stamp = stamp();
+        FileStamp stamp = files.stampInPlace();
         Comparing first = new Comparing(stamp, stamp.mayHideAWrite(), seen, false);
         logs.takeMissed();
         int after = Math.max(0, seen.backfilled() - ExpectedPages.RECENT);
@@ -96,7 +96,7 @@ final class MainFileCheck {
 
     /** Whether nothing at all has written the file since it was last proven. */
     boolean isUntouched() throws IOException {
-        return comparing == null && !provenMayHideAWrite && stamp().equals(proven);
+        return comparing == null && !provenMayHideAWrite && files.stampInPlace().equals(proven);
     }
 
     /**
@@ -109,7 +109,7 @@ final class MainFileCheck {
         if (comparing != null) {
             return compareSlice(comparing, seen, now, buffer);
         }
-        FileStamp stamp = stamp();
+        FileStamp stamp = files.stampInPlace();
         boolean mayHideAWrite = stamp.mayHideAWrite();
         boolean changed = !stamp.equals(proven);
         boolean backfilledMore = isSameLog(seen)
@@ -141,14 +141,6 @@ final class MainFileCheck {
         comparing = comparison;
         nextPage = 1;
         return compareSlice(comparison, seen, now, buffer);
-    }
-
-    private FileStamp stamp() throws IOException {
-        FileStamp stamp = FileStamp.of(files.path());
-        if (!stamp.identity().equals(files.identity())) {
-            throw new GapException(OVERWRITTEN, "it was removed or replaced");
-        }
-        return stamp;
     }
 
     private boolean isSameLog(CommittedLog log) {
@@ -253,6 +245,9 @@ final class MainFileCheck {
     }
 
     private GapException gap(Comparing comparison) throws IOException {
+        if (!files.mode().wal()) {
+            return new GapException(OVERWRITTEN, "its journal mode has changed");
+        }
         if (comparison.missed) {
             return new GapException(MISSED, "a log came and went before it could be opened");
         }

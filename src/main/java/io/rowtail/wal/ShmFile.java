@@ -33,10 +33,10 @@ final class ShmFile {
     private int awaited = -1;
     private volatile boolean bypassed;
 
-    ShmFile(Path path, FileStamp stamp) throws IOException {
+    ShmFile(Path path, SideFile opened) {
         this.path = path;
-        this.stamp = stamp;
-        file = new SharedFile(path, "r");
+        stamp = opened.stamp();
+        file = opened.file();
         descriptors.add(file);
         index = new WalIndex(file);
     }

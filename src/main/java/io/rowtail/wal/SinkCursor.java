@@ -23,8 +23,9 @@ final class SinkCursor {
         this.resumeAt = resumeAt;
     }
 
-    CommitSink sink() {
-        return sink;
+    /** Whether it has been started, and has yet to copy some of the log. */
+    boolean isBehind(CommittedLog committed) {
+        return position != null && position.frame() < committed.log().frames();
     }
 
     /** Null until it has been started. */

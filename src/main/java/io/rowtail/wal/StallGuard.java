@@ -13,14 +13,14 @@ final class StallGuard {
     private static final long STALL_NANOS = 10_000_000;
     private static final long LINGER_NANOS = 1_000_000_000;
 
-    private final Collection<LogFollower> followers;
+    private final Collection<CommitFollower> followers;
     private final Executor threads;
     private final AtomicBoolean running = new AtomicBoolean();
     private volatile boolean inTick;
     private volatile long tickBeganAt;
     private volatile long armedAt;
 
-    StallGuard(Collection<LogFollower> followers, Executor threads) {
+    StallGuard(Collection<CommitFollower> followers, Executor threads) {
         this.followers = followers;
         this.threads = threads;
     }
@@ -48,7 +48,7 @@ final class StallGuard {
                 while (isNeeded()) {
                     LockSupport.parkNanos(STALL_NANOS);
                     if (inTick && System.nanoTime() - tickBeganAt > STALL_NANOS) {
-                        followers.forEach(LogFollower::tendPin);
+                        followers.forEach(CommitFollower::tendLocks);
                     }
                 }
             } finally {

@@ -126,19 +126,6 @@ class SideFilesTest extends CaptureFixture {
     }
 
     @Test
-    void anotherJournalModeIsWaitedForAcrossARestart() {
-        try (Follower follower = follow(stored())) {
-            sql("PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE; DELETE FROM t WHERE id = 1");
-            assertThat(follower.in(Status.State.WAITING).capture.status().problem())
-                    .contains("not in WAL mode");
-        }
-        try (Follower follower = new Follower(database, stored().keepOpen(true)).in(Status.State.WAITING)) {
-            sql("DELETE FROM t; PRAGMA journal_mode = WAL");
-            assertThat(follower.describe()).isEqualTo("CATCH_UP t 1,a>; t 2,b>");
-        }
-    }
-
-    @Test
     void aLogThatIsRemovedAfterACrashTakesItsCommitsWithIt() throws IOException {
         try (Follower follower = follow(stored())) {
             try (Application doomed = new Application()) {

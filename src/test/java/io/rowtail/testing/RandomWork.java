@@ -33,9 +33,16 @@ public final class RandomWork {
 
     private final Connection db;
     private final Random random;
+    private final boolean rollsBack;
     private int names;
 
     public RandomWork(Connection db, long seed) {
+        this(db, seed, true);
+    }
+
+    /** @param rollsBack false for a connection without a journal, which cannot */
+    public RandomWork(Connection db, long seed, boolean rollsBack) {
+        this.rollsBack = rollsBack;
         this.db = db;
         random = new Random(seed);
         names = Math.abs((int) seed % 1000) * 10_000;
@@ -54,7 +61,7 @@ public final class RandomWork {
         if (random.nextInt(7) == 0) {
             migrate(pick(TABLES.subList(0, 4)));
         }
-        run(random.nextInt(12) == 0 ? "ROLLBACK" : "COMMIT");
+        run(random.nextInt(12) == 0 && rollsBack ? "ROLLBACK" : "COMMIT");
     }
 
     private void change(String table) throws SQLException {
@@ -64,7 +71,9 @@ public final class RandomWork {
             case 0, 1, 2 -> run("UPDATE " + table + " SET " + pick(List.of("x", "y", "z")) + " = ?" + range, value());
             case 3, 4, 5 -> run("DELETE FROM " + table + range);
             case 6 -> run("UPDATE OR REPLACE " + table + " SET k = ? WHERE k + 0 = " + low, random.nextInt(KEYS));
-            case 7 -> run("SAVEPOINT s; UPDATE " + table + " SET z = zeroblob(2500); ROLLBACK TO s; RELEASE s");
+            case 7 ->
+                run("SAVEPOINT s; UPDATE " + table + " SET z = zeroblob(2500);" + (rollsBack ? "ROLLBACK TO s;" : "")
+                        + "RELEASE s");
             case 8 -> run("INSERT INTO textual(k, x) VALUES (NULL, ?)", random.nextInt(2));
             case 9 -> run("DELETE FROM " + table + (random.nextInt(3) == 0 ? "" : range));
             case 10, 11 -> { // The same length and the same start, so that only an overflow page changes.

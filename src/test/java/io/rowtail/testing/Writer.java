@@ -35,6 +35,11 @@ public final class Writer implements AutoCloseable {
         process = Jvm.start(Writer.class, database, mode, count, seed);
     }
 
+    /** {@link RandomWork} with a tiny cache and short pauses, outside WAL mode. It has a busy timeout only without a journal. */
+    public Writer(Path database, String journalMode, int count, long seed) {
+        process = Jvm.start(Writer.class, database, Mode.RANDOM, count, seed, journalMode);
+    }
+
     public Writer(Path database, Mode mode, int count) {
         this(database, mode, count, 0);
     }
@@ -68,7 +73,13 @@ public final class Writer implements AutoCloseable {
         Path database = Path.of(args[0]);
         int count = Integer.parseInt(args[2]);
         switch (Mode.valueOf(args[1])) {
-            case RANDOM -> random(database, count, Long.parseLong(args[3]));
+            case RANDOM -> {
+                if (args.length > 4) {
+                    random(database, args[4], count, Long.parseLong(args[3]));
+                } else {
+                    random(database, count, Long.parseLong(args[3]));
+                }
+            }
             case FLAT_OUT -> append(database, count, "PRAGMA synchronous = NORMAL; PRAGMA busy_timeout = 0");
             case SYNCED -> append(database, count, "PRAGMA synchronous = FULL");
             case RECONNECTING -> {
@@ -98,6 +109,20 @@ public final class Writer implements AutoCloseable {
                         System.out.println();
                     }
                 }
+            }
+        }
+    }
+
+    private static void random(Path database, String journalMode, int count, long seed) throws SQLException {
+        Random random = new Random(seed);
+        try (Connection db = Local.connect(database)) {
+            Local.execute(db, "PRAGMA cache_size = 8; PRAGMA synchronous = FULL; PRAGMA journal_mode = " + journalMode);
+            Local.execute(
+                    db, "PRAGMA busy_timeout = " + (List.of("MEMORY", "OFF").contains(journalMode) ? 10_000 : 0));
+            RandomWork work = new RandomWork(db, seed, !journalMode.equals("OFF"));
+            for (int i = 0; i < count; i++) {
+                work.step();
+                LockSupport.parkNanos(List.of(0, 0, 0, 1, 2, 40).get(random.nextInt(6)) * 1_000_000L);
             }
         }
     }

@@ -3,16 +3,11 @@ package io.rowtail.wal;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.rowtail.format.WalPosition;
 import io.rowtail.testing.Application;
 import io.rowtail.testing.Local;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.BitSet;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Semaphore;
-import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -119,7 +114,7 @@ class LogFollowerTest {
     /** Leaves six transactions in the log, with the sink stuck in the first and the pin gone. */
     private void growToTheBound(GatedSink sink) {
         APP.execute(database, BATCH);
-        await().until(sink.pages::hasQueuedThreads);
+        await().until(sink::isStuck);
         for (int batch = 2; batch <= 6; batch++) {
             assertThat(canReset()).isFalse();
             APP.execute(database, BATCH);
@@ -131,70 +126,5 @@ class LogFollowerTest {
     private boolean canReset() {
         APP.execute(database, "PRAGMA busy_timeout = 50");
         return APP.query(database, "PRAGMA wal_checkpoint(RESTART)").get(0).startsWith("0|");
-    }
-
-    /** Takes a page for each permit. */
-    private static class GatedSink implements CommitSink, AutoCloseable {
-        final Semaphore pages = new Semaphore(0);
-        final AtomicInteger commits = new AtomicInteger();
-        final CompletableFuture<Throwable> stopped = new CompletableFuture<>();
-        volatile WalPosition last;
-
-        private final CompletableFuture<Void> started = new CompletableFuture<>();
-        private final LiveDatabase live;
-        private final LogAccess log;
-
-        GatedSink(Path database) throws IOException {
-            live = LiveDatabase.open(database);
-            log = live.access();
-            log.follow(null, this);
-            started.join();
-        }
-
-        GatedSink open() {
-            pages.release(1 << 24);
-            return this;
-        }
-
-        @Override
-        public void started() {
-            started.complete(null);
-        }
-
-        @Override
-        public void resumed(BitSet behind) {}
-
-        @Override
-        public void page(int number, byte[] buffer, int offset) {
-            pages.acquireUninterruptibly();
-        }
-
-        @Override
-        public void commit(WalPosition position, int pageCount) {
-            last = position;
-            commits.incrementAndGet();
-        }
-
-        @Override
-        public void flush() {}
-
-        @Override
-        public void barrier(WalPosition position) {}
-
-        @Override
-        public void paused(String reason) {}
-
-        @Override
-        public void stopped(Throwable cause) {
-            stopped.complete(cause);
-        }
-
-        @Override
-        public void close() throws IOException {
-            open();
-            try (live) {
-                log.close();
-            }
-        }
     }
 }

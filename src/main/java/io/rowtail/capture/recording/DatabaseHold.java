@@ -1,7 +1,7 @@
 package io.rowtail.capture.recording;
 
+import io.rowtail.wal.CommitAccess;
 import io.rowtail.wal.LiveDatabase;
-import io.rowtail.wal.LogAccess;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.util.function.Consumer;
@@ -32,12 +32,12 @@ final class DatabaseHold {
     }
 
     /** Call it before following a log. It then keeps up with the policy by itself. */
-    synchronized void begin(LogAccess log) throws IOException {
+    synchronized void begin(CommitAccess log) throws IOException {
         policy.active(jobs.nanoTime());
         review(log, ++round);
     }
 
-    private synchronized void review(LogAccess log, int due) throws IOException {
+    private synchronized void review(CommitAccess log, int due) throws IOException {
         if (due != round) {
             return;
         }

@@ -7,13 +7,14 @@ import io.rowtail.format.TreeCheck;
 import io.rowtail.store.Commit;
 import io.rowtail.store.Comparison;
 import io.rowtail.store.Store;
+import io.rowtail.wal.CommitAccess;
 import io.rowtail.wal.GapException;
-import io.rowtail.wal.LogAccess;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -23,6 +24,16 @@ final class FileScan {
     private static final int CHUNKS_PER_JOB = 64;
     /** How long a file that was overwritten has to stay as it is. */
     private static final long QUIET_MILLIS = 250;
+
+    enum Reason {
+        /** The journal mode leaves no other way to find a commit. */
+        ROUTINE,
+        GAP,
+        /** The file must be whole, and stay as it is for a while. */
+        OVERWRITE,
+        /** The file must be whole, but SQLite may be the one who keeps writing it. */
+        WRITTEN_SINCE_OVERWRITE
+    }
 
     interface Findings {
         /** Takes consecutive pages, and which of them differ from the store, counted from 0. */
@@ -34,11 +45,11 @@ final class FileScan {
         void stopped(Throwable cause);
     }
 
-    private final LogAccess log;
+    private final CommitAccess log;
     private final Store store;
     private final Jobs jobs;
     private final Findings findings;
-    private final boolean wasOverwritten;
+    private final Reason reason;
     private final int pageSize;
     /** Held by a running job. Taken before the lock of the findings. */
     private final Object running = new Object();
@@ -46,19 +57,32 @@ final class FileScan {
     private volatile boolean cancelled;
     private volatile long scannedBytes;
     private volatile long fileBytes;
+    private final AtomicLong workNanos = new AtomicLong();
+    private volatile long endedAt;
     private volatile IntSupplier pageCount = () -> 0;
 
-    FileScan(LogAccess log, Store store, Jobs jobs, Findings findings, boolean wasOverwritten) {
+    FileScan(CommitAccess log, Store store, Jobs jobs, Findings findings, Reason reason) {
         this.log = log;
         this.store = store;
         this.jobs = jobs;
         this.findings = findings;
-        this.wasOverwritten = wasOverwritten;
+        this.reason = reason;
+        endedAt = jobs.nanoTime();
         pageSize = log.pageSize();
     }
 
     long scannedBytes() {
         return scannedBytes;
+    }
+
+    /** How long it has been at work. */
+    long workNanos() {
+        return workNanos.get();
+    }
+
+    /** When it was last at work. */
+    long endedAt() {
+        return endedAt;
     }
 
     long fileBytes() {
@@ -95,7 +119,10 @@ final class FileScan {
             try {
                 synchronized (running) {
                     if (!cancelled) {
+                        long start = jobs.nanoTime();
                         job.run();
+                        endedAt = jobs.nanoTime();
+                        workNanos.addAndGet(endedAt - start);
                     }
                 }
             } catch (IOException | RuntimeException e) {
@@ -156,13 +183,15 @@ final class FileScan {
                 throw e.getCause();
             }
         }
-        inBackground(wasOverwritten ? QUIET_MILLIS : 0, log::requestBarrier);
+        inBackground(reason == Reason.OVERWRITE ? QUIET_MILLIS : 0, log::requestBarrier);
     }
 
     /** A copy that has paused can have its full length already, with zeros or old pages where it has not been. */
     private int measure() throws IOException {
         MainFile file = new MainFile(log.pageCountOfFile());
-        if (wasOverwritten || Arrays.equals(file.page(file.pageCount()), new byte[pageSize])) {
+        if (reason == Reason.OVERWRITE
+                || reason == Reason.WRITTEN_SINCE_OVERWRITE
+                || Arrays.equals(file.page(file.pageCount()), new byte[pageSize])) {
             TreeCheck.run(Image.of(file));
         }
         return file.pageCount();

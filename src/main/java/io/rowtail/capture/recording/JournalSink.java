@@ -4,9 +4,9 @@ import io.rowtail.format.WalPosition;
 import io.rowtail.store.Commit;
 import io.rowtail.store.JournalWriter;
 import io.rowtail.store.Store;
+import io.rowtail.wal.CommitAccess;
 import io.rowtail.wal.CommitSink;
 import io.rowtail.wal.GapException;
-import io.rowtail.wal.LogAccess;
 import java.io.IOException;
 import java.util.BitSet;
 import java.util.function.BooleanSupplier;
@@ -48,10 +48,11 @@ final class JournalSink implements CommitSink, FileScan.Findings {
         void ended(JournalSink sink, Throwable cause);
     }
 
-    private final LogAccess log;
+    private final CommitAccess log;
     private final Store store;
     private final Listener listener;
     private final FileScan scan;
+    private final boolean isRoutine;
     private final BooleanSupplier hasTimeToSpare;
 
     // Guarded by this.
@@ -64,17 +65,17 @@ final class JournalSink implements CommitSink, FileScan.Findings {
     private boolean foundChanges;
     private boolean ended;
 
-    /** @param wasOverwritten whether a copy over the file may still be under way */
-    JournalSink(LogAccess log, Store store, Jobs jobs, Listener listener, boolean wasOverwritten) {
+    JournalSink(CommitAccess log, Store store, Jobs jobs, Listener listener, FileScan.Reason reason) {
         this.log = log;
         this.store = store;
         this.listener = listener;
-        scan = new FileScan(log, store, jobs, this, wasOverwritten);
+        scan = new FileScan(log, store, jobs, this, reason);
+        isRoutine = reason == FileScan.Reason.ROUTINE;
         hasTimeToSpare = log::hasTimeToSpare;
         writer = store.writer(log.pageSize());
     }
 
-    LogAccess log() {
+    CommitAccess log() {
         return log;
     }
 
@@ -160,13 +161,13 @@ final class JournalSink implements CommitSink, FileScan.Findings {
         }
     }
 
+    synchronized boolean isLevel() {
+        return phase == Phase.LEVEL;
+    }
+
     /** Has a marker written. A scan that is still running ends with one anyway. */
     void mark() {
-        boolean isLevel;
-        synchronized (this) {
-            isLevel = phase == Phase.LEVEL;
-        }
-        if (isLevel) {
+        if (isLevel()) {
             log.requestBarrier();
         }
     }
@@ -179,16 +180,19 @@ final class JournalSink implements CommitSink, FileScan.Findings {
         }
         flush(); // What follows is then a single write, which fails as a whole.
         Commit former = phase == Phase.CATCH_UP ? store.head() : null;
+        boolean isSingle = isRoutine && former != null && position.isOneCommitAfter(former.log());
         Commit reached = phase == Phase.VERIFY || phase == Phase.LEVEL
                 ? confirmed()
                 : writer.commit(
-                        Commit.Kind.CATCH_UP, position, loggedPageCount != 0 ? loggedPageCount : scan.pageCount());
+                        isSingle ? Commit.Kind.SINGLE : Commit.Kind.CATCH_UP,
+                        position,
+                        loggedPageCount != 0 ? loggedPageCount : scan.pageCount());
         writer.commit(Commit.Kind.MARKER, position, reached.pageCount());
         hasNewCommits = true;
         flush();
         if (phase == Phase.COPY) {
             listener.copied(reached);
-        } else if (former != null && (foundChanges || loggedPageCount != 0)) {
+        } else if (former != null && !isSingle && (foundChanges || loggedPageCount != 0)) {
             listener.caughtUp(former, reached);
         }
         logged = new BitSet();

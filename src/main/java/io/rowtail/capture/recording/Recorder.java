@@ -11,9 +11,10 @@ import io.rowtail.store.Commit;
 import io.rowtail.store.NoRoomException;
 import io.rowtail.store.Store;
 import io.rowtail.store.StoreLostException;
+import io.rowtail.wal.CommitAccess;
+import io.rowtail.wal.CommitSink;
 import io.rowtail.wal.GapException;
 import io.rowtail.wal.LiveDatabase;
-import io.rowtail.wal.LogAccess;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.time.Instant;
@@ -34,7 +35,10 @@ public final class Recorder implements JournalSink.Listener {
     /** What the next sink has to allow for. */
     private enum After {
         OPENING,
+        /** The store was level. If a scan is needed, nothing else has gone wrong. */
+        LEVEL,
         GAP,
+        /** A copy over the file may be under way. */
         OVERWRITE,
         FULL_JOURNAL
     }
@@ -46,14 +50,19 @@ public final class Recorder implements JournalSink.Listener {
     private final Runnable wakeUp;
     private final GroupSync syncs;
     private final HoldPolicy holdPolicy;
+    private final ScanPacer pacer = new ScanPacer();
     private final Backoff backoff = new Backoff(RETRY_MILLIS, MAX_RETRY_MILLIS);
     private final AtomicReference<@Nullable DatabaseHold> file = new AtomicReference<>();
     private final AtomicReference<@Nullable JournalSink> sink = new AtomicReference<>();
     private volatile State state;
     private volatile @Nullable String problem;
     private volatile boolean isCopied;
+    /** Whether the last sink ended at a write that only a scan can find. */
+    private volatile boolean isRescanning;
+
+    private volatile boolean hasExplainedScans;
     /** Why the store is not level; it completes "because". */
-    private volatile @Nullable String gapCause = "Rowtail was not running, and SQLite has since discarded its log";
+    private volatile @Nullable String gapCause = "Rowtail was not running, and no log holds them any more";
 
     private volatile After after = After.OPENING;
 
@@ -100,18 +109,29 @@ public final class Recorder implements JournalSink.Listener {
         jobs.bulk(RETRY_MILLIS, this::follow);
     }
 
-    private void follow(DatabaseHold hold, LogAccess log) {
+    private void follow(DatabaseHold hold, CommitAccess log) {
         folds.setUrgent(false);
         boolean mayResume =
                 after == After.OPENING && store.isReady() && store.head().pageSize() == log.pageSize();
-        JournalSink next = new JournalSink(log, store, jobs, this, after == After.OVERWRITE);
+        JournalSink next = new JournalSink(log, store, jobs, this, reason());
         sink.set(next);
         try {
-            hold.begin(log);
+            if (log.isWal()) {
+                hold.begin(log);
+            } else {
+                hold.letGo(); // Here the same lock would keep every writer out.
+            }
             log.follow(mayResume ? store.head().log() : null, next);
         } catch (IOException | RuntimeException e) {
             next.stopped(e);
         }
+    }
+
+    private FileScan.Reason reason() {
+        if (after == After.OVERWRITE) {
+            return isRescanning ? FileScan.Reason.WRITTEN_SINCE_OVERWRITE : FileScan.Reason.OVERWRITE;
+        }
+        return after == After.LEVEL ? FileScan.Reason.ROUTINE : FileScan.Reason.GAP;
     }
 
     /** The file that the path now leads to. */
@@ -128,14 +148,14 @@ public final class Recorder implements JournalSink.Listener {
     @Override
     public void entered(JournalSink.Phase phase) {
         state = switch (phase) {
-            case COPY -> State.COPYING;
-            case CATCH_UP -> State.CATCHING_UP;
+            case COPY -> isRescanning && problem != null ? State.WAITING : State.COPYING;
+            case CATCH_UP -> isRescanning ? state : State.CATCHING_UP;
             case VERIFY, LEVEL -> State.FOLLOWING;
         };
         if (phase == JournalSink.Phase.LEVEL) {
             problem = null;
             gapCause = null;
-            after = After.GAP;
+            after = After.LEVEL;
             backoff.reset();
             holdPolicy.scanEnded(jobs.nanoTime());
         }
@@ -155,12 +175,18 @@ public final class Recorder implements JournalSink.Listener {
 
     @Override
     public void caughtUp(Commit former, Commit catchUp) {
-        warnings.accept("Caught up with %s. Its commits between %s and %s arrive as one transaction, because %s."
+        String text = "Caught up with %s. Its commits between %s and %s arrive as one transaction, because %s."
                 .formatted(
                         store.database(),
                         Instant.ofEpochMilli(former.seenAtMillis()),
                         Instant.ofEpochMilli(catchUp.seenAtMillis()),
-                        gapCause));
+                        gapCause);
+        if (isRescanning && hasExplainedScans) {
+            LOG.log(Level.DEBUG, text); // It can be many times a second.
+        } else {
+            warnings.accept(text);
+        }
+        hasExplainedScans |= isRescanning;
     }
 
     /** The first cause stands, as later ones only prolong the gap. */
@@ -186,6 +212,11 @@ public final class Recorder implements JournalSink.Listener {
             syncs.request();
             if (cause instanceof StoreLostException lost) {
                 throw lost;
+            }
+            boolean wasRescanning = isRescanning;
+            isRescanning = cause instanceof GapException gap && gap.kind() == GapException.Kind.UNJOURNALLED;
+            if (isRescanning) {
+                scanAgain(ended, wasRescanning, cause);
             } else if (cause instanceof GapException gap) {
                 catchUpAfter(gap);
             } else if (cause instanceof IOException || cause instanceof RowtailException) {
@@ -195,6 +226,20 @@ public final class Recorder implements JournalSink.Listener {
             }
             wakeUp.run();
         });
+    }
+
+    /** In some journal modes this is how every commit is found, so it is no cause for a warning unless it stops working. */
+    private void scanAgain(JournalSink ended, boolean wasRescanning, Throwable cause) {
+        noteGap(String.valueOf(cause.getMessage()));
+        long now = jobs.nanoTime();
+        FileScan scan = ended.scan();
+        long delay = pacer.delayMillis(scan.workNanos(), scan.endedAt(), ended.isLevel(), now);
+        if (pacer.isStuck(now)) {
+            waitBecause("it is written more often than it can be scanned, and its journal does not name the pages. "
+                    + CommitSink.ADVICE + ".");
+        }
+        after = after == After.OPENING ? After.GAP : after;
+        jobs.bulk(wasRescanning || !ended.isLevel() ? delay : 0, this::follow);
     }
 
     private void catchUpAfter(GapException gap) {

@@ -8,19 +8,25 @@ import java.io.Closeable;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
-/** One sink's stream of committed frames, up to the next gap, and the main file as it is right now. Thread-safe. */
-public final class LogAccess implements Closeable {
-    private record Joined(LogFollower follower, SinkCursor cursor) {}
+/** One sink's stream of commits, up to the next gap, and the main file as it is right now. Thread-safe. */
+public final class CommitAccess implements Closeable {
+    private record Joined(CommitFollower follower, CommitSink sink) {}
 
     private final DatabaseFiles files;
     private final Copier copier;
+    private final CommitFollower.Mode mode;
     private final int pageSize;
     private volatile @Nullable Joined joined;
 
-    LogAccess(DatabaseFiles files, Copier copier, int pageSize) {
+    CommitAccess(DatabaseFiles files, Copier copier, CommitFollower.Mode mode) {
         this.files = files;
         this.copier = copier;
-        this.pageSize = pageSize;
+        this.mode = mode;
+        pageSize = mode.pageSize();
+    }
+
+    public boolean isWal() {
+        return mode.wal();
     }
 
     public int pageSize() {
@@ -32,8 +38,7 @@ public final class LogAccess implements Closeable {
      * main file lacks. It may have to read the whole log first.
      */
     public synchronized void follow(@Nullable WalPosition resumeAt, CommitSink sink) throws IOException {
-        SinkCursor cursor = new SinkCursor(sink, resumeAt);
-        joined = new Joined(copier.join(files, pageSize, cursor), cursor);
+        joined = new Joined(copier.join(files, mode, sink, resumeAt), sink);
     }
 
     /** The sink may be started before {@link #follow} has returned. */
@@ -47,7 +52,7 @@ public final class LogAccess implements Closeable {
      */
     public void requestBarrier() {
         Joined log = awaitJoined();
-        log.follower.requestBarrier(log.cursor);
+        log.follower.requestBarrier(log.sink);
     }
 
     /** Whether the sink that is being called may do work that it could leave out, a read from disk included. */
@@ -58,7 +63,7 @@ public final class LogAccess implements Closeable {
     /** Reads consecutive pages from the main file, which a checkpoint may be writing. Returns how many there were. */
     public int read(int first, int count, byte[] buffer) throws IOException {
         int found = files.main().read((first - 1L) * pageSize, buffer, 0, count * pageSize) / pageSize;
-        awaitJoined().follower.expected().scanned(first, found, buffer);
+        awaitJoined().follower.scanned(first, found, buffer);
         return found;
     }
 
@@ -69,7 +74,7 @@ public final class LogAccess implements Closeable {
     /** The size of the database if the log adds nothing. */
     public int pageCountOfFile() throws IOException {
         DatabaseHeader header = files.header();
-        if (header == null || !header.wal() || header.pageSize() != pageSize) {
+        if (header == null || !files.mode().equals(mode)) {
             throw new GapException(GapException.Kind.OVERWRITTEN, "it was overwritten");
         }
         return files.pageCount(header);
@@ -77,7 +82,7 @@ public final class LogAccess implements Closeable {
 
     public long walBytes() {
         Joined log = joined;
-        return log == null ? 0 : WalFile.bytes(log.follower.committed().log());
+        return log == null ? 0 : log.follower.walBytes();
     }
 
     /** Whether the log has commits that SQLite would lose if its wal-index were discarded. See {@link WalFile}. */
@@ -91,7 +96,7 @@ public final class LogAccess implements Closeable {
     public synchronized void close() throws IOException {
         Joined log = joined;
         if (log != null) {
-            log.follower.remove(log.cursor);
+            log.follower.remove(log.sink);
         }
     }
 }
