@@ -36,14 +36,18 @@ class ArchitectureTest {
             format
             schema                format
             diff                  format schema
-            wal                   format
+            live.files            format
+            live.follow           format live.files
+            live.wal              format live.files live.follow
+            live.rollback         format live.files live.follow
+            live                  format live.files live.follow live.wal live.rollback
             store                 format
             delta
             mapping               values
             selection             values mapping
-            capture.recording     format wal store capture:records
+            capture.recording     format live live.files live.follow store capture:records
             capture.decoding      format schema diff store selection capture:records
-            capture               format schema diff wal store mapping selection capture.recording capture.decoding
+            capture               format schema diff live store mapping selection capture.recording capture.decoding
             threephase.table      values schema
             threephase.changeset  values schema delta threephase.table
             threephase.stream     values schema selection capture capture.decoding threephase.table

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.rowtail.RowtailException;
 import io.rowtail.diff.Change;
 import io.rowtail.diff.RowChange;
+import io.rowtail.format.Value;
 import io.rowtail.schema.Table;
 import io.rowtail.testing.Application;
 import io.rowtail.testing.Local;
@@ -36,8 +37,9 @@ class DatabasesTest extends CaptureFixture {
     @Test
     void theJournalModeIsNotSwitched() {
         sql(TABLE);
-        assertRefused(database, "PRAGMA journal_mode=WAL");
-        assertThat(Databases.inspect(database).wal()).isFalse();
+        assertThat(Databases.checkCapturable(database).wal()).isFalse();
+        follow(stored()).close();
+        assertThat(app.query(database, "PRAGMA journal_mode")).containsExactly("delete");
     }
 
     @Test
@@ -49,11 +51,14 @@ class DatabasesTest extends CaptureFixture {
     }
 
     @Test
-    void aHalfWrittenFileInRollbackModeIsNotRead() {
+    void aHalfWrittenFileInRollbackModeIsReadAsItWasBefore() {
         try (Application doomed = new Application()) {
             doomed.execute(database, TABLE + "PRAGMA cache_size = 5; BEGIN; UPDATE t SET v = zeroblob(1e6)");
         }
-        assertThatThrownBy(() -> Databases.inspect(database)).hasMessageContaining("a crash left unfinished");
+        assertThat(Databases.sample(database, "t", 5))
+                .extracting(row -> row.get("v"))
+                .containsExactly(new Value.Text("a"), new Value.Text("b"));
+        assertThat(side("-journal")).isNotEmptyFile();
     }
 
     @Test

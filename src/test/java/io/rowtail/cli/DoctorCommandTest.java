@@ -17,6 +17,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import picocli.CommandLine;
 
@@ -124,8 +125,26 @@ class DoctorCommandTest {
                 .isOne();
 
         assertThat(out.toString().lines().filter(line -> line.startsWith("PROBLEM")))
-                .hasSize(2);
-        assertThat(out.toString()).contains("journal_mode", "Capture will not work");
+                .singleElement()
+                .asString()
+                .contains("choose another state directory");
+        assertThat(out.toString()).contains("Capture will not work");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "journal_mode = WAL, every commit arrives singly",
+        "journal_mode = DELETE, It uses a rollback journal",
+        "journal_mode = TRUNCATE, Its journal is reused",
+        "locking_mode = EXCLUSIVE, Its journal is reused",
+        "journal_mode = MEMORY; PRAGMA locking_mode = EXCLUSIVE, Otherwise no change arrives until it closes",
+        "locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL, No change arrives until it closes"
+    })
+    void saysHowTheDatabaseWillBeFollowed(String pragma, String verdict) {
+        Path database = directory.resolve("app.db");
+        APP.execute(database, "PRAGMA " + pragma + "; CREATE TABLE t (a)");
+        assertThat(doctor(database.toString())).isZero();
+        assertThat(out.toString()).contains(verdict).doesNotContain("left over");
     }
 
     @Test

@@ -60,17 +60,17 @@ class ValidationIT {
     }
 
     @Test
-    void givesThePragmaAndLeavesTheJournalModeAlone() throws IOException, SQLException {
+    void acceptsARollbackJournalAndLeavesItAlone() throws IOException, SQLException {
         database.execute("PRAGMA journal_mode = DELETE");
         byte[] before = Files.readAllBytes(database.path());
-        assertThat(pathError(database.path())).containsIgnoringWhitespaces("PRAGMA journal_mode=WAL");
+        assertThat(errors(database.path())).isEmpty();
         assertThat(database.path()).hasBinaryContent(before);
     }
 
     @Test
-    void namesAnExclusiveLock() throws IOException, SQLException {
+    void acceptsAnExclusiveLockWhichTheTaskWaitsFor() throws IOException, SQLException {
         database.execute("PRAGMA locking_mode = EXCLUSIVE; INSERT INTO users VALUES (2)");
-        assertThat(pathError(database.path())).containsIgnoringCase("exclusive");
+        assertThat(errors(database.path())).isEmpty();
     }
 
     @Test
@@ -101,7 +101,7 @@ class ValidationIT {
 
     @Test
     void validatingDuringCaptureKeepsTheLocks() throws IOException, SQLException {
-        try (Connector running = connector.create(Rig.settings(database.path(), "checked"));
+        try (Connector running = connector.create(Rig.settings(database.path(), "checked", "wal.keep.open", "true"));
                 Topics users = Rig.shared().broker().topics("checked\\.users")) {
             assertThat(users.take().op()).isEqualTo("r");
             assertThat(running.validate(Rig.settings(database.path(), "checked")))
@@ -111,7 +111,7 @@ class ValidationIT {
             database.close();
 
             // The last connection to close deletes the WAL, unless the worker still holds its lock.
-            assertThat(directory.resolve("app.db-wal")).exists();
+            assertThat(directory.resolve("app.db-wal")).isNotEmptyFile();
             assertThat(users.take().summary()).isEqualTo("c {id:2} null {id:2}");
         }
     }

@@ -1,7 +1,7 @@
 package io.rowtail.capture.recording;
 
-import io.rowtail.wal.CommitAccess;
-import io.rowtail.wal.LiveDatabase;
+import io.rowtail.live.CommitAccess;
+import io.rowtail.live.LiveDatabase;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.util.function.Consumer;

@@ -1,12 +1,12 @@
 package io.rowtail.capture.recording;
 
 import io.rowtail.format.WalPosition;
+import io.rowtail.live.CommitAccess;
+import io.rowtail.live.files.GapException;
+import io.rowtail.live.follow.CommitSink;
 import io.rowtail.store.Commit;
 import io.rowtail.store.JournalWriter;
 import io.rowtail.store.Store;
-import io.rowtail.wal.CommitAccess;
-import io.rowtail.wal.CommitSink;
-import io.rowtail.wal.GapException;
 import java.io.IOException;
 import java.util.BitSet;
 import java.util.function.BooleanSupplier;

@@ -7,17 +7,15 @@ import io.rowtail.capture.Status.State;
 import io.rowtail.capture.StoreOptions;
 import io.rowtail.capture.StreamProgress;
 import io.rowtail.format.CorruptDatabaseException;
+import io.rowtail.live.CommitAccess;
+import io.rowtail.live.LiveDatabase;
+import io.rowtail.live.files.GapException;
+import io.rowtail.live.follow.CommitSink;
 import io.rowtail.store.Commit;
 import io.rowtail.store.NoRoomException;
 import io.rowtail.store.Store;
 import io.rowtail.store.StoreLostException;
-import io.rowtail.wal.CommitAccess;
-import io.rowtail.wal.CommitSink;
-import io.rowtail.wal.GapException;
-import io.rowtail.wal.LiveDatabase;
 import java.io.IOException;
-import java.lang.System.Logger.Level;
-import java.time.Instant;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
@@ -28,7 +26,6 @@ import org.jspecify.annotations.Nullable;
  * as soon as that can work. Its jobs follow one another, so only one at a time starts or ends a sink.
  */
 public final class Recorder implements JournalSink.Listener {
-    private static final System.Logger LOG = System.getLogger(Recorder.class.getName());
     private static final long RETRY_MILLIS = 250;
     private static final long MAX_RETRY_MILLIS = 30_000;
 
@@ -48,21 +45,16 @@ public final class Recorder implements JournalSink.Listener {
     private final FoldScheduler folds;
     private final Consumer<String> warnings;
     private final Runnable wakeUp;
+    private final RecorderReport report;
     private final GroupSync syncs;
     private final HoldPolicy holdPolicy;
     private final ScanPacer pacer = new ScanPacer();
     private final Backoff backoff = new Backoff(RETRY_MILLIS, MAX_RETRY_MILLIS);
     private final AtomicReference<@Nullable DatabaseHold> file = new AtomicReference<>();
     private final AtomicReference<@Nullable JournalSink> sink = new AtomicReference<>();
-    private volatile State state;
-    private volatile @Nullable String problem;
     private volatile boolean isCopied;
     /** Whether the last sink ended at a write that only a scan can find. */
     private volatile boolean isRescanning;
-
-    private volatile boolean hasExplainedScans;
-    /** Why the store is not level; it completes "because". */
-    private volatile @Nullable String gapCause = "Rowtail was not running, and no log holds them any more";
 
     private volatile After after = After.OPENING;
 
@@ -74,7 +66,7 @@ public final class Recorder implements JournalSink.Listener {
         warnings = options.warnings();
         syncs = new GroupSync(store, jobs, wakeUp);
         holdPolicy = new HoldPolicy(options.keepOpen());
-        state = store.isReady() ? State.CATCHING_UP : State.COPYING;
+        report = new RecorderReport(store, warnings);
     }
 
     /** Takes over the database. */
@@ -147,14 +139,8 @@ public final class Recorder implements JournalSink.Listener {
 
     @Override
     public void entered(JournalSink.Phase phase) {
-        state = switch (phase) {
-            case COPY -> isRescanning && problem != null ? State.WAITING : State.COPYING;
-            case CATCH_UP -> isRescanning ? state : State.CATCHING_UP;
-            case VERIFY, LEVEL -> State.FOLLOWING;
-        };
+        report.entered(phase);
         if (phase == JournalSink.Phase.LEVEL) {
-            problem = null;
-            gapCause = null;
             after = After.LEVEL;
             backoff.reset();
             holdPolicy.scanEnded(jobs.nanoTime());
@@ -175,25 +161,7 @@ public final class Recorder implements JournalSink.Listener {
 
     @Override
     public void caughtUp(Commit former, Commit catchUp) {
-        String text = "Caught up with %s. Its commits between %s and %s arrive as one transaction, because %s."
-                .formatted(
-                        store.database(),
-                        Instant.ofEpochMilli(former.seenAtMillis()),
-                        Instant.ofEpochMilli(catchUp.seenAtMillis()),
-                        gapCause);
-        if (isRescanning && hasExplainedScans) {
-            LOG.log(Level.DEBUG, text); // It can be many times a second.
-        } else {
-            warnings.accept(text);
-        }
-        hasExplainedScans |= isRescanning;
-    }
-
-    /** The first cause stands, as later ones only prolong the gap. */
-    private void noteGap(String cause) {
-        if (gapCause == null || state == State.FOLLOWING) {
-            gapCause = cause;
-        }
+        report.caughtUp(former, catchUp);
     }
 
     @Override
@@ -215,10 +183,9 @@ public final class Recorder implements JournalSink.Listener {
             }
             boolean wasRescanning = isRescanning;
             isRescanning = cause instanceof GapException gap && gap.kind() == GapException.Kind.UNJOURNALLED;
-            if (isRescanning) {
-                scanAgain(ended, wasRescanning, cause);
-            } else if (cause instanceof GapException gap) {
-                catchUpAfter(gap);
+            if (cause instanceof GapException gap) {
+                report.gap(String.valueOf(gap.getMessage()), isRescanning);
+                jobs.bulk(isRescanning ? delayOfRescan(ended, wasRescanning) : delayOfCatchUp(gap), this::follow);
             } else if (cause instanceof IOException || cause instanceof RowtailException) {
                 waitAfter(cause);
             } else {
@@ -229,8 +196,7 @@ public final class Recorder implements JournalSink.Listener {
     }
 
     /** In some journal modes this is how every commit is found, so it is no cause for a warning unless it stops working. */
-    private void scanAgain(JournalSink ended, boolean wasRescanning, Throwable cause) {
-        noteGap(String.valueOf(cause.getMessage()));
+    private long delayOfRescan(JournalSink ended, boolean wasRescanning) {
         long now = jobs.nanoTime();
         FileScan scan = ended.scan();
         long delay = pacer.delayMillis(scan.workNanos(), scan.endedAt(), ended.isLevel(), now);
@@ -239,27 +205,18 @@ public final class Recorder implements JournalSink.Listener {
                     + CommitSink.ADVICE + ".");
         }
         after = after == After.OPENING ? After.GAP : after;
-        jobs.bulk(wasRescanning || !ended.isLevel() ? delay : 0, this::follow);
+        return wasRescanning || !ended.isLevel() ? delay : 0;
     }
 
-    private void catchUpAfter(GapException gap) {
-        noteGap(String.valueOf(gap.getMessage()));
-        if (state == State.FOLLOWING) {
-            warnings.accept("Catching up with %s, because %s.".formatted(store.database(), gap.getMessage()));
-        } else {
-            LOG.log(Level.DEBUG, "Scanning {0} again, because {1}", store.database(), gap.getMessage());
-        }
-        long delay;
+    private long delayOfCatchUp(GapException gap) {
+        After before = after;
         if (gap.kind() == GapException.Kind.OVERWRITTEN) {
-            // A scan of a file that is still being written ends at once, so it costs little to keep trying.
-            delay = after == After.OVERWRITE ? RETRY_MILLIS : 0;
             after = After.OVERWRITE;
-        } else {
-            delay = holdPolicy.missed(jobs.nanoTime()) ? 0 : nextDelay();
-            after = After.GAP;
+            // A scan of a file that is still being written ends at once, so it costs little to keep trying.
+            return before == After.OVERWRITE ? RETRY_MILLIS : 0;
         }
-        state = state == State.WAITING ? state : State.CATCHING_UP;
-        jobs.bulk(delay, this::follow);
+        after = After.GAP;
+        return holdPolicy.missed(jobs.nanoTime()) ? 0 : nextDelay();
     }
 
     private void waitAfter(Throwable cause) throws IOException {
@@ -294,7 +251,6 @@ public final class Recorder implements JournalSink.Listener {
     }
 
     private void letGoBecause(Throwable cause) throws IOException {
-        noteGap("Rowtail had to wait for it (%s)".formatted(cause.getMessage()));
         DatabaseHold hold = file.get();
         if (hold != null) {
             hold.letGo();
@@ -307,20 +263,16 @@ public final class Recorder implements JournalSink.Listener {
     }
 
     private void waitBecause(@Nullable String reason) {
-        if (problem == null || state == State.FOLLOWING) {
-            warnings.accept("Waiting for %s, and will catch up with it later: %s".formatted(store.database(), reason));
-        }
-        problem = String.valueOf(reason);
-        state = State.WAITING;
+        report.waiting(String.valueOf(reason));
         wakeUp.run();
     }
 
     public Status status(StreamProgress progress) {
         JournalSink current = sink.get();
-        State now = state;
+        State now = report.state();
         return new Status(
-                store.isReady() || now == State.WAITING ? now : State.COPYING,
-                now == State.WAITING ? problem : null,
+                now,
+                now == State.WAITING ? report.problem() : null,
                 current == null ? 0 : current.scan().scannedBytes(),
                 current == null ? 0 : current.scan().fileBytes(),
                 store.journalBytes(),

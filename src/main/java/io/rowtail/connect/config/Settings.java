@@ -122,7 +122,7 @@ public final class Settings {
                 The database files of a fleet, such as `/data/tenants/*.db`. `**` crosses directories. Keys and rows \
                 gain the field `_db`: the path below the last directory that has no wildcard.""");
         add(CAPTURE_MODE, STRING, "wal", ConfigDef.CaseInsensitiveValidString.in("wal", THREE_PHASE), MEDIUM, """
-                `wal` reads any table from the write-ahead log. `three-phase` reads tables that have `phase` and \
+                `wal` reads any table from the files, in any journal mode. `three-phase` reads tables with `phase` and \
                 `deleted` columns, needs no store, and writes to the database.""");
         add(NAMESPACE, STRING, "", null, MEDIUM, """
                 A name for this host or pod, which keeps its keys apart from those of others that write to the same \

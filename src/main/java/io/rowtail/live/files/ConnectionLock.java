@@ -1,0 +1,250 @@
+package io.rowtail.live.files;
+
+import static java.util.Objects.requireNonNull;
+
+import io.rowtail.NativeSqlite;
+import java.io.IOException;
+import java.lang.System.Logger.Level;
+import java.nio.channels.FileChannel;
+import java.nio.channels.FileLock;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+import org.sqlite.SQLiteConfig;
+import org.sqlite.SQLiteErrorCode;
+import org.sqlite.SQLiteOpenMode;
+
+/**
+ * Every lock that Rowtail takes on a main file. To <em>hold</em> a database is to have the locks of an idle connection.
+ * Then no other connection is the last one, so none checkpoints and removes the log when it closes. The last holder in
+ * this process makes up for that. Thread-safe.
+ */
+public final class ConnectionLock {
+    private static final System.Logger LOG = System.getLogger(ConnectionLock.class.getName());
+    private static final long PENDING_BYTE = 1 << 30;
+    private static final long RESERVED_BYTE = PENDING_BYTE + 1;
+    private static final long SHARED_FIRST = PENDING_BYTE + 2;
+    private static final int SHARED_SIZE = 510;
+    /** An application that was at work more recently may be back at once, and must not meet an exclusive lock. */
+    private static final Duration QUIET = Duration.ofMillis(100);
+
+    private static final long NAP_NANOS = 1_000_000;
+    private static final int CLOSE_ATTEMPTS = 3;
+
+    private final DatabaseFiles files;
+    /** Also held while any other descriptor of the main file is open, since closing that drops the shared lock. */
+    private final Lock mutex = new ReentrantLock();
+
+    private int holders;
+    private volatile @Nullable FileLock shared;
+    private volatile @Nullable ShmFile index;
+    private List<FileStamp> sideFilesAtLock = List.of();
+    private volatile FileStamp unlockedBeside = FileStamp.ABSENT;
+
+    ConnectionLock(DatabaseFiles files) {
+        this.files = files;
+    }
+
+    /** Holds the database, unless another process has it exclusively. After success, call {@link #release} once. */
+    public boolean tryHold() throws IOException {
+        mutex.lock();
+        try {
+            if (holders == 0) {
+                sideFilesAtLock = sideFiles();
+                // By way of the pending byte, as SQLite does, so that a waiting writer is not starved.
+                try (FileLock pending = files.main().tryLock(PENDING_BYTE, 1, true)) {
+                    shared = pending == null ? null : files.main().tryLock(SHARED_FIRST, SHARED_SIZE, true);
+                }
+            }
+            holders += shared == null ? 0 : 1;
+            return shared != null;
+        } finally {
+            mutex.unlock();
+        }
+    }
+
+    /** The same, after waiting out a brief lock. */
+    public void hold() throws IOException {
+        if (!BusyTimeout.until(this::tryHold)) {
+            throw new DatabaseLockedException(files.path());
+        }
+    }
+
+    /**
+     * If the database is held, also keeps the next connection from discarding this wal-index and recovering the log. It
+     * will believe the index unchecked, so a running SQLite must have been seen to use it. Never waits.
+     */
+    public void keepIndex(ShmFile live) throws IOException {
+        if (shared != null && index == null && mutex.tryLock()) {
+            try {
+                if (shared != null && index == null && live.tryLock(WalIndex.DEAD_MAN_LOCK)) {
+                    index = files.retain(live);
+                }
+            } finally {
+                mutex.unlock();
+            }
+        }
+    }
+
+    /** Returns false if a close was prevented that this account cannot make up for, so that the log may be left over. */
+    public boolean release() throws IOException {
+        mutex.lock();
+        try {
+            if (--holders > 0) {
+                return true;
+            }
+            ShmFile kept = index;
+            try (FileLock unlocked = shared) {
+                shared = null;
+                index = null;
+                if (kept != null) {
+                    kept.unlock(WalIndex.DEAD_MAN_LOCK);
+                    files.release(kept);
+                }
+            }
+            boolean wasUsed = kept != null || !sideFiles().equals(sideFilesAtLock);
+            return !wasUsed || closeAsLastConnection();
+        } finally {
+            mutex.unlock();
+        }
+    }
+
+    /** Whether this account may have SQLite checkpoint and remove the log. */
+    public boolean canClose() {
+        return Files.isWritable(files.path())
+                && Files.isWritable(requireNonNull(files.path().getParent()));
+    }
+
+    private boolean closeAsLastConnection() throws IOException {
+        FileStamp log = FileStamp.of(files.walPath());
+        if (!log.exists() || !canClose()) {
+            return log.size() == 0;
+        }
+        // A connection whose close has just been refused keeps its locks for a moment longer.
+        for (int attempt = 0; attempt < CLOSE_ATTEMPTS; attempt++) {
+            if (!isConnected() && (!staysAsItIs(files.walPath(), log, log) || (!isConnected() && tryClose()))) {
+                break;
+            }
+            LockSupport.parkNanos(NAP_NANOS);
+        }
+        return true;
+    }
+
+    private boolean isConnected() throws IOException {
+        ShmFile shm = files.openShm();
+        if (shm == null) {
+            return false;
+        }
+        try {
+            return shm.use() == ShmFile.Use.IN_USE;
+        } finally {
+            files.release(shm);
+        }
+    }
+
+    /** Waits until a file was last written a while ago. False if someone has used the side file meanwhile. */
+    private boolean staysAsItIs(Path side, FileStamp stamp, FileStamp written) throws IOException {
+        long start = System.nanoTime();
+        while (written.isYoungerThan(QUIET)
+                && System.nanoTime() - start < QUIET.toNanos()
+                && FileStamp.of(side).equals(stamp)) {
+            LockSupport.parkNanos(NAP_NANOS);
+        }
+        return FileStamp.of(side).equals(stamp) && files.isInPlace();
+    }
+
+    /**
+     * The one place where Rowtail has the database written. In exclusive mode SQLite gets nowhere unless it is the only
+     * connection, and leaves the {@code -shm} file alone, whose locks it could not tell from this process's others.
+     */
+    private boolean tryClose() throws IOException {
+        SQLiteConfig config = new SQLiteConfig();
+        config.resetOpenMode(SQLiteOpenMode.CREATE);
+        config.setBusyTimeout(0);
+        try (Connection connection = NativeSqlite.connect(files.path().toUri().toString(), config);
+                Statement statement = connection.createStatement()) {
+            statement.execute("PRAGMA locking_mode = EXCLUSIVE");
+            statement.execute("PRAGMA schema_version");
+            ShmFile shm = files.openShm();
+            if (shm != null) {
+                shm.bypass();
+                files.release(shm);
+                Files.deleteIfExists(files.shmPath());
+            }
+            LOG.log(Level.DEBUG, "Closing {0} as its last connection", files.path());
+            return true;
+        } catch (SQLException e) {
+            if (e.getErrorCode() == SQLiteErrorCode.SQLITE_BUSY.code) {
+                return false;
+            }
+            throw new IOException(e.getMessage(), e);
+        }
+    }
+
+    /** Removes the {@link EmptySideFile}s. Only a lock proves that no connection has just opened one. */
+    public void removeEmptySideFiles() throws IOException {
+        mutex.lock();
+        try {
+            if (holders == 0 && canClose()) {
+                if (!files.shmPath().toFile().exists()) {
+                    removeIfUnused(files.walPath(), SHARED_FIRST, SHARED_SIZE);
+                }
+                removeIfUnused(files.journalPath(), RESERVED_BYTE, 1);
+            }
+        } finally {
+            mutex.unlock();
+        }
+    }
+
+    private void removeIfUnused(Path side, long firstByte, int bytes) throws IOException {
+        FileStamp stamp = FileStamp.of(side);
+        if (EmptySideFile.isUnused(stamp) && staysAsItIs(side, stamp, FileStamp.of(requireNonNull(side.getParent())))) {
+            try (FileChannel main = FileChannel.open(files.path(), StandardOpenOption.WRITE);
+                    FileLock exclusive = main.tryLock(firstByte, bytes, false)) {
+                if (exclusive != null
+                        && !hasDotFile()
+                        && files.isInPlace()
+                        && FileStamp.of(side).equals(stamp)) {
+                    Files.deleteIfExists(side);
+                }
+            }
+        }
+    }
+
+    /** Whether another process has the main file to itself. Asking takes a lock for an instant. Never waits. */
+    public boolean isLockedExclusively() throws IOException {
+        if (!mutex.tryLock()) {
+            return false;
+        }
+        try (FileLock probe = holders > 0 ? null : files.main().tryLock(SHARED_FIRST, SHARED_SIZE, true)) {
+            return holders == 0 && probe == null;
+        } finally {
+            mutex.unlock();
+        }
+    }
+
+    /** The same, but it does not ask again beside a journal file that has been seen to outlast the lock. */
+    public boolean isKeptExclusively(FileStamp journal) throws IOException {
+        boolean locked = !journal.isSameFile(unlockedBeside) && isLockedExclusively();
+        unlockedBeside = locked ? FileStamp.ABSENT : journal;
+        return locked;
+    }
+
+    /** Whether a connection through the {@code unix-dotfile} VFS has a lock of any kind. */
+    public boolean hasDotFile() {
+        return files.side(".lock").toFile().isDirectory();
+    }
+
+    private List<FileStamp> sideFiles() throws IOException {
+        return List.of(FileStamp.of(files.walPath()), FileStamp.of(files.shmPath()));
+    }
+}

@@ -1,0 +1,341 @@
+package io.rowtail.live.rollback;
+
+import static io.rowtail.live.files.GapException.Kind.OVERWRITTEN;
+import static io.rowtail.live.files.GapException.Kind.UNJOURNALLED;
+
+import io.rowtail.RowtailException;
+import io.rowtail.format.DatabaseHeader;
+import io.rowtail.format.Freelist;
+import io.rowtail.format.WalPosition;
+import io.rowtail.live.files.DatabaseFiles;
+import io.rowtail.live.files.FileMode;
+import io.rowtail.live.files.FileStamp;
+import io.rowtail.live.files.GapException;
+import io.rowtail.live.follow.CommitFollower;
+import io.rowtail.live.follow.CommitSink;
+import io.rowtail.live.follow.Copier;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Follows a database that is not in WAL mode, with no lock. A removed journal is a finished transaction. It has changed
+ * only the journal's pages, free pages and pages past the old end, and it has committed if the change counter has risen by
+ * one. Any write that no such journal accounts for is a gap, after which the sinks compare the file with their stores.
+ */
+public final class RollbackFollower extends CommitFollower {
+    private static final long STAT_NANOS_PER_DATABASE = 300_000;
+    private static final long LOCK_PROBE_NANOS = 50_000_000;
+    private static final long PATIENCE_NANOS = 2_000_000_000L;
+    private static final int BUFFERS_PER_TURN = 16;
+
+    /** A version of the database, known by its first page. */
+    @SuppressWarnings("ArrayRecordComponent") // Never compared.
+    private record Version(byte[] firstPage, DatabaseHeader header) {}
+
+    /** A finished transaction that is being passed on. {@code pages} are those that are left. */
+    private record Transfer(RollbackJournal journal, Version after, boolean committed, BitSet pages) {}
+
+    private final int pageSize;
+    private final List<CommitSink> waiting = new ArrayList<>();
+    /** These need the pages of transactions that did not commit too, since their scans may have seen them. */
+    private final Set<CommitSink> scanning = new HashSet<>();
+
+    private final Set<CommitSink> level = new HashSet<>();
+    private RollbackSequence journals;
+    private PastPages past;
+    private @Nullable Version version;
+    private @Nullable Transfer transfer;
+    /** The main file's stamp when it last held {@link #version}; null after a journal has accounted for any change. */
+    private @Nullable FileStamp accounted;
+
+    private boolean stampMayHideAWrite;
+    private boolean hasSeenJournal;
+    private boolean isCounted = true;
+    private boolean isSettled;
+    private long lookedAt = System.nanoTime();
+    private long waitingSince = lookedAt;
+    private long lockedAt = lookedAt - LOCK_PROBE_NANOS;
+
+    public RollbackFollower(DatabaseFiles files, Copier copier, FileMode mode) throws IOException {
+        super(files, copier, mode);
+        pageSize = mode.pageSize();
+        journals = new RollbackSequence(files, pageSize, copier.watch(), this::wake, this::failSoon);
+        past = new PastPages(files, journals, pageSize);
+    }
+
+    @Override
+    protected void joined(CommitSink sink, @Nullable WalPosition resumeAt) {
+        waiting.add(sink);
+    }
+
+    @Override
+    protected void left(CommitSink sink) {
+        waiting.remove(sink);
+        scanning.remove(sink);
+        level.remove(sink);
+    }
+
+    @Override
+    protected void release() throws IOException {
+        journals.close();
+    }
+
+    @Override
+    protected Pace follow(long now, int crowd, boolean prompted, byte[] buffer) throws IOException {
+        if (!prompted && transfer == null && now - lookedAt < crowd * STAT_NANOS_PER_DATABASE) {
+            return Pace.IDLE;
+        }
+        lookedAt = now;
+        journals.upkeep(now);
+        FileStamp stamp = files.stampInPlace();
+        if (!prompted && isSettled && stamp.equals(accounted)) {
+            return Pace.IDLE;
+        }
+        try {
+            isSettled = false;
+            return step(stamp, now, buffer);
+        } catch (GapException gap) {
+            if (!scanning.isEmpty() || !level.isEmpty() || !files.mode().equals(mode())) {
+                throw gap;
+            }
+            startOver(); // No sink has begun, so nothing is lost.
+            keepWaiting(
+                    now,
+                    "it is written without a pause, and its journal does not name the pages. " + CommitSink.ADVICE);
+            return Pace.ACTIVE;
+        }
+    }
+
+    private void startOver() throws IOException {
+        journals.close();
+        journals = new RollbackSequence(files, pageSize, copier.watch(), this::wake, this::failSoon);
+        past = new PastPages(files, journals, pageSize);
+        version = null;
+        transfer = null;
+        accounted = null;
+        hasSeenJournal = false;
+    }
+
+    private void keepWaiting(long now, String reason) {
+        if (now - waitingSince > PATIENCE_NANOS) {
+            pause(reason);
+        }
+    }
+
+    /** @param stamp of the main file, from before the journals are looked at */
+    private Pace step(FileStamp stamp, long now, byte[] buffer) throws IOException {
+        boolean mayHideAWrite = stamp.mayHideAWrite();
+        RollbackSequence.Transactions pending = journals.look();
+        if (!past.readJournals(pending.journals()) || (version == null && (version = read(0)) == null)) {
+            return Pace.URGENT;
+        }
+        if (pending.finished() > 0) {
+            passOn(pending.journals().get(0), version, buffer);
+            return Pace.URGENT;
+        }
+        RollbackJournal running =
+                pending.journals().isEmpty() ? null : pending.journals().get(0);
+        if (running == null && !account(stamp, mayHideAWrite, version)) {
+            return Pace.URGENT;
+        }
+        if (!waiting.isEmpty() && (running != null || isCommitted(stamp, pending.idle(), now))) {
+            pause(null);
+            scanning.addAll(waiting);
+            forEachSink(sink -> {
+                if (waiting.remove(sink)) {
+                    sink.started();
+                }
+            });
+        }
+        passBarriers(running, version, buffer);
+        isSettled = running == null && !stampMayHideAWrite && waiting.isEmpty();
+        return Pace.IDLE;
+    }
+
+    /** The version after so many of the pending transactions. Null asks for another call. */
+    private @Nullable Version read(int after) throws IOException {
+        byte[] page = past.read(1, after);
+        if (page == null) {
+            return null;
+        }
+        try {
+            DatabaseHeader header = DatabaseHeader.parse(page, files.path().toString());
+            if (header.wal() || header.pageSize() != pageSize) {
+                throw new GapException(OVERWRITTEN, "its journal mode or page size has changed");
+            }
+            return new Version(page, header);
+        } catch (RowtailException e) {
+            throw new GapException(OVERWRITTEN, "it was overwritten");
+        }
+    }
+
+    /** With no transaction pending, proves that the file holds the version. False asks for another call. */
+    private boolean account(FileStamp stamp, boolean mayHideAWrite, Version known) throws IOException {
+        if (stamp.equals(accounted) && !stampMayHideAWrite) {
+            return true;
+        }
+        Version found = read(0);
+        if (found == null) {
+            return false;
+        }
+        if (!Arrays.equals(found.firstPage, known.firstPage) || (accounted != null && !stamp.equals(accounted))) {
+            throw unaccounted(known, found);
+        }
+        // SQLite cuts the file to its new size only after removing the journal.
+        boolean isFinal = !hasSeenJournal || !mayHideAWrite || stamp.size() == known.header.pageCount() * pageSize;
+        accounted = isFinal ? stamp : null;
+        stampMayHideAWrite = mayHideAWrite;
+        return true;
+    }
+
+    private static GapException unaccounted(Version known, Version found) {
+        return found.header.changeCounter() - known.header.changeCounter() < 0
+                ? new GapException(OVERWRITTEN, "it was overwritten with an older version")
+                : new GapException(UNJOURNALLED, "it was written without a journal that names the pages");
+    }
+
+    /**
+     * Whether the file holds no uncommitted page for as long as its stamp stays. A writer without a journal shows only by its
+     * lock, but asking for that could make a writer without a busy timeout fail. So it is not asked where journals are seen.
+     */
+    private boolean isCommitted(FileStamp stamp, FileStamp idleJournal, long now) throws IOException {
+        if (hasSeenJournal) {
+            return true;
+        }
+        if (stampMayHideAWrite || now - lockedAt < LOCK_PROBE_NANOS) {
+            return false;
+        }
+        if (idleJournal.isNoOlderThan(stamp)) {
+            isCounted = !files.lock().isKeptExclusively(idleJournal);
+            return true;
+        }
+        if (files.lock().hasDotFile() || files.lock().isLockedExclusively()) {
+            lockedAt = now;
+            isCounted = false;
+            keepWaiting(
+                    now,
+                    "the application has locked it exclusively, and keeps no journal that shows what is committed");
+            return false;
+        }
+        return files.stampInPlace().equals(stamp);
+    }
+
+    /** Passes on a slice of a finished transaction. */
+    private void passOn(RollbackJournal journal, Version before, byte[] buffer) throws IOException {
+        Transfer current = transfer != null ? transfer : begin(journal, before);
+        transfer = current;
+        if (current == null) {
+            return;
+        }
+        Predicate<CommitSink> wants = sink -> scanning.contains(sink) || (current.committed && level.contains(sink));
+        for (int turn = 0; turn < BUFFERS_PER_TURN && !current.pages.isEmpty(); turn++) {
+            int[] pages = current.pages.stream().limit(buffer.length / pageSize).toArray();
+            if (!past.read(pages, 1, buffer)) {
+                return;
+            }
+            send(pages, buffer, wants);
+            current.pages.clear(0, pages[pages.length - 1] + 1);
+            if (hasEnded()) {
+                return;
+            }
+        }
+        if (current.pages.isEmpty()) {
+            isCounted = true;
+            commit(current.after, wants);
+            version = current.after;
+            transfer = null;
+            accounted = null;
+            hasSeenJournal = true;
+            journals.discard(journal);
+        }
+    }
+
+    /** Works out what the transaction has changed. Null asks for another call. */
+    private @Nullable Transfer begin(RollbackJournal journal, Version before) throws IOException {
+        Version found = read(0);
+        Version after = found == null ? null : read(1);
+        if (found == null || after == null) {
+            return null;
+        }
+        int commits = after.header.changeCounter() - before.header.changeCounter();
+        if (!Arrays.equals(found.firstPage, before.firstPage) || commits < 0 || commits > 1) {
+            throw unaccounted(before, commits == 1 ? found : after);
+        }
+        BitSet pages = journal.pages();
+        if (commits == 0) {
+            return new Transfer(journal, after, false, scanning.isEmpty() ? new BitSet() : pages);
+        }
+        int pageCount = files.pageCountOf(after.header);
+        pages.set(Math.min(journal.originalPages(), pageCount) + 1, pageCount + 1);
+        pages.or(journal.freePages());
+        // Most of those are still free. The trunks that say so are at the front of the list, and have changed too.
+        BitSet trunks = new BitSet();
+        for (int trunk = Freelist.firstTrunk(after.firstPage); trunk > 0 && pages.get(trunk) && !trunks.get(trunk); ) {
+            byte[] page = past.read(trunk, 1);
+            if (page == null) {
+                return null;
+            }
+            trunks.set(trunk);
+            Freelist.forEachLeaf(page, 0, pageSize, pageCount, leaf -> pages.set(leaf, journal.has(leaf)));
+            trunk = Freelist.nextTrunk(page);
+        }
+        pages.clear(pageCount + 1, Integer.MAX_VALUE);
+        return new Transfer(journal, after, true, pages);
+    }
+
+    /** A scan may have seen pages of the transaction that is under way, so it gets them as they were before. */
+    private void passBarriers(@Nullable RollbackJournal running, Version current, byte[] buffer) throws IOException {
+        Set<CommitSink> due = new HashSet<>();
+        forEachSink(sink -> {
+            if (takeBarrier(sink)) {
+                due.add(sink);
+            }
+        });
+        Predicate<CommitSink> hasScanned = sink -> due.contains(sink) && scanning.contains(sink);
+        if (running != null && due.stream().anyMatch(hasScanned)) {
+            for (int page : (Iterable<Integer>) running.pages().stream()::iterator) {
+                running.read(page, buffer, 0);
+                send(new int[] {page}, buffer, hasScanned);
+            }
+            journals.look();
+            commit(current, hasScanned);
+        }
+        forEachSink(sink -> {
+            if (due.contains(sink)) {
+                scanning.remove(sink);
+                level.add(sink);
+                sink.barrier(position(current));
+            }
+        });
+    }
+
+    private void send(int[] pages, byte[] buffer, Predicate<CommitSink> wants) {
+        copier.beforeWriting();
+        forEachSink(sink -> {
+            for (int i = 0; wants.test(sink) && i < pages.length; i++) {
+                sink.page(pages[i], buffer, i * pageSize);
+            }
+        });
+    }
+
+    private void commit(Version reached, Predicate<CommitSink> wants) throws IOException {
+        int pageCount = files.pageCountOf(reached.header);
+        forEachSink(sink -> {
+            if (wants.test(sink)) {
+                sink.commit(position(reached), pageCount);
+                sink.flush();
+            }
+        });
+    }
+
+    private WalPosition position(Version of) {
+        return WalPosition.outsideWal(of.header.changeCounter(), isCounted);
+    }
+}
