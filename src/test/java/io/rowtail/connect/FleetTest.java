@@ -11,6 +11,8 @@ import io.rowtail.testing.Jvm;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import io.rowtail.testing.Local;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -124,18 +126,17 @@ class FleetTest extends ConnectorFixture {
     }
 
     @Test
-    void brokenFileStopsOnlyItselfAndIsRetried() {
+    void brokenFileStopsOnlyItselfAndIsRetried() throws IOException {
         tenant("good.db");
-        Path bad = directory.resolve("bad.db");
-        app.execute(bad, TENANT);
+        Path bad = Files.writeString(directory.resolve("bad.db"), "plain text\n".repeat(100));
         driver.start();
 
         assertThat(next(1)).containsExactly(row("good.db", "r", 1));
         driver.pollUntil(
                 () -> driver.metric("streaming", "NumberOfFailedDatabases").equals(1L));
-        assertThat(log()).contains("Cannot follow " + bad, "journal_mode");
+        assertThat(log()).contains("Cannot follow " + bad, "not a SQLite database");
 
-        app.execute(bad, "PRAGMA journal_mode = WAL");
+        Files.move(Local.run(directory.resolve("repaired"), TENANT), bad, StandardCopyOption.REPLACE_EXISTING);
         assertThat(next(1)).containsExactly(row("bad.db", "r", 1));
         assertThat(driver.metric("streaming", "NumberOfFailedDatabases")).isEqualTo(0L);
     }

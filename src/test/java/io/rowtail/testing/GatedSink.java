@@ -13,10 +13,10 @@ import java.util.concurrent.atomic.AtomicInteger;
 
 /** Takes a page for each permit. While it waits for one, no database in this JVM is copied. */
 public class GatedSink implements CommitSink, AutoCloseable {
-    final Semaphore pages = new Semaphore(0);
-    final AtomicInteger commits = new AtomicInteger();
-    final CompletableFuture<Throwable> stopped = new CompletableFuture<>();
-    volatile WalPosition last;
+    public final Semaphore pages = new Semaphore(0);
+    public final AtomicInteger commits = new AtomicInteger();
+    public final CompletableFuture<Throwable> stopped = new CompletableFuture<>();
+    public volatile WalPosition last;
 
     private final CompletableFuture<Void> started = new CompletableFuture<>();
     private final LiveDatabase live;
@@ -33,7 +33,7 @@ public class GatedSink implements CommitSink, AutoCloseable {
         return pages.hasQueuedThreads();
     }
 
-    GatedSink open() {
+    public GatedSink open() {
         pages.release(1 << 24);
         return this;
     }

@@ -87,7 +87,7 @@ public final class DirectoryWatch {
     private @Nullable WatchService service;
     private @Nullable Runnable onWrite;
 
-    /** @param listener runs when the file is created or removed, on any thread, and must not block */
+    /** Runs the listener whenever the file is created or removed. It runs on any thread, and must not wait for another. */
     public synchronized WatchedFile watch(Path path, Runnable listener) {
         WatchedFile file = new WatchedFile(path, listener);
         try {

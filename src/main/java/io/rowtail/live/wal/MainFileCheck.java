@@ -243,8 +243,8 @@ final class MainFileCheck {
         int last = expected.mayHaveSkippedPages(backfilled) ? log.frames() : latest.attempted();
         differing.andNot(wal.pagesBetween(log, backfilled, last));
         if (!differing.isEmpty()) {
-            // A checkpoint after a commit that shrank the database has cut the file there.
-            int kept = wal.fewestPages(log, Math.min(backfilled, copied), latest.attempted());
+            // A checkpoint after a commit that shrank the database leaves out the pages past that size.
+            int kept = wal.fewestPages(log, Math.min(backfilled, copied), last);
             differing.clear(Math.min(kept, Integer.MAX_VALUE - 1) + 1, Integer.MAX_VALUE);
         }
     }
