@@ -218,7 +218,7 @@ class ValidationTest extends ConnectorFixture {
                 .containsOnlyKeys("database.path");
 
         execute(USERS);
-        assertThat(errors().get("database.path")).contains("journal_mode");
+        assertThat(errors()).as("in the default journal mode").isEmpty();
     }
 
     @Test

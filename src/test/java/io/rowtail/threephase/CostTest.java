@@ -25,6 +25,7 @@ class CostTest extends Replication {
     @ValueSource(strings = {"(a, b, phase))", "(phase, a, b)) WITHOUT ROWID", "(a COLLATE NOCASE, phase, b DESC))"})
     void workGrowsWithWhatChangedAndNotWithTheTable(String key) throws Exception {
         application.execute("CREATE TABLE t(a TEXT, b INT, phase, deleted, PRIMARY KEY " + key);
+        ThreePhase.setup(source, "t");
         add(1, 1000, 2);
         changeset();
         long small = costOfChanging(1000);
@@ -45,7 +46,8 @@ class CostTest extends Replication {
     void aRowTooLargeForTheHeapIsRefusedAndNotSkipped() throws Exception {
         ThreePhase.checkpoint(source, replica);
         put(1, new byte[20_000_000]);
-        assertThat(replicateInSmallHeap()).contains("at column body of table docs. Raise Java's -Xmx");
+        assertThat(replicateInSmallHeap())
+                .contains("at column body of table docs, in the row with rowid 1. Raise Java's -Xmx");
         changeset();
         assertThat(replicateInSmallHeap()).contains("at a value of 20000000 bytes");
         assertThat(apply()).hasSize(1);
@@ -101,6 +103,7 @@ class CostTest extends Replication {
     @ValueSource(strings = {"(a, b, phase))", "(a, b DESC, phase))", "(a DESC, phase, b)) WITHOUT ROWID"})
     void aSnapshotCostsTheSameForEachRow(String key) throws Exception {
         application.execute("CREATE TABLE t(a TEXT, b INT, phase, deleted, PRIMARY KEY " + key);
+        ThreePhase.setup(source, "t");
         add(1, 1000, 2);
         long small = costOfSnapshot(1000);
         add(1001, 10_000, 2);
