@@ -155,7 +155,6 @@ public final class WalRecording implements AutoCloseable {
         if (failure == null) {
             failure = cause;
         }
-        wakeReader();
         // In a task of its own, since it waits for the job that has failed.
         engine.bulk().schedule(0, () -> {
             jobs.cancel();
@@ -165,6 +164,7 @@ public final class WalRecording implements AutoCloseable {
                 cause.addSuppressed(e);
             }
         });
+        wakeReader();
     }
 
     private static @Nullable Object fileKey(Path directory) {
