@@ -35,9 +35,14 @@ public final class DeltaExpander {
      *
      * @throws RowtailException if the row's earlier value is missing or wrong, or the delta is damaged
      */
-    public Optional<Struct> expand(Struct key, @Nullable Struct value) {
+    public Optional<Struct> expand(@Nullable Struct key, @Nullable Struct value) {
         if (value == null) {
             return Optional.empty();
+        }
+        if (key == null) {
+            // Only a truncate event has no key.
+            latest.clear();
+            return Optional.of(value);
         }
         Struct whole = value;
         if (Deltas.OP.equals(value.getString("op"))) {

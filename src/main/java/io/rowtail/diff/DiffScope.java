@@ -1,19 +1,17 @@
 package io.rowtail.diff;
 
 import io.rowtail.schema.Table;
-import java.util.function.BiPredicate;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a {@link Differ} reports.
  *
  * @param tables the tables to compare
- * @param splitTables those of them, by old and new definition, whose updates are shown to {@code splitUpdates}
- * @param splitUpdates the updates to report as a delete and an insert
+ * @param downstream null to report the bare difference
  */
-public record DiffScope(
-        Predicate<Table> tables, BiPredicate<Table, Table> splitTables, Predicate<RowChange> splitUpdates) {
+public record DiffScope(Predicate<Table> tables, @Nullable Downstream downstream) {
     public static DiffScope of(Predicate<Table> tables) {
-        return new DiffScope(tables, (was, now) -> false, update -> false);
+        return new DiffScope(tables, null);
     }
 }

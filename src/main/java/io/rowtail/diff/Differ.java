@@ -1,6 +1,8 @@
 package io.rowtail.diff;
 
 import io.rowtail.RowtailException;
+import io.rowtail.Sql;
+import io.rowtail.diff.TableDiff.Extent;
 import io.rowtail.diff.TreeChange.Side;
 import io.rowtail.format.DatabaseHeader;
 import io.rowtail.format.Image;
@@ -49,7 +51,7 @@ public final class Differ {
 
     /** One table's part in a commit. It lacks an entry on the side where it does not exist or is not captured. */
     private record Touched(
-            int section, @Nullable Entry was, @Nullable Entry now, TreeChange tree) {}
+            int section, @Nullable Entry was, @Nullable Entry now, TreeChange tree, Extent extent) {}
 
     public Differ(PageSource start, DiffScope selection, SpillSpace spill, LayoutCache layouts) {
         this.selection = selection;
@@ -154,7 +156,7 @@ public final class Differ {
             if (table != null) {
                 TreeChange change = new TreeChange(index, side(old, table), side(image, table), true);
                 change.startBelowRoot(tops, spill);
-                touched.add(new Touched(table.ordinal() + 1, table, table, change));
+                touched.add(new Touched(table.ordinal() + 1, table, table, change, Extent.DIFFERENCES));
             }
         });
         touched.sort(Comparator.comparingInt(Touched::section));
@@ -175,15 +177,33 @@ public final class Differ {
             String storedName = now != null
                     ? stored.get(now.ordinal())
                     : wasStored.get(Objects.requireNonNull(was).ordinal());
+            Extent extent = was == null || now == null ? Extent.DIFFERENCES : extent(was.table(), now.table());
             boolean comparable = was != null
                     && now != null
+                    && extent == Extent.DIFFERENCES
                     && image.readsLike(old)
                     && now.layout().keepsRowsOf(was.layout());
             TreeChange change = new TreeChange(index, side(old, was), side(image, now), comparable);
-            touched.add(new Touched(Collections.binarySearch(sections, storedName) + 1, was, now, change));
+            touched.add(new Touched(Collections.binarySearch(sections, storedName) + 1, was, now, change, extent));
         }
         touched.sort(Comparator.comparingInt(Touched::section));
         return touched;
+    }
+
+    private Extent extent(Table was, Table now) {
+        Downstream downstream = selection.downstream();
+        if (downstream == null || was.equals(now)) {
+            return Extent.DIFFERENCES;
+        }
+        if (downstream.changesKey(was, now)) {
+            return Extent.NEW_KEY;
+        }
+        return downstream.revivesColumn(was, now) ? Extent.ALL_ROWS : Extent.DIFFERENCES;
+    }
+
+    /** What makes a table of one version the same as one of the next. Downstream, letter case may not matter. */
+    private String identity(String name) {
+        return selection.downstream() == null ? name : Sql.foldCase(name);
     }
 
     private static List<String> union(Collection<String> some, Collection<String> others) {
@@ -206,10 +226,10 @@ public final class Differ {
         captured = new HashMap<>();
         byRoot = new HashMap<>();
         for (Entry table : tables) {
-            captured.put(table.table().name(), table);
+            captured.put(identity(table.table().name()), table);
             byRoot.put(table.rootPage(), table);
         }
-        for (String doubt : catalog.doubts(captured::containsKey)) {
+        for (String doubt : catalog.doubts(name -> captured.containsKey(identity(name)))) {
             if (loggedDoubts.add(doubt)) {
                 LOG.log(System.Logger.Level.WARNING, () -> image.pages().name() + ": " + doubt);
             }
@@ -250,7 +270,8 @@ public final class Differ {
                     table.tree(),
                     was,
                     now,
-                    selection,
+                    selection.downstream(),
+                    table.extent(),
                     spill,
                     change -> sink.accept(change, table.section(), count[0]++)));
             addRows(touched, from + 1, count, sink, steps);

@@ -1,5 +1,7 @@
 package io.rowtail.diff;
 
+import static java.util.Objects.requireNonNull;
+
 import io.rowtail.format.Cell;
 import io.rowtail.format.Value;
 import io.rowtail.schema.Layout;
@@ -18,24 +20,47 @@ final class TableDiff implements Step {
     private final CellCursor after;
     private final Consumer<RowChange> out;
     private final Plan plan;
+    private final Extent extent;
     private final boolean recordsAreComparable;
     private final Steps steps = new Steps();
 
+    /** Which rows of a migrated table are reported. */
+    enum Extent {
+        DIFFERENCES,
+        /** Also those that did not change, as updates. */
+        ALL_ROWS,
+        /** All rows, as deletes and inserts. */
+        NEW_KEY
+    }
+
     /** A table that exists on one side only has the same layout on both, and no pages on the other. */
-    TableDiff(TreeChange tree, Layout was, Layout now, DiffScope selection, SpillSpace spill, Consumer<RowChange> out) {
+    TableDiff(
+            TreeChange tree,
+            Layout was,
+            Layout now,
+            @Nullable Downstream downstream,
+            Extent extent,
+            SpillSpace spill,
+            Consumer<RowChange> out) {
+        this.extent = extent;
         this.tree = tree;
         this.out = out;
         before = new CellCursor(tree.before, was);
         after = new CellCursor(tree.after, now);
         recordsAreComparable = tree.comparable
                 || (now.keepsRowsOf(was) && tree.before.image.encoding().equals(tree.after.image.encoding()));
-        plan = new Plan(
-                spill,
-                selection.splitTables().test(was.table(), now.table())
-                        ? (old, fresh) -> isSplit(before.load(old), after.load(fresh), selection)
-                        : (old, fresh) -> false);
         Table oldTable = was.table();
         Table newTable = now.table();
+        plan = new Plan(
+                spill,
+                downstream != null && downstream.hasOwnKey(newTable)
+                        ? (old, fresh) -> isSplit(before.load(old), after.load(fresh), downstream)
+                        : (old, fresh) -> false,
+                downstream != null && was == now && !newTable.key().isEmpty() ? new KeyMoves(before, after) : null);
+        if (extent == Extent.NEW_KEY && before.cell() != null && after.cell() != null) {
+            emitUnderNewKey();
+            return;
+        }
         boolean sameKey = was == now || RowKey.names(oldTable).equals(RowKey.names(newTable));
         if (!sameKey || before.cell() == null || after.cell() == null) {
             steps.add(this::emitUnmatched);
@@ -55,13 +80,13 @@ final class TableDiff implements Step {
         return table.kind() == Table.Kind.ROWID_KEY || table.key().isEmpty();
     }
 
-    private boolean isSplit(Cell was, Cell now, DiffScope selection) {
+    private boolean isSplit(Cell was, Cell now, Downstream downstream) {
         if (isLargeAndUnchanged(was, now)) {
             return false;
         }
         Row old = before.row(was);
         Row fresh = after.row(now);
-        return differ(old, fresh) && selection.splitUpdates().test(new RowChange(old, fresh));
+        return differ(old, fresh) && downstream.movesRow(new RowChange(old, fresh));
     }
 
     @Override
@@ -73,6 +98,22 @@ final class TableDiff implements Step {
     public void close() {
         steps.close();
         plan.close();
+    }
+
+    /**
+     * One row goes ahead of the deletes. A sink that cannot take the new key stops at it, with its rows intact. That row
+     * comes again after them, for a sink to which the old and the new key are the same.
+     */
+    private void emitUnderNewKey() {
+        Cell first = requireNonNull(after.cell());
+        steps.then(() -> out.accept(new RowChange(null, after.row(first))));
+        steps.add(() -> before.cell() != null && emitUnmatched());
+        steps.then(() -> {
+            Row row = after.row(first);
+            after.advance();
+            out.accept(new RowChange(row, row));
+        });
+        steps.add(this::emitUnmatched);
     }
 
     private boolean emitUnmatched() {
@@ -100,8 +141,11 @@ final class TableDiff implements Step {
         }
         Row old = was == null ? null : before.row(was);
         Row fresh = now == null ? null : after.row(now);
-        if (old == null || fresh == null || differ(old, fresh)) {
-            out.accept(new RowChange(old, fresh));
+        if (old == null || fresh == null || extent == Extent.ALL_ROWS || differ(old, fresh)) {
+            CellCursor otherSide = old == null ? before : after;
+            Row counterpart =
+                    item.counterpart() == Plan.NONE ? null : otherSide.row(otherSide.load(item.counterpart()));
+            out.accept(new RowChange(old, fresh, counterpart));
         }
         return true;
     }

@@ -44,13 +44,6 @@ public final class Names {
         return topic.replace('.', '_').equals(other.replace('.', '_'));
     }
 
-    /** Equal for names that SQLite takes for the same, which ignores the case of ASCII letters only. */
-    public static String foldCase(String name) {
-        StringBuilder folded = new StringBuilder(name.length());
-        name.chars().forEach(c -> folded.append((char) (c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : c)));
-        return folded.toString();
-    }
-
     /** A path or any other text as one file name. */
     public static String flatten(String path) {
         return shorten(escape(path, NOT_IN_PATH));

@@ -109,7 +109,7 @@ public enum TypeChoice {
                             .filter(type -> type.scale() <= type.precision()),
                     Stream.of(NamedType.DECIMAL));
         }
-        return switch (Names.foldCase(column.declaredType()).replaceFirst("(?s)[\\s(].*", "")) {
+        return switch (Sql.foldCase(column.declaredType()).replaceFirst("(?s)[\\s(].*", "")) {
             case "datetime", "datetime2", "smalldatetime", "datetimeoffset", "timestamp", "timestamptz" ->
                 // NUMERIC affinity stores whole seconds as integers, but fractions may follow.
                 Stream.of(new TimeType(TimeText.timestampKind(values), TimeCount.AUTO), PlainType.FLOAT64);

@@ -97,18 +97,25 @@ public final class HidingGuard {
         }
         RowChange rows = (RowChange) change;
         learn(rows);
+        // An update that changes nothing at all puts a sink right after a migration, and has only the later version.
+        if (Objects.equals(rows.before(), rows.after())) {
+            Row same = view(rows.table()).show(rows.row());
+            return same == null ? null : new RowChange(same, same);
+        }
         Row was =
                 rows.before() == null ? null : formerView(rows.before().table()).show(rows.before());
         Row now = rows.after() == null ? null : view(rows.after().table()).show(rows.after());
-        // An update that changes nothing at all is there to put a sink right after a migration.
-        if (selection.skipsUnchanged()
-                && was != null
-                && now != null
-                && looksTheSame(was, now)
-                && !rows.row().equals(rows.before())) {
+        if (selection.skipsUnchanged() && was != null && now != null && looksTheSame(was, now)) {
             return null;
         }
-        return was == null && now == null ? null : new RowChange(was, now);
+        return was == null && now == null ? null : new RowChange(was, now, counterpart(rows));
+    }
+
+    private @Nullable Row counterpart(RowChange change) {
+        Row row = change.counterpart();
+        Change shown =
+                row == null ? null : show(change.after() == null ? new RowChange(null, row) : new RowChange(row, null));
+        return shown instanceof RowChange other ? other.row() : null;
     }
 
     private static boolean looksTheSame(Row was, Row now) {

@@ -7,15 +7,11 @@ import io.rowtail.diff.RowChange;
 import io.rowtail.schema.Column;
 import io.rowtail.schema.Table;
 import java.util.List;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Finds the updates that move a row to another record key: a column of message.key.columns changed, or a key column
- * was renamed. They must go as a delete and an insert, or a sink would keep the row under its old key too.
- */
-public final class KeyChanges implements Predicate<RowChange> {
-    private record Keys(Table before, Table after, boolean renamed, List<String> columns) {}
+/** Finds the updates and the migrations that move rows to other record keys. */
+public final class KeyChanges {
+    private record Keys(Table table, List<String> columns) {}
 
     private final Selection selection;
     /** Updates come table by table. */
@@ -25,23 +21,26 @@ public final class KeyChanges implements Predicate<RowChange> {
         this.selection = selection;
     }
 
-    public boolean arePossible(Table before, Table after) {
-        return selection.hasCustomKey(after)
-                || (!before.equals(after) && !key(before).equals(key(after)));
+    /** Whether the key has other columns in the later definition, or columns of another affinity. */
+    public boolean inMigration(Table before, Table after) {
+        return !signature(before).equals(signature(after));
     }
 
-    @Override
-    public boolean test(RowChange update) {
+    /**
+     * Whether a column of message.key.columns has changed, in a table whose key has kept its columns. Such an update
+     * must go as a delete and an insert, or a sink would keep the row under its old key too.
+     */
+    public boolean inUpdate(RowChange update) {
         Row before = requireNonNull(update.before());
         Row after = update.row();
         Keys keys = last;
-        if (keys == null || !keys.before.equals(before.table()) || !keys.after.equals(after.table())) {
-            List<String> columns = key(after.table());
-            keys = new Keys(before.table(), after.table(), !columns.equals(key(before.table())), columns);
+        if (keys == null || !keys.table.equals(after.table())) {
+            keys = new Keys(
+                    after.table(),
+                    selection.keyColumns(after.table()).stream()
+                            .map(Column::name)
+                            .toList());
             last = keys;
-        }
-        if (keys.renamed) {
-            return true;
         }
         for (String column : keys.columns) {
             if (!before.get(column).equals(after.get(column))) {
@@ -51,7 +50,9 @@ public final class KeyChanges implements Predicate<RowChange> {
         return false;
     }
 
-    private List<String> key(Table table) {
-        return selection.keyColumns(table).stream().map(Column::name).toList();
+    private List<String> signature(Table table) {
+        return selection.keyColumns(table).stream()
+                .map(column -> column.affinity() + " " + column.name())
+                .toList();
     }
 }

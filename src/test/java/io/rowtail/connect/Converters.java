@@ -28,7 +28,9 @@ public final class Converters {
 
     static List<SourceRecord> assertRoundTrips(List<SourceRecord> records) {
         for (SourceRecord record : records) {
-            assertRoundTrips((Struct) record.key());
+            if (record.key() != null) {
+                assertRoundTrips((Struct) record.key());
+            }
             if (record.value() != null) {
                 assertRoundTrips((Struct) record.value());
             }

@@ -110,6 +110,17 @@ class DeltaColumnsTest extends ConnectorFixture {
         assertThatThrownBy(() -> expand(delta)).isInstanceOf(DeltaException.class);
     }
 
+    @Test
+    void aTruncateEventPassesAndEmptiesTheExpander() {
+        follow(TABLE, "delta.columns=docs.body", "skipped.operations=none");
+        List<SourceRecord> snapshot = driver.take(2);
+        expand(snapshot.get(1));
+
+        assertThat(expand(snapshot.get(0)).get("op")).isEqualTo("t");
+        SourceRecord delta = change("UPDATE docs SET body = body || '!'");
+        assertThatThrownBy(() -> expand(delta)).hasMessageContaining("without the row");
+    }
+
     private SourceRecord change(String sql) {
         execute(sql);
         return driver.take(1).get(0);

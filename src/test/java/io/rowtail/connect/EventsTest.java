@@ -139,7 +139,7 @@ class EventsTest extends ConnectorFixture {
 
     @Test
     void skippedOperationsLeaveTheSnapshotWhole() {
-        follow(USERS + "INSERT INTO users (id) VALUES (1)", "skipped.operations= C, u", "tombstones.on.delete=FALSE");
+        follow(USERS + "INSERT INTO users (id) VALUES (1)", "skipped.operations= C, u,T", "tombstones.on.delete=FALSE");
         execute("INSERT INTO users (id) VALUES (2); UPDATE users SET plan = 'pro'; DELETE FROM users");
 
         assertThat(next(3))
@@ -171,11 +171,12 @@ class EventsTest extends ConnectorFixture {
         follow(USERS + "INSERT INTO users (id) VALUES (1)", "snapshot.mode=no_data");
         execute("ALTER TABLE users RENAME COLUMN id TO uid");
 
-        assertThat(next(3))
+        assertThat(next(4))
                 .containsExactly(
+                        "app.users {uid=1} c {uid=1, plan='free'}",
                         "app.users {id=1} d {id=1, plan='free'}",
                         "app.users {id=1} tombstone",
-                        "app.users {uid=1} c {uid=1, plan='free'}");
+                        "app.users {uid=1} u {uid=1, plan='free'} > {uid=1, plan='free'}");
     }
 
     @Test

@@ -7,6 +7,7 @@ import io.rowtail.RowtailException;
 import io.rowtail.format.Image;
 import io.rowtail.format.Value;
 import io.rowtail.schema.Catalog;
+import io.rowtail.schema.Table;
 import io.rowtail.testing.Contents;
 import io.rowtail.testing.Local;
 import io.rowtail.testing.MemoryPages;
@@ -222,10 +223,27 @@ class UnusualDatabasesTest {
                 folder.resolve("test.db"), "CREATE TABLE t(a, b); INSERT INTO t VALUES (1, 0), (2, 0), (5, 0)");
         MemoryPages before = MemoryPages.of(file);
         MemoryPages after = MemoryPages.of(Local.run(file, "UPDATE t SET a = iif(a < 3, 3 - a, a), b = 1"));
-        DiffScope byA = new DiffScope(
-                table -> true,
-                (was, now) -> true,
-                update -> !update.before().get("a").equals(update.after().get("a")));
+        DiffScope byA = new DiffScope(table -> true, new Downstream() {
+            @Override
+            public boolean hasOwnKey(Table table) {
+                return true;
+            }
+
+            @Override
+            public boolean movesRow(RowChange update) {
+                return !update.before().get("a").equals(update.after().get("a"));
+            }
+
+            @Override
+            public boolean changesKey(Table was, Table now) {
+                return false;
+            }
+
+            @Override
+            public boolean revivesColumn(Table was, Table now) {
+                return false;
+            }
+        });
         Differ differ = new Differ(before, byA, Diffs.SPILL, Diffs.LAYOUTS);
         differ.index().finish();
         assertThat(Diffs.next(differ, before, after))

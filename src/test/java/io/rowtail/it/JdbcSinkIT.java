@@ -1,17 +1,23 @@
 package io.rowtail.it;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.abort;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.rowtail.rig.Connector;
 import io.rowtail.rig.Postgres;
 import io.rowtail.rig.Project;
 import io.rowtail.rig.Rig;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterAll;
@@ -33,8 +39,15 @@ class JdbcSinkIT {
             CREATE TABLE people (id INTEGER PRIMARY KEY, name TEXT);
             INSERT INTO people VALUES (1, 'a'), (2, 'b');
             CREATE TABLE posts (id INTEGER PRIMARY KEY, title TEXT, draft INTEGER);
-            INSERT INTO posts VALUES (1, 'a', 0), (2, 'b', 1), (3, 'c', 0)
+            INSERT INTO posts VALUES (1, 'a', 0), (2, 'b', 1), (3, 'c', 0);
+            CREATE TABLE bookings ("end" TEXT PRIMARY KEY, "default" INTEGER, "Order" TEXT);
+            INSERT INTO bookings VALUES ('a', 1, 'x');
+            CREATE TABLE stock (id INTEGER PRIMARY KEY, count INTEGER);
+            INSERT INTO stock VALUES (1, 1)
             """;
+
+    /** Debian's packages are for its own interpreter, which need not be the first on the PATH. */
+    private static final String PYTHON = "/usr/bin/python3";
 
     private static Postgres postgres;
     private static Connection replica;
@@ -54,12 +67,17 @@ class JdbcSinkIT {
         replica = postgres.connect();
         database = AppDatabase.create(directory.resolve("app.db"), SCHEMA);
         source = rig.worker().connector("app").create(Rig.settings(database.path(), "app"));
+        Map<String, String> settings = sinkSettings();
+        settings.put("truncate.enabled", "true");
+        sink = rig.worker().connector("postgres").create(settings);
+    }
 
+    private static Map<String, String> sinkSettings() throws IOException {
         Map<String, String> settings = Project.documentedSettings("postgres");
         settings.put("connection.url", postgres.url());
         settings.put("connection.username", Postgres.USER);
         settings.put("connection.password", postgres.password());
-        sink = rig.worker().connector("postgres").create(settings);
+        return settings;
     }
 
     @AfterAll
@@ -131,6 +149,96 @@ class JdbcSinkIT {
                 .containsExactly(List.of("posts"));
     }
 
+    @Test
+    void takesKeywordsAsColumnNames() throws SQLException {
+        follows(
+                "SELECT \"end\", \"default\", \"Order\" FROM bookings",
+                "INSERT INTO bookings VALUES ('b', 2, 'y'); UPDATE bookings SET \"default\" = 3",
+                "DELETE FROM bookings WHERE \"end\" = 'a'");
+    }
+
+    @Test
+    void aRequestedSnapshotRemovesRowsThatNoLongerExist() throws SQLException {
+        follows("SELECT id, count FROM stock");
+        try (Statement statement = replica.createStatement()) {
+            statement.execute("INSERT INTO stock VALUES (2, 2)");
+        }
+
+        source.change(
+                Map.of("skipped.operations", "none", "snapshot.request.id", "1", "snapshot.request.tables", "stock"));
+
+        follows("SELECT id, count FROM stock", "INSERT INTO stock VALUES (3, 3)");
+    }
+
+    @Test
+    void followsADjangoProjectOnDefaultSettings(@TempDir Path directory) throws Exception {
+        assumeTrue(
+                Files.isDirectory(Path.of("/usr/lib/python3/dist-packages/django")),
+                "Django is not installed (on Debian: apt-get install python3-django)");
+        Path file = directory.resolve("site.db");
+        Map<String, String> settings = sinkSettings();
+        settings.put("topics.regex", "django\\..*");
+        try (AppDatabase site = AppDatabase.create(file, "SELECT 1");
+                Connector django = Rig.shared().worker().connector("django").create(Rig.settings(file, "django"));
+                Connector itsSink =
+                        Rig.shared().worker().connector("django-sink").create(settings)) {
+            manage(file, "migrate", "shop", "0001");
+            awaitEqualAsDeclared(site, "shop_order", django, itsSink);
+            manage(file, "migrate", "shop", "0002");
+            manage(file, "migrate");
+            manage(file, "trade");
+
+            List<List<String>> tables = AppDatabase.rows(
+                    site.connection(),
+                    "SELECT name FROM pragma_table_list WHERE schema = 'main' AND name NOT LIKE 'sqlite%'");
+            int compared = 0;
+            for (List<String> table : tables) {
+                compared += awaitEqualAsDeclared(site, table.get(0), django, itsSink) ? 1 : 0;
+            }
+            assertThat(compared).isEqualTo(9);
+            assertThat(AppDatabase.rows(replica, """
+                            SELECT pg_typeof(placed), pg_typeof(shipped), pg_typeof("end"), pg_typeof("default"), pg_typeof(slot)
+                            FROM shop_order LIMIT 1"""))
+                    .containsExactly(List.of(
+                            "timestamp without time zone",
+                            "timestamp without time zone",
+                            "date",
+                            "boolean",
+                            "time without time zone"));
+        }
+    }
+
+    private static void manage(Path file, String... arguments) throws IOException, InterruptedException {
+        List<String> command =
+                new ArrayList<>(List.of(PYTHON, "-B", "src/test/resources/django/manage.py", file.toString()));
+        command.addAll(List.of(arguments));
+        Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
+        String output = new String(process.getInputStream().readAllBytes(), UTF_8);
+        assertThat(process.waitFor()).as(output).isZero();
+    }
+
+    /** Has PostgreSQL print each column as Django stores it. Returns false for an empty table, which the sink never makes. */
+    private static boolean awaitEqualAsDeclared(AppDatabase site, String table, Connector... path) throws SQLException {
+        List<List<String>> expected = AppDatabase.rows(site.connection(), "SELECT * FROM " + table);
+        String columns = AppDatabase.rows(
+                        site.connection(), "SELECT name, lower(type) FROM pragma_table_info('%s')".formatted(table))
+                .stream()
+                .map(column -> asStored(column.get(1)).formatted(column.get(0)))
+                .collect(joining(", "));
+        if (!expected.isEmpty()) {
+            awaitRows("SELECT %s FROM %s".formatted(columns, table), expected, path);
+        }
+        return !expected.isEmpty();
+    }
+
+    private static String asStored(String declaredType) {
+        return switch (declaredType) {
+            case "bool" -> "\"%s\"::int";
+            case "datetime" -> "replace(to_char(\"%s\", 'YYYY-MM-DD HH24:MI:SS.US'), '.000000', '')";
+            default -> "\"%s\"::text";
+        };
+    }
+
     /** The query gives the same rows on both sides now, and after each change. */
     private static void follows(String query, String... changes) throws SQLException {
         awaitEqual(query);
@@ -141,13 +249,15 @@ class JdbcSinkIT {
     }
 
     private static void awaitEqual(String query) throws SQLException {
-        List<List<String>> expected = AppDatabase.rows(database.connection(), query);
+        awaitRows(query, AppDatabase.rows(database.connection(), query), source, sink);
+    }
+
+    private static void awaitRows(String query, List<List<String>> expected, Connector... path) {
         // Until the sink has created a table or column, PostgreSQL refuses the query.
         await().atMost(Rig.PATIENCE)
                 .ignoreExceptionsInstanceOf(SQLException.class)
                 .untilAsserted(() -> {
-                    source.checkHealthy();
-                    sink.checkHealthy();
+                    List.of(path).forEach(Connector::checkHealthy);
                     assertThat(AppDatabase.rows(replica, query)).containsExactlyInAnyOrderElementsOf(expected);
                 });
     }

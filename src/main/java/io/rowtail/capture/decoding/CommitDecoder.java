@@ -1,5 +1,6 @@
 package io.rowtail.capture.decoding;
 
+import io.rowtail.Sql;
 import io.rowtail.capture.ChangeFilter;
 import io.rowtail.capture.StreamProgress;
 import io.rowtail.capture.Transaction;
@@ -38,6 +39,8 @@ final class CommitDecoder implements StoreReader.Phase {
     private final DeliveryPlan plan;
     /** Null if nothing is hidden. */
     private final @Nullable HidingGuard guard;
+    /** Null if the reader wants the bare difference. */
+    private final @Nullable SinkHistory sinks;
 
     private List<Catalog.Entry> tables = List.of();
     private List<String> tableNames = List.of();
@@ -58,7 +61,13 @@ final class CommitDecoder implements StoreReader.Phase {
         long current = replay.commit().number();
         checkResumePoint(replay.commit());
         ChangeFilter filter = context.options().filter();
-        DiffScope scope = new DiffScope(context.captures(), filter.splitTables(), filter.splitUpdates());
+        sinks = filter.forSinks()
+                ? new SinkHistory(
+                        context.store(),
+                        filter.selection(),
+                        () -> replay.commit().number())
+                : null;
+        DiffScope scope = new DiffScope(context.captures(), sinks);
         differ = new Differ(replay.after(), scope, context.spill(), context.layouts());
         List<Table> present = new ArrayList<>(definitions(differ));
         if (from != null && from.transaction() > current) {
@@ -167,7 +176,8 @@ final class CommitDecoder implements StoreReader.Phase {
     }
 
     private @Nullable Change show(Change change) {
-        return guard == null ? change : guard.show(change);
+        Change shown = guard == null ? change : guard.show(change);
+        return shown == null || sinks == null ? shown : sinks.respell(shown);
     }
 
     private void deliver(@Nullable Change change, int section, long index) {
@@ -214,8 +224,11 @@ final class CommitDecoder implements StoreReader.Phase {
     @SuppressWarnings("ReferenceEquality") // The differ hands out one list until the schema changes.
     private void noteTables() throws IOException {
         if (differ.tables() != tables) {
-            tables = differ.tables();
             List<Table> definitions = definitions(differ);
+            if (sinks != null) {
+                sinks.follow(tables.stream().map(Catalog.Entry::table).toList(), definitions);
+            }
+            tables = differ.tables();
             tableNames = definitions.stream().map(Table::name).toList();
             plan.admit(definitions, replay.commit().number());
         }
@@ -244,7 +257,7 @@ final class CommitDecoder implements StoreReader.Phase {
 
     List<Row> sample(String name, int limit) {
         for (Catalog.Entry table : tables) {
-            if (table.table().name().equals(name)) {
+            if (Sql.foldCase(table.table().name()).equals(Sql.foldCase(name))) {
                 List<Row> rows = TableScan.sample(differ.image().with(replay.current()), table, limit);
                 return guard == null ? rows : guard.show(rows);
             }

@@ -130,7 +130,9 @@ final class DeliveryPlan {
     void admit(Collection<Table> tables, long transaction) throws IOException {
         entries.keySet().forEach(name -> droppedAt.putIfAbsent(name, transaction));
         for (Table table : tables) {
-            entries.putIfAbsent(table.name(), new Entry(0, new TreeSet<>()));
+            if (!entries.containsKey(table.name())) {
+                entries.put(table.name(), firstEntry(table.name()));
+            }
             droppedAt.remove(table.name());
         }
         // A dropped table stays for as long as the stream could resume before the drop.
@@ -141,6 +143,16 @@ final class DeliveryPlan {
         });
         droppedAt.keySet().retainAll(entries.keySet());
         store.update(null, this::write);
+    }
+
+    /** A table whose name has only changed its letter case is still owed what it was. */
+    private Entry firstEntry(String table) {
+        return entries.entrySet().stream()
+                .filter(other -> other.getKey().equalsIgnoreCase(table))
+                .map(Map.Entry::getValue)
+                .findAny()
+                .map(entry -> new Entry(entry.since, new TreeSet<>(entry.snapshots)))
+                .orElseGet(() -> new Entry(0, new TreeSet<>()));
     }
 
     private void write(Map<String, String> labels) {

@@ -1,5 +1,6 @@
 package io.rowtail.capture.decoding;
 
+import io.rowtail.capture.ChangeFilter;
 import io.rowtail.capture.Event;
 import io.rowtail.capture.Transaction;
 import io.rowtail.diff.Change;
@@ -10,7 +11,6 @@ import io.rowtail.format.Value;
 import io.rowtail.store.Position;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,7 +21,7 @@ public final class EventAssembler {
     private static final int MAX_BATCH_BYTES = 4 << 20;
     private static final int VALUE_OVERHEAD_BYTES = 32;
 
-    private final Predicate<Change> filter;
+    private final ChangeFilter filter;
     private final List<Event.Total> totals = new ArrayList<>();
     private List<Event> batch = new ArrayList<>();
     private long batchBytes;
@@ -30,7 +30,7 @@ public final class EventAssembler {
     private long order;
     private long tableOrder;
 
-    public EventAssembler(Predicate<Change> filter) {
+    public EventAssembler(ChangeFilter filter) {
         this.filter = filter;
     }
 
@@ -40,8 +40,9 @@ public final class EventAssembler {
      * @param resumeAt where the reader is, if that lies in this transaction
      */
     public boolean add(Transaction transaction, Change change, int section, long index, @Nullable Position resumeAt) {
-        if (transaction.kind() != Transaction.Kind.SNAPSHOT || change instanceof SchemaChange) {
-            if (!filter.test(change)) {
+        if (transaction.kind() != Transaction.Kind.SNAPSHOT
+                || (change instanceof SchemaChange && !filter.announcesSnapshots())) {
+            if (!filter.changes().test(change)) {
                 return false;
             }
             if (change instanceof RowChange) {
@@ -55,7 +56,7 @@ public final class EventAssembler {
         release();
         held = new Event(transaction, change, section, index, order, tableOrder, null);
         if (change instanceof RowChange rows) {
-            batchBytes += bytes(rows.before()) + bytes(rows.after());
+            batchBytes += bytes(rows.before()) + bytes(rows.after()) + bytes(rows.counterpart());
         }
         return true;
     }

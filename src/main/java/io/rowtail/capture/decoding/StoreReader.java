@@ -71,7 +71,7 @@ public final class StoreReader {
             LayoutCache layouts) {
         long head = store.isReady() ? store.head().number() : -1;
         context = new Context(store, options, captures, watermark, spill, layouts, watermark.acknowledged(), head);
-        events = new EventAssembler(options.filter().changes());
+        events = new EventAssembler(options.filter());
     }
 
     /** Works until the batch is full or the time is up. Returns false if it stopped because nothing is left. */

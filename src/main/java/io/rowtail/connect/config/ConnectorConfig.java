@@ -20,6 +20,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.config.ConfigDef;
 
@@ -156,6 +157,13 @@ public final class ConnectorConfig extends AbstractConfig {
         Set<Operation> skipped = parseOperations(getString(Settings.SKIPPED_OPERATIONS));
         boolean schemaChanges = getBoolean(Settings.SCHEMA_CHANGES);
         return change -> change instanceof RowChange row ? !skipped.contains(row.operation()) : schemaChanges;
+    }
+
+    /** Whether a snapshot empties each table first. On a shared topic that would remove other databases' rows. */
+    public boolean truncates(NamedDatabase database) {
+        return (!database.tagged() || getBoolean(Settings.TOPIC_PER_DATABASE))
+                && Stream.of(getString(Settings.SKIPPED_OPERATIONS).split(",", -1))
+                        .noneMatch(code -> code.strip().equalsIgnoreCase("t"));
     }
 
     public Optional<String> snapshotRequest() {

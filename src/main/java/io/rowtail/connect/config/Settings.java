@@ -43,7 +43,7 @@ public final class Settings {
     static final String TRANSACTION_TOPIC = "topic.transaction";
     public static final String HEARTBEAT_INTERVAL = "heartbeat.interval.ms";
     static final String HEARTBEAT_PREFIX = "topic.heartbeat.prefix";
-    static final String SCHEMA_CHANGES = "include.schema.changes";
+    public static final String SCHEMA_CHANGES = "include.schema.changes";
     static final String TOPIC_DELIMITER = "topic.delimiter";
     static final String TYPE_MAPPING = "type.mapping";
     static final String COLUMN_TYPES = "column.types";
@@ -165,8 +165,9 @@ public final class Settings {
         add(Selection.KEY_COLUMNS, STRING, "", parsedBy(Selection::parseKeys), MEDIUM, """
                 Keys to use in place of the primary key, such as `users:email;lines:order_id,sku`.""");
         add(SKIPPED_OPERATIONS, STRING, "t", parsedBy(ConnectorConfig::parseOperations), LOW, """
-                Operations to leave out of the stream: any of `c`, `u`, `d` and `t`, or `none`. Snapshots are not \
-                affected, and there are no `t` events: `DELETE FROM t` yields deletes.""");
+                Operations to leave out of the stream: any of `c`, `u`, `d` and `t`, or `none`. A snapshot's rows \
+                are always sent. Without `t` here, it begins each table with a truncate event. No other statement \
+                yields one: `DELETE FROM t` yields deletes.""");
         add(Selection.SKIP_UNCHANGED, BOOLEAN, false, null, LOW, """
                 Leaves out an update if all that it changes is excluded or masked away.""");
     }

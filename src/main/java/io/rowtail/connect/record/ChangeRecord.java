@@ -29,7 +29,7 @@ public final class ChangeRecord extends SourceRecord {
             NamedDatabase database,
             SourceOffset offset,
             String topic,
-            Struct key,
+            @Nullable Struct key,
             @Nullable Struct value,
             @Nullable Headers headers) {
         super(
@@ -37,7 +37,7 @@ public final class ChangeRecord extends SourceRecord {
                 Offsets.of(offset),
                 topic,
                 null,
-                key.schema(),
+                key == null ? null : key.schema(),
                 key,
                 value == null ? null : value.schema(),
                 value,

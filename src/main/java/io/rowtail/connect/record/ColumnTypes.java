@@ -27,9 +27,12 @@ final class ColumnTypes {
         this.settings = settings;
     }
 
-    /** The types of the columns of this row's table, in declared order. */
-    Map<Column, ColumnType> of(Row row, ChangeStream stream) {
-        Table table = row.table();
+    /**
+     * The types of a table's columns, in declared order.
+     *
+     * @param rows those of its rows that are at hand; they may be gone by where the stream has been read to
+     */
+    Map<Column, ColumnType> of(Table table, List<Row> rows, ChangeStream stream) {
         List<Column> key = selection.key(table);
         Map<String, String> notes = stream.notes();
         Map<String, String> newNotes = new HashMap<>();
@@ -42,8 +45,7 @@ final class ColumnTypes {
                     return TypeChoice.fromNote(notes.get(noteKey));
                 }
                 if (sample.isEmpty()) {
-                    // The row itself may be gone by where the stream has been read to.
-                    sample.add(row);
+                    sample.addAll(rows);
                     sample.addAll(stream.sample(table.name(), TypeChoice.SAMPLE_ROWS));
                 }
                 // What truncation leaves of a time or a document is neither.
@@ -53,7 +55,7 @@ final class ColumnTypes {
                 return chosen;
             }));
         }
-        if (!newNotes.isEmpty()) {
+        if (!sample.isEmpty()) {
             stream.putNotes(newNotes);
         }
         return types;

@@ -23,6 +23,8 @@ public final class RecordBuilder {
     private final Metadata metadata;
     private final @Nullable String transactionTopic;
     private final boolean tombstones;
+    private final boolean schemaChanges;
+    private final boolean truncates;
     private final RowRecords rows;
 
     public RecordBuilder(NamedDatabase database, ChangeStream stream, RecordScope scope) {
@@ -32,6 +34,8 @@ public final class RecordBuilder {
         metadata = new Metadata(config.topicPrefix(), database);
         transactionTopic = config.transactionTopic().orElse(null);
         tombstones = config.getBoolean(Settings.TOMBSTONES);
+        schemaChanges = config.getBoolean(Settings.SCHEMA_CHANGES);
+        truncates = config.truncates(database);
         rows = new RowRecords(database, stream, scope, metadata);
     }
 
@@ -53,12 +57,18 @@ public final class RecordBuilder {
                 out.add(rows.tombstone(record, ends ? within(event, Part.TOMBSTONE) : after));
             }
         } else {
-            Struct value = SchemaChanges.value((SchemaChange) event.change(), metadata.source(event), database);
-            out.add(record(
-                    ends ? within(event, Part.ROW) : after,
-                    scope.config().topicPrefix(),
-                    SchemaChanges.key(database),
-                    value));
+            ChangeRecord truncation = truncates && event.inSnapshot() ? rows.truncation(event, after) : null;
+            if (schemaChanges) {
+                Struct value = SchemaChanges.value((SchemaChange) event.change(), metadata.source(event), database);
+                out.add(record(
+                        ends || truncation != null ? within(event, Part.ROW) : after,
+                        scope.config().topicPrefix(),
+                        SchemaChanges.key(database),
+                        value));
+            }
+            if (truncation != null) {
+                out.add(truncation);
+            }
         }
         if (markers != null && totals != null && ends) {
             out.add(record(after, markers, metadata.transactionKey(event), metadata.end(event, totals)));

@@ -44,13 +44,8 @@ record RowImage(
 
     /** @param side the envelope's field that holds this image */
     void addHeaders(Headers headers, String side) {
-        stored.forEach((slot, value) -> {
-            FieldType type = FieldTypes.ofMisfit(value);
-            headers.add(
-                    "__rowtail.stored." + side + "." + name(slot),
-                    type.conversion().apply(value),
-                    type.schema(false));
-        });
+        stored.forEach((slot, value) ->
+                headers.add("__rowtail.stored." + side + "." + name(slot), HeaderValues.stored(value)));
         omitted.forEach((slot, bytes) -> headers.addLong("__rowtail.omitted." + side + "." + name(slot), bytes));
     }
 

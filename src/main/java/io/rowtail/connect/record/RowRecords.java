@@ -9,8 +9,10 @@ import io.rowtail.diff.Row;
 import io.rowtail.diff.RowChange;
 import io.rowtail.mapping.Names;
 import io.rowtail.schema.Column;
+import io.rowtail.schema.Table;
 import java.time.Instant;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.kafka.connect.data.Struct;
@@ -20,6 +22,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Makes the records on one database's table topics. No two share a struct, since transforms change those in place. */
 final class RowRecords {
+    private static final String NEW_KEY = "__debezium.newkey";
+    private static final String OLD_KEY = "__debezium.oldkey";
+
     /** @param former the before image of an update, whose {@code main} is its after image */
     private record Images(RowImage main, @Nullable RowImage former) {}
 
@@ -67,7 +72,30 @@ final class RowRecords {
     }
 
     ChangeRecord tombstone(ChangeRecord delete, SourceOffset offset) {
-        return new ChangeRecord(database, offset, delete.topic(), copy((Struct) delete.key()), null, null);
+        Headers headers = new ConnectHeaders();
+        delete.headers()
+                .allWithName(NEW_KEY)
+                .forEachRemaining(header -> headers.add(
+                        NEW_KEY, header.value() instanceof Struct key ? copy(key) : header.value(), header.schema()));
+        return new ChangeRecord(database, offset, delete.topic(), copy((Struct) delete.key()), null, headers);
+    }
+
+    /**
+     * It has no key, as in Debezium. The schema of its null rows has only the key's columns, as the table may have no
+     * values yet from which to choose the others' types.
+     */
+    ChangeRecord truncation(Event event, SourceOffset offset) {
+        Table table = event.change().table();
+        List<Column> key = scope.selection().key(table);
+        Table keyOnly = new Table(
+                table.name(),
+                table.columns().stream().filter(key::contains).toList(),
+                table.kind(),
+                table.shadow(),
+                "");
+        TableMapping mapping =
+                new TableMapping(keyOnly, scope.types().of(keyOnly, List.of(), stream), database, scope, misfits);
+        return new ChangeRecord(database, offset, mapping.topic, null, envelope(mapping.usual, event, "t"), null);
     }
 
     private ChangeRecord assemble(
@@ -83,7 +111,15 @@ final class RowRecords {
             value.put("before", images.former.row());
             images.former.addHeaders(headers, "before");
         }
-        return new ChangeRecord(database, offset, mapping.topic, main.key(), value, headers);
+        Struct key = main.key();
+        Row counterpart = change.counterpart();
+        if (counterpart != null) {
+            mapping.key(counterpart)
+                    .filter(other -> !other.equals(key))
+                    .ifPresent(
+                            other -> headers.add(change.after() == null ? NEW_KEY : OLD_KEY, HeaderValues.key(other)));
+        }
+        return new ChangeRecord(database, offset, mapping.topic, key, value, headers);
     }
 
     private Struct envelope(RowSchemas schemas, Event event, String op) {
@@ -148,7 +184,8 @@ final class RowRecords {
     private TableMapping mapping(Row row) {
         TableMapping mapping = mappings.get(row.table().name());
         if (mapping == null || !mapping.table.equals(row.table())) {
-            mapping = new TableMapping(row.table(), scope.types().of(row, stream), database, scope, misfits);
+            mapping = new TableMapping(
+                    row.table(), scope.types().of(row.table(), List.of(row), stream), database, scope, misfits);
             mappings.put(row.table().name(), mapping);
         }
         return mapping;

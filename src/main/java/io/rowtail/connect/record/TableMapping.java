@@ -14,6 +14,7 @@ import io.rowtail.schema.Table;
 import io.rowtail.selection.NamePatterns;
 import io.rowtail.selection.Selection;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -21,6 +22,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
+import org.apache.kafka.connect.data.Struct;
 import org.jspecify.annotations.Nullable;
 
 /** How the rows of one version of a table become Connect data. All that the settings say is looked up once, here. */
@@ -36,6 +38,8 @@ final class TableMapping {
 
     final Table table;
     final String topic;
+    /** For rows without a misfit. */
+    final RowSchemas usual;
 
     private final NamedDatabase database;
     private final RecordScope scope;
@@ -47,7 +51,6 @@ final class TableMapping {
     private final List<Integer> key;
     private final boolean nullKeyNeedsRowid;
     private final boolean emptyIsNull;
-    private final RowSchemas usual;
     private final Readers readers;
     private Readers formerReaders;
 
@@ -152,6 +155,24 @@ final class TableMapping {
             }
         }
         return new RowImage(after.schemas(), values, stored, Map.of());
+    }
+
+    /** The key of a row that is not being sent, unless that takes another schema than the usual one. */
+    Optional<Struct> key(Row row) {
+        // Of the slots that are not set below, the key can only have the database's.
+        List<@Nullable Object> values =
+                new ArrayList<>(Collections.nCopies(usual.layout.slots().size(), database.name()));
+        for (int i : key) {
+            Value value = row.get(sources.get(i).column.name());
+            boolean isNull = value instanceof Value.Null;
+            Object converted = isNull ? null : slots.get(i).type().conversion().apply(value);
+            if (converted instanceof ColumnType.Inexact
+                    || (converted == null && !(isNull && slots.get(i).optional()))) {
+                return Optional.empty();
+            }
+            values.set(i, converted);
+        }
+        return key.isEmpty() ? Optional.empty() : Optional.of(new RowImage(usual, values, Map.of(), Map.of()).key());
     }
 
     /** An update's after image with deltas in it, if any are asked for and pay. Both rows must be of this version. */

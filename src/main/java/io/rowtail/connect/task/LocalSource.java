@@ -51,7 +51,7 @@ final class LocalSource implements StreamSource {
         DatabaseMarks marks = new DatabaseMarks(config.store(database));
         boolean afresh = reason == OpenReason.AFRESH || (stored == null && marks.isResetRequested());
         StreamOptions options = new StreamOptions(
-                ChangeFilter.of(selection, config.changeFilter()),
+                ChangeFilter.forSinks(selection, config.changeFilter(), config.truncates(database)),
                 new StreamOptions.Snapshots(
                         snapshot(reason), config.snapshotRequest().orElse(null), config.requestedTables()),
                 new StreamOptions.Start(true, stored, afresh ? Afresh.ALWAYS : Afresh.NEVER),

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toSet;
 import io.rowtail.RowtailException;
 import io.rowtail.capture.CaptureOptions;
 import io.rowtail.capture.StreamOptions;
+import io.rowtail.capture.decoding.Spellings;
 import io.rowtail.schema.Table;
 import io.rowtail.store.Position;
 import io.rowtail.threephase.table.ConflictException;
@@ -21,6 +22,7 @@ import java.nio.file.attribute.BasicFileAttributes;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -34,7 +36,7 @@ final class ChangesetFeed {
     sealed interface Outcome {}
 
     /** The same transaction comes again until it is completed. */
-    record Ready(FeedCursor cursor, FeedCursor.Open open) implements Outcome {}
+    record Ready(FeedCursor cursor, FeedCursor.Open open, Spellings spellings) implements Outcome {}
 
     enum NotReady implements Outcome {
         /** There is more to do, once the application has had its turn. */
@@ -46,6 +48,7 @@ final class ChangesetFeed {
     private final String reader;
     private final StreamOptions options;
     private final @Nullable Object fileKey;
+    private final Spellings spellings;
     private FeedCursor cursor;
     private List<Table> tables = List.of();
 
@@ -76,6 +79,8 @@ final class ChangesetFeed {
             // A table that is left out misses changes, so it needs a snapshot if it comes back.
             Map<String, String> known = new TreeMap<>(found.known());
             known.keySet().retainAll(definitions().keySet());
+            spellings = new Spellings(notes().get(Spellings.NOTE));
+            noteSpellings(found.known().keySet(), known.keySet());
             cursor = found.knowing(known);
             cursor.write(source.ledger(), reader);
             transaction.commit();
@@ -105,7 +110,7 @@ final class ChangesetFeed {
             return NotReady.IDLE;
         }
         FeedCursor.Open open = cursor.open();
-        return open == null ? NotReady.BUSY : new Ready(cursor, open);
+        return open == null ? NotReady.BUSY : new Ready(cursor, open, spellings);
     }
 
     /**
@@ -190,10 +195,18 @@ final class ChangesetFeed {
     private void save(FeedCursor next) {
         try (Transaction transaction = source.database().write()) {
             checkCursor();
+            noteSpellings(cursor.known().keySet(), next.known().keySet());
             next.write(source.ledger(), reader);
             transaction.commit();
         }
         cursor = next;
+    }
+
+    /** Call inside a transaction. */
+    private void noteSpellings(Set<String> before, Set<String> after) {
+        if (spellings.follow(before, after)) {
+            source.ledger().put(notesSection(), Map.of(Spellings.NOTE, spellings.note()));
+        }
     }
 
     /** Notices a second reader of the same name, and a restore from backup. Call inside a transaction. */

@@ -1,6 +1,7 @@
 package io.rowtail.threephase.stream;
 
 import io.rowtail.Scheduler;
+import io.rowtail.Sql;
 import io.rowtail.capture.ChangeStream;
 import io.rowtail.capture.Databases;
 import io.rowtail.capture.Event;
@@ -204,8 +205,11 @@ public final class ThreePhaseStream implements ChangeStream {
 
     @Override
     public List<Row> sample(String table, int limit) {
-        PhasedTable found =
-                source.database().read(() -> source.catalog().tables().get(table));
+        PhasedTable found = source.database()
+                .read(() -> source.catalog().tables().values().stream()
+                        .filter(other -> Sql.foldCase(other.table().name()).equals(Sql.foldCase(table)))
+                        .findFirst()
+                        .orElse(null));
         return found == null
                 ? List.of()
                 : hiding.show(PhaseScan.snapshot(source, found, () -> {}, 0).next().stream()

@@ -4,10 +4,12 @@ import io.rowtail.capture.ChangeFilter;
 import io.rowtail.capture.Event;
 import io.rowtail.capture.Transaction;
 import io.rowtail.capture.decoding.EventAssembler;
+import io.rowtail.capture.decoding.Spellings;
 import io.rowtail.diff.Change;
 import io.rowtail.diff.SchemaChange;
 import io.rowtail.schema.Definitions;
 import io.rowtail.schema.Table;
+import io.rowtail.selection.KeyChanges;
 import io.rowtail.store.Position;
 import io.rowtail.threephase.table.ConflictException;
 import io.rowtail.threephase.table.LedgerState;
@@ -41,6 +43,7 @@ final class TransactionReader {
     private final ChangeFilter filter;
     private final PhasedHiding hiding;
     private final Runnable checkCursor;
+    private final Spellings spellings;
     private final UUID content;
     private final Map<String, String> snapshot;
     private final Transaction transaction;
@@ -66,6 +69,7 @@ final class TransactionReader {
         this.filter = filter;
         this.hiding = hiding;
         this.checkCursor = checkCursor;
+        spellings = ready.spellings();
         FeedCursor cursor = ready.cursor();
         content = cursor.content();
         snapshot = ready.open().snapshot();
@@ -73,7 +77,7 @@ final class TransactionReader {
         // There is no log, so salts and frame are 0.
         transaction = new Transaction(
                 cursor.feed(), cursor.number(), kind, ready.open().atMillis(), 0, 0, 0);
-        events = new EventAssembler(filter.changes());
+        events = new EventAssembler(filter);
         resumeAt = holds(stored) ? stored : null;
         phase = resumeAt != null && resumeAt.endsTransaction() ? Idle.DONE : Idle.BEFORE_SECTION;
         // A changeset is read again from its start, because its events are counted.
@@ -149,7 +153,8 @@ final class TransactionReader {
             return new Scanning(
                     isSnapshot()
                             ? PhaseScan.snapshot(source, table, this::check, firstIndex)
-                            : PhaseScan.changes(source, table, this::check, filter.splitUpdates()));
+                            : PhaseScan.changes(
+                                    source, table, this::check, new KeyChanges(filter.selection())::inUpdate));
         }
         if (section == 0) {
             addDefinitions();
@@ -174,7 +179,7 @@ final class TransactionReader {
 
     private void add(Change change, long index) {
         Change shown = hiding.show(change);
-        hasEvents |= shown != null && events.add(transaction, shown, section, index, resumeAt);
+        hasEvents |= shown != null && events.add(transaction, spellings.respell(shown), section, index, resumeAt);
     }
 
     private @Nullable PhasedTable delivered(String name) {

@@ -125,9 +125,9 @@ public final class PhaseScan {
             return pass == Pass.DELETES || before.equals(after) ? null : new RowChange(before, after);
         }
         if (pass == Pass.DELETES) {
-            return before == null ? null : new RowChange(before, null);
+            return before == null ? null : new RowChange(before, null, after);
         }
-        return after == null ? null : new RowChange(null, after);
+        return after == null ? null : new RowChange(null, after, before);
     }
 
     private static long size(@Nullable Row row) {

@@ -66,6 +66,7 @@ class FieldTypesTest {
             time                     | '2024-03-01 00:00:01'              | null
             time                     | '10:00:00+01:00'                   | null
             time(seconds)            | 86399.5                            | 86399500000
+            time(auto)               | 5                                  | null
             time(seconds)            | 86400                              | null
             decimal(5,2)             | 7                                  | 7.00
             decimal(5,2)             | '0.10'                             | 0.10
