@@ -218,7 +218,8 @@ class ResumeTest extends ConnectorFixture {
 
         assertThatThrownBy(() -> driver.take(1))
                 .isInstanceOf(ConnectException.class)
-                .hasMessageContainingAll("table files", "largest column is body", "producer.override.max.request.size");
+                .hasMessageContainingAll(
+                        "rowid 2 of table files", "largest column is body", "producer.override.max.request.size");
 
         driver.with("producer.override.max.request.size=2000000").start();
         assertThat(driver.take(2)).map(record -> Records.show(record.key())).containsExactly("{id=2}", "{id=3}");
