@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 /** What a {@link Recorder} tells its user: its state, and a warning when that takes a turn for the worse. Thread-safe. */
 final class RecorderReport {
     private static final System.Logger LOG = System.getLogger(RecorderReport.class.getName());
+    private static final long ROUTINE_WARNING_MILLIS = 60_000;
 
     private final Store store;
     private final Consumer<String> warnings;
@@ -21,7 +22,7 @@ final class RecorderReport {
     /** Whether the scan that is due is how this journal mode's commits are found, and so no news. */
     private volatile boolean isRoutine;
 
-    private volatile boolean hasExplainedRoutine;
+    private volatile long routineWarnedAtMillis;
 
     RecorderReport(Store store, Consumer<String> warnings) {
         this.store = store;
@@ -75,12 +76,12 @@ final class RecorderReport {
                         Instant.ofEpochMilli(former.seenAtMillis()),
                         Instant.ofEpochMilli(catchUp.seenAtMillis()),
                         gapCause);
-        if (isRoutine && hasExplainedRoutine) {
+        if (isRoutine && catchUp.seenAtMillis() - routineWarnedAtMillis < ROUTINE_WARNING_MILLIS) {
             LOG.log(Level.DEBUG, text); // It can be many times a second.
         } else {
+            routineWarnedAtMillis = isRoutine ? catchUp.seenAtMillis() : routineWarnedAtMillis;
             warnings.accept(text);
         }
-        hasExplainedRoutine |= isRoutine;
     }
 
     /** @param reason a sentence */

@@ -256,6 +256,11 @@ final class MainFileCheck {
         if (comparison.missed) {
             return new GapException(MISSED, "a log came and went before it could be opened");
         }
+        LogFiles next = logs.next();
+        WalFile following = next == null ? null : next.wal();
+        if (following != null && following.wasReset()) {
+            return new GapException(MISSED, "its next log was reset before it could be copied");
+        }
         return new GapException(
                 OVERWRITTEN,
                 logs.current().wasRemovedEarly()
