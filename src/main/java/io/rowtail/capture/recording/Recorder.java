@@ -199,13 +199,13 @@ public final class Recorder implements JournalSink.Listener {
     private long delayOfRescan(JournalSink ended, boolean wasRescanning) {
         long now = jobs.nanoTime();
         FileScan scan = ended.scan();
-        long delay = pacer.delayMillis(scan.workNanos(), scan.endedAt(), ended.isLevel(), now);
+        long delay = pacer.delayMillis(wasRescanning || !ended.isLevel() ? scan.workNanos() : 0, scan.endedAt(), ended.isLevel(), now);
         if (pacer.isStuck(now)) {
             waitBecause("it is written more often than it can be scanned, and its journal does not name the pages. "
                     + CommitSink.ADVICE + ".");
         }
         after = after == After.OPENING ? After.GAP : after;
-        return wasRescanning || !ended.isLevel() ? delay : 0;
+        return delay;
     }
 
     private long delayOfCatchUp(GapException gap) {

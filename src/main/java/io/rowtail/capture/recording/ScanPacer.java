@@ -7,11 +7,17 @@ import java.util.concurrent.TimeUnit;
  * told the time. Not thread-safe.
  */
 final class ScanPacer {
-    private static final int REST_PER_WORK = 9;
+    private static final int TIME_PER_WORK = 10;
+    /** How far it may get ahead of its share, so that a few quick scans need not wait. */
+    private static final long CREDIT_NANOS = 500_000_000;
     /** What starting and ending a scan cost besides. */
     private static final long OVERHEAD_NANOS = 1_000_000;
 
     private static final long PATIENCE_NANOS = 10_000_000_000L;
+
+    private boolean hasScanned;
+    /** When the scans so far will have taken no more than their share. */
+    private long evenAt;
 
     private boolean isFailing;
     private long failingSince;
@@ -26,8 +32,11 @@ final class ScanPacer {
     long delayMillis(long workNanos, long endedAt, boolean succeeded, long now) {
         failingSince = isFailing ? failingSince : now;
         isFailing = !succeeded;
-        long rested = now - endedAt;
-        return TimeUnit.NANOSECONDS.toMillis(Math.max(0, REST_PER_WORK * (workNanos + OVERHEAD_NANOS) - rested));
+        long work = workNanos + OVERHEAD_NANOS;
+        long beganAt = endedAt - work;
+        evenAt = (hasScanned && evenAt - beganAt > 0 ? evenAt : beganAt) + TIME_PER_WORK * work;
+        hasScanned = true;
+        return TimeUnit.NANOSECONDS.toMillis(Math.max(0, evenAt - CREDIT_NANOS - now));
     }
 
     /** Whether every scan has been cut short for so long that the user must hear of it. */

@@ -3,6 +3,7 @@ package io.rowtail.live.rollback;
 import static io.rowtail.live.files.GapException.Kind.MISSED;
 import static io.rowtail.live.files.GapException.Kind.UNJOURNALLED;
 
+import io.rowtail.live.files.BusyTimeout;
 import io.rowtail.live.files.DatabaseFiles;
 import io.rowtail.live.files.DirectoryWatch;
 import io.rowtail.live.files.EmptySideFile;
@@ -153,7 +154,11 @@ final class RollbackSequence implements Closeable {
         int finished = 0;
         FileStamp idle = FileStamp.ABSENT;
         for (Opened file : List.copyOf(opened)) {
-            boolean holds = file.journal.holdsTransaction();
+            // A write changes the file's time just before its size. That matters only to pages that are being read.
+            boolean isAboutToBegin = !file.removed && file.latest.size() == 0 && !file.latest.equals(file.stamp);
+            boolean holds = isAboutToBegin && finished > 0
+                    ? BusyTimeout.briefly(file.journal::holdsTransaction)
+                    : file.journal.holdsTransaction();
             if (file.wasUsed == null) {
                 file.wasUsed = !holds && file.stamp.size() > 0;
             }
@@ -163,12 +168,12 @@ final class RollbackSequence implements Closeable {
             } else if (file.removed && !file.journal.isEmpty()) {
                 // As when an exclusive connection closes, whose commits the change counter does not count.
                 throw new GapException(MISSED, "its journal was used for more than one transaction");
-            } else if (holds || file.journal.hasBegun() || !file.latest.equals(file.stamp)) {
+            } else if (holds || file.journal.hasBegun() || (isAboutToBegin ? finished > 0 : !file.latest.equals(file.stamp))) {
                 throw new GapException(UNJOURNALLED, "its journal is reused");
             } else if (file.removed) {
                 discard(file.journal);
             } else {
-                idle = file.stamp;
+                idle = file.latest;
             }
         }
         return new Transactions(journals, finished, idle);

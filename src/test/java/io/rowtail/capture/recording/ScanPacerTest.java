@@ -10,10 +10,21 @@ class ScanPacerTest {
     private final ScanPacer pacer = new ScanPacer();
 
     @Test
-    void scansTakeATenthOfTheTimeAndARestThatHasPassedCounts() {
-        assertThat(pacer.delayMillis(999 * MILLIS, 0, true, 0)).isEqualTo(9000);
-        assertThat(pacer.delayMillis(999 * MILLIS, 0, true, 4000 * MILLIS)).isEqualTo(5000);
-        assertThat(pacer.delayMillis(999 * MILLIS, 0, true, 60_000 * MILLIS)).isZero();
+    void scansTakeATenthOfTheTime() {
+        long now = 0;
+        for (int scan = 0; scan < 100; scan++) {
+            now += 999 * MILLIS;
+            now += pacer.delayMillis(999 * MILLIS, now, true, now) * MILLIS;
+        }
+        assertThat(now / MILLIS).isBetween(999_000L, 1_000_000L);
+    }
+
+    @Test
+    void aFewQuickScansNeedNotWaitAndARestThatHasPassedCounts() {
+        for (long now = 0; now < 50 * MILLIS; now += 5 * MILLIS) {
+            assertThat(pacer.delayMillis(4 * MILLIS, now, true, now)).isZero();
+        }
+        assertThat(pacer.delayMillis(999 * MILLIS, 2000 * MILLIS, true, 12_000 * MILLIS)).isZero();
     }
 
     @Test
