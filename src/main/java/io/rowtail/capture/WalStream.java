@@ -96,7 +96,8 @@ final class WalStream implements ChangeStream {
             String remedy = repair.isPresent()
                     ? "%s If it is sound already, the store %s has the damaged version; delete that and start afresh."
                     : "%s The store %s has that version too, so then delete it and start afresh.";
-            fail(new RowtailException(remedy.formatted(e.getMessage(), store.name()), e));
+            boolean isKept = recording.storage.directory() != null;
+            fail(isKept ? new RowtailException(remedy.formatted(e.getMessage(), store.name()), e) : e);
         } catch (IOException | RuntimeException e) {
             storeIsUnsound = e instanceof StoreLostException;
             fail(e);

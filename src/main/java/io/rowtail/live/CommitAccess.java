@@ -86,7 +86,7 @@ public final class CommitAccess implements Closeable {
     /** The size of the database if the log adds nothing. */
     public int pageCountOfFile() throws IOException {
         DatabaseHeader header = files.header();
-        if (header == null || !files.mode().equals(mode)) {
+        if (header == null || !files.hasMode(mode)) {
             throw new GapException(GapException.Kind.OVERWRITTEN, "it was overwritten");
         }
         return files.pageCount(header);

@@ -91,8 +91,7 @@ public final class LiveDatabase implements AutoCloseable {
     /** Whether another process has the database to itself. Asking takes a lock for an instant, and waits out a commit. */
     public boolean isLockedExclusively() {
         try {
-            return !BusyTimeout.until(
-                    () -> !files.lock().hasDotFile() && !files.lock().isLockedExclusively(), COMMIT_NANOS);
+            return !BusyTimeout.until(() -> !files.lock().mayHaveWriter(), COMMIT_NANOS);
         } catch (IOException e) {
             throw FileSystemChecks.failure(files.path(), e);
         }

@@ -15,6 +15,7 @@ import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The file changes under the stream, which must converge on what it then holds. */
@@ -63,8 +64,10 @@ class RestoreTest extends CaptureFixture {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"truncated", "preallocated", "in place"})
-    void aSlowRestoreIsWaitedFor(String manner) throws IOException {
+    @CsvSource({"WAL, truncated", "WAL, preallocated", "WAL, in place", "WAL, out of order", "DELETE, out of order"})
+    void aSlowRestoreIsWaitedFor(String mode, String manner) throws IOException {
+        sql("PRAGMA journal_mode = " + mode);
+        Local.run(backup, "PRAGMA journal_mode = " + mode);
         String ballast = "CREATE TABLE ballast AS SELECT randomblob(%d) FROM " + Local.series(50);
         sql(ballast.formatted(9000));
         app.disconnect(database);
@@ -74,6 +77,11 @@ class RestoreTest extends CaptureFixture {
                 RandomAccessFile file = new RandomAccessFile(database.toFile(), "rw")) {
             file.setLength(manner.equals("in place") ? file.length() : 0);
             file.setLength(manner.equals("truncated") ? 0 : bytes.length);
+            if (manner.equals("out of order")) {
+                file.seek(2L * half);
+                file.write(bytes, 2 * half, bytes.length - 2 * half);
+                file.seek(0);
+            }
             file.write(bytes, 0, half);
             Follower.waitFor(
                     () -> String.valueOf(follower.capture.status().problem()).contains("is being copied over it"));

@@ -16,6 +16,7 @@ import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.NullSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The log comes and goes with the application's connections, or is of no use for a while. */
@@ -47,13 +48,32 @@ class SideFilesTest extends CaptureFixture {
         String ownership = "unix:uid,gid,mode";
         Files.setAttribute(database, "unix:uid", 2001);
         Files.setAttribute(database, "unix:gid", 2003);
-        Files.setPosixFilePermissions(database, PosixFilePermissions.fromString("rw-rw----"));
+        Files.setPosixFilePermissions(database, PosixFilePermissions.fromString("rw-r-----"));
         try (Follower unused = follow(stored())) {
             assertThat(Files.readAttributes(side("-wal"), ownership))
                     .isEqualTo(Files.readAttributes(database, ownership));
 
             Files.setAttribute(database, "unix:uid", 2004);
             Follower.waitFor(() -> Files.getAttribute(side("-wal"), "unix:uid").equals(2004));
+        }
+    }
+
+    @Test
+    void noEmptyLogIsMadeWhereOthersThanTheOwnerMayWrite() throws IOException {
+        Files.setPosixFilePermissions(database, PosixFilePermissions.fromString("rw-rw-r--"));
+        try (Follower follower = follow(stored())) {
+            assertThat(side("-wal")).doesNotExist();
+            sql("DELETE FROM t WHERE id = 1");
+            assertThat(follower.describe()).endsWith(" t 1,a>");
+        }
+    }
+
+    @Test
+    void theEmptyLogGoesWithItsDatabase() throws IOException {
+        try (Follower follower = follow(stored())) {
+            Files.delete(database);
+            follower.in(Status.State.WAITING);
+            assertThat(side("-wal")).doesNotExist();
         }
     }
 
@@ -105,19 +125,17 @@ class SideFilesTest extends CaptureFixture {
     }
 
     @ParameterizedTest
-    @ValueSource(booleans = {false, true})
-    void anExclusiveConnectionIsWaitedFor(boolean besideALeftoverIndex) {
-        if (besideALeftoverIndex) {
-            leaveALogBehind();
-        }
+    @NullSource
+    @ValueSource(strings = {"", "PRAGMA wal_checkpoint(TRUNCATE)"})
+    void anExclusiveConnectionIsWaitedFor(String beforeACrash) {
         try (Follower follower = follow(stored())) {
-            if (besideALeftoverIndex) {
-                leaveALogBehind();
+            if (beforeACrash != null) {
+                leaveALogBehind(beforeACrash);
             }
             sql("PRAGMA locking_mode = EXCLUSIVE; DELETE FROM t WHERE id = 1");
             assertThat(follower.in(Status.State.WAITING).capture.status().problem())
                     .contains("locking_mode=EXCLUSIVE");
-            assertThat(follower.warnings).singleElement().asString().contains("Waiting for " + database);
+            assertThat(follower.warnings).last().asString().contains("Waiting for " + database);
 
             app.disconnect(database);
             assertThat(follower.describe()).endsWith(" t 1,a>");
@@ -154,9 +172,9 @@ class SideFilesTest extends CaptureFixture {
     }
 
     /** With a commit that has no event. */
-    private void leaveALogBehind() {
+    private void leaveALogBehind(String ending) {
         try (Application doomed = new Application()) {
-            doomed.execute(database, "PRAGMA user_version = 1");
+            doomed.execute(database, "PRAGMA user_version = 1;" + ending);
         }
     }
 }

@@ -8,6 +8,7 @@ import io.rowtail.testing.Local;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
@@ -16,6 +17,9 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Things happen to the files while Rowtail cannot look. The database is too large to be compared whole each time. */
 class FrozenProcessTest {
+    /** After this long, a file system stamps a write with a later time. */
+    private static final long CLOCK_TICK_MILLIS = 50;
+
     @AutoClose
     private static final Application APP = new Application();
 
@@ -83,6 +87,39 @@ class FrozenProcessTest {
             rowtail.signal("CONT");
             assertThat(changes(rowtail, 2)).containsExactly("(catch-up) a 0 → 1", "(catch-up) b 0 → 1");
             await().until(() -> rowtail.err().contains("a log came and went"));
+        }
+    }
+
+    @Test
+    void aSpillWithoutAJournalIsNotTakenForTheCommitBeforeIt() {
+        Local.run(database, "PRAGMA journal_mode = DELETE");
+        try (Rowtail rowtail = watch()) {
+            rowtail.signal("STOP");
+            APP.execute(database, "UPDATE a SET n = 1");
+            long committed = database.toFile().lastModified();
+            await().until(() -> System.currentTimeMillis() > committed + CLOCK_TICK_MILLIS);
+            APP.execute(database, "PRAGMA journal_mode = MEMORY; PRAGMA cache_size = 5; BEGIN; UPDATE a SET n = -1;"
+                    + " INSERT INTO ballast VALUES (randomblob(100000))");
+            rowtail.signal("CONT");
+            await().until(() -> rowtail.err().contains("locked it exclusively") || !rowtail.lines().isEmpty());
+            APP.execute(database, "ROLLBACK");
+            assertThat(changes(rowtail, 1)).containsExactly("(catch-up) a 0 → 1");
+        } finally {
+            APP.disconnect(database);
+        }
+    }
+
+    @Test
+    void aCopyWithAsManyCommitsIsNoticed() throws IOException {
+        Local.run(database, "PRAGMA journal_mode = DELETE");
+        Local.run(Files.copy(database, backup, StandardCopyOption.REPLACE_EXISTING), "UPDATE b SET n = 1");
+        try (Rowtail rowtail = watch()) {
+            rowtail.signal("STOP");
+            long committed = Local.run(database, "UPDATE a SET n = 1").toFile().lastModified();
+            await().until(() -> System.currentTimeMillis() > committed + CLOCK_TICK_MILLIS);
+            Files.write(database, Files.readAllBytes(backup));
+            rowtail.signal("CONT");
+            assertThat(changes(rowtail, 1)).singleElement().asString().endsWith("b 0 → 1");
         }
     }
 

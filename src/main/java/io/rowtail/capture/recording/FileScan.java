@@ -59,6 +59,7 @@ final class FileScan {
     private volatile long fileBytes;
     private final AtomicLong workNanos = new AtomicLong();
     private volatile long endedAt;
+    private volatile boolean hasNewZeros;
     private volatile IntSupplier pageCount = () -> 0;
 
     FileScan(CommitAccess log, Store store, Jobs jobs, Findings findings, Reason reason) {
@@ -152,7 +153,9 @@ final class FileScan {
                 store.room().checkDisk(fileBytes - scannedBytes);
                 store.copy(page, count, pageSize, pages, scratch);
             } else {
-                findings.differing(page, comparison.differing(page, count, pageSize, pages, scratch), pages);
+                BitSet differing = comparison.differing(page, count, pageSize, pages, scratch);
+                hasNewZeros = hasNewZeros || differing.stream().anyMatch(i -> isZero(pages, i * pageSize));
+                findings.differing(page, differing, pages);
             }
             page += count;
             scannedBytes = (page - 1L) * pageSize;
@@ -191,10 +194,16 @@ final class FileScan {
         MainFile file = new MainFile(log.pageCountOfFile());
         if (reason == Reason.OVERWRITE
                 || reason == Reason.WRITTEN_SINCE_OVERWRITE
-                || Arrays.equals(file.page(file.pageCount()), new byte[pageSize])) {
+                || hasNewZeros
+                || isZero(file.page(file.pageCount()), 0)) {
             TreeCheck.run(Image.of(file));
         }
         return file.pageCount();
+    }
+
+    private boolean isZero(byte[] pages, int offset) {
+        return pages[offset] == 0
+                && Arrays.equals(pages, offset, offset + pageSize - 1, pages, offset + 1, offset + pageSize);
     }
 
     private final class MainFile implements PageSource {

@@ -35,8 +35,6 @@ public final class Recorder implements JournalSink.Listener {
         /** The store was level. If a scan is needed, nothing else has gone wrong. */
         LEVEL,
         GAP,
-        /** A copy over the file may be under way. */
-        OVERWRITE,
         FULL_JOURNAL
     }
 
@@ -55,6 +53,9 @@ public final class Recorder implements JournalSink.Listener {
     private volatile boolean isCopied;
     /** Whether the last sink ended at a write that only a scan can find. */
     private volatile boolean isRescanning;
+
+    /** Whether a copy over the file may be under way. Only a scan that ends can tell that it is not. */
+    private volatile boolean mayBeIncomplete;
 
     private volatile After after = After.OPENING;
 
@@ -94,7 +95,8 @@ public final class Recorder implements JournalSink.Listener {
                 follow(hold, hold.database().access());
                 return;
             } catch (NoRoomException | RowtailException e) {
-                after = after == After.OPENING && e instanceof RowtailException ? After.OVERWRITE : after;
+                after = after == After.FULL_JOURNAL ? after : After.GAP;
+                mayBeIncomplete |= e instanceof RowtailException;
                 letGoBecause(e);
             }
         }
@@ -120,7 +122,7 @@ public final class Recorder implements JournalSink.Listener {
     }
 
     private FileScan.Reason reason() {
-        if (after == After.OVERWRITE) {
+        if (mayBeIncomplete) {
             return isRescanning ? FileScan.Reason.WRITTEN_SINCE_OVERWRITE : FileScan.Reason.OVERWRITE;
         }
         return after == After.LEVEL ? FileScan.Reason.ROUTINE : FileScan.Reason.GAP;
@@ -142,6 +144,7 @@ public final class Recorder implements JournalSink.Listener {
         report.entered(phase);
         if (phase == JournalSink.Phase.LEVEL) {
             after = After.LEVEL;
+            mayBeIncomplete = false;
             backoff.reset();
             holdPolicy.scanEnded(jobs.nanoTime());
         }
@@ -199,9 +202,10 @@ public final class Recorder implements JournalSink.Listener {
     private long delayOfRescan(JournalSink ended, boolean wasRescanning) {
         long now = jobs.nanoTime();
         FileScan scan = ended.scan();
-        long delay = pacer.delayMillis(wasRescanning || !ended.isLevel() ? scan.workNanos() : 0, scan.endedAt(), ended.isLevel(), now);
+        long delay = pacer.delayMillis(
+                wasRescanning || !ended.isLevel() ? scan.workNanos() : 0, scan.endedAt(), ended.isLevel(), now);
         if (pacer.isStuck(now)) {
-            waitBecause("it is written more often than it can be scanned, and its journal does not name the pages. "
+            waitBecause("it is written more often than it can be scanned, and its journals do not tell where. "
                     + CommitSink.ADVICE + ".");
         }
         after = after == After.OPENING ? After.GAP : after;
@@ -209,22 +213,23 @@ public final class Recorder implements JournalSink.Listener {
     }
 
     private long delayOfCatchUp(GapException gap) {
-        After before = after;
-        if (gap.kind() == GapException.Kind.OVERWRITTEN) {
-            after = After.OVERWRITE;
-            // A scan of a file that is still being written ends at once, so it costs little to keep trying.
-            return before == After.OVERWRITE ? RETRY_MILLIS : 0;
-        }
         after = After.GAP;
+        if (gap.kind() == GapException.Kind.OVERWRITTEN) {
+            // A scan of a file that is still being written ends at once, so it costs little to keep trying.
+            long delay = mayBeIncomplete ? RETRY_MILLIS : 0;
+            mayBeIncomplete = true;
+            return delay;
+        }
         return holdPolicy.missed(jobs.nanoTime()) ? 0 : nextDelay();
     }
 
     private void waitAfter(Throwable cause) throws IOException {
         letGoBecause(cause);
         folds.setUrgent(cause instanceof NoRoomException);
+        mayBeIncomplete |= cause instanceof RowtailException;
         DatabaseHold hold = file.get();
         if (cause instanceof CorruptDatabaseException && hold != null) {
-            after = After.OVERWRITE;
+            after = After.GAP;
             long deadline = jobs.nanoTime() + TimeUnit.MILLISECONDS.toNanos(MAX_RETRY_MILLIS);
             awaitChange(hold.database(), hold.database().version(), deadline);
         } else {

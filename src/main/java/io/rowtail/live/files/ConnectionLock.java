@@ -131,7 +131,10 @@ public final class ConnectionLock {
         }
         // A connection whose close has just been refused keeps its locks for a moment longer.
         for (int attempt = 0; attempt < CLOSE_ATTEMPTS; attempt++) {
-            if (!isConnected() && (!staysAsItIs(files.walPath(), log, log) || (!isConnected() && tryClose()))) {
+            if (!isConnected()
+                    && (!staysAsItIs(files.walPath(), log, log)
+                            || !files.isInPlace()
+                            || (!isConnected() && tryClose()))) {
                 break;
             }
             LockSupport.parkNanos(NAP_NANOS);
@@ -159,7 +162,7 @@ public final class ConnectionLock {
                 && FileStamp.of(side).equals(stamp)) {
             LockSupport.parkNanos(NAP_NANOS);
         }
-        return FileStamp.of(side).equals(stamp) && files.isInPlace();
+        return FileStamp.of(side).equals(stamp);
     }
 
     /**
@@ -194,10 +197,8 @@ public final class ConnectionLock {
     public void removeEmptySideFiles() throws IOException {
         mutex.lock();
         try {
-            if (holders == 0 && canClose()) {
-                if (!files.shmPath().toFile().exists()) {
-                    removeIfUnused(files.walPath(), SHARED_FIRST, SHARED_SIZE);
-                }
+            if (holders == 0 && Files.isWritable(requireNonNull(files.path().getParent()))) {
+                removeIfUnused(files.walPath(), SHARED_FIRST, SHARED_SIZE);
                 removeIfUnused(files.journalPath(), RESERVED_BYTE, 1);
             }
         } finally {
@@ -207,7 +208,13 @@ public final class ConnectionLock {
 
     private void removeIfUnused(Path side, long firstByte, int bytes) throws IOException {
         FileStamp stamp = FileStamp.of(side);
-        if (EmptySideFile.isUnused(stamp) && staysAsItIs(side, stamp, FileStamp.of(requireNonNull(side.getParent())))) {
+        if (!EmptySideFile.isUnused(stamp)
+                || !staysAsItIs(side, stamp, FileStamp.of(requireNonNull(side.getParent())))) {
+            return;
+        }
+        if (!files.path().toFile().exists()) {
+            Files.deleteIfExists(side); // It has been gone for a while, and a new one may have another owner.
+        } else if (files.isInPlace() && canClose()) {
             try (FileChannel main = FileChannel.open(files.path(), StandardOpenOption.WRITE);
                     FileLock exclusive = main.tryLock(firstByte, bytes, false)) {
                 if (exclusive != null
@@ -239,8 +246,12 @@ public final class ConnectionLock {
         return locked;
     }
 
-    /** Whether a connection through the {@code unix-dotfile} VFS has a lock of any kind. */
-    public boolean hasDotFile() {
+    /** Whether the file is locked exclusively, or a connection through the {@code unix-dotfile} VFS has a lock of any kind. */
+    public boolean mayHaveWriter() throws IOException {
+        return hasDotFile() || isLockedExclusively();
+    }
+
+    private boolean hasDotFile() {
         return files.side(".lock").toFile().isDirectory();
     }
 

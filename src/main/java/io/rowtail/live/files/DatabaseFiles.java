@@ -97,6 +97,15 @@ public final class DatabaseFiles {
         return new FileMode(header.wal() || SideFile.find(walPath).size() > 0, header.pageSize());
     }
 
+    /** False too if the file is no database at the moment. */
+    public boolean hasMode(FileMode mode) throws IOException {
+        try {
+            return mode().equals(mode);
+        } catch (RowtailException e) {
+            return false;
+        }
+    }
+
     /** The size of the database if the main file alone is all of it. */
     public int pageCount(DatabaseHeader header) throws IOException {
         int count = pageCountOf(header);

@@ -24,7 +24,8 @@ public final class EmptySideFile {
     private static final System.Logger LOG = System.getLogger(EmptySideFile.class.getName());
     private static final String OWNERSHIP = "unix:uid,gid,mode";
     private static final int PERMISSIONS = 0777;
-    private static final int GROUP_WRITE = 0020;
+    private static final int OTHERS_WRITE = 0022;
+    private static final Integer ROOT = 0;
 
     private EmptySideFile() {}
 
@@ -35,6 +36,10 @@ public final class EmptySideFile {
         }
         SharedFile file = null;
         try {
+            // Where others write too, perhaps through an ACL, there is no telling who has to own the file.
+            if (((Integer) Files.getAttribute(database, "unix:mode") & OTHERS_WRITE) != 0) {
+                return null;
+            }
             // Under another name until it has its owner, or the application could find a file that it cannot write.
             Path draft = Files.createTempFile(requireNonNull(database.getParent()), ".rowtail-", "-wal");
             try {
@@ -58,7 +63,7 @@ public final class EmptySideFile {
     }
 
     /** Whether the file was made here, and SQLite has not written it. */
-    static boolean isUnused(FileStamp side) {
+    public static boolean isUnused(FileStamp side) {
         return side.exists() && side.size() == 0 && side.modified().equals(Instant.EPOCH);
     }
 
@@ -80,12 +85,9 @@ public final class EmptySideFile {
         if (!Objects.equals(found.get("mode"), mode)) {
             Files.setAttribute(side, "unix:mode", mode & PERMISSIONS, NOFOLLOW_LINKS);
         }
-        boolean isAnothers = !Objects.equals(found.get("uid"), wanted.get("uid"));
-        if (isAnothers) {
+        // Root can use any file, and a database that is root's for the moment may be about to get its owner back.
+        if (!Objects.equals(found.get("uid"), wanted.get("uid")) && !ROOT.equals(wanted.get("uid"))) {
             Files.setAttribute(side, "unix:uid", wanted.get("uid"), NOFOLLOW_LINKS);
-        }
-        // The owner's own SQLite leaves the group as it comes, which matters only if that group writes.
-        if (!Objects.equals(found.get("gid"), wanted.get("gid")) && (isAnothers || (mode & GROUP_WRITE) != 0)) {
             Files.setAttribute(side, "unix:gid", wanted.get("gid"), NOFOLLOW_LINKS);
         }
     }

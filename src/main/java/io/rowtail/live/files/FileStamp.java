@@ -5,6 +5,7 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
+import java.nio.file.attribute.FileTime;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -23,6 +24,15 @@ public record FileStamp(Object identity, long size, Instant modified) {
                     file.fileKey(), file.size(), file.lastModifiedTime().toInstant());
         } catch (NoSuchFileException e) {
             return ABSENT;
+        }
+    }
+
+    /** When the file last changed, which unlike its modification time cannot be set back. */
+    public static Instant changed(Path path) throws IOException {
+        try {
+            return ((FileTime) Files.getAttribute(path, "unix:ctime")).toInstant();
+        } catch (NoSuchFileException e) {
+            return Instant.EPOCH;
         }
     }
 

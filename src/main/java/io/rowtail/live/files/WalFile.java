@@ -93,8 +93,10 @@ public final class WalFile implements Closeable {
 
     /** Whether a transaction has written frames past the log's end, which it may yet commit. */
     public boolean isWrittenPast(WalIndex.Header log) throws IOException {
-        // A new wal-index has no salts until its first commit.
-        return log.salts() == 0 ? !isEmpty() : positionAt(log, log.frames() + 1) != null;
+        // The writer of a log's first frame may choose new salts, which the wal-index has only from its commit on.
+        return (log.frames() == 0 && start().salts() != log.salts())
+                ? !isEmpty()
+                : positionAt(log, log.frames() + 1) != null;
     }
 
     private static boolean isUnsummed(byte[] buffer, int frame) {

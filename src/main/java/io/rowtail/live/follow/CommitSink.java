@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 /** Takes the pages of commits, on the thread that copies them for all databases. It must never wait for anything but a write. */
 public interface CommitSink {
     /** For a database whose changes have to be found by scanning it. */
-    String ADVICE = "Have the application use PRAGMA journal_mode=WAL, or DELETE with locking_mode=NORMAL";
+    String ADVICE = "Have the application use PRAGMA journal_mode=WAL";
 
     /** Says that frames start where the main file leaves off, since the log does not hold the position asked for. */
     void started();

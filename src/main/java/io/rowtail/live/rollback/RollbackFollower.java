@@ -1,7 +1,6 @@
 package io.rowtail.live.rollback;
 
 import static io.rowtail.live.files.GapException.Kind.OVERWRITTEN;
-import static io.rowtail.live.files.GapException.Kind.UNJOURNALLED;
 
 import io.rowtail.RowtailException;
 import io.rowtail.format.DatabaseHeader;
@@ -31,13 +30,16 @@ import org.jspecify.annotations.Nullable;
  */
 public final class RollbackFollower extends CommitFollower {
     private static final long STAT_NANOS_PER_DATABASE = 300_000;
-    private static final long LOCK_PROBE_NANOS = 50_000_000;
     private static final long PATIENCE_NANOS = 2_000_000_000L;
     private static final int BUFFERS_PER_TURN = 16;
 
     /** A version of the database, known by its first page. */
     @SuppressWarnings("ArrayRecordComponent") // Never compared.
-    private record Version(byte[] firstPage, DatabaseHeader header) {}
+    private record Version(byte[] firstPage, DatabaseHeader header) {
+        int commitsSince(Version earlier) {
+            return header.changeCounter() - earlier.header.changeCounter();
+        }
+    }
 
     /** A finished transaction that is being passed on. {@code pages} are those that are left. */
     private record Transfer(RollbackJournal journal, Version after, boolean committed, BitSet pages) {}
@@ -52,20 +54,15 @@ public final class RollbackFollower extends CommitFollower {
     private PastPages past;
     private @Nullable Version version;
     private @Nullable Transfer transfer;
-    /** The main file's stamp when it last held {@link #version}; null after a journal has accounted for any change. */
-    private @Nullable FileStamp accounted;
-
-    private boolean stampMayHideAWrite;
-    private boolean hasSeenJournal;
-    private boolean isCounted = true;
+    private final UnjournalledWrites writes;
     private boolean isSettled;
     private long lookedAt = System.nanoTime();
     private long waitingSince = lookedAt;
-    private long lockedAt = lookedAt - LOCK_PROBE_NANOS;
 
     public RollbackFollower(DatabaseFiles files, Copier copier, FileMode mode) throws IOException {
         super(files, copier, mode);
         pageSize = mode.pageSize();
+        writes = new UnjournalledWrites(files);
         journals = new RollbackSequence(files, pageSize, copier.watch(), this::wake, this::failSoon);
         past = new PastPages(files, journals, pageSize);
     }
@@ -95,20 +92,18 @@ public final class RollbackFollower extends CommitFollower {
         lookedAt = now;
         journals.upkeep(now);
         FileStamp stamp = files.stampInPlace();
-        if (!prompted && isSettled && stamp.equals(accounted)) {
+        if (!prompted && isSettled && writes.isUntouched(stamp)) {
             return Pace.IDLE;
         }
         try {
             isSettled = false;
             return step(stamp, now, buffer);
         } catch (GapException gap) {
-            if (!scanning.isEmpty() || !level.isEmpty() || !files.mode().equals(mode())) {
+            if (!scanning.isEmpty() || !level.isEmpty() || !files.hasMode(mode())) {
                 throw gap;
             }
             startOver(); // No sink has begun, so nothing is lost.
-            keepWaiting(
-                    now,
-                    "it is written without a pause, and its journal does not name the pages. " + CommitSink.ADVICE);
+            keepWaiting(now, "it is written without a pause, and its journals do not tell where. " + CommitSink.ADVICE);
             return Pace.ACTIVE;
         }
     }
@@ -119,8 +114,7 @@ public final class RollbackFollower extends CommitFollower {
         past = new PastPages(files, journals, pageSize);
         version = null;
         transfer = null;
-        accounted = null;
-        hasSeenJournal = false;
+        writes.startOver();
     }
 
     private void keepWaiting(long now, String reason) {
@@ -137,15 +131,14 @@ public final class RollbackFollower extends CommitFollower {
             return Pace.URGENT;
         }
         if (pending.finished() > 0) {
-            passOn(pending.journals().get(0), version, buffer);
-            return Pace.URGENT;
+            return passOn(pending.journals().get(0), version, buffer);
         }
         RollbackJournal running =
                 pending.journals().isEmpty() ? null : pending.journals().get(0);
-        if (running == null && !account(stamp, mayHideAWrite, version)) {
+        if (running == null && !account(stamp, mayHideAWrite, version, pending.idle())) {
             return Pace.URGENT;
         }
-        if (!waiting.isEmpty() && (running != null || isCommitted(stamp, pending.idle(), now))) {
+        if (!waiting.isEmpty() && (running != null || writes.isCommitted(stamp, pending.idle(), now))) {
             pause(null);
             scanning.addAll(waiting);
             forEachSink(sink -> {
@@ -153,9 +146,13 @@ public final class RollbackFollower extends CommitFollower {
                     sink.started();
                 }
             });
+        } else if (!waiting.isEmpty() && writes.isLocked()) {
+            keepWaiting(
+                    now,
+                    "the application has locked it exclusively, and keeps no journal that shows what is committed");
         }
         passBarriers(running, version, buffer);
-        isSettled = running == null && !stampMayHideAWrite && waiting.isEmpty();
+        isSettled = running == null && waiting.isEmpty();
         return Pace.IDLE;
     }
 
@@ -177,84 +174,51 @@ public final class RollbackFollower extends CommitFollower {
     }
 
     /** With no transaction pending, proves that the file holds the version. False asks for another call. */
-    private boolean account(FileStamp stamp, boolean mayHideAWrite, Version known) throws IOException {
-        if (stamp.equals(accounted) && !stampMayHideAWrite) {
-            return true;
+    private boolean account(FileStamp stamp, boolean mayHideAWrite, Version known, FileStamp idleJournal)
+            throws IOException {
+        Version found = writes.isUntouched(stamp) ? known : read(0);
+        if (found != null
+                && !(writes.account(stamp, mayHideAWrite) && Arrays.equals(found.firstPage, known.firstPage))) {
+            throw writes.explain(found.commitsSince(known), stamp, idleJournal);
         }
-        Version found = read(0);
-        if (found == null) {
-            return false;
-        }
-        if (!Arrays.equals(found.firstPage, known.firstPage) || (accounted != null && !stamp.equals(accounted))) {
-            throw unaccounted(known, found);
-        }
-        // SQLite cuts the file to its new size only after removing the journal.
-        boolean isFinal = !hasSeenJournal || !mayHideAWrite || stamp.size() == known.header.pageCount() * pageSize;
-        accounted = isFinal ? stamp : null;
-        stampMayHideAWrite = mayHideAWrite;
-        return true;
-    }
-
-    private static GapException unaccounted(Version known, Version found) {
-        return found.header.changeCounter() - known.header.changeCounter() < 0
-                ? new GapException(OVERWRITTEN, "it was overwritten with an older version")
-                : new GapException(UNJOURNALLED, "it was written without a journal that names the pages");
-    }
-
-    /**
-     * Whether the file holds no uncommitted page for as long as its stamp stays. A writer without a journal shows only by its
-     * lock, but asking for that could make a writer without a busy timeout fail. So it is not asked where journals are seen.
-     */
-    private boolean isCommitted(FileStamp stamp, FileStamp idleJournal, long now) throws IOException {
-        if (hasSeenJournal) {
-            return true;
-        }
-        if (stampMayHideAWrite || now - lockedAt < LOCK_PROBE_NANOS) {
-            return false;
-        }
-        if (idleJournal.isNoOlderThan(stamp)) {
-            isCounted = !files.lock().isKeptExclusively(idleJournal);
-            return true;
-        }
-        if (files.lock().hasDotFile() || files.lock().isLockedExclusively()) {
-            lockedAt = now;
-            isCounted = false;
-            keepWaiting(
-                    now,
-                    "the application has locked it exclusively, and keeps no journal that shows what is committed");
-            return false;
-        }
-        return files.stampInPlace().equals(stamp);
+        return found != null;
     }
 
     /** Passes on a slice of a finished transaction. */
-    private void passOn(RollbackJournal journal, Version before, byte[] buffer) throws IOException {
+    private Pace passOn(RollbackJournal journal, Version before, byte[] buffer) throws IOException {
         Transfer current = transfer != null ? transfer : begin(journal, before);
         transfer = current;
         if (current == null) {
-            return;
+            return Pace.URGENT;
         }
         Predicate<CommitSink> wants = sink -> scanning.contains(sink) || (current.committed && level.contains(sink));
         for (int turn = 0; turn < BUFFERS_PER_TURN && !current.pages.isEmpty(); turn++) {
             int[] pages = current.pages.stream().limit(buffer.length / pageSize).toArray();
             if (!past.read(pages, 1, buffer)) {
-                return;
+                return Pace.URGENT;
             }
             send(pages, buffer, wants);
             current.pages.clear(0, pages[pages.length - 1] + 1);
             if (hasEnded()) {
-                return;
+                return Pace.IDLE;
             }
         }
-        if (current.pages.isEmpty()) {
-            isCounted = true;
-            commit(current.after, wants);
-            version = current.after;
-            transfer = null;
-            accounted = null;
-            hasSeenJournal = true;
-            journals.discard(journal);
+        if (!current.pages.isEmpty()) {
+            return Pace.URGENT;
         }
+        FileStamp stamp = files.stampInPlace();
+        boolean mayHideAWrite = stamp.mayHideAWrite();
+        boolean shrank = files.pageCountOf(current.after.header) < journal.originalPages();
+        if (journals.look().journals().size() > 1) {
+            writes.journalled(null);
+        } else if (!writes.provesEnd(journals.ending(journal), shrank, stamp, mayHideAWrite)) {
+            return Pace.IDLE;
+        }
+        commit(current.after, wants);
+        version = current.after;
+        transfer = null;
+        journals.discard(journal);
+        return Pace.URGENT;
     }
 
     /** Works out what the transaction has changed. Null asks for another call. */
@@ -264,9 +228,10 @@ public final class RollbackFollower extends CommitFollower {
         if (found == null || after == null) {
             return null;
         }
-        int commits = after.header.changeCounter() - before.header.changeCounter();
+        int commits = after.commitsSince(before);
         if (!Arrays.equals(found.firstPage, before.firstPage) || commits < 0 || commits > 1) {
-            throw unaccounted(before, commits == 1 ? found : after);
+            throw writes.explain(
+                    (commits == 1 ? found : after).commitsSince(before), FileStamp.ABSENT, FileStamp.ABSENT);
         }
         BitSet pages = journal.pages();
         if (commits == 0) {
@@ -336,6 +301,6 @@ public final class RollbackFollower extends CommitFollower {
     }
 
     private WalPosition position(Version of) {
-        return WalPosition.outsideWal(of.header.changeCounter(), isCounted);
+        return WalPosition.outsideWal(of.header.changeCounter(), writes.isCounted());
     }
 }

@@ -2,6 +2,7 @@ package io.rowtail.live.rollback;
 
 import static io.rowtail.live.files.GapException.Kind.MISSED;
 import static io.rowtail.live.files.GapException.Kind.UNJOURNALLED;
+import static java.util.Objects.requireNonNull;
 
 import io.rowtail.live.files.BusyTimeout;
 import io.rowtail.live.files.DatabaseFiles;
@@ -12,6 +13,7 @@ import io.rowtail.live.files.GapException;
 import io.rowtail.live.files.SideFile;
 import java.io.Closeable;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -28,6 +30,7 @@ final class RollbackSequence implements Closeable {
     private static final int MAX_OPEN = 64;
     private static final int COUNT_ATTEMPTS = 3;
     private static final long UPKEEP_NANOS = 1_000_000_000;
+    private static final long REFRESH_NANOS = 20_000_000;
 
     /**
      * The transactions that have not been dealt with, oldest first.
@@ -37,11 +40,19 @@ final class RollbackSequence implements Closeable {
      */
     record Transactions(List<RollbackJournal> journals, int finished, FileStamp idle) {}
 
+    /**
+     * The main file when a journal's removal was noticed.
+     *
+     * @param writtenAfter how long after that removal, at least, the file was last changed
+     */
+    record Ending(FileStamp main, Duration writtenAfter) {}
+
     private static final class Opened {
         final RollbackJournal journal;
         final FileStamp stamp;
         FileStamp latest;
         boolean removed;
+        Ending ending = new Ending(FileStamp.ABSENT, Duration.ZERO);
         /** Whether it still had the records of a finished transaction, which cannot be told from those of the next. */
         @Nullable
         Boolean wasUsed;
@@ -68,6 +79,7 @@ final class RollbackSequence implements Closeable {
 
     private long countedRemovals = -1;
     private long upkeepAt = System.nanoTime();
+    private long refreshedAt = upkeepAt - REFRESH_NANOS;
 
     RollbackSequence(
             DatabaseFiles files, int pageSize, DirectoryWatch watch, Runnable listener, Consumer<Throwable> failures)
@@ -100,6 +112,7 @@ final class RollbackSequence implements Closeable {
                 return removals;
             }
             newest.removed = true;
+            newest.ending = ending();
             removals++;
             mayCreate = !newest.journal.isEmpty(); // Otherwise it was not SQLite that removed it, as in rm -r.
         }
@@ -111,6 +124,21 @@ final class RollbackSequence implements Closeable {
             }
         }
         return removals;
+    }
+
+    /** The directory's time is that of the removal, unless a file has come or gone since. */
+    private Ending ending() throws IOException {
+        FileStamp directory = FileStamp.of(requireNonNull(files.path().getParent()));
+        FileStamp main = FileStamp.of(files.path());
+        return new Ending(main, Duration.between(directory.modified(), FileStamp.changed(files.path())));
+    }
+
+    synchronized Ending ending(RollbackJournal journal) {
+        return opened.stream()
+                .filter(file -> file.journal.equals(journal))
+                .findAny()
+                .orElseThrow()
+                .ending;
     }
 
     /** Opens what is in place, and then compares the counts at a moment when they stand still. */
@@ -168,7 +196,9 @@ final class RollbackSequence implements Closeable {
             } else if (file.removed && !file.journal.isEmpty()) {
                 // As when an exclusive connection closes, whose commits the change counter does not count.
                 throw new GapException(MISSED, "its journal was used for more than one transaction");
-            } else if (holds || file.journal.hasBegun() || (isAboutToBegin ? finished > 0 : !file.latest.equals(file.stamp))) {
+            } else if (holds
+                    || file.journal.hasBegun()
+                    || (isAboutToBegin ? finished > 0 : !file.latest.equals(file.stamp))) {
                 throw new GapException(UNJOURNALLED, "its journal is reused");
             } else if (file.removed) {
                 discard(file.journal);
@@ -193,6 +223,9 @@ final class RollbackSequence implements Closeable {
                 mayCreate = true;
                 openNext();
             }
+        }
+        if (now - refreshedAt > REFRESH_NANOS) {
+            refreshedAt = now;
             EmptySideFile.refresh(files.path(), files.journalPath());
         }
     }

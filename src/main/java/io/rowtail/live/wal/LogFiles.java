@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.rowtail.live.files.BusyTimeout;
 import io.rowtail.live.files.DatabaseFiles;
+import io.rowtail.live.files.EmptySideFile;
 import io.rowtail.live.files.FileStamp;
 import io.rowtail.live.files.GapException;
 import io.rowtail.live.files.ShmFile;
@@ -194,6 +195,11 @@ public final class LogFiles implements Closeable {
 
     public boolean isRemoved() {
         return removed;
+    }
+
+    /** Whether the file is still an {@link EmptySideFile}. */
+    boolean isUnused() {
+        return !removed && EmptySideFile.isUnused(latest);
     }
 
     /** Whether a running SQLite has been seen to use the wal-index. */

@@ -88,7 +88,7 @@ final class LogSequence implements Closeable {
                 newest = opened;
                 mustCount = true;
             }
-        } else if (isUpkeepDue && newest.shm() == null) {
+        } else if (newest.isUnused()) {
             EmptySideFile.refresh(files.path(), files.walPath());
         }
         if (mustCount) {

@@ -4,6 +4,7 @@ import static io.rowtail.live.files.GapException.Kind.MISSED;
 import static io.rowtail.live.files.GapException.Kind.OVERWRITTEN;
 
 import io.rowtail.live.files.DatabaseFiles;
+import io.rowtail.live.files.FileMode;
 import io.rowtail.live.files.FileStamp;
 import io.rowtail.live.files.GapException;
 import io.rowtail.live.files.WalFile;
@@ -250,8 +251,8 @@ final class MainFileCheck {
     }
 
     private GapException gap(Comparing comparison) throws IOException {
-        if (!files.mode().wal()) {
-            return new GapException(OVERWRITTEN, "its journal mode has changed");
+        if (!files.hasMode(new FileMode(true, pageSize))) {
+            return new GapException(OVERWRITTEN, "it was overwritten, or its journal mode has changed");
         }
         if (comparison.missed) {
             return new GapException(MISSED, "a log came and went before it could be opened");

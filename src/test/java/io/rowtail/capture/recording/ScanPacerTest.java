@@ -24,7 +24,8 @@ class ScanPacerTest {
         for (long now = 0; now < 50 * MILLIS; now += 5 * MILLIS) {
             assertThat(pacer.delayMillis(4 * MILLIS, now, true, now)).isZero();
         }
-        assertThat(pacer.delayMillis(999 * MILLIS, 2000 * MILLIS, true, 12_000 * MILLIS)).isZero();
+        assertThat(pacer.delayMillis(999 * MILLIS, 2000 * MILLIS, true, 12_000 * MILLIS))
+                .isZero();
     }
 
     @Test
