@@ -98,10 +98,13 @@ class FrozenProcessTest {
             APP.execute(database, "UPDATE a SET n = 1");
             long committed = database.toFile().lastModified();
             await().until(() -> System.currentTimeMillis() > committed + CLOCK_TICK_MILLIS);
-            APP.execute(database, "PRAGMA journal_mode = MEMORY; PRAGMA cache_size = 5; BEGIN; UPDATE a SET n = -1;"
-                    + " INSERT INTO ballast VALUES (randomblob(100000))");
+            APP.execute(
+                    database,
+                    "PRAGMA journal_mode = MEMORY; PRAGMA cache_size = 5; BEGIN; UPDATE a SET n = -1;"
+                            + " INSERT INTO ballast VALUES (randomblob(100000))");
             rowtail.signal("CONT");
-            await().until(() -> rowtail.err().contains("locked it exclusively") || !rowtail.lines().isEmpty());
+            await().until(() -> rowtail.err().contains("locked it exclusively")
+                    || !rowtail.lines().isEmpty());
             APP.execute(database, "ROLLBACK");
             assertThat(changes(rowtail, 1)).containsExactly("(catch-up) a 0 → 1");
         } finally {

@@ -1,6 +1,7 @@
 package io.rowtail.live.rollback;
 
 import static io.rowtail.live.files.GapException.Kind.OVERWRITTEN;
+import static io.rowtail.live.files.GapException.Kind.UNJOURNALLED;
 
 import io.rowtail.RowtailException;
 import io.rowtail.format.DatabaseHeader;
@@ -17,8 +18,10 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -36,6 +39,10 @@ public final class RollbackFollower extends CommitFollower {
     /** A version of the database, known by its first page. */
     @SuppressWarnings("ArrayRecordComponent") // Never compared.
     private record Version(byte[] firstPage, DatabaseHeader header) {
+        boolean isSame(Version other) {
+            return Arrays.equals(firstPage, other.firstPage);
+        }
+
         int commitsSince(Version earlier) {
             return header.changeCounter() - earlier.header.changeCounter();
         }
@@ -46,8 +53,11 @@ public final class RollbackFollower extends CommitFollower {
 
     private final int pageSize;
     private final List<CommitSink> waiting = new ArrayList<>();
-    /** These need the pages of transactions that did not commit too, since their scans may have seen them. */
-    private final Set<CommitSink> scanning = new HashSet<>();
+    /**
+     * With the file's stamp when each began. These need the pages of transactions that did not commit too, since their scans
+     * may have seen them.
+     */
+    private final Map<CommitSink, FileStamp> scanning = new HashMap<>();
 
     private final Set<CommitSink> level = new HashSet<>();
     private RollbackSequence journals;
@@ -138,9 +148,12 @@ public final class RollbackFollower extends CommitFollower {
         if (running == null && !account(stamp, mayHideAWrite, version, pending.idle())) {
             return Pace.URGENT;
         }
-        if (!waiting.isEmpty() && (running != null || writes.isCommitted(stamp, pending.idle(), now))) {
+        if (!waiting.isEmpty()
+                && (running != null
+                        ? writes.hasSeenJournal() || !mayHideAWrite
+                        : writes.isCommitted(stamp, pending.idle(), now))) {
             pause(null);
-            scanning.addAll(waiting);
+            waiting.forEach(sink -> scanning.put(sink, stamp));
             forEachSink(sink -> {
                 if (waiting.remove(sink)) {
                     sink.started();
@@ -151,7 +164,7 @@ public final class RollbackFollower extends CommitFollower {
                     now,
                     "the application has locked it exclusively, and keeps no journal that shows what is committed");
         }
-        passBarriers(running, version, buffer);
+        passBarriers(running, version, stamp, buffer);
         isSettled = running == null && waiting.isEmpty();
         return Pace.IDLE;
     }
@@ -177,8 +190,7 @@ public final class RollbackFollower extends CommitFollower {
     private boolean account(FileStamp stamp, boolean mayHideAWrite, Version known, FileStamp idleJournal)
             throws IOException {
         Version found = writes.isUntouched(stamp) ? known : read(0);
-        if (found != null
-                && !(writes.account(stamp, mayHideAWrite) && Arrays.equals(found.firstPage, known.firstPage))) {
+        if (found != null && !(writes.account(stamp, mayHideAWrite) && found.isSame(known))) {
             throw writes.explain(found.commitsSince(known), stamp, idleJournal);
         }
         return found != null;
@@ -191,7 +203,7 @@ public final class RollbackFollower extends CommitFollower {
         if (current == null) {
             return Pace.URGENT;
         }
-        Predicate<CommitSink> wants = sink -> scanning.contains(sink) || (current.committed && level.contains(sink));
+        Predicate<CommitSink> wants = sink -> scanning.containsKey(sink) || (current.committed && level.contains(sink));
         for (int turn = 0; turn < BUFFERS_PER_TURN && !current.pages.isEmpty(); turn++) {
             int[] pages = current.pages.stream().limit(buffer.length / pageSize).toArray();
             if (!past.read(pages, 1, buffer)) {
@@ -229,7 +241,7 @@ public final class RollbackFollower extends CommitFollower {
             return null;
         }
         int commits = after.commitsSince(before);
-        if (!Arrays.equals(found.firstPage, before.firstPage) || commits < 0 || commits > 1) {
+        if (!found.isSame(before) || commits < 0 || commits > 1) {
             throw writes.explain(
                     (commits == 1 ? found : after).commitsSince(before), FileStamp.ABSENT, FileStamp.ABSENT);
         }
@@ -256,15 +268,23 @@ public final class RollbackFollower extends CommitFollower {
     }
 
     /** A scan may have seen pages of the transaction that is under way, so it gets them as they were before. */
-    private void passBarriers(@Nullable RollbackJournal running, Version current, byte[] buffer) throws IOException {
+    private void passBarriers(@Nullable RollbackJournal running, Version current, FileStamp stamp, byte[] buffer)
+            throws IOException {
         Set<CommitSink> due = new HashSet<>();
         forEachSink(sink -> {
             if (takeBarrier(sink)) {
                 due.add(sink);
             }
         });
-        Predicate<CommitSink> hasScanned = sink -> due.contains(sink) && scanning.contains(sink);
+        Predicate<CommitSink> hasScanned = sink -> due.contains(sink) && scanning.containsKey(sink);
         if (running != null && due.stream().anyMatch(hasScanned)) {
+            // A journal that is reused may have served other transactions during the scan.
+            boolean stoodStill =
+                    due.stream().filter(hasScanned).map(scanning::get).allMatch(stamp::equals);
+            Version before = read(0);
+            if (before == null || !before.isSame(current) || !(stoodStill || writes.hasSeenJournal())) {
+                throw new GapException(UNJOURNALLED, "it was written while it was being scanned");
+            }
             for (int page : (Iterable<Integer>) running.pages().stream()::iterator) {
                 running.read(page, buffer, 0);
                 send(new int[] {page}, buffer, hasScanned);

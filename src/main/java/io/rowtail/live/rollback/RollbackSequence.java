@@ -184,7 +184,7 @@ final class RollbackSequence implements Closeable {
         for (Opened file : List.copyOf(opened)) {
             // A write changes the file's time just before its size. That matters only to pages that are being read.
             boolean isAboutToBegin = !file.removed && file.latest.size() == 0 && !file.latest.equals(file.stamp);
-            boolean holds = isAboutToBegin && finished > 0
+            boolean holds = (isAboutToBegin && finished > 0)
                     ? BusyTimeout.briefly(file.journal::holdsTransaction)
                     : file.journal.holdsTransaction();
             if (file.wasUsed == null) {

@@ -110,6 +110,11 @@ final class UnjournalledWrites {
         return !isLocked && files.stampInPlace().equals(stamp);
     }
 
+    /** Whether the application has been seen to remove its journals. */
+    boolean hasSeenJournal() {
+        return hasSeenJournal;
+    }
+
     /** Whether a lock was in the way of the last {@link #isCommitted}. */
     boolean isLocked() {
         return isLocked;
