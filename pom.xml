@@ -59,6 +59,26 @@
       <version>2.0.17</version>
       <scope>provided</scope>
     </dependency>
+
+    <!-- For rowtail serve alone. bin/rowtail provides them, so that neither a worker nor a user of the library gets them. -->
+    <dependency>
+      <groupId>org.eclipse.jetty</groupId>
+      <artifactId>jetty-server</artifactId>
+      <version>12.1.15</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.prometheus</groupId>
+      <artifactId>prometheus-metrics-exposition-textformats</artifactId>
+      <version>1.10.0</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-simple</artifactId>
+      <version>2.0.17</version>
+      <scope>provided</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -104,7 +124,7 @@
           </archive>
         </configuration>
       </plugin>
-      <!-- bin/rowtail runs from target/lib and target/warm, which must hold nothing from an earlier build. -->
+      <!-- bin/rowtail runs from target/lib, target/agent and target/warm, which must hold nothing from an earlier build. -->
       <plugin>
         <artifactId>maven-clean-plugin</artifactId>
         <version>3.5.0</version>
@@ -120,6 +140,9 @@
               <filesets>
                 <fileset>
                   <directory>${project.build.directory}/lib</directory>
+                </fileset>
+                <fileset>
+                  <directory>${project.build.directory}/agent</directory>
                 </fileset>
                 <fileset>
                   <directory>${project.build.directory}/warm</directory>
@@ -142,6 +165,18 @@
             <configuration>
               <includeScope>runtime</includeScope>
               <outputDirectory>${project.build.directory}/lib</outputDirectory>
+            </configuration>
+          </execution>
+          <execution>
+            <id>fill-agent</id>
+            <phase>prepare-package</phase>
+            <goals>
+              <goal>copy-dependencies</goal>
+            </goals>
+            <configuration>
+              <includeScope>provided</includeScope>
+              <includeGroupIds>org.eclipse.jetty,io.prometheus,org.slf4j</includeGroupIds>
+              <outputDirectory>${project.build.directory}/agent</outputDirectory>
             </configuration>
           </execution>
         </executions>
@@ -230,12 +265,6 @@
           <groupId>org.apache.avro</groupId>
           <artifactId>avro</artifactId>
           <version>1.12.2</version>
-          <scope>test</scope>
-        </dependency>
-        <dependency>
-          <groupId>org.slf4j</groupId>
-          <artifactId>slf4j-simple</artifactId>
-          <version>2.0.17</version>
           <scope>test</scope>
         </dependency>
         <dependency>

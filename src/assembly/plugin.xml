@@ -42,5 +42,18 @@
       <scope>runtime</scope>
       <fileMode>0644</fileMode>
     </dependencySet>
+    <!-- A worker loads every .jar below the plugin's folder, so the libraries of rowtail serve have another ending. -->
+    <dependencySet>
+      <outputDirectory>agent</outputDirectory>
+      <outputFileNameMapping>${artifact.artifactId}-${artifact.version}.lib</outputFileNameMapping>
+      <scope>provided</scope>
+      <useProjectArtifact>false</useProjectArtifact>
+      <includes>
+        <include>org.eclipse.jetty:*</include>
+        <include>io.prometheus:*</include>
+        <include>org.slf4j:*</include>
+      </includes>
+      <fileMode>0644</fileMode>
+    </dependencySet>
   </dependencySets>
 </assembly>

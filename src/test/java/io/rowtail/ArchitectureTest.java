@@ -52,12 +52,15 @@ class ArchitectureTest {
             threephase.changeset  values schema delta threephase.table
             threephase.stream     values schema selection capture capture.decoding threephase.table
             threephase            values capture threephase.table threephase.changeset
-            connect.config        values mapping selection capture threephase
+            agent.protocol        values capture
+            agent.client          values mapping capture agent.protocol
+            agent                 values store mapping selection capture agent.protocol
+            connect.config        values mapping selection capture threephase agent.protocol agent.client
             connect.record        values mapping selection capture delta connect.config
             connect.metrics       values capture connect.config
-            connect.task          values selection capture threephase.stream connect.config connect.record connect.metrics
-            connect               values delta connect.config connect.record connect.task
-            cli                   values mapping selection capture threephase threephase.table:records
+            connect.task          values selection capture threephase.stream agent.protocol agent.client connect.config connect.record connect.metrics
+            connect               values delta agent.client connect.config connect.record connect.task
+            cli                   values mapping selection capture threephase threephase.table:records agent agent.protocol
             """.lines()
             .map(line -> List.of(line.split(" +", -1)))
             .collect(Collectors.toMap(words -> words.get(0), words -> words));
@@ -87,6 +90,17 @@ class ArchitectureTest {
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage("org.apache.kafka..", "org.slf4j..")
+                .check(CLASSES);
+    }
+
+    @Test
+    void onlyTheAgentKnowsItsServerAndMetricsLibraries() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackage("io.rowtail.agent")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("org.eclipse.jetty..", "io.prometheus..")
                 .check(CLASSES);
     }
 

@@ -34,6 +34,11 @@ public interface ChangeStream extends AutoCloseable {
     /** Keeps {@link #oldestUnreadMillis} true while nobody polls. Call it about once a second. */
     default void lookAhead() {}
 
+    /** Whether events may be on their way, although {@link #poll} has none yet. A wake-up follows either way. */
+    default boolean awaitsEvents() {
+        return false;
+    }
+
     StreamProgress progress();
 
     /** How the copying of commits into a store is going; empty where the database itself keeps the changes. */

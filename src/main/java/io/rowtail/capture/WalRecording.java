@@ -92,11 +92,14 @@ public final class WalRecording implements AutoCloseable {
         }
     }
 
+    /** Whether it has been started, and has neither failed nor been closed. */
+    public boolean isAtWork() {
+        return !closed && failure == null && unstarted == null;
+    }
+
     /** Whether it is at work, and is what {@link #open} would give for these. If not, close it and open another. */
     public boolean canServe(Path database, StreamOptions.Start start, StoreOptions wanted) {
-        return !closed
-                && failure == null
-                && unstarted == null
+        return isAtWork()
                 && !Resumption.discards(store, start)
                 && storage.recordsLike(wanted)
                 && store.database().equals(Databases.locate(database))
@@ -120,6 +123,21 @@ public final class WalRecording implements AutoCloseable {
         start();
         stream.recorded();
         return stream;
+    }
+
+    /** Has a marker journalled soon, after every commit that has been made so far. */
+    public void mark() {
+        recorder.mark();
+    }
+
+    public Backlog backlog() {
+        WalStream stream = reader;
+        return new Backlog(
+                store.id(),
+                store.isReady() ? store.head().number() : -1,
+                recorder.lastMarker(),
+                stream == null ? -1 : stream.watermark.releasable(stream.watermark.acknowledged()),
+                stream == null ? store.acknowledged() : stream.watermark.acknowledged());
     }
 
     /** Empty once it is closed. */

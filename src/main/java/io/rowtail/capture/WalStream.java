@@ -25,10 +25,10 @@ final class WalStream implements ChangeStream {
     private static final long TURN_NANOS = 20_000_000;
     private static final long NOTHING_UNREAD = -1;
 
+    final Watermark watermark;
     private final WalRecording recording;
     private final Store store;
     private final Runnable wakeUp;
-    private final Watermark watermark;
     private final FoldScheduler folds;
     private final StoreReader reader;
     private final AtomicLong unreadSinceMillis = new AtomicLong(NOTHING_UNREAD);

@@ -21,7 +21,13 @@ import picocli.CommandLine.ScopeType;
         mixinStandardHelpOptions = true,
         versionProvider = Main.Version.class,
         scope = ScopeType.INHERIT,
-        subcommands = {WatchCommand.class, DiffCommand.class, DoctorCommand.class, ThreePhaseCommand.class})
+        subcommands = {
+            WatchCommand.class,
+            DiffCommand.class,
+            DoctorCommand.class,
+            ServeCommand.class,
+            ThreePhaseCommand.class
+        })
 public final class Main {
     private Main() {}
 

@@ -26,7 +26,7 @@ final class OffsetResets {
                 .allMatch(entry -> Offsets.isHeartbeat(entry.getKey()) && entry.getValue() == null);
         try {
             ConnectorConfig config = new ConnectorConfig(settings);
-            for (NamedDatabase database : config.databases()) {
+            for (NamedDatabase database : config.usesAgent() ? config.agent().subscribed() : config.databases()) {
                 if (all || (offsets.containsKey(database.partition()) && offsets.get(database.partition()) == null)) {
                     request(config, database);
                 }
@@ -38,6 +38,12 @@ final class OffsetResets {
 
     private static void request(ConnectorConfig config, NamedDatabase database) {
         try {
+            if (config.usesAgent()) {
+                config.agent()
+                        .client()
+                        .requestReset(config.connectorName(), database.file().toString());
+                return;
+            }
             DatabaseMarks.of(config, database)
                     .orElseThrow(() -> new IOException("This worker cannot read it."))
                     .requestReset();

@@ -50,7 +50,7 @@ public final class SqliteSourceConnector extends SourceConnector {
     public void start(Map<String, String> given) {
         ConnectorConfig config = new Validation(given).orThrow();
         properties = config.given();
-        lease = Optional.of(new ConnectorLease(config));
+        lease = config.usesAgent() ? Optional.empty() : Optional.of(new ConnectorLease(config));
         List<String> ignored = UnknownSettings.in(properties);
         if (!ignored.isEmpty()) {
             LOG.warn("Rowtail does not have these settings, and ignores them: {}", String.join(", ", ignored));

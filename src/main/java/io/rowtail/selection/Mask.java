@@ -59,6 +59,11 @@ public record Mask(Kind kind, UnaryOperator<Value> function) {
                 + "column.mask.hash[.v2].ALGORITHM.with.salt.SALT.");
     }
 
+    /** This mask and then another. A hash of part of a value, or part of a hash, no longer tells values apart. */
+    Mask andThen(Mask next) {
+        return new Mask(kind == next.kind ? kind : Kind.ASTERISKS, value -> next.function.apply(function.apply(value)));
+    }
+
     private static Value truncate(Value value, int length) {
         if (value instanceof Value.Text text) {
             String whole = text.value();

@@ -65,9 +65,10 @@ public record NamePatterns(List<Pattern> patterns) {
 
     static boolean matches(Pattern pattern, String name) {
         return spells(pattern, name)
-                || pattern.matcher(name).matches()
+                || pattern.matcher(new MeteredName(name, pattern)).matches()
                 || (QUALIFIED.matcher(pattern.pattern()).lookingAt()
-                        && pattern.matcher("main." + name).matches());
+                        && pattern.matcher(new MeteredName("main." + name, pattern))
+                                .matches());
     }
 
     private static boolean spells(Pattern pattern, String name) {

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** What the settings say about each table and column: whether it is sent, under which key and with which mask. */
 public final class Selection {
@@ -29,9 +30,17 @@ public final class Selection {
     private final String keyRules;
     private final List<Rule<NamePatterns>> keys;
     private final List<Rule<Mask>> masks;
+    /** What is hidden whatever these settings say. */
+    private final @Nullable Selection imposed;
 
     /** Reads the settings that are named above or are {@link Mask}s, and passes over any others. */
     public Selection(Map<String, String> settings) {
+        this(settings, null);
+    }
+
+    /** The imposed selection hides first, and the settings can only hide more. */
+    public Selection(Map<String, String> settings, @Nullable Selection imposed) {
+        this.imposed = imposed != null && imposed.hidesAnything() ? imposed : null;
         includedTables = NamePatterns.parse(settings.getOrDefault(TABLE_INCLUDE, ""));
         excludedTables = NamePatterns.parse(settings.getOrDefault(TABLE_EXCLUDE, ""));
         includedColumns = NamePatterns.parse(settings.getOrDefault(COLUMN_INCLUDE, ""));
@@ -49,6 +58,20 @@ public final class Selection {
                 .toList();
     }
 
+    /** Whether the constructor reads this setting. */
+    public static boolean isSetting(String key) {
+        return Mask.isSetting(key)
+                || List.of(
+                                TABLE_INCLUDE,
+                                TABLE_EXCLUDE,
+                                COLUMN_INCLUDE,
+                                COLUMN_EXCLUDE,
+                                KEY_COLUMNS,
+                                COPY_ALLOW,
+                                SKIP_UNCHANGED)
+                        .contains(key);
+    }
+
     public static List<Rule<NamePatterns>> parseKeys(String text) {
         return Rule.parseAll(text, "table:column,column", NamePatterns::parse);
     }
@@ -59,6 +82,10 @@ public final class Selection {
 
     /** Whether any table or column could be left out or masked. */
     public boolean hidesAnything() {
+        return imposed != null || hidesByItself();
+    }
+
+    private boolean hidesByItself() {
         return !(includedTables.isEmpty()
                 && excludedTables.isEmpty()
                 && includedColumns.isEmpty()
@@ -67,7 +94,13 @@ public final class Selection {
     }
 
     public boolean captures(Table table) {
-        return table.shadow() ? asksFor(table.name()) : captures(table.name());
+        return (table.shadow() ? asksFor(table.name()) : captures(table.name()))
+                && (imposed == null || imposed.captures(table));
+    }
+
+    /** Whether rows have the column, masked or not. */
+    public boolean sends(Table table, Column column) {
+        return sends(new ColumnName(table.name(), column.name()));
     }
 
     public Optional<Mask> mask(Table table, Column column) {
@@ -120,7 +153,7 @@ public final class Selection {
     }
 
     boolean captures(String table) {
-        return admits(includedTables, excludedTables, table);
+        return admits(includedTables, excludedTables, table) && (imposed == null || imposed.captures(table));
     }
 
     /** Whether the include list spells the table's name out. */
@@ -129,11 +162,20 @@ public final class Selection {
     }
 
     boolean sends(ColumnName column) {
-        return captures(column.table()) && admits(includedColumns, excludedColumns, column.qualified());
+        return captures(column.table())
+                && admits(includedColumns, excludedColumns, column.qualified())
+                && (imposed == null || imposed.sends(column));
     }
 
     Optional<Mask> mask(ColumnName column) {
-        return Rule.first(masks, column.qualified());
+        Optional<Mask> own = Rule.first(masks, column.qualified());
+        return imposedMask(column)
+                .map(first -> own.map(first::andThen).orElse(first))
+                .or(() -> own);
+    }
+
+    Optional<Mask> imposedMask(ColumnName column) {
+        return imposed == null ? Optional.empty() : imposed.mask(column);
     }
 
     boolean hides(ColumnName column) {
@@ -142,7 +184,9 @@ public final class Selection {
 
     /** Whether a setting picks the column out to hide it, rather than merely not including it. */
     boolean namesAsHidden(ColumnName column) {
-        return excludedColumns.matches(column.qualified()) || mask(column).isPresent();
+        return excludedColumns.matches(column.qualified())
+                || mask(column).isPresent()
+                || (imposed != null && imposed.namesAsHidden(column));
     }
 
     boolean tellsApart(ColumnName column) {
@@ -156,11 +200,13 @@ public final class Selection {
     }
 
     boolean allowsCopy(String table) {
-        return allowedCopies.matches(table);
+        return imposed == null
+                ? allowedCopies.matches(table)
+                : imposed.allowsCopy(table) && (allowedCopies.matches(table) || !hidesByItself());
     }
 
     boolean allowsCopy(ColumnName column) {
-        return allowedCopies.matches(column.qualified());
+        return allowsCopy(column.qualified());
     }
 
     /** Allowing a copy of an excluded table does not show the columns that are hidden in their own right. */

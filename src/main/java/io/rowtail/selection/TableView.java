@@ -152,7 +152,13 @@ final class TableView {
         }
         Stream<ColumnName> origins = column.origins().stream().filter(name -> !selection.isWaived(name, own.table()));
         return Stream.concat(Stream.of(own), origins)
-                .min(Comparator.comparing(selection::sends)
+                .min(Comparator.<ColumnName, Boolean>comparing(selection::sends)
+                        .thenComparing(
+                                name -> selection
+                                        .imposedMask(name)
+                                        .map(Mask::kind)
+                                        .orElse(null),
+                                Comparator.nullsLast(Comparator.naturalOrder()))
                         .thenComparing(name -> selection.mask(name).isEmpty())
                         .thenComparing(
                                 name -> selection.mask(name).map(Mask::kind).orElse(Mask.Kind.TRUNCATION)))

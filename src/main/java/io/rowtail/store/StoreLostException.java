@@ -9,4 +9,9 @@ public final class StoreLostException extends StreamLostException {
     public StoreLostException(String store, String problem) {
         super("The store %s %s.".formatted(store, problem));
     }
+
+    /** As another process has worded it. */
+    public StoreLostException(String message) {
+        super(message);
+    }
 }

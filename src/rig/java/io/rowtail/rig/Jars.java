@@ -49,7 +49,7 @@ public enum Jars {
         return directory;
     }
 
-    String classPath() throws IOException {
+    public String classPath() throws IOException {
         return pluginPath().resolve(artifact) + "/*";
     }
 }

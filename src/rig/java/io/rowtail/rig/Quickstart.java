@@ -15,6 +15,7 @@ import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
@@ -34,11 +35,13 @@ public final class Quickstart {
 
     public static void main(String[] arguments) {
         Runtime.getRuntime().addShutdownHook(new Thread(() -> ending = true));
+        List<String> databases = new ArrayList<>(List.of(arguments));
+        boolean withAgent = databases.remove("--agent");
         try {
-            if (arguments.length == 0) {
-                followSample();
+            if (databases.isEmpty()) {
+                followSample(withAgent);
             } else {
-                follow(Path.of(arguments[0]).toAbsolutePath());
+                follow(Path.of(databases.get(0)).toAbsolutePath(), withAgent);
             }
         } catch (IOException | SQLException | RuntimeException e) {
             if (!ending) {
@@ -48,20 +51,20 @@ public final class Quickstart {
         }
     }
 
-    private static void follow(Path database) throws IOException {
+    private static void follow(Path database, boolean withAgent) throws IOException {
         Databases.checkCapturable(database);
         try (Rig rig = new Rig();
                 Topics topics = rig.broker().topics(PREFIX + "\\..*")) {
-            printUntilEnded(deploy(rig, database), topics);
+            printUntilEnded(deploy(rig, database, withAgent), topics);
         }
     }
 
-    private static void followSample() throws IOException, SQLException {
+    private static void followSample(boolean withAgent) throws IOException, SQLException {
         try (Rig rig = new Rig();
                 Topics topics = rig.broker().topics(PREFIX + "\\..*")) {
             Path database = rig.scratch().resolve("app.db");
             runScript(database, "schema.sql");
-            Connector connector = deploy(rig, database);
+            Connector connector = deploy(rig, database, withAgent);
             topics.take(2).forEach(Quickstart::print);
             runScript(database, "activity.sql");
             topics.take(4).forEach(Quickstart::print);
@@ -72,11 +75,19 @@ public final class Quickstart {
         }
     }
 
-    private static Connector deploy(Rig rig, Path database) throws IOException {
+    private static Connector deploy(Rig rig, Path database, boolean withAgent) throws IOException {
         Worker worker = rig.start(new Worker.Options("quickstart"));
         // The offsets go with the broker, so a store beside the user's database would be of no use afterwards.
         String store = rig.scratch().resolve("store").toString();
-        Connector connector = worker.connector(PREFIX).create(Rig.settings(database, PREFIX, "state.dir", store));
+        Map<String, String> settings = Rig.settings(database, PREFIX, "state.dir", store);
+        if (withAgent) {
+            AgentServer agent = rig.startAgent(database, AgentServer.Place.LOOPBACK);
+            settings = agent.serve(Rig.settings(database, PREFIX));
+            System.err.printf(
+                    "Agent    curl -H \"Authorization: Bearer $(cat '%s')\" %s/v1/subscriptions%n",
+                    agent.tokenFile(), agent.url());
+        }
+        Connector connector = worker.connector(PREFIX).create(settings);
         System.err.printf(
                 "Kafka    %s%nConnect  %s/connectors/%s/status%nLogs     %s%nFollowing %s. Ctrl-C stops everything.%n%n",
                 rig.broker().address(), worker.url(), connector.name(), rig.logs(), database);

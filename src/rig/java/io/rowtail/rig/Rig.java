@@ -14,7 +14,7 @@ import java.util.Map;
 import org.apache.kafka.common.utils.Utils;
 
 /**
- * Real Kafka without Docker: a broker, and workers and PostgreSQL on request, as child processes on loopback. Their
+ * Real Kafka without Docker: a broker, and workers, agents and PostgreSQL on request, as child processes on loopback. Their
  * data lives in a temporary directory that goes when the rig is closed or the JVM ends. Their logs stay, in
  * target/rig/logs.
  */
@@ -103,6 +103,10 @@ public final class Rig implements AutoCloseable {
     public Worker start(Worker.Options options) throws IOException {
         Broker broker = broker();
         return running(own(new Worker(home("worker"), javaOptions, broker, plugins, options)));
+    }
+
+    public AgentServer startAgent(Path database, AgentServer.Place place) throws IOException {
+        return running(own(new AgentServer(home("agent"), plugins, database, place)));
     }
 
     public Postgres startPostgres() throws IOException {

@@ -1,6 +1,7 @@
 package io.rowtail.bench;
 
 import io.rowtail.bench.KafkaTrial.Result;
+import io.rowtail.rig.AgentServer;
 import io.rowtail.rig.Connector;
 import io.rowtail.rig.Postgres;
 import io.rowtail.rig.Rig;
@@ -25,7 +26,7 @@ final class DatabaseSource implements KafkaSource, AutoCloseable {
 
     private final KafkaTrial trial;
     private final Connection connection;
-    private final Map<String, String> settings;
+    private Map<String, String> settings;
     private final SplittableRandom random = new SplittableRandom(1);
 
     /** Every id has the same number of digits. */
@@ -80,6 +81,10 @@ final class DatabaseSource implements KafkaSource, AutoCloseable {
                         // Rowtail sends no headers, and the records should be of a size.
                         "extended.headers.enabled",
                         "false"));
+    }
+
+    void readFrom(AgentServer agent) {
+        settings = agent.serve(settings);
     }
 
     @Override

@@ -1,6 +1,7 @@
 package io.rowtail.bench;
 
 import io.rowtail.bench.KafkaTrial.Result;
+import io.rowtail.rig.AgentServer;
 import io.rowtail.rig.Jars;
 import io.rowtail.rig.Postgres;
 import io.rowtail.rig.Project;
@@ -47,6 +48,8 @@ public final class KafkaBench implements Callable<Integer> {
 
     enum Contender {
         ROWTAIL,
+        /** Rowtail through {@code rowtail serve}, on loopback and in a heap of 64 MiB. */
+        AGENT,
         DEBEZIUM,
         NO_WORK
     }
@@ -128,6 +131,14 @@ public final class KafkaBench implements Callable<Integer> {
             return switch (contender) {
                 case ROWTAIL -> {
                     try (DatabaseSource source = rowtail(trial)) {
+                        yield run(measure, source);
+                    }
+                }
+                case AGENT -> {
+                    Path database = rig.scratch().resolve(trial.name() + ".db");
+                    try (DatabaseSource source = DatabaseSource.rowtail(trial, database);
+                            AgentServer agent = rig.startAgent(database, AgentServer.Place.LOOPBACK)) {
+                        source.readFrom(agent);
                         yield run(measure, source);
                     }
                 }

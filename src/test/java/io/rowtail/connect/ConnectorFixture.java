@@ -7,6 +7,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Assumptions;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -35,6 +36,9 @@ public abstract class ConnectorFixture {
     @BeforeEach
     void nameDatabase() {
         database = directory.resolve("app.db");
+        if (this instanceof AgentTransportTest.ThroughAgent) {
+            driver.throughAgent(directory.resolve("agent"));
+        }
         LoggerFactory.getLogger(getClass()).info("Next test");
         logStart = log().length();
     }
@@ -49,6 +53,11 @@ public abstract class ConnectorFixture {
         app.create(database, "PRAGMA synchronous = OFF; " + script);
         driver.with("database.path=" + database).with(settings).start();
         driver.pollUntil(this::isReady);
+    }
+
+    /** For a test that handles the worker's own files. */
+    void assumeLocal() {
+        Assumptions.assumeFalse(this instanceof AgentTransportTest.ThroughAgent);
     }
 
     protected void execute(String script) {

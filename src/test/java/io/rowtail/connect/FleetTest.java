@@ -65,6 +65,7 @@ class FleetTest extends ConnectorFixture {
 
     @Test
     void sideFilesStoresAndSecondPathsNeverMatch() throws IOException {
+        assumeLocal();
         Path real = tenant("m.db");
         driver.start().take(1);
         Files.createSymbolicLink(directory.resolve("a-link.db"), real);
@@ -75,9 +76,7 @@ class FleetTest extends ConnectorFixture {
         ConnectorConfig config = new ConnectorConfig(TaskDriver.parse(
                 "topic.prefix=app", "database.glob=" + directory + "/**", "state.dir=" + directory.resolve("state")));
 
-        assertThat(config.glob().orElseThrow().scan(config))
-                .extracting(NamedDatabase::name)
-                .containsExactly("m.db");
+        assertThat(config.databases()).extracting(NamedDatabase::name).containsExactly("m.db");
     }
 
     @Test
@@ -90,7 +89,7 @@ class FleetTest extends ConnectorFixture {
         Path fresh = tenant("new.db");
 
         assertThat(next(1)).containsExactly(row("new.db", "r", 1));
-        driver.pollUntil(() -> log().contains("Releasing " + old));
+        driver.pollUntil(() -> log().contains("Releasing " + named(old)));
         app.execute(fresh, "INSERT INTO t VALUES (2)");
         assertThat(next(1)).containsExactly(row("new.db", "c", 2));
         assertThat(old).doesNotExist();
@@ -134,7 +133,7 @@ class FleetTest extends ConnectorFixture {
         assertThat(next(1)).containsExactly(row("good.db", "r", 1));
         driver.pollUntil(
                 () -> driver.metric("streaming", "NumberOfFailedDatabases").equals(1L));
-        assertThat(log()).contains("Cannot follow " + bad, "not a SQLite database");
+        assertThat(log()).contains("Cannot follow " + named(bad), "not a SQLite database");
 
         Files.move(Local.run(directory.resolve("repaired"), TENANT), bad, StandardCopyOption.REPLACE_EXISTING);
         assertThat(next(1)).containsExactly(row("bad.db", "r", 1));
@@ -193,6 +192,7 @@ class FleetTest extends ConnectorFixture {
 
     @Test
     void taskFailsWhereTheDirectoryIsAbsent() {
+        assumeLocal();
         assertThatThrownBy(driver.with("database.glob=" + directory + "/absent/*.db")::start)
                 .isInstanceOf(ConnectException.class)
                 .hasMessageContainingAll(directory + "/absent", "host that holds its databases");
@@ -229,5 +229,10 @@ class FleetTest extends ConnectorFixture {
 
     private static String row(String database, String op, int id) {
         return "app.t {_db='%s', id=%d} %s {id=%d, _db='%s'}".formatted(database, id, op, id, database);
+    }
+
+    /** As the log calls it. */
+    private Path named(Path file) {
+        return driver.agent == null ? file : file.getFileName();
     }
 }

@@ -102,6 +102,7 @@ class ResumeTest extends ConnectorFixture {
 
     @Test
     void lostStoreStopsTheTaskUnlessANewSnapshotIsAllowed() throws IOException {
+        assumeLocal();
         follow(TABLES);
         next(2);
         driver.stop();
@@ -128,7 +129,8 @@ class ResumeTest extends ConnectorFixture {
         driver.start();
 
         assertThat(next(3)).containsExactly(A1, "app.a {id=2} r {id=2}", B1);
-        assertThat(directory.resolve("state/test")).isNotEmptyDirectory();
+        assertThat(directory.resolve(driver.agent == null ? "state/test" : "agent"))
+                .isNotEmptyDirectory();
     }
 
     @Test
@@ -194,6 +196,7 @@ class ResumeTest extends ConnectorFixture {
 
     @Test
     void replacementWaitsForAnAbandonedTaskAndKeepsItsMetrics() {
+        assumeLocal();
         follow(TABLES);
         next(2);
         try (TaskDriver replacement =

@@ -1,9 +1,12 @@
 package io.rowtail.connect;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
+import io.rowtail.agent.TestAgent;
 import io.rowtail.connect.task.HeldDatabasesTest;
 import java.lang.management.ManagementFactory;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -44,6 +47,9 @@ public final class TaskDriver implements AutoCloseable {
 
     int dropped;
 
+    TestAgent agent;
+    private Path agentState;
+
     /** A task reads the offsets once for each round of opening or acknowledging, all on one thread. */
     private final AtomicInteger offsetReads = new AtomicInteger();
 
@@ -70,6 +76,7 @@ public final class TaskDriver implements AutoCloseable {
     /** Stops the tasks, if they run, and starts new ones. Records that were not stored are forgotten. */
     public TaskDriver start() {
         stop();
+        serve();
         connector = new SqliteSourceConnector();
         connector.start(settings);
         for (Map<String, String> config :
@@ -80,6 +87,22 @@ public final class TaskDriver implements AutoCloseable {
             task.start(config);
         }
         return this;
+    }
+
+    /** From now on, starts an agent with this state directory for the databases of the settings. */
+    TaskDriver throughAgent(Path state) {
+        agentState = state;
+        return this;
+    }
+
+    private void serve() {
+        assumeFalse(agentState != null && "three-phase".equals(settings.get("capture.mode")), "is always local");
+        if (agentState != null && agent == null) {
+            agent = settings.containsKey("database.glob")
+                    ? TestAgent.forGlob(agentState, settings.get("database.glob"))
+                    : TestAgent.of(agentState, Path.of(settings.get("database.path")));
+            with("database.url=" + agent.start().url(), "database.token=" + TestAgent.TOKEN);
+        }
     }
 
     /** One poll of each task. */
@@ -187,6 +210,7 @@ public final class TaskDriver implements AutoCloseable {
     }
 
     Config validate() {
+        serve();
         return new SqliteSourceConnector().validate(settings);
     }
 
@@ -195,6 +219,10 @@ public final class TaskDriver implements AutoCloseable {
     public void close() {
         stop();
         HeldDatabasesTest.releaseAll();
+        if (agent != null) {
+            agent.close();
+            agent = null;
+        }
     }
 
     /** Stops the connector and its tasks, in a worker that goes on. */

@@ -30,6 +30,7 @@ final class Mirror implements AutoCloseable {
     private final Set<JsonNode> awaitingTombstone = new HashSet<>();
     private final Set<String> snapshotMarks = new HashSet<>();
     private int repeats;
+    private int mergedCommits;
     private int splitTransactions;
 
     private static final class Replica {
@@ -78,6 +79,11 @@ final class Mirror implements AutoCloseable {
 
     int repeats() {
         return repeats;
+    }
+
+    /** How often a lone database's version has not followed on from the one before, as in a catch-up. */
+    int mergedCommits() {
+        return mergedCommits;
     }
 
     /** How often a Kafka transaction ended inside a SQLite one. Its marker takes an offset, and so leaves a gap. */
@@ -140,6 +146,8 @@ final class Mirror implements AutoCloseable {
             awaitingTombstone.add(message.key());
         } else {
             replica.rows.put(id, message.after());
+            long step = message.after().required("version").asLong() - replica.version;
+            mergedCommits += message.op().equals("r") || step == 0 || step == 1 ? 0 : 1;
             replica.version = Math.max(
                     replica.version, message.after().required("version").asLong());
         }

@@ -28,9 +28,14 @@ class PackagingIT {
                     .contains(
                             "etc/sqlite-source.json",
                             "etc/worker.properties",
+                            "etc/rowtail-agent.service",
                             "doc/docs/deployment.md",
                             "lib/" + folder + ".jar")
-                    .noneMatch(name -> name.matches("lib/(kafka|connect|slf4j|junit|assertj|testcontainers).*"));
+                    .noneMatch(name ->
+                            name.matches("lib/(kafka|connect|slf4j|jetty|prometheus|junit|assertj|testcontainers).*"))
+                    .filteredOn(name -> name.matches(".*\\.(jar|zip|class)"))
+                    .as("what a worker loads")
+                    .allMatch(name -> name.startsWith("lib/"));
 
             JsonNode manifest =
                     new ObjectMapper().readTree(archive.getInputStream(archive.getEntry(folder + "/manifest.json")));

@@ -54,6 +54,7 @@ final class JournalSink implements CommitSink, FileScan.Findings {
     private final FileScan scan;
     private final boolean isRoutine;
     private final BooleanSupplier hasTimeToSpare;
+    private volatile long lastMarker = -1;
 
     // Guarded by this.
     private final JournalWriter writer;
@@ -172,6 +173,11 @@ final class JournalSink implements CommitSink, FileScan.Findings {
         }
     }
 
+    /** The number of the latest marker that this sink has journalled, or -1. */
+    long lastMarker() {
+        return lastMarker;
+    }
+
     /** The scan is over, and the journal has every commit that it could have seen a page of. */
     @Override
     public synchronized void barrier(WalPosition position) throws IOException {
@@ -190,6 +196,7 @@ final class JournalSink implements CommitSink, FileScan.Findings {
         writer.commit(Commit.Kind.MARKER, position, reached.pageCount());
         hasNewCommits = true;
         flush();
+        lastMarker = reached.number() + 1;
         if (phase == Phase.COPY) {
             listener.copied(reached);
         } else if (former != null && !isSingle && (foundChanges || loggedPageCount != 0)) {

@@ -84,6 +84,12 @@ public final class Recorder implements JournalSink.Listener {
         }
     }
 
+    /** The number of a recent marker, or -1. */
+    public long lastMarker() {
+        JournalSink current = sink.get();
+        return current == null ? -1 : current.lastMarker();
+    }
+
     private void follow() throws IOException {
         boolean isFinishingCopy = isCopied && !store.isReady();
         if (!isFinishingCopy && !(after == After.FULL_JOURNAL && store.hasUnfolded())) {

@@ -3,6 +3,7 @@ package io.rowtail.connect.config;
 import static java.util.Objects.requireNonNullElse;
 
 import io.rowtail.RowtailException;
+import io.rowtail.capture.DatabaseGlob;
 import io.rowtail.capture.Databases;
 import io.rowtail.diff.Change;
 import io.rowtail.diff.RowChange;
@@ -11,6 +12,8 @@ import io.rowtail.mapping.Names;
 import io.rowtail.mapping.TypeChoice;
 import io.rowtail.schema.Table;
 import io.rowtail.selection.NamePatterns;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.EnumSet;
 import java.util.HashMap;
@@ -23,6 +26,7 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.config.ConfigDef;
+import org.jspecify.annotations.Nullable;
 
 /** The {@link Settings} of one connector, with their defaults worked out. */
 public final class ConnectorConfig extends AbstractConfig {
@@ -35,6 +39,7 @@ public final class ConnectorConfig extends AbstractConfig {
     private static final int DEFAULT_PRODUCER_LIMIT = 1 << 20;
 
     private final Map<String, String> given;
+    private @Nullable AgentSettings agent;
 
     public ConnectorConfig(Map<String, String> properties) {
         super(Settings.definition(), tidy(properties), false);
@@ -94,26 +99,64 @@ public final class ConnectorConfig extends AbstractConfig {
         return given.containsKey(Settings.DATABASE_GLOB);
     }
 
-    /** The one of {@code database.path}, or those that now match the glob. */
-    public List<NamedDatabase> databases() {
-        return glob().map(glob -> glob.scan(this)).orElseGet(() -> List.of(onlyDatabase()));
+    public boolean usesAgent() {
+        return given.containsKey(Settings.DATABASE_URL);
     }
 
-    /** The database of {@code database.path}. */
-    public NamedDatabase onlyDatabase() {
+    /** Always the same one, so that the agent knows all who use this configuration as one consumer. */
+    public synchronized AgentSettings agent() {
+        if (agent == null) {
+            agent = new AgentSettings(this);
+        }
+        return agent;
+    }
+
+    /** The only one, or those that now match the glob. It may have to ask the agent. */
+    public List<NamedDatabase> databases() {
+        if (usesAgent()) {
+            return agent().databases();
+        }
         Path file = Path.of(getString(Settings.DATABASE_PATH)).toAbsolutePath();
-        return database(String.valueOf(file.getFileName()), file);
+        return glob().map(this::scan).orElseGet(() -> List.of(database(String.valueOf(file.getFileName()), file)));
+    }
+
+    private List<NamedDatabase> scan(DatabaseGlob glob) {
+        try {
+            return glob.scan(stateDirectory(), match -> hasStore(database(match.path(), match.file()))).stream()
+                    .map(match -> database(match.path(), match.file()))
+                    .toList();
+        } catch (IOException e) {
+            throw new RowtailException(
+                    ("The directory %s of database.glob is absent or unreadable on this worker. A task must run on the "
+                                    + "host that holds its databases: mount the directory on every worker of this "
+                                    + "Connect group, give each host a group of its own, or use an agent.")
+                            .formatted(glob.root()),
+                    e);
+        }
+    }
+
+    private boolean hasStore(NamedDatabase database) {
+        try {
+            return database.hasReadableName() && Files.exists(store(database));
+        } catch (RowtailException unreadable) {
+            return false;
+        }
     }
 
     /** @param path the file's name, or its path below the glob's fixed directory */
     NamedDatabase database(String path, Path file) {
         String namespace = getString(Settings.NAMESPACE);
         String name = namespace.isEmpty() ? path : namespace + "/" + path;
-        boolean tagged = isFleet() || !namespace.isEmpty();
+        boolean tagged = isTagged();
         String prefix = getBoolean(Settings.TOPIC_PER_DATABASE)
                 ? Names.databasePrefix(topicPrefix(), delimiter(), name)
                 : topicPrefix();
         return new NamedDatabase(name, file, tagged, prefix, Offsets.partition(topicPrefix(), tagged ? name : null));
+    }
+
+    /** Whether records and offsets name their database. */
+    boolean isTagged() {
+        return isFleet() || !getString(Settings.NAMESPACE).isEmpty();
     }
 
     Optional<Path> stateDirectory() {

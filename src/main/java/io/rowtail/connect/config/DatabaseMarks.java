@@ -88,7 +88,7 @@ public record DatabaseMarks(Path store) {
     }
 
     /** By name. Only digests are stored, as a mask's name has its salt. */
-    private static Map<String, String> digests(ConnectorConfig config) {
+    static Map<String, String> digests(ConnectorConfig config) {
         return config.given().entrySet().stream()
                 .filter(setting ->
                         setting.getKey().matches("(?is)(table|column)\\..*") || NAME_LISTS.contains(setting.getKey()))

@@ -35,7 +35,7 @@ public final class Offsets {
     public static void checkPartition(@Nullable Map<String, ?> partition, ConnectorConfig config) {
         Map<String, String> expected = config.isFleet()
                 ? config.database("<path>", config.glob().orElseThrow().root()).partition()
-                : config.onlyDatabase().partition();
+                : config.isTagged() ? config.databases().get(0).partition() : partition(config.topicPrefix(), null);
         boolean known = config.isFleet()
                 ? partition != null
                         && partition.size() == 1

@@ -7,10 +7,12 @@ import static org.apache.kafka.common.config.ConfigDef.NO_DEFAULT_VALUE;
 import static org.apache.kafka.common.config.ConfigDef.Type.BOOLEAN;
 import static org.apache.kafka.common.config.ConfigDef.Type.INT;
 import static org.apache.kafka.common.config.ConfigDef.Type.LONG;
+import static org.apache.kafka.common.config.ConfigDef.Type.PASSWORD;
 import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
 
 import io.rowtail.RowtailException;
 import io.rowtail.capture.CaptureOptions;
+import io.rowtail.capture.DatabaseGlob;
 import io.rowtail.mapping.ColumnType;
 import io.rowtail.mapping.TypeChoice;
 import io.rowtail.selection.NamePatterns;
@@ -30,6 +32,10 @@ import org.jspecify.annotations.Nullable;
 public final class Settings {
     static final String DATABASE_PATH = "database.path";
     static final String DATABASE_GLOB = "database.glob";
+    static final String DATABASE_URL = "database.url";
+    static final String DATABASE_TOKEN = "database.token";
+    static final String TRUST_STORE = "database.ssl.truststore";
+    static final String TRUST_STORE_PASSWORD = "database.ssl.truststore.password";
     static final String CAPTURE_MODE = "capture.mode";
     static final String NAMESPACE = "database.namespace";
     static final String STATE_DIR = "state.dir";
@@ -96,6 +102,7 @@ public final class Settings {
     public static ConfigDef definition() {
         Settings settings = new Settings();
         settings.databases();
+        settings.agent();
         settings.selection();
         settings.types();
         settings.snapshots();
@@ -117,7 +124,7 @@ public final class Settings {
                 "",
                 PATH,
                 HIGH,
-                "The database file, on the worker's host. Set this or `database.glob`.");
+                "The database file, on the worker's host. Set this, `database.glob` or `database.url`.");
         add(DATABASE_GLOB, STRING, "", GLOB, HIGH, """
                 The database files of a fleet, such as `/data/tenants/*.db`. `**` crosses directories. Keys and rows \
                 gain the field `_db`: the path below the last directory that has no wildcard.""");
@@ -134,6 +141,20 @@ public final class Settings {
                 Holds each database all the time, as a connection does. No commit is then merged with another, however \
                 quickly the application opens and closes it. But the main file must no longer be copied or replaced by \
                 itself; see [operations](operations.md#holding-the-database).""");
+    }
+
+    private void agent() {
+        group = "Agent";
+        add(DATABASE_URL, STRING, "", null, HIGH, """
+                The [agent](agent.md) that records the database, such as `https://db1:7470`. The task can then run on \
+                any worker. If the agent serves several databases, `database.path` or `database.glob` chooses among \
+                their names.""");
+        add(DATABASE_TOKEN, PASSWORD, null, null, HIGH, "The content of the agent's token file.");
+        add(TRUST_STORE, STRING, "", PATH, MEDIUM, """
+                A file on each worker with the agent's certificate, or its authority's. By default, the certificates \
+                that Java trusts.""");
+        add(TRUST_STORE_PASSWORD, PASSWORD, null, null, LOW, """
+                The password of a PKCS #12 or JKS trust store. Without one, the file holds PEM certificates.""");
     }
 
     private void selection() {

@@ -2,6 +2,7 @@ package io.rowtail.connect.config;
 
 import io.rowtail.RetriableException;
 import io.rowtail.RowtailException;
+import io.rowtail.agent.protocol.Messages;
 import io.rowtail.capture.DatabaseInfo;
 import io.rowtail.capture.Databases;
 import io.rowtail.schema.Column;
@@ -57,9 +58,14 @@ public final class Validation {
         });
         UnknownSettings.in(given)
                 .forEach(key -> UnknownSettings.refusal(key, given).ifPresent(why -> report(key, why)));
-        if (!given.containsKey(Settings.DATABASE_PATH) && !given.containsKey(Settings.DATABASE_GLOB)) {
-            report(Settings.DATABASE_PATH, "Set database.path, or database.glob for several databases.");
+        if (!given.containsKey(Settings.DATABASE_PATH)
+                && !given.containsKey(Settings.DATABASE_GLOB)
+                && !given.containsKey(Settings.DATABASE_URL)) {
+            report(
+                    Settings.DATABASE_PATH,
+                    "Set database.path, database.glob for several databases, or database.url for an agent.");
         }
+        AgentValidation.checkSettings(given, this::report);
         notBoth(Settings.DATABASE_PATH, Settings.DATABASE_GLOB);
         notBoth(Selection.TABLE_INCLUDE, Selection.TABLE_EXCLUDE);
         notBoth(Selection.COLUMN_INCLUDE, Selection.COLUMN_EXCLUDE);
@@ -98,14 +104,24 @@ public final class Validation {
         ConnectorConfig config = new ConnectorConfig(sound);
         untried.addAll(config.given().keySet());
         List<Table> tables = new ArrayList<>();
-        if (config.isFleet()) {
+        if (given.containsKey(Settings.DATABASE_URL)) {
+            if (AgentValidation.SETTINGS.stream().noneMatch(this::failed)) {
+                List<Messages.DatabaseSchema> schemas =
+                        AgentValidation.inspect(config, FLEET_SAMPLE, untried, this::report);
+                schemas.forEach(schema -> tables.addAll(schema.tables()));
+                schemas.forEach(schema -> uncapturable.putAll(schema.refusals()));
+                if (!schemas.isEmpty()) {
+                    checkTables(config, tables);
+                }
+            }
+        } else if (config.isFleet()) {
             check(Settings.DATABASE_GLOB, () -> inspectFleet(config, tables));
             config.ownStateDirectory().ifPresent(own -> check(Settings.STATE_DIR, () -> Databases.checkStore(own)));
             if (!tables.isEmpty()) {
                 checkTables(config, tables);
             }
         } else if (sound.containsKey(Settings.DATABASE_PATH)) {
-            NamedDatabase database = config.onlyDatabase();
+            NamedDatabase database = config.databases().get(0);
             noteUntried(config, database);
             try {
                 tables.addAll(
@@ -131,7 +147,7 @@ public final class Validation {
     }
 
     private void inspectFleet(ConnectorConfig config, List<Table> tables) {
-        config.glob().orElseThrow().scan(config).stream()
+        config.databases().stream()
                 .filter(NamedDatabase::hasReadableName)
                 .limit(FLEET_SAMPLE)
                 .forEach(database -> {

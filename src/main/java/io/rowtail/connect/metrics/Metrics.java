@@ -11,6 +11,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import javax.management.JMException;
@@ -26,20 +27,24 @@ public final class Metrics {
     private static final Map<String, Metrics> OWNERS = new HashMap<>();
 
     private final Collection<? extends MonitoredDatabase> databases;
+    private final BooleanSupplier areListed;
     private final Counters counters;
     private final Supplier<OptionalLong> oldestSentMillis;
     private final Map<String, Object> beans;
 
     /**
      * @param databases a view that follows the task's
+     * @param areListed whether it is known that there are no others
      * @param oldestSentMillis when the oldest commit was seen that has a record on its way to Kafka
      */
     public Metrics(
             Collection<? extends MonitoredDatabase> databases,
+            BooleanSupplier areListed,
             Counters counters,
             Supplier<OptionalLong> oldestSentMillis,
             ConnectorConfig config) {
         this.databases = databases;
+        this.areListed = areListed;
         this.counters = counters;
         this.oldestSentMillis = oldestSentMillis;
         String name = "debezium.sqlite:type=connector-metrics,context=%s,server=" + config.topicPrefix()
@@ -102,10 +107,11 @@ public final class Metrics {
     private final class Streaming implements StreamingMetrics {
         @Override
         public boolean isConnected() {
-            return databases.stream()
-                    .allMatch(database -> database.stream()
-                            .filter(stream -> !isWaiting(stream))
-                            .isPresent());
+            return areListed.getAsBoolean()
+                    && databases.stream()
+                            .allMatch(database -> database.stream()
+                                    .filter(stream -> !isWaiting(stream))
+                                    .isPresent());
         }
 
         @Override
@@ -197,10 +203,11 @@ public final class Metrics {
 
         @Override
         public boolean isSnapshotCompleted() {
-            return databases.stream()
-                    .allMatch(database -> database.stream()
-                            .map(stream -> !stream.progress().snapshotPending())
-                            .orElseGet(database::isClosed));
+            return areListed.getAsBoolean()
+                    && databases.stream()
+                            .allMatch(database -> database.stream()
+                                    .map(stream -> !stream.progress().snapshotPending())
+                                    .orElseGet(database::isClosed));
         }
 
         @Override

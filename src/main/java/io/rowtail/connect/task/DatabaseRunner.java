@@ -186,7 +186,7 @@ final class DatabaseRunner implements MonitoredDatabase {
                     deliver(event, Math.min(unreadSince, event.transaction().seenAtMillis()), open.builder, batch);
                 }
             }
-            if (leaving && !hasWork) {
+            if (leaving && !hasWork && !open.stream.awaitsEvents()) {
                 close();
             }
         });

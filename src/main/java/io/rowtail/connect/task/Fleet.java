@@ -40,6 +40,7 @@ final class Fleet {
     private final Map<String, Delivery> departed = new HashMap<>();
 
     private volatile @Nullable Throwable failure;
+    private volatile boolean isListed;
     private boolean closed;
 
     Fleet(TaskScope scope, Function<NamedDatabase, StreamSource> sources) {
@@ -79,6 +80,16 @@ final class Fleet {
                 runner.leave();
             }
         }
+        isListed = true;
+    }
+
+    /** Whether it is known which databases there are. */
+    boolean isListed() {
+        return isListed;
+    }
+
+    void listingFailed() {
+        isListed = false;
     }
 
     /** Gives the databases that have work a turn each, waiting for the first if need be. */

@@ -1,7 +1,6 @@
 package io.rowtail.connect.task;
 
 import io.rowtail.RowtailException;
-import io.rowtail.capture.CaptureOptions.Snapshot;
 import io.rowtail.capture.ChangeFilter;
 import io.rowtail.capture.ChangeStream;
 import io.rowtail.capture.Engine;
@@ -53,7 +52,9 @@ final class LocalSource implements StreamSource {
         StreamOptions options = new StreamOptions(
                 ChangeFilter.forSinks(selection, config.changeFilter(), config.truncates(database)),
                 new StreamOptions.Snapshots(
-                        snapshot(reason), config.snapshotRequest().orElse(null), config.requestedTables()),
+                        reason.snapshot(config.snapshotMode()),
+                        config.snapshotRequest().orElse(null),
+                        config.requestedTables()),
                 new StreamOptions.Start(true, stored, afresh ? Afresh.ALWAYS : Afresh.NEVER),
                 wakeUp);
         ChangeStream stream = config.isThreePhase() ? threePhase(options) : wal(options);
@@ -80,14 +81,6 @@ final class LocalSource implements StreamSource {
         if (recording == null) {
             recording = held.take(config, database).orElse(null);
         }
-    }
-
-    private Snapshot snapshot(OpenReason reason) {
-        return switch (config.snapshotMode()) {
-            case NO_DATA -> Snapshot.NEVER;
-            case ALWAYS -> reason == OpenReason.START ? Snapshot.ALWAYS : Snapshot.INITIAL;
-            case INITIAL, INITIAL_ONLY, WHEN_NEEDED -> Snapshot.INITIAL;
-        };
     }
 
     /** There is no recording, as the database itself keeps the changes. */

@@ -2,14 +2,16 @@ package io.rowtail.connect.task;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import io.rowtail.RetriableException;
 import io.rowtail.RowtailException;
 import io.rowtail.Threads;
+import io.rowtail.capture.DatabaseGlob;
 import io.rowtail.connect.config.ConnectorConfig;
-import io.rowtail.connect.config.DatabaseGlob;
 import io.rowtail.connect.config.Offsets;
 import java.nio.file.Files;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
@@ -18,6 +20,7 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.connect.storage.OffsetStorageReader;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -41,6 +44,7 @@ final class MaintenanceThread {
     private final AtomicBoolean committed = new AtomicBoolean();
     private final ScheduledExecutorService thread;
     private final ExecutorService openers;
+    private @Nullable String agentProblem;
 
     MaintenanceThread(Fleet fleet, ConnectorConfig config, OffsetStorageReader offsets) {
         this.fleet = fleet;
@@ -51,7 +55,11 @@ final class MaintenanceThread {
         repeat(0, OPEN_MILLIS, this::open);
         repeat(OPEN_MILLIS, OPEN_MILLIS, this::acknowledge);
         repeat(TEND_MILLIS, TEND_MILLIS, () -> fleet.runners().forEach(DatabaseRunner::tend));
-        config.glob().ifPresent(glob -> repeat(SCAN_MILLIS, SCAN_MILLIS, () -> scan(glob)));
+        if (config.usesAgent()) {
+            repeat(0, config.isFleet() ? SCAN_MILLIS : OPEN_MILLIS, this::askAgent);
+        } else {
+            config.glob().ifPresent(glob -> repeat(SCAN_MILLIS, SCAN_MILLIS, () -> scan(glob)));
+        }
     }
 
     /** Connect has stored some offsets, though it does not say which, or is done with records that have none. */
@@ -123,9 +131,26 @@ final class MaintenanceThread {
         }
     }
 
+    private void askAgent() {
+        if (!config.isFleet() && fleet.isListed()) {
+            return;
+        }
+        try {
+            fleet.update(config.databases());
+            agentProblem = null;
+            open();
+        } catch (RetriableException e) {
+            fleet.listingFailed();
+            if (!Objects.equals(agentProblem, e.getMessage())) {
+                LOG.warn("Waiting for the agent: {}", e.getMessage());
+            }
+            agentProblem = e.getMessage();
+        }
+    }
+
     private void scan(DatabaseGlob glob) {
         try {
-            fleet.update(glob.scan(config));
+            fleet.update(config.databases());
         } catch (RowtailException e) {
             if (!Files.isDirectory(glob.root())) {
                 throw e;

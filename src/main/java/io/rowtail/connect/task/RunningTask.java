@@ -45,16 +45,23 @@ public final class RunningTask {
     public RunningTask(ConnectorConfig config, OffsetStorageReader offsets, boolean wholeTransactions) {
         this.config = config;
         TaskScope scope = TaskScope.of(config, wholeTransactions, System::nanoTime);
-        fleet = new Fleet(scope, database -> new LocalSource(database, scope, Engine.SHARED, HeldDatabases.WORKER));
+        fleet = new Fleet(
+                scope,
+                database -> config.usesAgent()
+                        ? new AgentSource(database, config, config.agent())
+                        : new LocalSource(database, scope, Engine.SHARED, HeldDatabases.WORKER));
         try {
-            fleet.update(config.databases());
+            // An agent may be away, so it is asked in the background.
+            if (!config.usesAgent()) {
+                fleet.update(config.databases());
+            }
         } catch (RowtailException e) {
             throw new ConnectException(e.getMessage(), e);
         }
         heartbeatNanos = MILLISECONDS.toNanos(config.getInt(Settings.HEARTBEAT_INTERVAL));
         maintenance = new MaintenanceThread(fleet, config, offsets);
         sent = new SentBatches(fleet.runners(), wholeTransactions);
-        metrics = new Metrics(fleet.runners(), scope.counters(), sent::oldestMillis, config);
+        metrics = new Metrics(fleet.runners(), fleet::isListed, scope.counters(), sent::oldestMillis, config);
         metrics.register();
     }
 
@@ -81,7 +88,7 @@ public final class RunningTask {
     public void stop() {
         maintenance.stop();
         Duration limit = Duration.ofMillis(config.getInt(Settings.OUTAGE_FOLLOW));
-        boolean inOutage = !limit.isZero() && !maintenance.reachesKafka();
+        boolean inOutage = !limit.isZero() && !maintenance.reachesKafka() && !config.usesAgent();
         if (inOutage) {
             LOG.warn(
                     "Stopping without an answer from Kafka. The databases stay followed until a task takes over, for at most {} s.",

@@ -45,7 +45,7 @@ public class HeldDatabasesTest {
         }
         config = new ConnectorConfig(
                 TaskDriver.parse("topic.prefix=app", "database.path=" + file, "outage.follow.ms=300000"));
-        database = config.onlyDatabase();
+        database = config.databases().get(0);
         recording = WalRecording.open(
                 file,
                 new StreamOptions.Start(true, null, StreamOptions.Afresh.NEVER),

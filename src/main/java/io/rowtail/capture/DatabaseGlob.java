@@ -1,4 +1,4 @@
-package io.rowtail.connect.config;
+package io.rowtail.capture;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.util.Objects.requireNonNullElse;
@@ -19,9 +19,9 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Finds the databases of a fleet. It never opens one: closing it again would drop the locks of its capture.
@@ -30,15 +30,21 @@ import org.slf4j.LoggerFactory;
  * @param depth how many path elements a match can have below it
  */
 public record DatabaseGlob(Path root, PathMatcher matcher, int depth) {
-    private static final Logger LOG = LoggerFactory.getLogger(DatabaseGlob.class);
+    private static final System.Logger LOG = System.getLogger(DatabaseGlob.class.getName());
     private static final Pattern WILDCARD = Pattern.compile("[*?\\[{\\\\]");
     /** SQLite's side files and Rowtail's stores. */
     private static final Pattern NO_DATABASE = Pattern.compile(".*-(wal|shm|journal|mj\\p{XDigit}{9})|\\..*-rowtail");
 
-    static DatabaseGlob parse(String glob) {
+    /** A file, and its path below the fixed directory. */
+    public record Match(String path, Path file) {}
+
+    /** @param stateDirectory is not searched */
+    private record Search(Optional<Path> stateDirectory, Predicate<Match> hasStore, Map<Object, Match> byFile) {}
+
+    public static DatabaseGlob parse(String glob) {
         if (glob.endsWith("/") || !WILDCARD.matcher(glob).find()) {
             throw new RowtailException(
-                    "Give a pattern for the files, such as /data/tenants/*.db, or use database.path.");
+                    "Give a pattern for the files, such as /data/tenants/*.db, or name one database by its path.");
         }
         int split = WILDCARD.split(glob, 2)[0].lastIndexOf('/') + 1;
         String rest = glob.substring(split);
@@ -49,75 +55,63 @@ public record DatabaseGlob(Path root, PathMatcher matcher, int depth) {
     }
 
     /** The matching files in the order of their names, each under one name however many paths lead to it. */
-    public List<NamedDatabase> scan(ConnectorConfig config) {
-        Map<Object, NamedDatabase> byFile = new HashMap<>();
+    public List<Match> scan(Optional<Path> stateDirectory, Predicate<Match> hasStore) throws IOException {
+        Search search = new Search(stateDirectory, hasStore, new HashMap<>());
         try {
-            walk(root, new ArrayList<>(List.of(root.toRealPath())), config, byFile);
-        } catch (IOException | DirectoryIteratorException e) {
-            throw new RowtailException(
-                    ("The directory %s of database.glob is absent or unreadable on this worker. A task must run on the "
-                                    + "host that holds its databases: mount the directory on every worker of this "
-                                    + "Connect group, or give each host a group of its own.")
-                            .formatted(root),
-                    e);
+            walk(root, new ArrayList<>(List.of(root.toRealPath())), search);
+        } catch (DirectoryIteratorException e) {
+            throw new IOException(e);
         }
-        return byFile.values().stream()
-                .sorted(Comparator.comparing(NamedDatabase::name))
+        return search.byFile.values().stream()
+                .sorted(Comparator.comparing(Match::path))
                 .toList();
     }
 
     // Not Files.walk, which reads the attributes of the side files too and so costs four times as much.
-    private void walk(
-            Path directory, List<Path> realAncestors, ConnectorConfig config, Map<Object, NamedDatabase> byFile)
-            throws IOException {
+    private void walk(Path directory, List<Path> realAncestors, Search search) throws IOException {
         try (DirectoryStream<Path> entries = Files.newDirectoryStream(directory)) {
             for (Path entry : entries) {
                 if (!NO_DATABASE.matcher(entry.getFileName().toString()).matches()) {
                     try {
-                        visit(entry, realAncestors, config, byFile);
+                        visit(entry, realAncestors, search);
                     } catch (IOException | DirectoryIteratorException e) {
-                        LOG.debug("Passing over {}, which is gone or unreadable", entry, e);
+                        LOG.log(
+                                System.Logger.Level.DEBUG,
+                                () -> "Passing over " + entry + ", which is gone or unreadable",
+                                e);
                     }
                 }
             }
         }
     }
 
-    private void visit(Path entry, List<Path> realAncestors, ConnectorConfig config, Map<Object, NamedDatabase> byFile)
-            throws IOException {
+    private void visit(Path entry, List<Path> realAncestors, Search search) throws IOException {
         BasicFileAttributes attributes = Files.readAttributes(entry, BasicFileAttributes.class);
         Path below = entry.subpath(root.getNameCount(), entry.getNameCount());
         if (attributes.isRegularFile() && matcher.matches(below)) {
-            NamedDatabase database = config.database(below.toString(), entry);
-            byFile.merge(requireNonNullElse(attributes.fileKey(), entry), database, (a, b) -> preferred(a, b, config));
+            Match match = new Match(below.toString(), entry);
+            search.byFile.merge(
+                    requireNonNullElse(attributes.fileKey(), entry), match, (a, b) -> preferred(a, b, search));
         } else if (attributes.isDirectory() && realAncestors.size() < depth) {
             Path real = entry.toRealPath();
             boolean holdsStores =
-                    config.stateDirectory().filter(state -> isSame(state, real)).isPresent();
+                    search.stateDirectory.filter(state -> isSame(state, real)).isPresent();
             if (!holdsStores && !realAncestors.contains(real)) {
                 List<Path> ancestors = new ArrayList<>(realAncestors);
                 ancestors.add(real);
-                walk(entry, ancestors, config, byFile);
+                walk(entry, ancestors, search);
             }
         }
     }
 
     /** Every task must choose alike, and a new link must not rename a database that is being followed. */
-    private NamedDatabase preferred(NamedDatabase a, NamedDatabase b, ConnectorConfig config) {
-        Comparator<NamedDatabase> order = Comparator.<NamedDatabase, Boolean>comparing(it -> !hasStore(it, config))
+    private Match preferred(Match a, Match b, Search search) {
+        Comparator<Match> order = Comparator.<Match, Boolean>comparing(search.hasStore.negate()::test)
                 .thenComparing(it -> isLinked(it.file()))
                 .thenComparing(it -> !new File(it.file() + "-wal").exists())
                 .thenComparing(it -> linkTime(it.file()))
-                .thenComparing(NamedDatabase::name);
+                .thenComparing(Match::path);
         return order.compare(a, b) <= 0 ? a : b;
-    }
-
-    private static boolean hasStore(NamedDatabase database, ConnectorConfig config) {
-        try {
-            return database.hasReadableName() && Files.exists(config.store(database));
-        } catch (RowtailException unreadable) {
-            return false;
-        }
     }
 
     private boolean isLinked(Path path) {

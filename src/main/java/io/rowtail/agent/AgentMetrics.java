@@ -1,0 +1,69 @@
+package io.rowtail.agent;
+
+import io.prometheus.metrics.expositionformats.PrometheusTextFormatWriter;
+import io.prometheus.metrics.model.snapshots.GaugeSnapshot;
+import io.prometheus.metrics.model.snapshots.Labels;
+import io.prometheus.metrics.model.snapshots.MetricSnapshots;
+import io.rowtail.agent.protocol.Messages.SubscriptionStatus;
+import io.rowtail.capture.Status;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+
+/** The subscriptions' statuses, for Prometheus. */
+final class AgentMetrics {
+    static final String CONTENT_TYPE = PrometheusTextFormatWriter.CONTENT_TYPE;
+
+    /** @param value empty where it is not known */
+    private record Gauge(String name, String help, Function<SubscriptionStatus, Optional<? extends Number>> value) {}
+
+    private static final List<Gauge> GAUGES = List.of(
+            new Gauge(
+                    "lag_seconds",
+                    "How long the oldest commit that is not acknowledged has waited.",
+                    status -> Optional.of(status.lagMillis() / 1000.0)),
+            new Gauge(
+                    "delivered_until_seconds",
+                    "Every commit made before this Unix time has been acknowledged.",
+                    status -> Optional.ofNullable(status.deliveredUntil())
+                            .map(time -> Instant.parse(time).toEpochMilli() / 1000.0)),
+            new Gauge(
+                    "following",
+                    "1 while each commit is being recorded singly, and otherwise 0.",
+                    status -> Optional.of(
+                            status.recording() != null && status.recording().state() == Status.State.FOLLOWING
+                                    ? 1
+                                    : 0)),
+            new Gauge(
+                    "journal_bytes",
+                    "The size of the store's journal.",
+                    status -> Optional.ofNullable(status.recording()).map(Status::journalBytes)),
+            new Gauge(
+                    "wal_bytes",
+                    "The size of the database's write-ahead log.",
+                    status -> Optional.ofNullable(status.recording()).map(Status::walBytes)));
+
+    private AgentMetrics() {}
+
+    static void write(List<SubscriptionStatus> statuses, OutputStream out) throws IOException {
+        MetricSnapshots.Builder metrics = MetricSnapshots.builder();
+        for (Gauge gauge : GAUGES) {
+            GaugeSnapshot.Builder points = GaugeSnapshot.builder()
+                    .name("rowtail_subscription_" + gauge.name)
+                    .help(gauge.help);
+            for (SubscriptionStatus status : statuses) {
+                gauge.value
+                        .apply(status)
+                        .ifPresent(value -> points.dataPoint(GaugeSnapshot.GaugeDataPointSnapshot.builder()
+                                .labels(Labels.of("subscription", status.name(), "database", status.database()))
+                                .value(value.doubleValue())
+                                .build()));
+            }
+            metrics.metricSnapshot(points.build());
+        }
+        PrometheusTextFormatWriter.create().write(out, metrics.build());
+    }
+}

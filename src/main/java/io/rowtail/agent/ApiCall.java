@@ -1,0 +1,148 @@
+package io.rowtail.agent;
+
+import com.fasterxml.jackson.annotation.JsonSetter;
+import com.fasterxml.jackson.annotation.Nulls;
+import com.fasterxml.jackson.core.JacksonException;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.rowtail.RetriableException;
+import io.rowtail.RowtailException;
+import io.rowtail.StreamLostException;
+import io.rowtail.agent.protocol.ApiError;
+import io.rowtail.agent.protocol.ApiException;
+import io.rowtail.agent.protocol.Messages;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.Set;
+import org.eclipse.jetty.http.HttpException;
+import org.eclipse.jetty.http.HttpHeader;
+import org.eclipse.jetty.io.Content;
+import org.eclipse.jetty.server.Request;
+import org.eclipse.jetty.server.Response;
+import org.eclipse.jetty.util.Callback;
+import org.eclipse.jetty.util.Fields;
+import org.jspecify.annotations.Nullable;
+
+/** One request and its answer. It is answered once, on any thread. */
+record ApiCall(Request request, Response response, Callback callback) {
+    private static final System.Logger LOG = System.getLogger(ApiCall.class.getName());
+    private static final int MAX_BODY_BYTES = 256 << 10;
+    /** A misspelt field must not be passed over, as it may have been meant to hide something. */
+    private static final ObjectMapper STRICT = Messages.JSON
+            .copy()
+            .enable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES, DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+            .enable(JsonParser.Feature.STRICT_DUPLICATE_DETECTION)
+            .setDefaultSetterInfo(JsonSetter.Value.forContentNulls(Nulls.FAIL));
+
+    interface Work {
+        void run() throws IOException;
+    }
+
+    interface Body {
+        void write(OutputStream out) throws IOException;
+    }
+
+    /** Answers with whatever the work throws. */
+    void attempt(Work work) {
+        try {
+            work.run();
+        } catch (IOException consumerHasGone) {
+            callback.failed(consumerHasGone);
+        } catch (RuntimeException e) {
+            if (e instanceof HttpException || response.isCommitted()) {
+                callback.failed(e);
+            } else {
+                refuse(e);
+            }
+        }
+    }
+
+    private void refuse(RuntimeException cause) {
+        ApiError error = cause instanceof ApiException known
+                ? known.error
+                : cause instanceof RetriableException
+                        ? ApiError.RETRY
+                        : cause instanceof StreamLostException
+                                ? ApiError.LOST
+                                : cause instanceof RowtailException ? ApiError.REFUSED : ApiError.INTERNAL;
+        String message = String.valueOf(cause.getMessage());
+        if (error == ApiError.INTERNAL) {
+            LOG.log(System.Logger.Level.WARNING, "A request failed", cause);
+            message = "The agent has met an unexpected error. Its log has more.";
+        } else if (error == ApiError.UNAUTHORIZED) {
+            response.getHeaders().put(HttpHeader.WWW_AUTHENTICATE, "Bearer");
+        }
+        response.setStatus(error.httpStatus);
+        try {
+            answer(new Messages.Failure(error, message));
+        } catch (IOException e) {
+            callback.failed(e);
+        }
+    }
+
+    /** Refuses a query with any other parameter, or one of these twice. */
+    void allowParameters(Set<String> names) {
+        for (Fields.Field field : parameters()) {
+            if (!names.contains(field.getName()) || field.hasMultipleValues()) {
+                throw ApiError.BAD_REQUEST.because("The parameters here are, each at most once: " + names);
+            }
+        }
+    }
+
+    @Nullable
+    String parameter(String name) {
+        return parameters().getValue(name);
+    }
+
+    private Fields parameters() {
+        try {
+            return Request.extractQueryParameters(request);
+        } catch (IllegalArgumentException | IllegalStateException e) {
+            throw ApiError.BAD_REQUEST.because("The query is not percent-encoded UTF-8.");
+        }
+    }
+
+    int number(String name, int least, int usual, int most) {
+        String text = parameter(name);
+        int number = text == null ? usual : text.matches("[0-9]{1,9}") ? Integer.parseInt(text) : -1;
+        if (number < least || number > most) {
+            throw ApiError.BAD_REQUEST.because("%s is a whole number from %d to %d.".formatted(name, least, most));
+        }
+        return number;
+    }
+
+    /** No body is as an empty object. */
+    <T> T body(Class<T> type) throws IOException {
+        byte[] bytes = request.getLength() > MAX_BODY_BYTES
+                ? null
+                : Content.Source.asInputStream(request).readNBytes(MAX_BODY_BYTES + 1);
+        if (bytes == null || bytes.length > MAX_BODY_BYTES) {
+            throw ApiError.TOO_LARGE.because("A request's body is at most %d bytes.".formatted(MAX_BODY_BYTES));
+        }
+        try {
+            T body = STRICT.readValue(bytes.length == 0 ? new byte[] {'{', '}'} : bytes, type);
+            return body != null ? body : STRICT.readValue("{}", type);
+        } catch (JacksonException e) {
+            throw ApiError.BAD_REQUEST.because("The body is not the JSON that is expected: " + e.getOriginalMessage());
+        }
+    }
+
+    void answer(Object json) throws IOException {
+        byte[] bytes = Messages.JSON.writeValueAsBytes(json);
+        answer("application/json", out -> {
+            out.write(bytes);
+            out.write('\n');
+        });
+    }
+
+    /** Blocks while the consumer does not read, until the connection's idle timeout. */
+    void answer(String contentType, Body body) throws IOException {
+        response.getHeaders().put(HttpHeader.CONTENT_TYPE, contentType).put(HttpHeader.CACHE_CONTROL, "no-store");
+        // Not closed after a failure, which would make half an answer look whole.
+        OutputStream out = Response.asBufferedOutputStream(request, response);
+        body.write(out);
+        out.close();
+        callback.succeeded();
+    }
+}

@@ -1,0 +1,62 @@
+package io.rowtail.agent;
+
+import io.rowtail.agent.protocol.ApiError;
+import io.rowtail.agent.protocol.ChangeLines;
+import io.rowtail.agent.protocol.CompactReader.Page;
+import io.rowtail.agent.protocol.CompactWriter;
+import io.rowtail.agent.protocol.PositionText;
+import java.io.IOException;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+
+/** A request for changes, which waits for some without taking a thread. */
+final class ChangesCall {
+    static final Set<String> PARAMETERS = Set.of("database", "reader", "from", "wait", "limit", "bytes", "format");
+    static final String LINES = "application/x-ndjson";
+
+    private static final int MAX_WAIT_SECONDS = 25;
+    private static final int MAX_EVENTS = 100_000;
+    private static final int MAX_BYTES = 1 << 20;
+
+    private final ApiCall call;
+    private final Subscription subscription;
+    private final boolean isCompact;
+    private final int maxEvents;
+    private final int maxBytes;
+    private final long deadlineNanos;
+    private final long request;
+
+    ChangesCall(ApiCall call, Subscription subscription) {
+        this.call = call;
+        this.subscription = subscription;
+        String format = call.parameter("format");
+        isCompact = "compact".equals(format);
+        if (format != null && !isCompact) {
+            throw ApiError.BAD_REQUEST.because("Leave format out, to get JSON Lines.");
+        }
+        maxEvents = call.number("limit", 1, MAX_EVENTS, MAX_EVENTS);
+        maxBytes = call.number("bytes", 1, MAX_BYTES, MAX_BYTES);
+        deadlineNanos = System.nanoTime()
+                + TimeUnit.SECONDS.toNanos(call.number("wait", 0, MAX_WAIT_SECONDS, MAX_WAIT_SECONDS));
+        String from = call.parameter("from");
+        request = subscription.seek(call.parameter("reader"), from == null ? null : PositionText.parse(from));
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // The call is told of each failure.
+    void run() throws IOException {
+        CompletableFuture<Void> news = subscription.news();
+        Page page = subscription.next(request, maxEvents, maxBytes);
+        long leftNanos = deadlineNanos - System.nanoTime();
+        if (page.events().isEmpty()
+                && leftNanos > 0
+                && !(isCompact && page.end().status() != null)) {
+            news.completeOnTimeout(null, leftNanos, TimeUnit.NANOSECONDS)
+                    .thenRun(() -> call.request().getContext().execute(() -> call.attempt(this::run)));
+        } else if (isCompact) {
+            call.answer(LINES, out -> CompactWriter.writePage(page.events(), page.end(), out));
+        } else {
+            call.answer(LINES, out -> ChangeLines.write(page.events(), out));
+        }
+    }
+}

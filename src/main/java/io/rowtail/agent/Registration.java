@@ -1,0 +1,72 @@
+package io.rowtail.agent;
+
+import io.rowtail.DurableFiles;
+import io.rowtail.RowtailException;
+import io.rowtail.agent.protocol.Messages;
+import io.rowtail.agent.protocol.SubscriptionSettings;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the agent remembers of a subscription besides its store. It lies beside the store as {@code .<folder>.json}, and
+ * only its owner can read it, as a mask's name has its salt.
+ */
+final class Registration {
+    static final String ENDING = ".json";
+    private static final int MAX_FENCED = 64;
+
+    public String name = "";
+    public String database = "";
+    public SubscriptionSettings settings = new SubscriptionSettings();
+    public @Nullable String consumer;
+    /** The latest consumers before that one. */
+    public List<String> fenced = new ArrayList<>();
+    /** Whether the next opening without a position starts afresh. */
+    public boolean resetRequested;
+    /** Whether recording waits for the next opening. */
+    public boolean paused;
+
+    static Path beside(Path store) {
+        return store.resolveSibling("." + store.getFileName() + ENDING);
+    }
+
+    static Registration read(Path store) {
+        try {
+            return Messages.JSON.readValue(beside(store).toFile(), Registration.class);
+        } catch (IOException e) {
+            // The parser's message could quote a salt.
+            throw new RowtailException(
+                    "Cannot read %s (%s). Restore it, or move it and the store %s out of the state directory."
+                            .formatted(beside(store), e.getClass().getSimpleName(), store));
+        }
+    }
+
+    void passTo(@Nullable String next) {
+        if (consumer != null && !consumer.equals(next)) {
+            fenced.add(consumer);
+            fenced.subList(0, Math.max(0, fenced.size() - MAX_FENCED)).clear();
+        }
+        consumer = next;
+    }
+
+    void write(Path store) {
+        Path file = beside(store);
+        Path draft = store.resolveSibling("." + store.getFileName() + ".new");
+        try {
+            Files.deleteIfExists(draft);
+            Files.createFile(draft, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
+            Files.write(draft, Messages.JSON.writeValueAsBytes(this));
+            DurableFiles.sync(draft);
+            Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+            DurableFiles.sync(file.resolveSibling(""));
+        } catch (IOException e) {
+            throw new RowtailException("Cannot write %s: %s. Put that right; nothing is lost.".formatted(file, e), e);
+        }
+    }
+}

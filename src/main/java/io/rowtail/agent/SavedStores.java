@@ -1,0 +1,91 @@
+package io.rowtail.agent;
+
+import io.rowtail.mapping.Names;
+import io.rowtail.store.Store;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/**
+ * Finds the subscriptions in a state directory. The agent gives a new store a random name. It also takes over stores that
+ * lie as a connector lays them out: {@code <name>/} for its only database, and {@code <name>/<database>/} for any.
+ */
+final class SavedStores {
+    private static final System.Logger LOG = System.getLogger(SavedStores.class.getName());
+
+    private SavedStores() {}
+
+    /** By store. That of a registration may be missing. */
+    static Map<Path, Registration> find(Path state, ServedDatabases databases) throws IOException {
+        Map<Path, Registration> found = new TreeMap<>();
+        addRegistered(state, found);
+        for (Path folder : entries(state)) {
+            if (Store.isIn(folder)) {
+                adopt(folder, folder, databases.only(), found);
+            } else if (Files.isReadable(folder) && Files.isDirectory(folder)) {
+                addRegistered(folder, found);
+                for (Path store : entries(folder)) {
+                    if (Store.isIn(store) && !found.containsKey(store)) {
+                        adopt(folder, store, databaseOf(name(store), databases), found);
+                    }
+                }
+            }
+        }
+        return found;
+    }
+
+    private static void addRegistered(Path folder, Map<Path, Registration> found) throws IOException {
+        for (Path file : entries(folder)) {
+            String name = name(file);
+            if (name.matches("\\.[\\w-][\\w.-]*\\.json")) {
+                Path store = folder.resolve(name.substring(1, name.length() - Registration.ENDING.length()));
+                found.put(store, Registration.read(store));
+            }
+        }
+    }
+
+    /** A connector with a namespace puts that before the database's name. */
+    private static Optional<String> databaseOf(String folder, ServedDatabases databases) {
+        String bare = folder.replaceFirst("^.*?_u002f", "");
+        List<String> names = databases.list().databases();
+        return Stream.of(folder, bare)
+                .flatMap(spelling ->
+                        names.stream().filter(name -> Names.flatten(name).equals(spelling)))
+                .findFirst();
+    }
+
+    private static void adopt(Path named, Path store, Optional<String> database, Map<Path, Registration> found) {
+        if (found.containsKey(store)) {
+            return;
+        }
+        if (database.isEmpty()) {
+            LOG.log(
+                    System.Logger.Level.WARNING,
+                    () ->
+                            "Passing over the store %s, as it is not clear which database it has. To serve it, move it to %s/<database's name>."
+                                    .formatted(store, named));
+            return;
+        }
+        Registration registration = new Registration();
+        registration.name = name(named);
+        registration.database = database.get();
+        // Until its owner comes, a reader with other settings would acknowledge what that one has not had.
+        registration.consumer = "the former owner of the store";
+        found.put(store, registration);
+    }
+
+    private static List<Path> entries(Path folder) throws IOException {
+        try (Stream<Path> entries = Files.list(folder)) {
+            return entries.toList();
+        }
+    }
+
+    private static String name(Path path) {
+        return String.valueOf(path.getFileName());
+    }
+}

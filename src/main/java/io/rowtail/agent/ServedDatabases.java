@@ -1,0 +1,80 @@
+package io.rowtail.agent;
+
+import io.rowtail.RowtailException;
+import io.rowtail.agent.protocol.ApiError;
+import io.rowtail.agent.protocol.Messages;
+import io.rowtail.capture.DatabaseGlob;
+import io.rowtail.capture.Databases;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** The only databases that a request can reach. It looks a name up here, and never makes a path of it. Thread-safe. */
+final class ServedDatabases {
+    private final @Nullable DatabaseGlob glob;
+    private final Path state;
+    private volatile Map<String, Path> files;
+
+    ServedDatabases(AgentOptions options) {
+        glob = options.glob();
+        state = options.state();
+        Map<String, Path> named = new TreeMap<>();
+        for (Path database : options.databases()) {
+            Path file = database.toAbsolutePath();
+            Path other = named.put(String.valueOf(file.getFileName()), file);
+            if (other != null && !other.equals(file)) {
+                throw new RowtailException(
+                        "%s and %s would have the same name. Serve them with --glob, which names files by their paths."
+                                .formatted(other, file));
+            }
+        }
+        files = named;
+    }
+
+    /** Refuses a named file that is no database. One that matches a glob stops only itself. */
+    void check() {
+        if (glob == null) {
+            files.values().forEach(Databases::checkCapturable);
+        }
+    }
+
+    /** @param hasSubscription says which of several names for one file to keep */
+    synchronized void scan(Predicate<String> hasSubscription) {
+        if (glob == null) {
+            return;
+        }
+        try {
+            Map<String, Path> found = new TreeMap<>();
+            glob.scan(Optional.of(state), match -> hasSubscription.test(match.path()))
+                    .forEach(match -> found.put(match.path(), match.file()));
+            files = found;
+        } catch (IOException e) {
+            throw new RowtailException("Cannot list %s: %s. Check the pattern of --glob.".formatted(glob.root(), e), e);
+        }
+    }
+
+    Messages.DatabaseList list() {
+        return new Messages.DatabaseList(List.copyOf(files.keySet()), glob != null);
+    }
+
+    Optional<Path> find(String name) {
+        return Optional.ofNullable(files.get(name));
+    }
+
+    Path file(String name) {
+        return find(name)
+                .orElseThrow(() ->
+                        ApiError.NOT_FOUND.because("There is no database of that name. There are names such as %s."
+                                .formatted(files.keySet().stream().limit(3).toList())));
+    }
+
+    /** The database that a request need not name. */
+    Optional<String> only() {
+        return glob == null && files.size() == 1 ? files.keySet().stream().findAny() : Optional.empty();
+    }
+}

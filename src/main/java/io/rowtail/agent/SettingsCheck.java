@@ -1,0 +1,78 @@
+package io.rowtail.agent;
+
+import io.rowtail.RowtailException;
+import io.rowtail.agent.protocol.SubscriptionSettings;
+import io.rowtail.format.Value;
+import io.rowtail.selection.Mask;
+import io.rowtail.selection.NamePatterns;
+import io.rowtail.selection.Selection;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+
+/** Refuses settings that are wrong, or would cost the agent too much. */
+final class SettingsCheck {
+    private static final int MAX_SETTINGS = 100;
+    private static final int MAX_PATTERNS = 2000;
+    private static final int MAX_PATTERN_LENGTH = 4096;
+    private static final int MAX_MASK_LENGTH = 4096;
+    private static final int MAX_CHOICES = 10_000;
+    private static final Pattern ESCAPED = Pattern.compile("(?s)\\\\.");
+    /** Counts a repetition of what may be empty: anything but a plain character or a class. */
+    private static final Pattern COUNT = Pattern.compile("(?<![\\w.\\]])\\{\\s*(\\d+)");
+
+    private SettingsCheck() {}
+
+    static void check(SubscriptionSettings settings) {
+        Map<String, String> selection = settings.selection;
+        if (selection.size() > MAX_SETTINGS) {
+            throw new RowtailException("A selection has at most %d settings.".formatted(MAX_SETTINGS));
+        }
+        String all = settings.snapshotTables + String.join(",", selection.values());
+        if (all.chars().filter(c -> c == ',' || c == ';').count() >= MAX_PATTERNS) {
+            throw new RowtailException(
+                    "A subscription has at most %d patterns. Cover names with wildcards.".formatted(MAX_PATTERNS));
+        }
+        checkCost(NamePatterns.parse(settings.snapshotTables));
+        selection.forEach((key, text) -> {
+            if (!Selection.isSetting(key)) {
+                throw new RowtailException("A selection has no setting '%s'. Check the spelling.".formatted(key));
+            }
+            if (Mask.isSetting(key) && Value.size(Mask.parse(key).function().apply(Value.NULL)) > MAX_MASK_LENGTH) {
+                throw new RowtailException("A mask has at most %d characters.".formatted(MAX_MASK_LENGTH));
+            }
+            if (key.equals(Selection.KEY_COLUMNS)) {
+                Selection.parseKeys(text)
+                        .forEach(rule -> List.of(rule.names(), rule.value()).forEach(SettingsCheck::checkCost));
+            } else {
+                checkCost(NamePatterns.parse(text));
+            }
+        });
+        if (settings.journalMaxBytes < 1) {
+            throw new RowtailException("journalMaxBytes must be at least 1.");
+        }
+    }
+
+    /**
+     * Matching stops after so many characters read, but groups that match nothing multiply the ways to go on without
+     * reading one. This is a rough upper bound on those ways.
+     */
+    private static void checkCost(NamePatterns patterns) {
+        for (Pattern pattern : patterns.patterns()) {
+            // An escape that stands for a place, such as \b, is as empty as ^ is.
+            String text = ESCAPED.matcher(pattern.pattern())
+                    .replaceAll(escape -> escape.group().matches("\\\\[bBAGZzE\\d]") ? "^" : "x");
+            double groups = text.chars().filter(c -> c == '(').count();
+            double bars = text.chars().filter(c -> c == '|').count();
+            double choices = Math.pow(2 + bars / Math.max(1, groups), Math.max(1, groups))
+                    * COUNT.matcher(text)
+                            .results()
+                            .mapToDouble(count -> Math.max(1, Double.parseDouble(count.group(1))))
+                            .reduce(1, (a, b) -> a * b);
+            if (pattern.pattern().length() > MAX_PATTERN_LENGTH || choices > MAX_CHOICES) {
+                throw new RowtailException(
+                        "A pattern is too long, or has too many groups. Write it as several patterns.");
+            }
+        }
+    }
+}

@@ -1,0 +1,297 @@
+package io.rowtail.agent;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.rowtail.agent.protocol.ApiError;
+import io.rowtail.agent.protocol.CompactReader.Page;
+import io.rowtail.agent.protocol.Messages;
+import io.rowtail.agent.protocol.SubscriptionSettings;
+import io.rowtail.capture.Backlog;
+import io.rowtail.capture.CaptureOptions.Snapshot;
+import io.rowtail.capture.ChangeStream;
+import io.rowtail.capture.Status;
+import io.rowtail.capture.StreamOptions.Afresh;
+import io.rowtail.capture.StreamOptions.Start;
+import io.rowtail.capture.WalRecording;
+import io.rowtail.store.Position;
+import java.nio.file.Path;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One database's store under a name, and whoever reads it. Thread-safe. Nothing here waits for the network, so a slow
+ * consumer never holds the lock.
+ *
+ * <p>A request that names its {@code reader} belongs to one opening, and is refused once that is over. A request that
+ * names none opens the stream as needed, and is refused if a named consumer has the subscription.
+ */
+final class Subscription {
+    private static final long ABANDONED_NANOS = TimeUnit.SECONDS.toNanos(60);
+
+    private final Registration registration;
+    private final SubscriptionStore store;
+    private final ServedDatabases databases;
+    private final ImposedHiding hiding;
+    private final DeliveryClock clock = new DeliveryClock();
+    private final AtomicReference<CompletableFuture<Void>> news = new AtomicReference<>(new CompletableFuture<>());
+    private @Nullable SubscriptionReader reader;
+    private long latestRequest;
+    private long usedAtNanos = System.nanoTime();
+    private boolean isSaved;
+    private boolean isOver;
+
+    /** @param isSaved false for one that has yet to be opened for the first time */
+    Subscription(
+            Registration registration,
+            SubscriptionStore store,
+            ServedDatabases databases,
+            ImposedHiding hiding,
+            boolean isSaved) {
+        this.registration = registration;
+        this.store = store;
+        this.databases = databases;
+        this.hiding = hiding;
+        this.isSaved = isSaved;
+    }
+
+    synchronized Messages.Opened open(Messages.Open request) {
+        checkNotOver();
+        if (registration.fenced.contains(request.consumer())) {
+            throw ApiError.FENCED.because(
+                    "Another consumer has taken the subscription %s over. Give each consumer a name of its own; a connector's is the connector's name."
+                            .formatted(registration.name));
+        }
+        SubscriptionSettings settings = requireNonNullElse(request.settings(), registration.settings);
+        boolean keepsPosition = request.keepsPosition() || request.position() != null;
+        Afresh afresh = registration.resetRequested && request.position() == null
+                ? Afresh.ALWAYS
+                : requireNonNullElse(request.afresh(), Afresh.NEVER);
+        SubscriptionReader opened =
+                read(settings, settings.snapshot, new Start(keepsPosition, request.position(), afresh));
+        registration.settings = settings;
+        registration.passTo(request.consumer());
+        registration.resetRequested = false;
+        registration.paused = false;
+        registration.write(store.directory);
+        isSaved = true;
+        return new Messages.Opened(opened.id, opened.stream.notes(), opened.told());
+    }
+
+    private SubscriptionReader read(SubscriptionSettings settings, Snapshot snapshot, Start start) {
+        Path database = databases.file(registration.database);
+        closeReader();
+        boolean mustExist = start.position() != null || (isSaved && !start.callerKeepsPosition());
+        WalRecording recording = store.open(database, settings, start, mustExist);
+        usedAtNanos = System.nanoTime();
+        reader = new SubscriptionReader(recording, settings, snapshot, start, hiding, this::wake);
+        return reader;
+    }
+
+    /**
+     * Begins a request for the changes after a position, and ends the wait of any earlier one.
+     *
+     * @return the request's number
+     */
+    synchronized long seek(@Nullable String readerId, @Nullable Position from) {
+        if (readerId != null) {
+            if (!reader(readerId).hasSent(from)) {
+                throw ApiError.RETRY.because("An answer of the agent has gone astray.");
+            }
+        } else {
+            checkIsOpenToAll();
+            if (from == null) {
+                SubscriptionReader open = reader(null);
+                if (!open.isAt(backlog().map(Backlog::acknowledged).orElse(null))) {
+                    reopen(SubscriptionStore.WHERE_ACKNOWLEDGED);
+                }
+            } else {
+                (reader != null && reader.isAt(from) ? reader : reopen(new Start(true, from, Afresh.NEVER)))
+                        .stream.acknowledge(from);
+            }
+        }
+        wake();
+        return ++latestRequest;
+    }
+
+    private SubscriptionReader reopen(Start start) {
+        Snapshot asked = registration.settings.snapshot;
+        return read(registration.settings, asked == Snapshot.ALWAYS ? Snapshot.INITIAL : asked, start);
+    }
+
+    /** Completes when {@link #next} may have something. Get it before calling that. */
+    CompletableFuture<Void> news() {
+        return news.updateAndGet(known -> known.isDone() ? new CompletableFuture<>() : known);
+    }
+
+    private void wake() {
+        Objects.requireNonNull(news.get()).complete(null);
+    }
+
+    synchronized Page next(long request, int maxEvents, int maxBytes) {
+        if (request != latestRequest || reader == null) {
+            throw ApiError.RETRY.because("Another request has taken this one's place.");
+        }
+        try {
+            return reader.next(maxEvents, maxBytes);
+        } catch (RuntimeException e) {
+            closeReader();
+            throw e;
+        }
+    }
+
+    synchronized <T> T withStream(@Nullable String readerId, Function<ChangeStream, T> work) {
+        return work.apply(reader(readerId).stream);
+    }
+
+    synchronized void acknowledge(@Nullable String readerId, Messages.Acknowledgement done) {
+        ChangeStream stream = reader(readerId).stream;
+        Backlog backlog = backlog().orElse(null);
+        if (done.position() != null) {
+            if (readerId == null
+                    && backlog != null
+                    && (!done.position().store().equals(backlog.store())
+                            || done.position().transaction() > backlog.head())) {
+                throw ApiError.REFUSED.because("That position is not one of this subscription.");
+            }
+            stream.acknowledge(done.position());
+        }
+        if (done.skipTo() != null) {
+            stream.skipTo(done.skipTo());
+        }
+    }
+
+    synchronized void close(@Nullable String readerId, Messages.Acknowledgement done) {
+        acknowledge(readerId, done);
+        closeReader();
+    }
+
+    private SubscriptionReader reader(@Nullable String id) {
+        usedAtNanos = System.nanoTime();
+        if (id == null) {
+            checkIsOpenToAll();
+            return reader != null ? reader : reopen(SubscriptionStore.WHERE_ACKNOWLEDGED);
+        }
+        if (reader == null || !reader.id.equals(id)) {
+            throw ApiError.RETRY.because("The agent has restarted, or the subscription has been opened again.");
+        }
+        return reader;
+    }
+
+    private void checkIsOpenToAll() {
+        checkNotOver();
+        if (registration.consumer != null) {
+            throw ApiError.FENCED.because(
+                    "The subscription %s has a consumer, who would miss what you read. Make one of your own."
+                            .formatted(registration.name));
+        }
+    }
+
+    private void checkNotOver() {
+        if (isOver) {
+            throw ApiError.RETRY.because("The agent is stopping, or the subscription has just been dropped.");
+        }
+    }
+
+    synchronized void requestReset() {
+        checkNotOver();
+        registration.resetRequested = true;
+        registration.write(store.directory);
+    }
+
+    synchronized void pause(@Nullable String consumer) {
+        checkNotOver();
+        if (Objects.equals(consumer, registration.consumer)) {
+            registration.paused = true;
+            registration.write(store.directory);
+            closeReader();
+            store.close();
+        }
+    }
+
+    /** Call it about once a second. */
+    synchronized void tend() {
+        if (isOver) {
+            return;
+        }
+        Optional<Path> database = databases.find(registration.database);
+        WalRecording recording = store.recording();
+        boolean isRead = reader != null && System.nanoTime() - usedAtNanos < ABANDONED_NANOS;
+        if (!isRead && (recording == null || database.isEmpty())) {
+            closeReader();
+            if (database.isEmpty()) {
+                store.stopBecause("The agent does not serve its database now.");
+            } else if (!registration.paused) {
+                store.resume(database.get(), registration.settings);
+            }
+        } else if (recording != null) {
+            Backlog backlog = recording.backlog();
+            clock.observe(backlog);
+            boolean isLevel = recording.status().map(Status::state).equals(Optional.of(Status.State.FOLLOWING));
+            if (isLevel && clock.beginCheckpoint(backlog, System.currentTimeMillis())) {
+                recording.mark();
+            }
+            if (reader != null && reader.hasNews()) {
+                wake();
+            }
+        }
+    }
+
+    /** Whether it is temporary, and its consumer has stayed away. */
+    synchronized boolean isAbandoned() {
+        return registration.settings.temporary && System.nanoTime() - usedAtNanos > ABANDONED_NANOS;
+    }
+
+    /** Has {@code deliveredUntil} move on even if the database is idle. */
+    synchronized void refreshClock() {
+        clock.want();
+    }
+
+    synchronized Messages.SubscriptionStatus status() {
+        Optional<Backlog> backlog = backlog();
+        backlog.ifPresent(clock::observe);
+        return new Messages.SubscriptionStatus(
+                registration.name,
+                registration.database,
+                Optional.ofNullable(store.recording())
+                        .flatMap(WalRecording::status)
+                        .orElse(null),
+                registration.paused ? "It is paused until it is next opened." : store.problem(),
+                backlog.map(Backlog::acknowledged).orElse(null),
+                Objects.toString(clock.deliveredUntil(), null),
+                clock.lagMillis(System.currentTimeMillis()),
+                registration.settings.memo);
+    }
+
+    private Optional<Backlog> backlog() {
+        return Optional.ofNullable(store.recording()).map(WalRecording::backlog);
+    }
+
+    private void closeReader() {
+        backlog().ifPresent(clock::observe);
+        SubscriptionReader former = reader;
+        reader = null;
+        latestRequest++;
+        wake();
+        if (former != null) {
+            former.stream.close();
+        }
+    }
+
+    /** Lets go of the database and the store for good. */
+    synchronized void end(boolean deleteStore) {
+        isOver = true;
+        try {
+            closeReader();
+        } finally {
+            store.close();
+            if (deleteStore) {
+                store.delete();
+            }
+        }
+    }
+}

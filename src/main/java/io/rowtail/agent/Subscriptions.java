@@ -1,0 +1,190 @@
+package io.rowtail.agent;
+
+import io.rowtail.DurableFiles;
+import io.rowtail.RowtailException;
+import io.rowtail.SharedFile;
+import io.rowtail.agent.protocol.ApiError;
+import io.rowtail.agent.protocol.Messages;
+import io.rowtail.store.Store;
+import io.rowtail.store.StoreLostException;
+import java.io.IOException;
+import java.lang.System.Logger.Level;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentSkipListMap;
+
+/** An agent's subscriptions, and its lock on the state directory. Thread-safe. */
+final class Subscriptions implements AutoCloseable {
+    private static final System.Logger LOG = System.getLogger(Subscriptions.class.getName());
+
+    /** A fleet's consumer has one subscription for each database, all of one name. */
+    record Key(String name, String database) {
+        @Override
+        public String toString() {
+            return "subscription %s of %s".formatted(name, database);
+        }
+    }
+
+    private final AgentOptions options;
+    private final ServedDatabases databases;
+    private final ImposedHiding hiding;
+    private final SharedFile lock;
+    private final Map<Key, Subscription> all =
+            new ConcurrentSkipListMap<>(Comparator.comparing(Key::name).thenComparing(Key::database));
+
+    Subscriptions(AgentOptions options, ServedDatabases databases, ImposedHiding hiding) {
+        this.options = options;
+        this.databases = databases;
+        this.hiding = hiding;
+        Path state = options.state();
+        try {
+            if (Store.isIn(state)) {
+                throw new RowtailException(
+                        "%s is a single store. Give --state the directory above it.".formatted(state));
+            }
+            DurableFiles.createDirectories(
+                    state, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+            lock = new SharedFile(state.resolve(".agent.lock"), "rw");
+            try {
+                if (lock.tryLock(0, 1, false) == null) {
+                    throw new RowtailException(
+                            "Another agent uses %s. Stop it, or choose another state directory.".formatted(state));
+                }
+                load();
+            } catch (IOException | RuntimeException e) {
+                lock.close();
+                throw e;
+            }
+        } catch (IOException e) {
+            throw Store.failure(state, e);
+        }
+    }
+
+    private void load() throws IOException {
+        databases.scan(name -> false);
+        SavedStores.find(options.state(), databases).forEach((store, registration) -> {
+            Key key = new Key(registration.name, registration.database);
+            if (all.put(key, subscription(key, registration, store, true)) != null) {
+                throw new RowtailException("%s is a second store for the %s. Move one of the two out of %s."
+                        .formatted(store, key, options.state()));
+            }
+        });
+        scanDatabases();
+    }
+
+    private Subscription subscription(Key key, Registration registration, Path store, boolean isSaved) {
+        return new Subscription(
+                registration,
+                new SubscriptionStore(store, key.toString(), options.limits()),
+                databases,
+                hiding,
+                isSaved);
+    }
+
+    void scanDatabases() {
+        databases.scan(name -> all.keySet().stream().anyMatch(key -> key.database.equals(name)));
+    }
+
+    Messages.Opened open(Key key, Messages.Open request) {
+        if (request.settings() != null) {
+            SettingsCheck.check(request.settings());
+        }
+        Subscription known = all.get(key);
+        return known != null ? known.open(request) : create(key, request);
+    }
+
+    /** One at a time, so that the limit holds. Making a store is quick, as its first copy goes on in the background. */
+    private synchronized Messages.Opened create(Key key, Messages.Open request) {
+        Subscription known = all.get(key);
+        if (known != null) {
+            return known.open(request);
+        }
+        Path database = databases.file(key.database);
+        if (request.position() != null) {
+            throw new StoreLostException("of the " + key, "is missing from " + options.state());
+        }
+        if (all.size() >= options.limits().subscriptions()) {
+            throw ApiError.TOO_MANY.because(
+                    "The agent has its limit of %d subscriptions. Drop some, or raise --max-subscriptions."
+                            .formatted(options.limits().subscriptions()));
+        }
+        try {
+            hiding.checkNames(List.of(database));
+        } catch (RowtailException e) {
+            LOG.log(Level.WARNING, () -> "Refusing the new %s. %s".formatted(key, e.getMessage()));
+            throw ApiError.REFUSED.because(
+                    "The agent cannot apply its own exclusions and masks to the database. Its log says why.");
+        }
+        Registration registration = new Registration();
+        registration.name = key.name;
+        registration.database = key.database;
+        Subscription created = subscription(
+                key, registration, options.state().resolve(UUID.randomUUID().toString()), false);
+        try {
+            Messages.Opened opened = created.open(request);
+            all.put(key, created);
+            LOG.log(Level.INFO, () -> "Created the " + key);
+            return opened;
+        } catch (RuntimeException e) {
+            created.end(true);
+            throw e;
+        }
+    }
+
+    Subscription get(Key key) {
+        Subscription known = all.get(key);
+        if (known == null) {
+            throw ApiError.NOT_FOUND.because("There is no %s. PUT creates it.".formatted(key));
+        }
+        return known;
+    }
+
+    void drop(Key key) {
+        drop(key, get(key));
+    }
+
+    private void drop(Key key, Subscription subscription) {
+        subscription.end(true);
+        all.remove(key, subscription);
+        LOG.log(Level.INFO, () -> "Dropped the " + key);
+    }
+
+    int count() {
+        return all.size();
+    }
+
+    List<Messages.SubscriptionStatus> statuses() {
+        return all.values().stream().map(Subscription::status).toList();
+    }
+
+    /** Call it at the start, and then about once a second. */
+    void tend() {
+        all.forEach((key, subscription) -> attempt(key, () -> {
+            if (subscription.isAbandoned()) {
+                drop(key, subscription);
+            } else {
+                subscription.tend();
+            }
+        }));
+    }
+
+    /** The other subscriptions still have to be looked after. */
+    private static void attempt(Key key, Runnable work) {
+        try {
+            work.run();
+        } catch (RowtailException e) {
+            LOG.log(Level.WARNING, () -> key + ": " + e.getMessage());
+        }
+    }
+
+    @Override
+    public synchronized void close() throws IOException {
+        try (lock) {
+            all.forEach((key, subscription) -> attempt(key, () -> subscription.end(false)));
+        }
+    }
+}

@@ -1,0 +1,137 @@
+package io.rowtail.agent.client;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.rowtail.RowtailException;
+import io.rowtail.agent.protocol.AccessToken;
+import io.rowtail.agent.protocol.Messages;
+import io.rowtail.agent.protocol.SubscriptionSettings;
+import io.rowtail.capture.ChangeStream;
+import io.rowtail.capture.StreamOptions;
+import io.rowtail.mapping.Names;
+import java.net.URI;
+import java.net.URISyntaxException;
+import java.net.URLEncoder;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One consumer's view of an agent. Thread-safe.
+ *
+ * <pre>
+ * AgentClient agent = new AgentClient("https://db1:7470", AccessToken.read(file), null);
+ * ChangeStream stream = agent.open("search", agent.onlyDatabase(), new SubscriptionSettings(), start, wakeUp);
+ * </pre>
+ *
+ * <p>After an {@link AgentUnavailableException}, close the stream and open it again through the same client. Opening a
+ * subscription through another client fences this one for good.
+ */
+public final class AgentClient {
+    private final AgentConnection connection;
+    private final String consumer = UUID.randomUUID().toString();
+    private final AtomicInteger openStreams = new AtomicInteger();
+
+    /**
+     * Does not connect yet.
+     *
+     * @param trust null for the certificates that Java trusts
+     */
+    public AgentClient(String url, AccessToken token, @Nullable TrustStore trust) {
+        connection = new AgentConnection(parseUrl(url), token, trust);
+    }
+
+    /** No message repeats the URL, which may have a password in it. */
+    public static URI parseUrl(String text) {
+        URI url;
+        try {
+            url = new URI(text.strip().replaceFirst("/+$", ""));
+        } catch (URISyntaxException e) {
+            url = URI.create("");
+        }
+        if (url.getHost() == null
+                || !String.valueOf(url.getScheme()).matches("(?i)https?")
+                || url.getPort() > 0xffff
+                || url.getRawUserInfo() != null
+                || url.getRawQuery() != null
+                || url.getRawFragment() != null) {
+            throw new RowtailException(
+                    "Give the agent's URL as https://HOST:PORT, with no user or parameters, and no _ in the host.");
+        }
+        if (url.getScheme().equalsIgnoreCase("http")
+                && !url.getHost().matches("(?i)localhost|127(\\.\\d+){3}|\\[(::1|0:0:0:0:0:0:0:1)]")) {
+            throw new RowtailException(
+                    "Over http the token and the rows would cross the network unencrypted. Use https, "
+                            + "and start the agent with --tls-keystore; http is for localhost.");
+        }
+        return url;
+    }
+
+    public Messages.DatabaseList databases() {
+        return connection.call("GET", "databases", null, Messages.DatabaseList.class);
+    }
+
+    /** The name of the database, for an agent that was started with just one. */
+    public String onlyDatabase() {
+        Messages.DatabaseList list = databases();
+        if (list.fleet() || list.databases().size() != 1) {
+            throw new RowtailException("The agent serves several databases, such as %s. Say which to follow."
+                    .formatted(list.databases().stream().limit(3).toList()));
+        }
+        return list.databases().get(0);
+    }
+
+    public Messages.DatabaseSchema schema(String database) {
+        return connection.call("GET", "schema?database=" + encode(database), null, Messages.DatabaseSchema.class);
+    }
+
+    public List<Messages.SubscriptionStatus> subscriptions() {
+        return connection
+                .call("GET", "subscriptions", null, Messages.SubscriptionList.class)
+                .subscriptions();
+    }
+
+    /**
+     * Creates a subscription, or takes it over.
+     *
+     * @param name any text; the agent knows it as {@link Names#flatten} spells it
+     * @param wakeUp runs on any thread whenever the stream has something to poll, and must not block
+     * @throws io.rowtail.store.StoreLostException if the subscription cannot go on from the position
+     */
+    public ChangeStream open(
+            String name, String database, SubscriptionSettings settings, StreamOptions.Start start, Runnable wakeUp) {
+        Messages.Open request =
+                new Messages.Open(settings, consumer, start.callerKeepsPosition(), start.position(), start.afresh());
+        Messages.Opened opened = connection.call("PUT", target(name, database, ""), request, Messages.Opened.class);
+        return AgentStream.start(
+                connection,
+                action -> target(name, database, "/" + action) + "&reader=" + encode(opened.reader()),
+                opened,
+                openStreams,
+                wakeUp);
+    }
+
+    /** Makes the next opening start afresh, if it has no position. */
+    public void requestReset(String name, String database) {
+        connection.call("POST", target(name, database, "/reset"), null);
+    }
+
+    /** Ends the recording until the next opening, if this is still the subscription's consumer. It may not arrive. */
+    public void pause(String name, String database) {
+        connection.tell("POST", target(name, database, "/pause") + "&consumer=" + consumer, null);
+    }
+
+    /** Deletes a subscription and its store. */
+    public void drop(String name, String database) {
+        connection.call("DELETE", target(name, database, ""), null);
+    }
+
+    private static String target(String name, String database, String action) {
+        return "subscriptions/" + Names.flatten(name) + action + "?database=" + encode(database);
+    }
+
+    static String encode(String text) {
+        return URLEncoder.encode(text, UTF_8);
+    }
+}

@@ -1,0 +1,322 @@
+package io.rowtail.agent.client;
+
+import io.rowtail.LruCache;
+import io.rowtail.agent.client.AgentConnection.Exchange;
+import io.rowtail.agent.protocol.CompactReader;
+import io.rowtail.agent.protocol.CompactReader.Page;
+import io.rowtail.agent.protocol.Messages;
+import io.rowtail.agent.protocol.PositionText;
+import io.rowtail.capture.ChangeStream;
+import io.rowtail.capture.Engine;
+import io.rowtail.capture.Event;
+import io.rowtail.capture.Status;
+import io.rowtail.capture.StreamProgress;
+import io.rowtail.diff.Row;
+import io.rowtail.schema.Table;
+import io.rowtail.store.Position;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One opening of an agent's subscription. It fetches a little ahead of its reader, with a request that waits at the
+ * agent and takes no thread here. Any failure ends it, once the events that have arrived are polled. Thread-safe.
+ */
+final class AgentStream implements ChangeStream {
+    private static final int WAIT_SECONDS = 5;
+    private static final int PAGES_AHEAD = 2;
+    /** Shared among a client's streams, so that a fleet takes little more memory than one database. */
+    private static final int PAGE_BYTES = 1 << 20;
+
+    private static final int MIN_PAGE_BYTES = 16 << 10;
+    private static final int SHARED_TABLES = 4096;
+    private static final long TEND_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+    private final AgentConnection connection;
+    private final UnaryOperator<String> targets;
+    private final AtomicInteger openStreams;
+    private final Runnable wakeUp;
+    private final LruCache<Table, Table> tables = new LruCache<>(SHARED_TABLES);
+
+    // Guarded by this.
+    private final Deque<Page> pages = new ArrayDeque<>();
+    private final Map<String, String> notes;
+    private int takenOfFirstPage;
+    private @Nullable Position received;
+    private @Nullable Exchange fetching;
+    private @Nullable Exchange acknowledging;
+    private Messages.Acknowledgement done = new Messages.Acknowledgement(null, null);
+    private @Nullable Long unreadSinceMillis;
+    private @Nullable RuntimeException failure;
+    private boolean closed;
+    /** Whether the agent had nothing more when it last answered. */
+    private boolean isLevel;
+
+    private Status status;
+    /** As of the events that have been polled, which the status is ahead of. */
+    private StreamProgress polled;
+
+    private AgentStream(
+            AgentConnection connection,
+            UnaryOperator<String> targets,
+            Messages.Opened opened,
+            AtomicInteger openStreams,
+            Runnable wakeUp) {
+        this.connection = connection;
+        this.targets = targets;
+        this.openStreams = openStreams;
+        this.wakeUp = wakeUp;
+        notes = new HashMap<>(opened.notes());
+        status = opened.status();
+        polled = StreamProgress.of(status);
+    }
+
+    /** @param targets gives the path and query of an action */
+    static AgentStream start(
+            AgentConnection connection,
+            UnaryOperator<String> targets,
+            Messages.Opened opened,
+            AtomicInteger openStreams,
+            Runnable wakeUp) {
+        AgentStream stream = new AgentStream(connection, targets, opened, openStreams, wakeUp);
+        openStreams.incrementAndGet();
+        stream.fetch();
+        Engine.SHARED.timer().schedule(TEND_NANOS, stream::tend);
+        return stream;
+    }
+
+    @Override
+    public synchronized List<Event> poll(int maxEvents) {
+        Page page = pages.peek();
+        if (page == null) {
+            if (failure != null) {
+                throw failure;
+            }
+            return List.of();
+        }
+        int from = takenOfFirstPage;
+        takenOfFirstPage += Math.min(maxEvents, page.events().size() - from);
+        List<Event> events = page.events().subList(from, takenOfFirstPage);
+        dropTakenPages();
+        fetch();
+        if (!pages.isEmpty() || failure != null) {
+            wakeUp.run();
+        }
+        return events;
+    }
+
+    private void dropTakenPages() {
+        while (!pages.isEmpty() && takenOfFirstPage == pages.element().events().size()) {
+            Messages.PageEnd end = pages.remove().end();
+            takenOfFirstPage = 0;
+            Status then = end.status();
+            if (then != null) {
+                polled = new StreamProgress(
+                        end.sameTables() ? polled.tables() : then.tables(),
+                        then.snapshotPending(),
+                        then.snapshotTablesLeft());
+            }
+            unreadSinceMillis = end.unreadSinceMillis();
+        }
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // Each outcome is handled.
+    private synchronized void fetch() {
+        if (fetching != null || pages.size() >= PAGES_AHEAD || hasEnded()) {
+            return;
+        }
+        int bytes = Math.max(MIN_PAGE_BYTES, PAGE_BYTES / openStreams.get());
+        String query = "&format=compact&wait=" + WAIT_SECONDS + "&bytes=" + bytes
+                + (received == null ? "" : "&from=" + PositionText.format(received));
+        Exchange exchange = connection.start("GET", targets.apply("changes") + query, null);
+        fetching = exchange;
+        exchange.answer.thenAccept(this::receive).exceptionally(this::fail);
+    }
+
+    private void receive(byte[] answer) {
+        Page page;
+        try {
+            page = new CompactReader(answer, this::shared).page();
+        } catch (IOException e) {
+            throw connection.notAnAgent(200);
+        }
+        synchronized (this) {
+            if (!page.events().isEmpty()) {
+                received = page.events().get(page.events().size() - 1).position();
+            }
+            status = page.end().status() == null ? status : page.end().status();
+            isLevel = page.events().isEmpty() && page.end().unreadSinceMillis() == null;
+            pages.add(page);
+            dropTakenPages();
+            fetching = null;
+        }
+        wakeUp.run();
+        fetch();
+    }
+
+    private Table shared(Table table) {
+        synchronized (tables) {
+            return tables.get(table, first -> first);
+        }
+    }
+
+    private synchronized @Nullable Void fail(Throwable wrapped) {
+        if (!hasEnded()) {
+            failure = wrapped.getCause() instanceof RuntimeException cause ? cause : new IllegalStateException(wrapped);
+            wakeUp.run();
+        }
+        return null;
+    }
+
+    private boolean hasEnded() {
+        return closed || failure != null;
+    }
+
+    /** Notices silence, and keeps in touch while the reader is too far behind for anything to be fetched. */
+    private synchronized void tend() {
+        if (!hasEnded()) {
+            Stream.of(fetching, acknowledging).flatMap(Stream::ofNullable).forEach(Exchange::failIfSilent);
+            if (fetching == null) {
+                sendAcknowledgement();
+            }
+            Engine.SHARED.timer().schedule(TEND_NANOS, this::tend);
+        }
+    }
+
+    @Override
+    public synchronized void acknowledge(Position position) {
+        if (isNews(position, done.position())) {
+            done = new Messages.Acknowledgement(position, done.skipTo());
+            sendAcknowledgement();
+        }
+    }
+
+    @Override
+    public synchronized void skipTo(Position position) {
+        if (isNews(position, done.skipTo())) {
+            done = new Messages.Acknowledgement(done.position(), position);
+            sendAcknowledgement();
+        }
+    }
+
+    private static boolean isNews(Position position, @Nullable Position known) {
+        return known == null || !known.store().equals(position.store()) || position.isAfter(known);
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // Each outcome is handled.
+    private void sendAcknowledgement() {
+        if (acknowledging == null && !hasEnded()) {
+            Messages.Acknowledgement sent = done;
+            Exchange exchange = connection.start("POST", targets.apply("acknowledge"), sent);
+            acknowledging = exchange;
+            exchange.answer.thenAccept(answer -> acknowledged(sent, answer)).exceptionally(this::fail);
+        }
+    }
+
+    private synchronized void acknowledged(Messages.Acknowledgement sent, byte[] answer) {
+        try {
+            Status now = Messages.JSON
+                    .readValue(answer, Messages.SubscriptionStatus.class)
+                    .recording();
+            status = now == null || fetching != null ? status : now;
+        } catch (IOException e) {
+            throw connection.notAnAgent(200);
+        }
+        acknowledging = null;
+        if (!sent.equals(done)) {
+            sendAcknowledgement();
+        }
+    }
+
+    @Override
+    public synchronized OptionalLong oldestUnreadMillis() {
+        Page page = pages.peek();
+        if (page != null) {
+            return OptionalLong.of(
+                    page.events().get(takenOfFirstPage).transaction().seenAtMillis());
+        }
+        return unreadSinceMillis == null ? OptionalLong.empty() : OptionalLong.of(unreadSinceMillis);
+    }
+
+    @Override
+    public synchronized boolean awaitsEvents() {
+        return !isLevel;
+    }
+
+    @Override
+    public synchronized StreamProgress progress() {
+        return polled;
+    }
+
+    /** Waiting once the stream has failed, which a reader that is held up would otherwise not show. */
+    @Override
+    public synchronized Optional<Status> recording() {
+        return Optional.of(polled.in(
+                failure == null
+                        ? status
+                        : new Status(
+                                Status.State.WAITING,
+                                failure.getMessage(),
+                                0,
+                                0,
+                                status.journalBytes(),
+                                status.walBytes(),
+                                List.of(),
+                                false,
+                                0)));
+    }
+
+    @Override
+    public List<Row> sample(String table, int limit) {
+        String target = targets.apply("sample") + "&table=" + AgentClient.encode(table) + "&limit=" + limit;
+        try {
+            return new CompactReader(connection.call("GET", target, null), this::shared).rows();
+        } catch (IOException e) {
+            throw connection.notAnAgent(200);
+        }
+    }
+
+    @Override
+    public synchronized Map<String, String> notes() {
+        return Map.copyOf(notes);
+    }
+
+    @Override
+    public void putNotes(Map<String, String> more) {
+        connection.call("POST", targets.apply("notes"), new Messages.Notes(more));
+        synchronized (this) {
+            notes.putAll(more);
+        }
+    }
+
+    /** The agent goes on recording. */
+    @Override
+    public void close() {
+        Messages.Acknowledgement last;
+        List<Exchange> underWay;
+        synchronized (this) {
+            if (closed) {
+                return;
+            }
+            closed = true;
+            pages.clear();
+            last = done;
+            underWay = Stream.of(fetching, acknowledging)
+                    .flatMap(Stream::ofNullable)
+                    .toList();
+        }
+        openStreams.decrementAndGet();
+        connection.tell("POST", targets.apply("close"), last);
+        underWay.forEach(Exchange::cancel);
+    }
+}

@@ -1,0 +1,128 @@
+package io.rowtail.agent.protocol;
+
+import com.fasterxml.jackson.annotation.JsonAutoDetect.Visibility;
+import com.fasterxml.jackson.annotation.PropertyAccessor;
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.core.StreamReadFeature;
+import com.fasterxml.jackson.core.StreamWriteFeature;
+import com.fasterxml.jackson.databind.DeserializationContext;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonDeserializer;
+import com.fasterxml.jackson.databind.JsonSerializer;
+import com.fasterxml.jackson.databind.MapperFeature;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.SerializationFeature;
+import com.fasterxml.jackson.databind.SerializerProvider;
+import com.fasterxml.jackson.databind.cfg.EnumFeature;
+import com.fasterxml.jackson.databind.json.JsonMapper;
+import com.fasterxml.jackson.databind.module.SimpleModule;
+import io.rowtail.capture.Status;
+import io.rowtail.capture.StreamOptions.Afresh;
+import io.rowtail.schema.Table;
+import io.rowtail.store.Position;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The bodies of requests and answers, but for {@link SubscriptionSettings} and the changes themselves. */
+public final class Messages {
+    /** Passes over fields that it does not know, so that an agent can be newer than its client. */
+    public static final ObjectMapper JSON = JsonMapper.builder(JsonFactory.builder()
+                    .streamReadConstraints(StreamReadConstraints.builder()
+                            .maxStringLength(Integer.MAX_VALUE)
+                            .build())
+                    .enable(StreamReadFeature.USE_FAST_DOUBLE_PARSER)
+                    .enable(StreamWriteFeature.USE_FAST_DOUBLE_WRITER)
+                    .build())
+            .visibility(PropertyAccessor.IS_GETTER, Visibility.NONE)
+            .enable(MapperFeature.ACCEPT_CASE_INSENSITIVE_ENUMS)
+            .enable(EnumFeature.WRITE_ENUMS_TO_LOWERCASE)
+            .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
+            .disable(SerializationFeature.FLUSH_AFTER_WRITE_VALUE)
+            .addModule(new SimpleModule()
+                    .addSerializer(Position.class, new JsonSerializer<>() {
+                        @Override
+                        public void serialize(Position value, JsonGenerator out, SerializerProvider unused)
+                                throws IOException {
+                            out.writeString(PositionText.format(value));
+                        }
+                    })
+                    .addDeserializer(Position.class, new JsonDeserializer<>() {
+                        @Override
+                        public Position deserialize(JsonParser in, DeserializationContext unused) throws IOException {
+                            return PositionText.parse(in.getText());
+                        }
+                    }))
+            .build();
+
+    private Messages() {}
+
+    /** It is a fleet if the agent was started with a glob, so that databases come and go. */
+    public record DatabaseList(List<String> databases, boolean fleet) {}
+
+    /**
+     * Names, types and keys, with no defaults and no SQL.
+     *
+     * @param refusals see {@link io.rowtail.capture.DatabaseInfo}
+     */
+    public record DatabaseSchema(List<Table> tables, Map<String, String> refusals) {}
+
+    /**
+     * Creates a subscription or takes it over. {@link io.rowtail.capture.StreamOptions.Start} explains the start.
+     *
+     * @param settings null to keep those that it has
+     * @param consumer who asks. Once another has taken over, this one is refused for good.
+     */
+    public record Open(
+            @Nullable SubscriptionSettings settings,
+            @Nullable String consumer,
+            boolean keepsPosition,
+            @Nullable Position position,
+            @Nullable Afresh afresh) {}
+
+    /** The reader names this opening in later requests. */
+    public record Opened(String reader, Map<String, String> notes, Status status) {}
+
+    /** See {@link io.rowtail.capture.ChangeStream#acknowledge} and {@code skipTo}. */
+    public record Acknowledgement(
+            @Nullable Position position, @Nullable Position skipTo) {}
+
+    public record Notes(Map<String, String> notes) {}
+
+    /**
+     * Follows the events of an answer in the compact format.
+     *
+     * @param status null if there is no news
+     * @param sameTables whether the status leaves out the tables, as they are those of the one before
+     */
+    public record PageEnd(
+            @Nullable Status status,
+            boolean sameTables,
+            @Nullable Long unreadSinceMillis) {}
+
+    /**
+     * What the API tells of a subscription.
+     *
+     * @param recording null while it is not being recorded
+     * @param problem why not
+     * @param deliveredUntil every commit made before this instant has been acknowledged; null while none is known
+     * @param lagMillis how long the oldest commit has waited that is not acknowledged
+     */
+    public record SubscriptionStatus(
+            String name,
+            String database,
+            @Nullable Status recording,
+            @Nullable String problem,
+            @Nullable Position acknowledged,
+            @Nullable String deliveredUntil,
+            long lagMillis,
+            @Nullable String memo) {}
+
+    public record SubscriptionList(List<SubscriptionStatus> subscriptions) {}
+
+    public record Failure(ApiError error, String message) {}
+}

@@ -1,0 +1,50 @@
+package io.rowtail.agent.protocol;
+
+import com.fasterxml.jackson.annotation.JsonSetter;
+import com.fasterxml.jackson.annotation.Nulls;
+import io.rowtail.capture.CaptureOptions.Snapshot;
+import io.rowtail.diff.RowChange.Operation;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** What a subscription delivers, and within which limits it is recorded. Each field has the default of the API. */
+public final class SubscriptionSettings {
+    /** The settings that {@link io.rowtail.selection.Selection} reads, and no others. */
+    @JsonSetter(nulls = Nulls.SKIP)
+    public Map<String, String> selection = Map.of();
+
+    @JsonSetter(nulls = Nulls.SKIP)
+    public Snapshot snapshot = Snapshot.INITIAL;
+
+    /** Each new text snapshots the {@link #snapshotTables} again. */
+    public @Nullable String snapshotRequest;
+
+    /** Patterns; all tables if there are none. */
+    @JsonSetter(nulls = Nulls.SKIP)
+    public String snapshotTables = "";
+
+    @JsonSetter(nulls = Nulls.SKIP)
+    public Set<Operation> skippedOperations = Set.of();
+
+    @JsonSetter(nulls = Nulls.SKIP)
+    public boolean schemaChanges = true;
+
+    /** See {@link io.rowtail.capture.ChangeFilter}. */
+    public boolean forSinks;
+
+    public boolean announcesSnapshots;
+
+    /** The agent's own limits apply where they are stricter. */
+    @JsonSetter(nulls = Nulls.SKIP)
+    public long journalMaxBytes = Long.MAX_VALUE;
+
+    public long diskReserveBytes;
+    public boolean keepOpen;
+
+    /** Whether the agent drops it after a minute without a request. */
+    public boolean temporary;
+
+    /** Any text, which the status shows. */
+    public @Nullable String memo;
+}

@@ -1,0 +1,19 @@
+package io.rowtail.capture;
+
+import io.rowtail.store.Position;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How far a {@link WalRecording} is ahead of its reader, in transaction numbers. One that is not known is -1.
+ *
+ * @param head the latest that is recorded
+ * @param lastMarker a recent one at which the store was level with the database
+ * @param released the last up to which the present reader needs nothing more
+ */
+public record Backlog(
+        UUID store,
+        long head,
+        long lastMarker,
+        long released,
+        @Nullable Position acknowledged) {}

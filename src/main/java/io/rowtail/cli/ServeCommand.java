@@ -1,0 +1,152 @@
+package io.rowtail.cli;
+
+import io.rowtail.RowtailException;
+import io.rowtail.agent.Agent;
+import io.rowtail.agent.AgentOptions;
+import io.rowtail.agent.protocol.AccessToken;
+import io.rowtail.capture.CaptureOptions;
+import io.rowtail.capture.DatabaseGlob;
+import io.rowtail.selection.Selection;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.logging.Level;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+@Command(
+        name = "serve",
+        description = "Record databases for consumers on other hosts, and serve their changes over HTTP.")
+@SuppressWarnings("NullAway.Init") // Picocli sets the required fields.
+final class ServeCommand implements Callable<Integer> {
+    @Spec
+    CommandSpec spec;
+
+    @Parameters(paramLabel = "DB", description = "Each is known by its file's name.")
+    List<Path> databases = List.of();
+
+    @Option(names = "--glob", paramLabel = "PATTERN", description = "Serve the files that match, as they come and go.")
+    @Nullable
+    String glob;
+
+    @Option(names = "--state", paramLabel = "DIR", required = true, description = "Keep the subscriptions here.")
+    Path state;
+
+    @Option(
+            names = "--listen",
+            paramLabel = "HOST:PORT",
+            description = "Default: ${DEFAULT-VALUE}. Any but loopback needs TLS.")
+    String listen = "127.0.0.1:7470";
+
+    @Option(
+            names = "--token-file",
+            paramLabel = "FILE",
+            required = true,
+            description = "Holds the secret that consumers show.")
+    Path tokenFile;
+
+    @Option(
+            names = "--tls-keystore",
+            paramLabel = "FILE",
+            description = "A PKCS #12 file with a key and its certificate.")
+    @Nullable
+    Path keyStore;
+
+    @Option(names = "--tls-password-file", paramLabel = "FILE", description = "Holds the key store's password.")
+    @Nullable
+    Path keyStorePasswordFile;
+
+    @Option(
+            names = "--hide",
+            paramLabel = "SETTING=PATTERNS",
+            description = "Exclude or mask for all consumers, with one of the connector's settings. Can be repeated.")
+    List<String> hide = List.of();
+
+    @Option(names = "--max-subscriptions", paramLabel = "N", description = "Default: ${DEFAULT-VALUE}.")
+    int maxSubscriptions = 4096;
+
+    @Option(
+            names = "--journal-max-bytes",
+            paramLabel = "N",
+            description = "The most journal for one subscription (default: 10 GiB).")
+    long journalMaxBytes = CaptureOptions.DEFAULT_JOURNAL_LIMIT_BYTES;
+
+    @Option(
+            names = "--disk-reserve-bytes",
+            paramLabel = "N",
+            description = "The free space to leave (default: 256 MiB).")
+    long diskReserveBytes = CaptureOptions.DEFAULT_DISK_RESERVE_BYTES;
+
+    @Override
+    public Integer call() throws InterruptedException {
+        require(databases.isEmpty() != (glob == null), "Give either databases or --glob.");
+        require(
+                (keyStore == null) == (keyStorePasswordFile == null),
+                "--tls-keystore and --tls-password-file go together.");
+        require(maxSubscriptions > 0 && journalMaxBytes > 0 && diskReserveBytes >= 0, "A limit must be positive.");
+        Main.sendLogTo(Level.INFO, Main::say);
+        Agent agent = Agent.start(new AgentOptions(
+                databases,
+                glob(),
+                state.toAbsolutePath(),
+                address(),
+                AccessToken.read(tokenFile),
+                keyStore == null || keyStorePasswordFile == null
+                        ? null
+                        : new AgentOptions.Tls(keyStore, keyStorePasswordFile),
+                hidden(),
+                new AgentOptions.Limits(maxSubscriptions, journalMaxBytes, diskReserveBytes)));
+        Runtime.getRuntime().addShutdownHook(new Thread(agent::close));
+        Main.say("serving at " + agent.url());
+        Thread.currentThread().join();
+        return 0;
+    }
+
+    private @Nullable DatabaseGlob glob() {
+        try {
+            return glob == null ? null : DatabaseGlob.parse(glob);
+        } catch (IllegalArgumentException e) {
+            throw new RowtailException("--glob is not a pattern: " + e.getMessage(), e);
+        }
+    }
+
+    private InetSocketAddress address() {
+        Matcher parts = Pattern.compile("\\[?(.+?)]?:([0-9]{1,5})").matcher(listen);
+        require(
+                parts.matches() && Integer.parseInt(parts.group(2)) <= 0xffff,
+                "--listen takes HOST:PORT, such as 127.0.0.1:7470.");
+        return new InetSocketAddress(parts.group(1), Integer.parseInt(parts.group(2)));
+    }
+
+    /** A setting that is given twice has the patterns of both. */
+    private Map<String, String> hidden() {
+        Map<String, String> settings = new HashMap<>();
+        for (String setting : hide) {
+            int equals = setting.lastIndexOf('=');
+            String key = setting.substring(0, Math.max(0, equals)).strip();
+            require(
+                    Selection.isSetting(key)
+                            && key.matches("(?is)(table|column|copy)\\..*")
+                            && !setting.substring(equals + 1).isBlank(),
+                    "--hide takes a table or column list, a mask or copy.allow.list, as in column.exclude.list=users.password.");
+            settings.merge(key, setting.substring(equals + 1), (first, second) -> first + "," + second);
+        }
+        return settings;
+    }
+
+    private void require(boolean condition, String otherwise) {
+        if (!condition) {
+            throw new ParameterException(spec.commandLine(), otherwise);
+        }
+    }
+}

@@ -1,0 +1,124 @@
+package io.rowtail.connect.config;
+
+import static java.util.stream.Collectors.toMap;
+
+import io.rowtail.RowtailException;
+import io.rowtail.agent.client.AgentClient;
+import io.rowtail.agent.client.TrustStore;
+import io.rowtail.agent.protocol.AccessToken;
+import io.rowtail.agent.protocol.Messages;
+import io.rowtail.agent.protocol.SubscriptionSettings;
+import io.rowtail.mapping.Names;
+import io.rowtail.selection.Selection;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.nio.file.PathMatcher;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import org.apache.kafka.common.config.types.Password;
+
+/**
+ * What a connector's settings mean with {@code database.url}. The {@link NamedDatabase#file} of an agent's database is
+ * its name there, and the subscription has the connector's name.
+ */
+public final class AgentSettings {
+    private final ConnectorConfig config;
+    private final AgentClient client;
+
+    AgentSettings(ConnectorConfig config) {
+        this.config = config;
+        Password token = config.getPassword(Settings.DATABASE_TOKEN);
+        Password password = config.getPassword(Settings.TRUST_STORE_PASSWORD);
+        String trusted = config.getString(Settings.TRUST_STORE);
+        client = new AgentClient(
+                config.getString(Settings.DATABASE_URL),
+                new AccessToken(token == null ? "" : token.value()),
+                trusted.isEmpty()
+                        ? null
+                        : new TrustStore(Path.of(trusted), password == null ? null : password.value()));
+    }
+
+    public AgentClient client() {
+        return client;
+    }
+
+    /** Only the file's name counts in {@code database.path}, and only the wildcards in a glob, so both can stay. */
+    List<NamedDatabase> databases() {
+        if (config.isFleet()) {
+            PathMatcher wanted = config.glob().orElseThrow().matcher();
+            return client.databases().databases().stream()
+                    .map(this::database)
+                    .filter(database -> wanted.matches(database.file()))
+                    .toList();
+        }
+        String path = config.getString(Settings.DATABASE_PATH);
+        if (path.isEmpty()) {
+            return List.of(database(client.onlyDatabase()));
+        }
+        return List.of(database(
+                Path.of(path).isAbsolute() ? String.valueOf(Path.of(path).getFileName()) : path));
+    }
+
+    private NamedDatabase database(String name) {
+        try {
+            return config.database(name, Path.of(name));
+        } catch (InvalidPathException e) {
+            throw new RowtailException(
+                    "The name %s is not text in the worker's locale. Start the worker with LC_ALL=C.UTF-8."
+                            .formatted(name),
+                    e);
+        }
+    }
+
+    public SubscriptionSettings subscription(NamedDatabase database) {
+        SubscriptionSettings settings = new SubscriptionSettings();
+        settings.selection = config.given().entrySet().stream()
+                .filter(setting -> Selection.isSetting(setting.getKey()))
+                .collect(toMap(Map.Entry::getKey, Map.Entry::getValue));
+        settings.snapshotRequest = config.snapshotRequest().orElse(null);
+        settings.snapshotTables = config.getString(Settings.SNAPSHOT_REQUEST_TABLES);
+        settings.skippedOperations = ConnectorConfig.parseOperations(config.getString(Settings.SKIPPED_OPERATIONS));
+        settings.schemaChanges = config.getBoolean(Settings.SCHEMA_CHANGES);
+        settings.forSinks = true;
+        settings.announcesSnapshots = config.truncates(database);
+        // Unless they are given, the agent's own limits apply.
+        if (config.given().containsKey(Settings.JOURNAL_MAX_BYTES)) {
+            settings.journalMaxBytes = config.getLong(Settings.JOURNAL_MAX_BYTES);
+        }
+        if (config.given().containsKey(Settings.DISK_RESERVE_BYTES)) {
+            settings.diskReserveBytes = config.getLong(Settings.DISK_RESERVE_BYTES);
+        }
+        settings.keepOpen = config.getBoolean(Settings.KEEP_OPEN);
+        settings.memo = String.join(" ", DatabaseMarks.digests(config).values());
+        return settings;
+    }
+
+    /** This connector's subscriptions. */
+    private List<Messages.SubscriptionStatus> subscriptions() {
+        return client.subscriptions().stream()
+                .filter(status -> status.name().equals(Names.flatten(config.connectorName())))
+                .toList();
+    }
+
+    /** As {@link DatabaseMarks#untried}. */
+    Set<String> untried() {
+        Set<String> used = new HashSet<>();
+        subscriptions().stream()
+                .map(Messages.SubscriptionStatus::memo)
+                .filter(Objects::nonNull)
+                .forEach(memo -> used.addAll(List.of(memo.split(" ", -1))));
+        Map<String, String> settings = DatabaseMarks.digests(config);
+        settings.values().removeAll(used);
+        return settings.keySet();
+    }
+
+    /** The databases that it has subscriptions to, whether or not they are still served. */
+    public List<NamedDatabase> subscribed() {
+        return subscriptions().stream()
+                .map(status -> database(status.database()))
+                .toList();
+    }
+}

@@ -1,0 +1,59 @@
+package io.rowtail.connect.task;
+
+import io.rowtail.agent.protocol.SubscriptionSettings;
+import io.rowtail.capture.ChangeStream;
+import io.rowtail.capture.Status;
+import io.rowtail.capture.StreamOptions;
+import io.rowtail.capture.StreamOptions.Afresh;
+import io.rowtail.connect.config.AgentSettings;
+import io.rowtail.connect.config.ConnectorConfig;
+import io.rowtail.connect.config.NamedDatabase;
+import io.rowtail.connect.config.SnapshotMode;
+import io.rowtail.store.Position;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** A database that an agent records, whether or not there is a task. */
+final class AgentSource implements StreamSource {
+    private final NamedDatabase database;
+    private final ConnectorConfig config;
+    private final AgentSettings agent;
+    private volatile @Nullable ChangeStream latest;
+
+    AgentSource(NamedDatabase database, ConnectorConfig config, AgentSettings agent) {
+        this.database = database;
+        this.config = config;
+        this.agent = agent;
+    }
+
+    @Override
+    public ChangeStream open(@Nullable Position stored, OpenReason reason, Runnable wakeUp) {
+        SubscriptionSettings settings = agent.subscription(database);
+        settings.snapshot = reason.snapshot(config.snapshotMode());
+        StreamOptions.Start start =
+                new StreamOptions.Start(true, stored, reason == OpenReason.AFRESH ? Afresh.ALWAYS : Afresh.NEVER);
+        ChangeStream stream =
+                agent.client().open(config.connectorName(), database.file().toString(), settings, start, wakeUp);
+        latest = stream;
+        return stream;
+    }
+
+    @Override
+    public Optional<Status> recording() {
+        return Optional.ofNullable(latest).flatMap(ChangeStream::recording);
+    }
+
+    @Override
+    public void handOver(boolean inOutage, Runnable released) {
+        released.run();
+    }
+
+    /** After a lone snapshot nobody reads on, and the journal would only grow. */
+    @Override
+    public void close() {
+        latest = null;
+        if (config.snapshotMode() == SnapshotMode.INITIAL_ONLY) {
+            agent.client().pause(config.connectorName(), database.file().toString());
+        }
+    }
+}

@@ -1,0 +1,75 @@
+package io.rowtail.rig;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+
+/** {@code rowtail serve} from the built archive, for one database, in a heap of 64 MiB. */
+public final class AgentServer extends Server {
+    private final String token = UUID.randomUUID().toString();
+    private final String url;
+    private final List<String> command = new ArrayList<>();
+
+    /**
+     * Where an agent runs and listens.
+     *
+     * @param wrapper what precedes its command, such as {@code ip netns exec NAME}
+     * @param tls its TLS options, if any
+     */
+    public record Place(List<String> wrapper, String host, List<String> tls) {
+        public static final Place LOOPBACK = new Place(List.of(), HOST, List.of());
+    }
+
+    AgentServer(Home home, Path plugins, Path database, Place place) throws IOException {
+        super(home, "KILL");
+        String address = place.host + ":" + freePort();
+        url = (place.tls.isEmpty() ? "http://" : "https://") + address;
+        String folder = Project.archive().getFileName().toString().replace(".zip", "");
+        Files.writeString(directory.resolve("token"), token);
+        command.addAll(place.wrapper);
+        command.addAll(List.of(
+                "env",
+                "JAVA_HOME=" + System.getProperty("java.home"),
+                "JAVA_OPTS=-Xmx64m -Dorg.sqlite.tmpdir=.",
+                "sh",
+                plugins.resolve(folder).resolve("bin/rowtail").toString(),
+                "serve",
+                database.toString(),
+                "--state=state",
+                "--token-file=token",
+                "--listen=" + address));
+        command.addAll(place.tls);
+    }
+
+    public String url() {
+        return url;
+    }
+
+    public Path tokenFile() {
+        return directory.resolve("token");
+    }
+
+    /** A connector's settings, with this agent in place of their database. */
+    public Map<String, String> serve(Map<String, String> settings) {
+        Map<String, String> remote = new HashMap<>(settings);
+        remote.remove("database.path");
+        remote.put("database.url", url);
+        remote.put("database.token", token);
+        return remote;
+    }
+
+    @Override
+    List<String> command() {
+        return command;
+    }
+
+    @Override
+    boolean isReady(String output) {
+        return output.contains("serving at");
+    }
+}
