@@ -44,7 +44,7 @@ class ArchitectureTest {
             store                 format
             delta
             mapping               values
-            selection             values mapping
+            selection             values schema mapping
             capture.recording     format live live.files live.follow store capture:records
             capture.decoding      format schema diff store selection capture:records
             capture               format schema diff live store mapping selection capture.recording capture.decoding
@@ -60,7 +60,8 @@ class ArchitectureTest {
             connect.metrics       values capture connect.config
             connect.task          values selection capture threephase.stream agent.protocol agent.client connect.config connect.record connect.metrics
             connect               values delta agent.client connect.config connect.record connect.task
-            cli                   values mapping selection capture threephase threephase.table:records agent agent.protocol
+            replica               values schema diff capture
+            cli                   values schema diff store mapping selection capture replica threephase threephase.table:records agent agent.protocol agent.client
             """.lines()
             .map(line -> List.of(line.split(" +", -1)))
             .collect(Collectors.toMap(words -> words.get(0), words -> words));

@@ -1,6 +1,7 @@
 package io.rowtail.capture;
 
 import io.rowtail.diff.Change;
+import io.rowtail.diff.RowChange;
 import io.rowtail.schema.Table;
 import io.rowtail.selection.Selection;
 import java.util.Map;
@@ -11,22 +12,67 @@ import java.util.function.Predicate;
  *
  * @param changes is not asked about a snapshot's rows
  * @param selection what to take out of the changes, wherever migrations move it
- * @param forSinks whether the reader keeps rows by key and ignores definitions; see {@link io.rowtail.diff.Downstream}
  * @param announcesSnapshots whether a snapshot's definitions are delivered whatever {@code changes} says
  */
 public record ChangeFilter(
         Predicate<Table> tables,
         Predicate<Change> changes,
         Selection selection,
-        boolean forSinks,
+        Purpose purpose,
         boolean announcesSnapshots) {
 
+    /** How the names start of the tables in which a replica keeps its own state. */
+    public static final String REPLICA_TABLES = "_rowtail_replica";
+
+    /** What the reader does with the changes. A position inside a transaction holds only for one purpose. */
+    public enum Purpose {
+        /** It takes the bare difference of the tables. */
+        ROWS,
+        /** It keeps rows by key and ignores definitions; see {@link io.rowtail.diff.Downstream}. */
+        SINK,
+        /**
+         * It follows the whole schema too. The {@link io.rowtail.diff.ObjectRows} come after the tables' definitions,
+         * which have only the columns that are sent.
+         */
+        SCHEMA,
+        /** The same, for an exact copy: rows are known by their rowids, and nothing comes before the first snapshot. */
+        MIRROR;
+
+        public boolean followsSchema() {
+            return this == SCHEMA || this == MIRROR;
+        }
+    }
+
+    /** All that the selection lets through. A mirror that hides nothing gets the storage of virtual tables too. */
+    public static ChangeFilter of(Selection selection, Purpose purpose) {
+        boolean takesAll = purpose == Purpose.MIRROR && !selection.hidesAnything();
+        return new ChangeFilter(
+                table -> (takesAll || selection.captures(table)) && !(purpose == Purpose.MIRROR && isOfReplica(table)),
+                change -> purpose.followsSchema() || change instanceof RowChange,
+                selection,
+                purpose,
+                false);
+    }
+
+    public static boolean isOfReplica(Table table) {
+        return table.name().startsWith(REPLICA_TABLES);
+    }
+
+    /** The same for some other tables. */
+    public ChangeFilter withTables(Predicate<Table> chosen) {
+        return new ChangeFilter(chosen, changes, selection, purpose, announcesSnapshots);
+    }
+
+    public boolean forSinks() {
+        return purpose == Purpose.SINK;
+    }
+
     public static ChangeFilter of(Predicate<Table> tables, Predicate<Change> changes) {
-        return new ChangeFilter(tables, changes, new Selection(Map.of()), false, false);
+        return new ChangeFilter(tables, changes, new Selection(Map.of()), Purpose.ROWS, false);
     }
 
     /** For one stream. Its rows come masked and without their excluded columns, and its reader gives them their keys. */
     public static ChangeFilter forSinks(Selection selection, Predicate<Change> changes, boolean announcesSnapshots) {
-        return new ChangeFilter(selection::captures, changes, selection, true, announcesSnapshots);
+        return new ChangeFilter(selection::captures, changes, selection, Purpose.SINK, announcesSnapshots);
     }
 }

@@ -2,13 +2,9 @@ package io.rowtail.capture;
 
 import io.rowtail.RowtailException;
 import io.rowtail.diff.Change;
-import io.rowtail.diff.DiffScope;
-import io.rowtail.diff.Differ;
 import io.rowtail.diff.Row;
-import io.rowtail.diff.SpillSpace;
 import io.rowtail.diff.TableScan;
 import io.rowtail.format.Image;
-import io.rowtail.format.PageList;
 import io.rowtail.live.FrozenDatabase;
 import io.rowtail.live.LiveDatabase;
 import io.rowtail.live.OpenFiles;
@@ -17,10 +13,7 @@ import io.rowtail.schema.Catalog;
 import io.rowtail.schema.Table;
 import io.rowtail.store.DirectoryDisk;
 import java.nio.file.Path;
-import java.util.Arrays;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -30,8 +23,6 @@ import java.util.function.Predicate;
  * a database, and throws a {@link RowtailException} of one sentence for a file that cannot be used.
  */
 public final class Databases {
-    private static final int CHUNK_BYTES = 256 << 10;
-
     /** See {@link #reserve}. */
     public interface Reservation extends AutoCloseable {
         @Override
@@ -121,54 +112,17 @@ public final class Databases {
 
     /** Passes on the changes that lead from one database to another, in any journal modes, as if one commit made them. */
     public static void diff(Path before, Path after, Predicate<Table> tables, Consumer<Change> changes) {
-        Path temporary = Path.of(System.getProperty("java.io.tmpdir"));
-        SpillSpace spill =
-                new SpillSpace(temporary, CaptureOptions.DEFAULT_DISK_RESERVE_BYTES, Engine.SHARED.sortBudget());
-        try (FrozenDatabase old = FrozenDatabase.open(before);
-                FrozenDatabase fresh = FrozenDatabase.open(after)) {
-            CompletableFuture<PageList> changed = CompletableFuture.supplyAsync(() -> differingPages(old, fresh));
-            try {
-                Differ differ = new Differ(old, DiffScope.of(tables), spill, Engine.SHARED.layouts());
-                differ.index().finish();
-                differ.next(old, fresh, changed.join(), (change, section, index) -> changes.accept(change))
-                        .finish();
-            } catch (CompletionException e) {
-                throw e.getCause() instanceof RuntimeException cause ? cause : e;
-            } finally {
-                changed.exceptionally(failure -> new PageList()).join();
-                old.checkUnchanged();
-                fresh.checkUnchanged();
-            }
-        }
-    }
-
-    private static PageList differingPages(FrozenDatabase old, FrozenDatabase fresh) {
-        int size = old.pageSize();
-        int common = size == fresh.pageSize() ? Math.min(old.pageCount(), fresh.pageCount()) : 0;
-        PageList pages = new PageList();
-        byte[] was = new byte[CHUNK_BYTES];
-        byte[] now = new byte[CHUNK_BYTES];
-        for (int done = 0; done < common; ) {
-            int count = Math.min(CHUNK_BYTES / size, common - done);
-            old.read(done + 1, count, was);
-            fresh.read(done + 1, count, now);
-            for (int at = 0; at < count * size; at += size) {
-                done++;
-                if (!Arrays.equals(was, at, at + size, now, at, at + size)) {
-                    pages.add(done);
-                }
-            }
-        }
-        for (int page = common + 1; page <= old.pageCount(); page++) {
-            pages.add(page);
-        }
-        return pages;
+        DatabaseDiff.run(before, after, ChangeFilter.of(tables, change -> true), changes);
     }
 
     /** {@code .<file>-rowtail/<name>} beside the database's real path, with the name escaped into one path element. */
     public static Path defaultStore(Path database, String name) {
-        Path file = locate(database);
-        return file.resolveSibling("." + file.getFileName() + "-rowtail").resolve(Names.flatten(name));
+        return defaultStores(locate(database)).resolve(Names.flatten(name));
+    }
+
+    /** The folder of those stores, for the real path of a database that need not exist. */
+    public static Path defaultStores(Path file) {
+        return file.resolveSibling("." + file.getFileName() + "-rowtail");
     }
 
     /** Checks that a store could be kept in a directory, without creating it, and returns the free bytes on its disk. */

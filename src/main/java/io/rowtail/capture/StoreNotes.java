@@ -16,7 +16,7 @@ public final class StoreNotes {
 
     private StoreNotes() {}
 
-    static Map<String, String> among(Map<String, String> labels) {
+    public static Map<String, String> among(Map<String, String> labels) {
         Map<String, String> notes = new HashMap<>();
         labels.forEach((key, value) -> {
             if (key.startsWith(PREFIX)) {

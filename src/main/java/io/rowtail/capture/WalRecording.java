@@ -69,7 +69,7 @@ public final class WalRecording implements AutoCloseable {
                     live.checkIsDatabase(); // A stream that has begun waits until it is.
                 }
                 NativeSqlite.load();
-                disk = directory == null ? new TemporaryDisk() : new DirectoryDisk(directory);
+                disk = directory == null ? new TemporaryDisk() : new DirectoryDisk(directory).tagged();
                 Store store = Resumption.openStore(disk, live.path(), start, storage, engine.storeMemory());
                 return new WalRecording(live, disk, store, storage, engine);
             } catch (IOException | RuntimeException e) {

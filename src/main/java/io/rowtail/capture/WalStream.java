@@ -185,6 +185,7 @@ final class WalStream implements ChangeStream {
             reader.close();
             if (recording.failure() == null) {
                 store.update(watermark.acknowledged(), labels -> {});
+                store.noteDelivered(watermark.releasable(watermark.acknowledged()));
             }
         } catch (IOException e) {
             throw store.failure(e);

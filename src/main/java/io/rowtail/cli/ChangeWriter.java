@@ -3,11 +3,12 @@ package io.rowtail.cli;
 import com.fasterxml.jackson.core.io.NumberOutput;
 import io.rowtail.RowtailException;
 import io.rowtail.capture.Transaction;
+import io.rowtail.diff.Change;
 import io.rowtail.diff.RowChange;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
-/** Prints row changes, one to a line, in UTF-8. */
+/** Prints changes, one to a line, in UTF-8. */
 interface ChangeWriter {
     /** How much of a value is escaped at a time. Whole, it could grow to six times its size. */
     int SLICE = 8192;
@@ -18,12 +19,28 @@ interface ChangeWriter {
      * @param database null unless several are watched
      * @param transaction null in a diff
      */
-    void write(@Nullable String database, @Nullable Transaction transaction, RowChange change) throws IOException;
+    default void write(@Nullable String database, @Nullable Transaction transaction, Change change) throws IOException {
+        SchemaEdit edit = SchemaEdit.of(change);
+        if (edit != null) {
+            writeEdit(database, transaction, edit);
+        } else {
+            writeRow(database, transaction, (RowChange) change);
+        }
+    }
+
+    void writeRow(@Nullable String database, @Nullable Transaction transaction, RowChange change) throws IOException;
+
+    void writeEdit(@Nullable String database, @Nullable Transaction transaction, SchemaEdit edit) throws IOException;
+
+    /** Marks a transaction's end. */
+    void writeEnd(@Nullable String database, Transaction transaction) throws IOException;
 
     void flush() throws IOException;
 
     static RowtailException failure(IOException cause) {
-        return new RowtailException("Cannot write to standard output: " + cause.getMessage() + ".", cause);
+        return ClosedPipeException.isStdoutAPipe()
+                ? new ClosedPipeException(cause)
+                : new RowtailException("Cannot write to standard output: " + cause.getMessage() + ".", cause);
     }
 
     /** A real that JSON and SQL both read back as it is. */

@@ -1,18 +1,23 @@
 package io.rowtail.cli;
 
+import io.rowtail.RowtailException;
+import io.rowtail.capture.ChangeFilter;
+import io.rowtail.capture.DatabaseDiff;
 import io.rowtail.capture.Databases;
-import io.rowtail.diff.RowChange;
-import io.rowtail.schema.Table;
+import io.rowtail.diff.Change;
+import io.rowtail.diff.ObjectRows;
+import io.rowtail.diff.SchemaChange;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.function.Predicate;
+import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-@Command(name = "diff", description = "Print the row changes that lead from one database to another.")
-final class DiffCommand implements Runnable {
+@Command(name = "diff", description = "Print the changes that lead from one database to another.")
+final class DiffCommand implements Callable<Integer> {
     @Parameters(index = "0", paramLabel = "OLD", description = "A database in any journal mode.")
     Path before = Path.of("");
 
@@ -22,23 +27,49 @@ final class DiffCommand implements Runnable {
     @Mixin
     OutputOptions output = new OutputOptions();
 
+    @Option(names = "--exit-code", description = "Exit with 1 if the databases differ, and with 2 on an error.")
+    boolean exitCode;
+
+    private boolean differ;
+
     @Override
-    public void run() {
-        Predicate<Table> tables = output.tables(
-                () -> Stream.of(before, after).map(Databases::inspect).toList());
-        ChangeWriter writer = output.writer();
+    public Integer call() {
         try {
-            Databases.diff(before, after, tables, change -> {
-                try {
-                    if (change instanceof RowChange rowChange) {
-                        writer.write(null, null, rowChange);
-                    }
-                } catch (IOException e) {
-                    throw ChangeWriter.failure(e);
-                }
-            });
+            compare();
+            return exitCode && differ ? 1 : 0;
+        } catch (RowtailException e) {
+            if (!exitCode || e instanceof ClosedPipeException) {
+                throw e;
+            }
+            Main.say(String.valueOf(e.getMessage()));
+            return 2;
+        }
+    }
+
+    private void compare() {
+        output.check(() -> Stream.of(before, after).map(Databases::inspect).toList(), true);
+        ChangeFilter filter = output.filter(ChangeFilter.Purpose.SCHEMA);
+        ChangeWriter writer = output.writer(Main.stdout());
+        try {
+            DatabaseDiff.run(
+                    before,
+                    after,
+                    filter.withTables(filter.tables().and(table -> !ChangeFilter.isOfReplica(table))),
+                    change -> print(change, writer));
         } finally {
             flush(writer);
+        }
+    }
+
+    private void print(Change change, ChangeWriter writer) {
+        boolean isOfSchema = change instanceof SchemaChange || ObjectRows.isOfObject(change);
+        differ |= !isOfSchema || output.concerns(change);
+        try {
+            if (!isOfSchema || output.showsSchemaChange(change, false)) {
+                writer.write(null, null, change);
+            }
+        } catch (IOException e) {
+            throw ChangeWriter.failure(e);
         }
     }
 

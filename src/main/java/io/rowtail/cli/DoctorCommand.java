@@ -49,7 +49,7 @@ final class DoctorCommand implements Callable<Integer> {
     public Integer call() {
         DatabaseInfo info = Databases.inspect(database);
         print("ok       %s is readable: %s, %d-byte pages, %s"
-                .formatted(info.file(), size(info.bytes()), info.pageSize(), info.encoding()));
+                .formatted(info.file(), Terminal.size(info.bytes()), info.pageSize(), info.encoding()));
         check(() -> {
             Databases.checkCapturable(database);
             return "It is on a local file system";
@@ -96,10 +96,7 @@ final class DoctorCommand implements Callable<Integer> {
     private Map<String, Map<String, String>> notes(DatabaseInfo info) {
         Map<String, Map<String, String>> notes = new TreeMap<>();
         try {
-            notes.putAll(StoreNotes.in(
-                    state != null
-                            ? state
-                            : Databases.defaultStore(database, "NAME").resolveSibling("")));
+            notes.putAll(StoreNotes.in(state != null ? state : Databases.defaultStores(info.file())));
             if (info.tables().stream().anyMatch(table -> table.name().equals(Ledger.TABLE))) {
                 notes.putAll(ThreePhase.notes(database));
             }
@@ -113,12 +110,13 @@ final class DoctorCommand implements Callable<Integer> {
         Path store = state != null ? state : Databases.defaultStore(database, "NAME");
         long free = Databases.checkStore(store);
         long needed = info.bytes() + CaptureOptions.DEFAULT_DISK_RESERVE_BYTES;
-        String room = "needs %s (a copy and a reserve) of the %s free".formatted(size(needed), size(free));
+        String room =
+                "needs %s (a copy and a reserve) of the %s free".formatted(Terminal.size(needed), Terminal.size(free));
         if (free < needed) {
             throw new RowtailException("The store %s %s. Make room, or put it on another disk.".formatted(store, room));
         }
         return "The store %s %s, and up to %s more while changes wait"
-                .formatted(store, room, size(CaptureOptions.DEFAULT_JOURNAL_LIMIT_BYTES));
+                .formatted(store, room, Terminal.size(CaptureOptions.DEFAULT_JOURNAL_LIMIT_BYTES));
     }
 
     private void noteLeftoverLog(Path file) {
@@ -128,7 +126,7 @@ final class DoctorCommand implements Callable<Integer> {
                             + " is left over, and a copy of the main file alone lacks those commits. Do"
                             + " not delete it. To clear it, open the database with SQLite as its owner, run PRAGMA"
                             + " quick_check, and close it.")
-                    .formatted(file, size(bytes)));
+                    .formatted(file, Terminal.size(bytes)));
         }
     }
 
@@ -171,12 +169,5 @@ final class DoctorCommand implements Callable<Integer> {
 
     private void print(String line) {
         spec.commandLine().getOut().println(Terminal.printable(line));
-    }
-
-    private static String size(long bytes) {
-        if (bytes < 1 << 20) {
-            return (bytes >> 10) + " KiB";
-        }
-        return bytes < 10L << 30 ? (bytes >> 20) + " MiB" : (bytes >> 30) + " GiB";
     }
 }

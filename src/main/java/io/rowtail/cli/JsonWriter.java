@@ -1,6 +1,7 @@
 package io.rowtail.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import io.rowtail.LruCache;
@@ -26,6 +27,7 @@ final class JsonWriter implements ChangeWriter {
     private static final byte[] AFTER = bytes(",\"after\":");
     private static final byte[] BLOB = bytes("{\"$blob\":\"");
     private static final byte[] TEXT = bytes("{\"$text\":\"");
+    private static final byte[] COMMIT = bytes("\"op\":\"commit\"");
     private static final byte[] END = bytes("}\n");
     private static final byte[] SNAPSHOT_END = bytes(",\"snapshot\":true}\n");
     private static final byte[] CATCH_UP_END = bytes(",\"catchup\":true}\n");
@@ -62,21 +64,9 @@ final class JsonWriter implements ChangeWriter {
     }
 
     @Override
-    public void write(@Nullable String database, @Nullable Transaction transaction, RowChange change)
+    public void writeRow(@Nullable String database, @Nullable Transaction transaction, RowChange change)
             throws IOException {
-        out.put('{');
-        if (database != null) {
-            out.put(DATABASE);
-            writeText(database);
-            out.put(',');
-        }
-        Transaction.Kind kind = Transaction.Kind.COMMIT;
-        if (transaction != null) {
-            kind = transaction.kind();
-            out.put(TX);
-            out.putNumber(transaction.number());
-            out.put(',');
-        }
+        begin(database, transaction);
         Parts table = parts(change.table());
         out.put(change.before() == null ? table.insert : change.after() == null ? table.delete : table.update);
         if (change.row().rowid().isPresent()) {
@@ -85,16 +75,61 @@ final class JsonWriter implements ChangeWriter {
             out.put(NULL);
         }
         out.put(BEFORE);
-        writeRow(change.before());
+        writeImage(change.before());
         out.put(AFTER);
-        writeRow(change.after());
+        writeImage(change.after());
+        end(transaction);
+    }
+
+    @Override
+    public void writeEdit(@Nullable String database, @Nullable Transaction transaction, SchemaEdit edit)
+            throws IOException {
+        begin(database, transaction);
+        out.put(bytes("\"table\":%s,\"op\":%s,\"type\":%s,\"name\":%s,\"sql\":%s"
+                .formatted(
+                        quote(edit.table()),
+                        quote(edit.operation()),
+                        quote(edit.type()),
+                        quote(edit.name()),
+                        edit.sql().isEmpty() ? "null" : quote(edit.sql()))));
+        if (!edit.columns().isEmpty()) {
+            out.put(bytes(edit.columns().stream()
+                    .map(column -> quote(column.name()))
+                    .collect(joining(",", ",\"columns\":[", "]"))));
+        }
+        end(transaction);
+    }
+
+    @Override
+    public void writeEnd(@Nullable String database, Transaction transaction) throws IOException {
+        begin(database, transaction);
+        out.put(COMMIT);
+        end(transaction);
+    }
+
+    private void begin(@Nullable String database, @Nullable Transaction transaction) throws IOException {
+        out.put('{');
+        if (database != null) {
+            out.put(DATABASE);
+            writeText(database);
+            out.put(',');
+        }
+        if (transaction != null) {
+            out.put(TX);
+            out.putNumber(transaction.number());
+            out.put(',');
+        }
+    }
+
+    private void end(@Nullable Transaction transaction) throws IOException {
+        Transaction.Kind kind = transaction == null ? Transaction.Kind.COMMIT : transaction.kind();
         out.put(
                 kind == Transaction.Kind.COMMIT
                         ? END
                         : kind == Transaction.Kind.SNAPSHOT ? SNAPSHOT_END : CATCH_UP_END);
     }
 
-    private void writeRow(@Nullable Row row) throws IOException {
+    private void writeImage(@Nullable Row row) throws IOException {
         if (row == null) {
             out.put(NULL);
             return;

@@ -23,8 +23,11 @@ import picocli.CommandLine.ScopeType;
         scope = ScopeType.INHERIT,
         subcommands = {
             WatchCommand.class,
+            ReplicateCommand.class,
             DiffCommand.class,
             DoctorCommand.class,
+            StatusCommand.class,
+            PruneCommand.class,
             ServeCommand.class,
             ThreePhaseCommand.class
         })
@@ -43,11 +46,14 @@ public final class Main {
                     if (!(failure instanceof RowtailException)) {
                         throw failure;
                     }
+                    if (failure instanceof ClosedPipeException) {
+                        return ClosedPipeException.STATUS;
+                    }
                     say(String.valueOf(failure.getMessage()));
                     return 1;
                 });
         int status = commandLine.execute(args);
-        if (commandLine.getOut().checkError()) {
+        if (commandLine.getOut().checkError() && !ClosedPipeException.isStdoutAPipe()) {
             say("Cannot write to standard output.");
             status = 1;
         }

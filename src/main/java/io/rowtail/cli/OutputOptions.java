@@ -1,14 +1,21 @@
 package io.rowtail.cli;
 
+import static java.util.Objects.requireNonNull;
+
 import io.rowtail.RowtailException;
+import io.rowtail.Sql;
+import io.rowtail.capture.ChangeFilter;
 import io.rowtail.capture.DatabaseInfo;
 import io.rowtail.capture.Databases;
+import io.rowtail.diff.Change;
 import io.rowtail.schema.Table;
+import io.rowtail.selection.Selection;
+import java.io.OutputStream;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Predicate;
 import java.util.function.Supplier;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** The options that {@code watch} and {@code diff} share. */
@@ -19,16 +26,56 @@ final class OutputOptions {
     @Option(names = "--table", paramLabel = "NAME", description = "Report only this table. Can be repeated.")
     List<String> names = new ArrayList<>();
 
-    ChangeWriter writer() {
-        return json ? new JsonWriter(Main.stdout()) : new TextWriter(Main.stdout());
+    @Option(
+            names = "--schema",
+            description = "Print schema changes in JSON and in snapshots too, and mark each transaction's end.")
+    boolean schema;
+
+    @Mixin
+    SelectionOptions selection = new SelectionOptions();
+
+    ChangeWriter writer(OutputStream out) {
+        return json ? new JsonWriter(out) : new TextWriter(out);
     }
 
-    /** Which tables to report, after checking that each name is one of those that exist. */
-    Predicate<Table> tables(Supplier<List<DatabaseInfo>> inspect) {
-        if (names.isEmpty()) {
-            return table -> !table.shadow();
+    /** What a stream has to deliver for this output. */
+    ChangeFilter filter() {
+        return filter(json && !schema ? ChangeFilter.Purpose.ROWS : ChangeFilter.Purpose.SCHEMA);
+    }
+
+    ChangeFilter filter(ChangeFilter.Purpose purpose) {
+        ChangeFilter filter = ChangeFilter.of(new Selection(selection.settings()), purpose);
+        return names.isEmpty() ? filter : filter.withTables(table -> isChosen(table.name()));
+    }
+
+    boolean showsSchemaChange(Change change, boolean inSnapshot) {
+        return (schema || !(json || inSnapshot)) && concerns(change);
+    }
+
+    /** Whether a change of the schema has to do with the tables of {@code --table}. */
+    boolean concerns(Change change) {
+        return names.isEmpty() || isChosen(requireNonNull(SchemaEdit.of(change)).table());
+    }
+
+    /**
+     * Checks that the options name tables and columns that exist.
+     *
+     * @param isNew false for a stream that resumes, whose patterns were checked when it began
+     */
+    void check(Supplier<List<DatabaseInfo>> inspect, boolean isNew) {
+        Map<String, String> settings = selection.settings();
+        if (!names.isEmpty()) {
+            if (settings.containsKey(Selection.TABLE_INCLUDE) || settings.containsKey(Selection.TABLE_EXCLUDE)) {
+                throw new RowtailException("Choose the tables either with --table or with a table list, not both.");
+            }
+            checkNames(inspect.get());
         }
-        List<DatabaseInfo> databases = inspect.get();
+        if (isNew && !settings.isEmpty()) {
+            selection.check(inspect.get());
+        }
+    }
+
+    private void checkNames(List<DatabaseInfo> databases) {
         List<String> known = databases.stream()
                 .flatMap(database -> database.tables().stream())
                 .map(Table::name)
@@ -49,18 +96,16 @@ final class OutputOptions {
                                                 : "choose among " + String.join(", ", known))));
             }
         }
-        Predicate<Table> chosen = table -> names.stream().anyMatch(name -> isNamed(table.name(), name));
-        databases.forEach(database ->
-                Databases.checkChoice(database.tables().stream().filter(chosen).toList()));
-        return chosen;
+        databases.forEach(database -> Databases.checkChoice(database.tables().stream()
+                .filter(table -> isChosen(table.name()))
+                .toList()));
     }
 
-    /** As in SQL, the case of ASCII letters does not matter, and that of other letters does. */
+    private boolean isChosen(String table) {
+        return names.stream().anyMatch(name -> isNamed(table, name));
+    }
+
     private static boolean isNamed(String table, String name) {
-        return table.equalsIgnoreCase(name) && nonAscii(table).equals(nonAscii(name));
-    }
-
-    private static String nonAscii(String text) {
-        return text.replaceAll("\\p{ASCII}", "");
+        return Sql.foldCase(table).equals(Sql.foldCase(name));
     }
 }

@@ -1,13 +1,16 @@
 package io.rowtail.cli;
 
+import io.rowtail.capture.Event;
 import io.rowtail.capture.Status;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** One line on stderr that shows how a long copy or snapshot is going, and is gone before anything else is printed. */
-final class ProgressLine {
+final class ProgressLine implements AutoCloseable {
     private static final long QUIET_NANOS = 500_000_000;
     private static final long REDRAW_NANOS = 100_000_000;
     private static final int BAR_WIDTH = 20;
@@ -19,15 +22,27 @@ final class ProgressLine {
     private final Executor speaker = Executors.newSingleThreadExecutor();
     private long nextDraw = System.nanoTime() + QUIET_NANOS;
     private boolean visible;
+    private long snapshotRows;
+
+    /** Takes note of events that have been polled. */
+    void count(List<Event> events) {
+        if (enabled) {
+            snapshotRows += events.stream()
+                    .filter(event -> event.inSnapshot() && event.section() > 0)
+                    .count();
+        }
+    }
 
     /** Shows the first database that has something to show. */
-    void update(List<Watcher> watchers) {
+    void update(List<FollowedDatabase> databases) {
         if (!enabled || System.nanoTime() - nextDraw < 0) {
             return;
         }
         nextDraw = System.nanoTime() + REDRAW_NANOS;
-        for (Watcher watcher : watchers) {
-            String text = describe(watcher.status(), watcher.snapshotRows());
+        for (FollowedDatabase database : databases) {
+            String text = database.status()
+                    .map(status -> describe(status, snapshotRows))
+                    .orElse(null);
             if (text != null) {
                 draw(text);
                 return;
@@ -57,7 +72,7 @@ final class ProgressLine {
         visible = true;
     }
 
-    synchronized void clear() {
+    private synchronized void clear() {
         if (visible) {
             System.err.print("\r\033[K");
             visible = false;
@@ -77,5 +92,13 @@ final class ProgressLine {
             clear();
             Main.say(message);
         });
+    }
+
+    /** Gives what has been said time to be printed. */
+    @Override
+    public void close() {
+        CompletableFuture.runAsync(this::clear, speaker)
+                .completeOnTimeout(null, 1, TimeUnit.SECONDS)
+                .join();
     }
 }

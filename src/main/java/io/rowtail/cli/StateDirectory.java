@@ -2,9 +2,14 @@ package io.rowtail.cli;
 
 import io.rowtail.RowtailException;
 import io.rowtail.capture.Databases;
+import io.rowtail.capture.StoreNotes;
+import io.rowtail.store.Store;
+import io.rowtail.store.StoreLabels;
+import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.UUID;
 
 /** The directory of {@code --state}: one database's store, or a folder with a store for each of several. */
@@ -25,5 +30,52 @@ final class StateDirectory {
             Databases.checkStore(state);
         }
         return several || Files.exists(own) ? own : state;
+    }
+
+    /** Whether a reader has used the store. One that starts afresh has only what it inherits. */
+    static boolean hasBegun(Path store) {
+        return labels(store).keySet().stream().anyMatch(label -> !label.startsWith("hiding."));
+    }
+
+    /** A new replica starts its store afresh, which must not cost another reader what it is still owed. */
+    static void refuseOthers(Path store, String owner) {
+        String found = owner(store);
+        if (hasBegun(store) && !found.equals(owner)) {
+            throw taken(store, found.isEmpty() ? "another reader" : found);
+        }
+    }
+
+    /** What another reader acknowledged would be lost to the replica. */
+    static void refuseReplicas(Path store) {
+        if (owner(store).startsWith(ReplicateCommand.OWNER)) {
+            throw taken(store, owner(store));
+        }
+    }
+
+    private static RowtailException taken(Path store, String owner) {
+        return new RowtailException("The store %s belongs to %s, so it is left alone. Give --state another directory."
+                .formatted(store, owner));
+    }
+
+    private static String owner(Path store) {
+        return StoreNotes.among(labels(store)).getOrDefault(RecordedDatabase.OWNER, "");
+    }
+
+    private static Map<String, String> labels(Path store) {
+        Databases.checkStore(store);
+        try {
+            return StoreLabels.read(store);
+        } catch (IOException e) {
+            throw Store.failure(store, e);
+        }
+    }
+
+    /** With the links resolved in as much of it as exists. */
+    static Path realPath(Path path) {
+        try {
+            return path.toFile().getCanonicalFile().toPath();
+        } catch (IOException e) {
+            throw new RowtailException("Cannot resolve %s: %s.".formatted(path, e.getMessage()), e);
+        }
     }
 }

@@ -3,7 +3,7 @@ package io.rowtail.cli;
 import java.util.HexFormat;
 import java.util.regex.Pattern;
 
-/** Keeps users' text from acting on a terminal. */
+/** Text for people. It keeps users' text from acting on a terminal. */
 final class Terminal {
     /** Control characters, line and paragraph separators, and the marks that reorder text. */
     private static final Pattern ACTIVE = Pattern.compile("[\\p{Cc}\\u2028-\\u202e\\u2066-\\u2069]");
@@ -18,5 +18,12 @@ final class Terminal {
             case "\t" -> "\\\\t";
             default -> "\\\\u" + HexFormat.of().toHexDigits(match.group().charAt(0));
         });
+    }
+
+    static String size(long bytes) {
+        if (bytes < 1 << 20) {
+            return (bytes >> 10) + " KiB";
+        }
+        return bytes < 10L << 30 ? (bytes >> 20) + " MiB" : (bytes >> 30) + " GiB";
     }
 }

@@ -1,9 +1,12 @@
 package io.rowtail.cli;
 
+import static java.util.stream.Collectors.joining;
+
 import io.rowtail.capture.Transaction;
 import io.rowtail.diff.Row;
 import io.rowtail.diff.RowChange;
 import io.rowtail.format.Value;
+import io.rowtail.schema.Column;
 import java.io.BufferedWriter;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -11,6 +14,8 @@ import java.io.OutputStreamWriter;
 import java.io.Writer;
 import java.nio.charset.StandardCharsets;
 import java.util.HexFormat;
+import java.util.Locale;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** A line for people: values as SQL literals, and of an update only the columns that changed. */
@@ -22,31 +27,22 @@ final class TextWriter implements ChangeWriter {
     }
 
     @Override
-    public void write(@Nullable String database, @Nullable Transaction transaction, RowChange change)
+    public void writeRow(@Nullable String database, @Nullable Transaction transaction, RowChange change)
             throws IOException {
-        StringBuilder line = new StringBuilder();
-        if (database != null) {
-            line.append(database).append("  ");
-        }
-        if (transaction != null) {
-            line.append("tx ").append(transaction.number());
-            line.append(
-                    switch (transaction.kind()) {
-                        case COMMIT -> "  ";
-                        case SNAPSHOT -> " (snapshot)  ";
-                        case CATCH_UP -> " (catch-up)  ";
-                    });
-        }
         Row row = change.row();
+        Row old = change.after() == null ? null : change.before();
+        if (old != null && isOnlyRenamed(old, row)) {
+            return;
+        }
+        StringBuilder line = lead(database, transaction);
         line.append(row.table().name()).append(' ').append(change.operation());
         row.rowid().ifPresent(rowid -> line.append(" rowid=").append(rowid));
         print(line.toString());
-        Row old = change.after() == null ? null : change.before();
         String separator = "  ";
         for (int i = 0; i < row.values().size(); i++) {
             String column = row.table().columns().get(i).name();
             Value now = row.values().get(i);
-            Value was = old == null || old.table().indexOf(column) < 0 ? Value.NULL : old.get(column);
+            Value was = old == null ? Value.NULL : former(old, row, i);
             // Without a rowid, only the key says which row changed.
             boolean identifies =
                     row.rowid().isEmpty() && row.table().columns().get(i).keyPosition() > 0;
@@ -64,6 +60,61 @@ final class TextWriter implements ChangeWriter {
             separator = ", ";
         }
         out.write('\n');
+    }
+
+    /** The line of the migration has said all there is to say of such a row. */
+    private static boolean isOnlyRenamed(Row old, Row row) {
+        return !old.table().equals(row.table())
+                && IntStream.range(0, row.values().size())
+                        .allMatch(i -> former(old, row, i).equals(row.values().get(i)));
+    }
+
+    private static Value former(Row old, Row row, int column) {
+        int index = SchemaEdit.formerIndex(old.table(), row.table(), column);
+        return index < 0 ? Value.NULL : old.values().get(index);
+    }
+
+    @Override
+    public void writeEdit(@Nullable String database, @Nullable Transaction transaction, SchemaEdit edit)
+            throws IOException {
+        StringBuilder line = lead(database, transaction);
+        String head = (edit.operation() + " " + edit.type()).toUpperCase(Locale.ROOT) + " " + edit.name();
+        String definition = edit.sql().isEmpty()
+                ? edit.columns().stream().map(Column::name).collect(joining(", "))
+                : edit.sql().replaceAll("\\s*\\R\\s*", " ");
+        if (!edit.details().isEmpty()) {
+            line.append(head).append("  ").append(String.join(", ", edit.details()));
+        } else if (!edit.sql().isEmpty()
+                && (edit.operation().equals("create") || edit.type().equals("pragma"))) {
+            line.append(definition);
+        } else {
+            line.append(head).append(definition.isEmpty() ? "" : "  " + definition);
+        }
+        print(line.toString());
+        out.write('\n');
+    }
+
+    @Override
+    public void writeEnd(@Nullable String database, Transaction transaction) throws IOException {
+        print(lead(database, transaction) + "COMMIT");
+        out.write('\n');
+    }
+
+    private static StringBuilder lead(@Nullable String database, @Nullable Transaction transaction) {
+        StringBuilder line = new StringBuilder();
+        if (database != null) {
+            line.append(database).append("  ");
+        }
+        if (transaction != null) {
+            line.append("tx ").append(transaction.number());
+            line.append(
+                    switch (transaction.kind()) {
+                        case COMMIT -> "  ";
+                        case SNAPSHOT -> " (snapshot)  ";
+                        case CATCH_UP -> " (catch-up)  ";
+                    });
+        }
+        return line;
     }
 
     private void print(String text) throws IOException {

@@ -2,10 +2,11 @@ package io.rowtail.cli;
 
 import io.rowtail.ReadyQueue;
 import io.rowtail.RowtailException;
-import io.rowtail.capture.CaptureOptions;
+import io.rowtail.StreamLostException;
+import io.rowtail.capture.CaptureOptions.Snapshot;
+import io.rowtail.capture.ChangeFilter;
 import io.rowtail.capture.Databases;
-import io.rowtail.schema.Table;
-import io.rowtail.store.StoreLostException;
+import io.rowtail.capture.StreamOptions;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -13,40 +14,38 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
-import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Predicate;
-import java.util.logging.Level;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
 import picocli.CommandLine.TypeConversionException;
 
-@Command(name = "watch", description = "Print each row change that is committed to SQLite databases.")
+@Command(name = "watch", description = "Print each change that is committed to SQLite databases.")
+@SuppressWarnings("NullAway.Init") // picocli sets the spec.
 final class WatchCommand implements Callable<Integer> {
+    private static final String OWNER = "watch";
     private static final long WAIT_MILLIS = 100;
-    private static final long SHUTDOWN_MILLIS = 2000;
+
+    @Spec
+    CommandSpec spec;
 
     @Parameters(arity = "1..*", paramLabel = "DB", description = "With several, each line names its database.")
-    List<Path> databases = List.of();
+    List<String> databases = List.of();
 
     @Mixin
     OutputOptions output = new OutputOptions();
 
+    @Mixin
+    SourceOptions from = new SourceOptions();
+
     @Option(names = "--snapshot", description = "Begin with the existing rows, as inserts.")
     boolean snapshot;
-
-    @Option(names = "--state", paramLabel = "DIR", description = "Keep the store here, and resume from it.")
-    @Nullable
-    Path state;
-
-    @Option(
-            names = "--keep-open",
-            description = "Hold each database as a connection does, so that no commit is merged.")
-    boolean keepOpen;
 
     @Option(
             names = "--interval",
@@ -55,14 +54,16 @@ final class WatchCommand implements Callable<Integer> {
             description = "Once all is printed, wait this long before printing more (default: 0).")
     long intervalMillis;
 
-    @Option(names = "--verbose", description = "Print the engine's log on stderr.")
-    boolean verbose;
+    @Option(
+            names = "--exec",
+            paramLabel = "COMMAND",
+            description = "Give each batch of lines to this shell command's stdin, until it exits with 0.")
+    @Nullable
+    String exec;
 
     private final ReadyQueue<Watcher> ready = new ReadyQueue<>();
     private final List<Watcher> watchers = new ArrayList<>();
-    private final ProgressLine progress = new ProgressLine();
-    private final CountDownLatch stop = new CountDownLatch(1);
-    private final CountDownLatch stopped = new CountDownLatch(1);
+    private final List<FollowedDatabase> followed = new ArrayList<>();
 
     static final class Millis implements ITypeConverter<Long> {
         @Override
@@ -76,68 +77,78 @@ final class WatchCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws InterruptedException {
-        Runtime.getRuntime().addShutdownHook(new Thread(this::shutDown));
-        if (verbose) {
-            Main.sendLogTo(Level.FINE, progress::say);
+        if (exec != null && (exec.isBlank() || from.state == null)) {
+            throw new ParameterException(
+                    spec.commandLine(), "--exec needs a command, and --state DIR to keep what is not yet delivered.");
         }
-        try {
-            open();
-            print();
-            return 0;
+        try (StopSignal stop = new StopSignal();
+                ProgressLine progress = from.progressLine()) {
+            try {
+                open(progress);
+                print(stop, progress);
+                return 0;
+            } finally {
+                watchers.forEach(Watcher::close);
+            }
         } catch (IOException e) {
             throw ChangeWriter.failure(e);
-        } catch (StoreLostException e) {
+        } catch (StreamLostException e) {
             throw new RowtailException(
                     e.getMessage()
                             + " Restore it, or delete it to start afresh, which misses the rows deleted meanwhile.",
                     e);
-        } finally {
-            progress.clear();
-            watchers.forEach(Watcher::close);
-            stopped.countDown();
         }
     }
 
-    private void open() {
-        Predicate<Table> tables = output.tables(
-                () -> databases.stream().map(Databases::checkCapturable).toList());
-        Map<Path, Path> byRealPath = new LinkedHashMap<>();
-        databases.forEach(database -> byRealPath.putIfAbsent(Databases.locate(database), database));
+    private void open(ProgressLine progress) {
+        boolean several = databases.size() > 1;
+        Map<Path, String> byRealPath = new LinkedHashMap<>();
+        databases.forEach(database -> byRealPath.putIfAbsent(Databases.locate(Path.of(database)), database));
+        Path state = from.state;
+        boolean isNew = state == null
+                || byRealPath.keySet().stream()
+                        .noneMatch(real -> StateDirectory.hasBegun(StateDirectory.storeFor(state, real, several)));
+        output.check(
+                () -> byRealPath.keySet().stream()
+                        .map(Databases::checkCapturable)
+                        .toList(),
+                isNew);
         byRealPath.forEach((real, database) -> {
-            CaptureOptions options = new CaptureOptions()
-                    .tables(tables)
-                    .keepOpen(keepOpen)
-                    .snapshot(snapshot ? CaptureOptions.Snapshot.INITIAL : CaptureOptions.Snapshot.NEVER);
-            if (state != null) {
-                options.store(StateDirectory.storeFor(state, real, databases.size() > 1));
+            Path store = state == null ? null : StateDirectory.storeFor(state, real, several);
+            if (store != null) {
+                StateDirectory.refuseReplicas(store);
             }
-            Watcher watcher = new Watcher(database, databases.size() > 1, progress);
+            Watcher watcher = new Watcher(database, several, output, progress);
             watchers.add(watcher);
-            watcher.open(options, ready);
+            followed.add(watcher.open(
+                    wakeUp -> new RecordedDatabase(
+                            Path.of(database), from.storage(store, progress), options(output.filter(), wakeUp), OWNER),
+                    ready));
         });
     }
 
-    private void print() throws IOException, InterruptedException {
-        ChangeWriter writer = output.writer();
-        while (stop.getCount() > 0) {
-            Watcher watcher = ready.poll(TimeUnit.MILLISECONDS.toNanos(WAIT_MILLIS));
-            if (watcher != null) {
-                watcher.print(writer);
-            }
-            progress.update(watchers);
-            if (watcher != null && intervalMillis > 0 && ready.isEmpty()) {
-                stop.await(intervalMillis, TimeUnit.MILLISECONDS);
-            }
-        }
+    private StreamOptions options(ChangeFilter filter, Runnable wakeUp) {
+        return new StreamOptions(
+                filter,
+                new StreamOptions.Snapshots(snapshot ? Snapshot.INITIAL : Snapshot.NEVER, null, table -> false),
+                new StreamOptions.Start(false, null, StreamOptions.Afresh.NEVER),
+                wakeUp);
     }
 
-    /** On Ctrl-C or SIGTERM, gives the batch time to finish, so that the next run repeats nothing. */
-    private void shutDown() {
-        stop.countDown();
-        try {
-            stopped.await(SHUTDOWN_MILLIS, TimeUnit.MILLISECONDS);
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
+    private void print(StopSignal stop, ProgressLine progress) throws IOException, InterruptedException {
+        ChangeWriter writer = output.writer(Main.stdout());
+        BatchCommand command = exec == null ? null : new BatchCommand(exec, stop, progress::say);
+        while (!stop.isGiven()) {
+            Watcher watcher = ready.poll(TimeUnit.MILLISECONDS.toNanos(WAIT_MILLIS));
+            if (watcher != null && command != null) {
+                watcher.deliver(command);
+            } else if (watcher != null) {
+                watcher.print(writer);
+            }
+            progress.update(followed);
+            if (watcher != null && intervalMillis > 0 && ready.isEmpty()) {
+                stop.await(intervalMillis);
+            }
         }
     }
 }

@@ -3,94 +3,105 @@ package io.rowtail.cli;
 import static java.util.Objects.requireNonNull;
 
 import io.rowtail.ReadyQueue;
-import io.rowtail.capture.Capture;
-import io.rowtail.capture.CaptureOptions;
 import io.rowtail.capture.Event;
 import io.rowtail.capture.Status;
-import io.rowtail.diff.RowChange;
 import java.io.IOException;
-import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Prints one database's changes. It queues itself whenever it has something to do. */
 final class Watcher implements AutoCloseable {
     private static final int BATCH_EVENTS = 1024;
 
-    private final Path database;
+    private final String database;
     private final @Nullable String label;
+    private final OutputOptions output;
     private final ProgressLine progress;
 
     private final AtomicBoolean announced = new AtomicBoolean();
-    private volatile @Nullable Capture capture;
-    private long snapshotRows;
+    private volatile @Nullable FollowedDatabase followed;
 
     /** @param labelled whether each line names the database */
-    Watcher(Path database, boolean labelled, ProgressLine progress) {
+    Watcher(String database, boolean labelled, OutputOptions output, ProgressLine progress) {
         this.database = database;
+        this.output = output;
         this.progress = progress;
-        label = labelled ? database.toString() : null;
+        label = labelled ? database : null;
     }
 
-    void open(CaptureOptions options, ReadyQueue<Watcher> ready) {
+    /** @param opener takes the stream's wake-up */
+    FollowedDatabase open(Function<Runnable, FollowedDatabase> opener, ReadyQueue<Watcher> ready) {
         Runnable wakeUp = () -> {
             announce(); // Here, because printing may be stalled by a reader that waits for this line.
             ready.add(this);
         };
-        capture = Capture.open(
-                database,
-                options.changes(change -> change instanceof RowChange)
-                        .onWarning(progress::say)
-                        .onWakeUp(wakeUp));
+        FollowedDatabase open = opener.apply(wakeUp);
+        followed = open;
         wakeUp.run();
+        return open;
     }
 
     private void announce() {
-        Capture open = capture;
+        FollowedDatabase open = followed;
         if (!announced.get()
                 && open != null
-                && open.status().state() == Status.State.FOLLOWING
+                && open.status()
+                        .filter(status -> status.state() == Status.State.FOLLOWING)
+                        .isPresent()
                 && announced.compareAndSet(false, true)) {
             progress.say("following " + database);
         }
     }
 
     /** Prints one batch. Only whole transactions are acknowledged, so that one is never printed from its middle. */
-    void print(ChangeWriter writer) throws IOException, InterruptedException {
-
-        Capture open = requireNonNull(capture);
-        List<Event> events = open.poll(BATCH_EVENTS, Duration.ZERO);
+    void print(ChangeWriter writer) throws IOException {
+        FollowedDatabase open = requireNonNull(followed);
+        List<Event> events = open.poll(BATCH_EVENTS);
         if (events.isEmpty()) {
             return;
         }
+        progress.count(events);
         progress.beforeOutput();
-        Event lastWhole = null;
-        for (Event event : events) {
-            if (event.change() instanceof RowChange change) {
-                writer.write(label, event.transaction(), change);
-                snapshotRows += event.inSnapshot() ? 1 : 0;
+        write(events, writer);
+        for (int i = events.size() - 1; i >= 0; i--) {
+            if (events.get(i).last()) {
+                open.acknowledge(events.get(i).position());
+                return;
             }
-            lastWhole = event.last() ? event : lastWhole;
+        }
+    }
+
+    /** Gives one batch to a command. It counts as delivered even if it ends inside a transaction. */
+    void deliver(BatchCommand command) throws InterruptedException {
+        FollowedDatabase open = requireNonNull(followed);
+        List<Event> events = open.poll(BATCH_EVENTS);
+        if (events.isEmpty()) {
+            return;
+        }
+        progress.count(events);
+        progress.beforeOutput();
+        if (command.deliver(out -> write(events, output.writer(out)))) {
+            open.acknowledge(events.get(events.size() - 1).position());
+        }
+    }
+
+    private void write(List<Event> events, ChangeWriter writer) throws IOException {
+        for (Event event : events) {
+            if (event.section() > 0 || output.showsSchemaChange(event.change(), event.inSnapshot())) {
+                writer.write(label, event.transaction(), event.change());
+            }
+            if (event.last() && output.schema) {
+                writer.writeEnd(label, event.transaction());
+            }
         }
         writer.flush();
-        if (lastWhole != null) {
-            open.acknowledge(lastWhole.position());
-        }
-    }
-
-    Status status() {
-        return requireNonNull(capture).status();
-    }
-
-    long snapshotRows() {
-        return snapshotRows;
     }
 
     @Override
     public void close() {
-        Capture open = capture;
+        FollowedDatabase open = followed;
         if (open != null) {
             open.close();
         }

@@ -9,9 +9,10 @@ import org.jspecify.annotations.Nullable;
  *
  * @param tables the tables to compare
  * @param downstream null to report the bare difference
+ * @param byRowid whether a row that has a rowid is known by that, whatever its table's primary key
  */
-public record DiffScope(Predicate<Table> tables, @Nullable Downstream downstream) {
+public record DiffScope(Predicate<Table> tables, @Nullable Downstream downstream, boolean byRowid) {
     public static DiffScope of(Predicate<Table> tables) {
-        return new DiffScope(tables, null);
+        return new DiffScope(tables, null, false);
     }
 }

@@ -270,7 +270,7 @@ public final class Differ {
                     table.tree(),
                     was,
                     now,
-                    selection.downstream(),
+                    selection,
                     table.extent(),
                     spill,
                     change -> sink.accept(change, table.section(), count[0]++)));

@@ -38,7 +38,7 @@ final class TableDiff implements Step {
             TreeChange tree,
             Layout was,
             Layout now,
-            @Nullable Downstream downstream,
+            DiffScope scope,
             Extent extent,
             SpillSpace spill,
             Consumer<RowChange> out) {
@@ -51,6 +51,7 @@ final class TableDiff implements Step {
                 || (now.keepsRowsOf(was) && tree.before.image.encoding().equals(tree.after.image.encoding()));
         Table oldTable = was.table();
         Table newTable = now.table();
+        Downstream downstream = scope.downstream();
         plan = new Plan(
                 spill,
                 downstream != null && downstream.hasOwnKey(newTable)
@@ -61,12 +62,16 @@ final class TableDiff implements Step {
             emitUnderNewKey();
             return;
         }
-        boolean sameKey = was == now || RowKey.names(oldTable).equals(RowKey.names(newTable));
+        boolean byRowid = scope.byRowid() && (was.hasRowids() || now.hasRowids());
+        boolean sameKey = was == now
+                || (byRowid
+                        ? was.hasRowids() == now.hasRowids()
+                        : RowKey.names(oldTable).equals(RowKey.names(newTable)));
         if (!sameKey || before.cell() == null || after.cell() == null) {
             steps.add(this::emitUnmatched);
             return;
         }
-        if (isKeyedByRowid(oldTable) && isKeyedByRowid(newTable)) {
+        if (byRowid || (isKeyedByRowid(oldTable) && isKeyedByRowid(newTable))) {
             steps.add(new Merge());
         } else {
             KeyJoin join = new KeyJoin(spill, plan);

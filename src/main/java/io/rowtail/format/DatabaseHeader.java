@@ -4,6 +4,7 @@ import io.rowtail.RowtailException;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
+import java.util.Map;
 
 /**
  * The first 100 bytes of a database (file format, section 1.3).
@@ -23,6 +24,8 @@ public record DatabaseHeader(
     private static final int CHANGE_COUNTER = 24;
     private static final int PAGE_COUNT = 28;
     private static final int ENCODING = 56;
+    private static final int USER_VERSION = 60;
+    private static final int APPLICATION_ID = 68;
     private static final int VALID_FOR = 92;
     private static final int WAL_VERSION = 2;
     private static final int MIN_USABLE_SIZE = 480;
@@ -53,6 +56,12 @@ public record DatabaseHeader(
         };
         return new DatabaseHeader(
                 pageSize, usableSize, version == WAL_VERSION, pageCount, encoding, Bytes.i32(bytes, CHANGE_COUNTER));
+    }
+
+    /** The two fields that are the application's own, by the names of their pragmas. */
+    public static Map<String, Integer> applicationFields(byte[] bytes) {
+        return Map.of(
+                "user_version", Bytes.i32(bytes, USER_VERSION), "application_id", Bytes.i32(bytes, APPLICATION_ID));
     }
 
     /** Reads a 16-bit page size, in which 1 stands for 65536. */

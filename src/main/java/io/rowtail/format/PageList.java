@@ -25,6 +25,15 @@ public final class PageList {
         return size;
     }
 
+    public boolean contains(int page) {
+        for (int i = 0; i < size; i++) {
+            if (pages[i] == page) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     public int removeLast() {
         return pages[--size];
     }

@@ -55,6 +55,11 @@ public final class Catalog {
         return storedNames;
     }
 
+    /** The indexes, views, triggers and virtual tables. */
+    public List<SchemaObject> objects() {
+        return Collections.unmodifiableList(rows.objects);
+    }
+
     /** For each name that cannot be captured, sentences that say what it is and what to do instead. */
     public Map<String, String> refusals() {
         return new SchemaAdvice(rows, byName).refusals();

@@ -37,6 +37,9 @@ final class SchemaRows {
     /** Each one's SQL, by name. */
     final Map<String, String> views = new TreeMap<>();
 
+    /** Without the indexes that constraints make. */
+    final List<SchemaObject> objects = new ArrayList<>();
+
     private final Set<String> vectorStorage = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
 
     static SchemaRows read(Image image) {
@@ -70,6 +73,10 @@ final class SchemaRows {
         String type = text(row[0], image).toLowerCase(Locale.ROOT);
         String name = text(row[1], image);
         String sql = text(row[4], image);
+        if (type.matches("index|view|trigger") && !sql.isEmpty()) {
+            SchemaObject.Type kind = SchemaObject.Type.valueOf(type.toUpperCase(Locale.ROOT));
+            objects.add(new SchemaObject(kind, name, text(row[2], image), sql));
+        }
         if (type.equals("view")) {
             views.put(name, sql);
         } else if (type.equals("index") && SqlTokens.mentions(sql, VECTOR_INDEX)) {
@@ -78,6 +85,7 @@ final class SchemaRows {
             long root = row[3] instanceof Value.Int number ? number.value() : 0;
             if (root == 0) {
                 virtualTables.add(VirtualTable.parse(name, sql));
+                objects.add(new SchemaObject(SchemaObject.Type.VIRTUAL_TABLE, name, name, sql));
             } else if (tables.put(
                             name,
                             new StoredTable(

@@ -26,7 +26,7 @@ public final class SqlTokens {
         return of(sql).stream().anyMatch(token -> unquote(token.group()).equalsIgnoreCase(name));
     }
 
-    static String unquote(String token) {
+    public static String unquote(String token) {
         if (token.length() < 2 || "'\"`[".indexOf(token.charAt(0)) < 0) {
             return token;
         }

@@ -73,7 +73,7 @@ public record VirtualTable(String name, String sql, String module, List<List<Str
         return shadowSuffixes() == null && isPrefixOf(table);
     }
 
-    boolean isFullText() {
+    public boolean isFullText() {
         return module.matches("fts[345]");
     }
 

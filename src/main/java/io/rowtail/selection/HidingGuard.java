@@ -8,6 +8,7 @@ import io.rowtail.diff.RowChange;
 import io.rowtail.diff.SchemaChange;
 import io.rowtail.format.Value;
 import io.rowtail.schema.Column;
+import io.rowtail.schema.SchemaObject;
 import io.rowtail.schema.Table;
 import io.rowtail.selection.TableHistory.ColumnHistory;
 import io.rowtail.selection.TableHistory.ColumnName;
@@ -111,6 +112,39 @@ public final class HidingGuard {
         return was == null && now == null ? null : new RowChange(was, now, counterpart(rows));
     }
 
+    /** The same. With {@code asSent}, a definition has just the columns and types of its table's rows. */
+    public @Nullable Change show(Change change, boolean asSent) {
+        if (!asSent || !(change instanceof SchemaChange schema)) {
+            return show(change);
+        }
+        Table was = schema.before() == null ? null : formerView(schema.before()).asSent();
+        Table now = schema.after() == null ? null : view(schema.after()).asSent();
+        return Objects.equals(was, now) ? null : new SchemaChange(was, now);
+    }
+
+    /**
+     * What may be sent of the current version's objects.
+     *
+     * @param captured the tables that the stream reads
+     * @param warns whether to log what is left out
+     */
+    public List<SchemaObject> show(
+            List<SchemaObject> objects, List<Table> captured, Set<String> allTables, boolean warns) {
+        ObjectGuard guard =
+                new ObjectGuard(objects, captured.stream().map(this::view).toList(), allTables);
+        List<SchemaObject> shown = guard.shown();
+        if (warns) {
+            log(guard.notices);
+        }
+        return shown;
+    }
+
+    private void log(List<String> notices) {
+        notices.stream()
+                .filter(logged::add)
+                .forEach(notice -> LOG.log(System.Logger.Level.WARNING, () -> database + ": " + notice));
+    }
+
     private @Nullable Row counterpart(RowChange change) {
         Row row = change.counterpart();
         Change shown =
@@ -178,9 +212,7 @@ public final class HidingGuard {
         if (view == null || !view.table.equals(table)) {
             view = newView(table, histories.all().get(table.name()));
             views.put(table.name(), view);
-            view.notices.stream()
-                    .filter(logged::add)
-                    .forEach(notice -> LOG.log(System.Logger.Level.WARNING, () -> database + ": " + notice));
+            log(view.notices);
         }
         return view;
     }

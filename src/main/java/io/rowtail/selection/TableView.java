@@ -29,6 +29,9 @@ final class TableView {
     /** What is hidden although the settings do not name it, for the log. */
     final List<String> notices = new ArrayList<>();
 
+    /** The columns that are sent with a mask. */
+    final List<String> masked = new ArrayList<>();
+
     private final Selection selection;
     private final List<Sent> sent = new ArrayList<>();
     private final Table ofRows;
@@ -63,7 +66,9 @@ final class TableView {
             if (selection.sends(strictest)) {
                 boolean becomesText =
                         mask.filter(m -> m.kind() != Mask.Kind.TRUNCATION).isPresent();
-                rowColumns.add(hidden ? withoutDefault(column, becomesText ? "TEXT" : column.declaredType()) : column);
+                rowColumns.add(
+                        showsDefault ? column : withoutDefault(column, becomesText ? "TEXT" : column.declaredType()));
+                mask.ifPresent(any -> masked.add(column.name()));
                 sent.add(new Sent(
                         schemaColumns.size() - 1, mask.map(Mask::function).orElse(value -> value)));
             }
@@ -115,6 +120,16 @@ final class TableView {
         }
         refusal = keyProblem;
         return false;
+    }
+
+    /** The definition that its rows have; null if the table is not sent. */
+    @Nullable
+    Table asSent() {
+        return withheld || sent.isEmpty() ? null : ofRows;
+    }
+
+    boolean hidesRowid() {
+        return hidesRowid;
     }
 
     boolean sendsRows() {

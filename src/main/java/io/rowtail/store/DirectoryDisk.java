@@ -47,6 +47,31 @@ public final class DirectoryDisk implements Disk {
         }
     }
 
+    /** Lets backup tools skip the directory, if it holds a store and nothing else. */
+    public DirectoryDisk tagged() {
+        CacheTag.put(this);
+        return this;
+    }
+
+    /** Whether any process has the store. For an instant, the question itself is in the way of one that opens it. */
+    static boolean isLocked(Path directory) throws IOException {
+        Object identity =
+                Files.readAttributes(directory, BasicFileAttributes.class).fileKey();
+        if (!HELD.add(identity)) {
+            return true;
+        }
+        try {
+            if (Files.notExists(directory.resolve(LOCK))) {
+                return false;
+            }
+            try (SharedFile file = new SharedFile(directory.resolve(LOCK), "r")) {
+                return file.tryLock(0, 1, true) == null;
+            }
+        } finally {
+            HELD.remove(identity);
+        }
+    }
+
     /** Checks that a store could be kept at the path, and returns its nearest part that exists. Creates nothing. */
     public static Path checkUsable(Path path) {
         Path existing = checkWritable(path);

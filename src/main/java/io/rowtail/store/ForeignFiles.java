@@ -32,6 +32,29 @@ final class ForeignFiles {
         }
     }
 
+    /** The first of the directory's entries that no store makes, such as a link, a folder or a user's file. */
+    static Optional<Path> firstIn(Path directory) throws IOException {
+        try (Stream<Path> entries = Files.list(directory)) {
+            return entries.filter(entry ->
+                            !isFile(entry) || !isOwnName(entry.getFileName().toString()))
+                    .sorted()
+                    .findFirst();
+        }
+    }
+
+    private static boolean isOwnName(String name) {
+        return switch (name) {
+            case DirectoryDisk.LOCK,
+                    Manifest.NAME,
+                    Manifest.DRAFT,
+                    BaseCopy.NAME,
+                    CacheTag.NAME,
+                    DeliveredMark.NAME,
+                    "wanted" -> true;
+            default -> Journal.owns(name);
+        };
+    }
+
     private static boolean isStore(Path directory) throws IOException {
         Path manifest = directory.resolve(Manifest.NAME);
         return (isFile(manifest) && startsWith(manifest, "#" + Manifest.HEADING))
@@ -45,7 +68,7 @@ final class ForeignFiles {
         return switch (name) {
             // The connector of 0.1.0 can leave the second.
             case DirectoryDisk.LOCK, "wanted" -> isEmptyFile(entry);
-            case Manifest.DRAFT -> isFile(entry) && hasLockFile(entry.resolveSibling(""));
+            case Manifest.DRAFT, CacheTag.NAME -> isFile(entry) && hasLockFile(entry.resolveSibling(""));
             case "lost+found" -> true;
             // No file of a store starts with a dot. The connector's marks beside its stores do.
             default -> name.startsWith(".") || isNestedStore(entry);

@@ -26,7 +26,7 @@ final class Journal implements Closeable {
 
     static final String SYNCED = "synced";
 
-    private static final String SEGMENT = "journal-";
+    static final String SEGMENT = "journal-";
     private static final Pattern SEGMENT_NAME = Pattern.compile(SEGMENT + "[0-9a-f]{16}");
 
     private final Disk disk;

@@ -294,6 +294,13 @@ public final class Store implements Closeable {
         return manifest.acknowledged();
     }
 
+    /** Tells a {@link StoreSummary} that no commit up to this one is still owed. Nothing else depends on it. */
+    public void noteDelivered(long number) {
+        if (disk.isDurable() && number >= 0) {
+            DeliveredMark.write(disk, id(), number);
+        }
+    }
+
     public Map<String, String> labels() {
         return manifest.labels();
     }

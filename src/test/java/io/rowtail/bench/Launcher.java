@@ -23,7 +23,9 @@ final class Launcher implements AutoCloseable {
         for (Object argument : arguments) {
             command.add(argument.toString());
         }
-        command.add("--json");
+        if (!arguments[0].equals("replicate")) {
+            command.add("--json");
+        }
         ProcessBuilder builder = new ProcessBuilder(command);
         builder.environment().put("JAVA_OPTS", "-Xmx" + heap + " " + System.getProperty("rowtail.options", ""));
         process = builder.start();
@@ -58,8 +60,12 @@ final class Launcher implements AutoCloseable {
     }
 
     Launcher following() throws IOException {
+        return saying("following");
+    }
+
+    Launcher saying(String words) throws IOException {
         String line = errors.readLine();
-        if (line == null || !line.contains("following")) {
+        if (line == null || !line.contains(words)) {
             throw new IllegalStateException("Rowtail said: " + line);
         }
         return this;

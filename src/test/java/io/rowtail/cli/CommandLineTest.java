@@ -179,7 +179,8 @@ class CommandLineTest {
         }
         Path empty = Files.createFile(folder.resolve("empty.db"));
         try (Rowtail rowtail = new Rowtail(folder, "diff", empty, db, "--table", "docs")) {
-            assertThat(rowtail.lines(1)).containsExactly("docs INSERT rowid=1  body='ho'");
+            assertThat(rowtail.lines(2))
+                    .containsExactly("CREATE VIRTUAL TABLE docs USING fts4(body)", "docs INSERT rowid=1  body='ho'");
         }
         assertFails(new Rowtail(folder, "diff", empty, db, "--table", "RECENT"), "recent is a view");
     }

@@ -223,27 +223,30 @@ class UnusualDatabasesTest {
                 folder.resolve("test.db"), "CREATE TABLE t(a, b); INSERT INTO t VALUES (1, 0), (2, 0), (5, 0)");
         MemoryPages before = MemoryPages.of(file);
         MemoryPages after = MemoryPages.of(Local.run(file, "UPDATE t SET a = iif(a < 3, 3 - a, a), b = 1"));
-        DiffScope byA = new DiffScope(table -> true, new Downstream() {
-            @Override
-            public boolean hasOwnKey(Table table) {
-                return true;
-            }
+        DiffScope byA = new DiffScope(
+                table -> true,
+                new Downstream() {
+                    @Override
+                    public boolean hasOwnKey(Table table) {
+                        return true;
+                    }
 
-            @Override
-            public boolean movesRow(RowChange update) {
-                return !update.before().get("a").equals(update.after().get("a"));
-            }
+                    @Override
+                    public boolean movesRow(RowChange update) {
+                        return !update.before().get("a").equals(update.after().get("a"));
+                    }
 
-            @Override
-            public boolean changesKey(Table was, Table now) {
-                return false;
-            }
+                    @Override
+                    public boolean changesKey(Table was, Table now) {
+                        return false;
+                    }
 
-            @Override
-            public boolean revivesColumn(Table was, Table now) {
-                return false;
-            }
-        });
+                    @Override
+                    public boolean revivesColumn(Table was, Table now) {
+                        return false;
+                    }
+                },
+                false);
         Differ differ = new Differ(before, byA, Diffs.SPILL, Diffs.LAYOUTS);
         differ.index().finish();
         assertThat(Diffs.next(differ, before, after))

@@ -7,6 +7,7 @@ import io.rowtail.capture.Transaction;
 import io.rowtail.diff.Change;
 import io.rowtail.diff.DiffScope;
 import io.rowtail.diff.Differ;
+import io.rowtail.diff.ObjectRows;
 import io.rowtail.diff.Row;
 import io.rowtail.diff.RowChange;
 import io.rowtail.diff.Step;
@@ -42,6 +43,9 @@ final class CommitDecoder implements StoreReader.Phase {
     /** Null if the reader wants the bare difference. */
     private final @Nullable SinkHistory sinks;
 
+    private final boolean followsSchema;
+    private final ObjectChanges objects;
+
     private List<Catalog.Entry> tables = List.of();
     private List<String> tableNames = List.of();
     private @Nullable Commit lastSound;
@@ -61,21 +65,23 @@ final class CommitDecoder implements StoreReader.Phase {
         long current = replay.commit().number();
         checkResumePoint(replay.commit());
         ChangeFilter filter = context.options().filter();
+        boolean isMirror = filter.purpose() == ChangeFilter.Purpose.MIRROR;
+        followsSchema = filter.purpose().followsSchema();
         sinks = filter.forSinks()
                 ? new SinkHistory(
                         context.store(),
                         filter.selection(),
                         () -> replay.commit().number())
                 : null;
-        DiffScope scope = new DiffScope(context.captures(), sinks);
+        DiffScope scope = new DiffScope(context.captures(), sinks, isMirror);
         differ = new Differ(replay.after(), scope, context.spill(), context.layouts());
-        List<Table> present = new ArrayList<>(definitions(differ));
+        List<Table> present = planned(definitions(differ));
         if (from != null && from.transaction() > current) {
             // The interrupted transaction may have created a table that has been admitted only since.
             present.addAll(definitions(
                     new Differ(context.store().version(current + 1), scope, context.spill(), context.layouts())));
         }
-        plan = new DeliveryPlan(context.store(), context.options().snapshots(), present, from, current + 1);
+        plan = new DeliveryPlan(context.store(), context.options().snapshots(), present, from, current + 1, isMirror);
         plan.noteKeys(filter.selection().keyRules(), from == null || from.endsTransaction() ? -1 : from.transaction());
         transaction = describe(replay.commit(), false);
         guard = filter.selection().hidesAnything()
@@ -85,6 +91,7 @@ final class CommitDecoder implements StoreReader.Phase {
                         new HidingLabels(context.store(), () -> replay.commit().number()),
                         new StoredVersion(differ.image(), differ.catalog()))
                 : null;
+        objects = new ObjectChanges(filter.purpose(), guard, differ);
         work = differ.index();
         noteTables();
         context.watermark().markDecoded(current, false);
@@ -164,6 +171,11 @@ final class CommitDecoder implements StoreReader.Phase {
                     new StoredVersion(differ.image(), differ.catalog()),
                     commit.kind() == Commit.Kind.CATCH_UP || !catalog.equals(differ.catalog()));
         }
+        if (!snapshot) {
+            objects.follow(replay.changed(), plan.delivers(ObjectRows.TABLE, commit.number()));
+        } else if (plan.snapshots(ObjectRows.TABLE, commit.number())) {
+            objects.listAll();
+        }
     }
 
     /** The guard learns from the changes that come before a table's snapshot too. */
@@ -176,16 +188,22 @@ final class CommitDecoder implements StoreReader.Phase {
     }
 
     private @Nullable Change show(Change change) {
-        Change shown = guard == null ? change : guard.show(change);
+        Change shown = guard == null ? change : guard.show(change, followsSchema);
         return shown == null || sinks == null ? shown : sinks.respell(shown);
     }
 
     private void deliver(@Nullable Change change, int section, long index) {
+        if (section > 0 && objects.isPending()) {
+            objects.drainTo(this::deliver);
+        }
         hasEvents |= change != null && events.add(transaction, change, section, index, resumeAt);
     }
 
     private void finish() {
         close();
+        if (objects.isPending()) {
+            objects.drainTo(this::deliver);
+        }
         events.endTransaction();
         context.watermark().markDecoded(transaction.number(), hasEvents);
         hasEvents = false;
@@ -230,8 +248,17 @@ final class CommitDecoder implements StoreReader.Phase {
             }
             tables = differ.tables();
             tableNames = definitions.stream().map(Table::name).toList();
-            plan.admit(definitions, replay.commit().number());
+            plan.admit(planned(definitions), replay.commit().number());
         }
+    }
+
+    /** The schema's objects are snapshotted and delivered as a table is. */
+    private List<Table> planned(List<Table> captured) {
+        List<Table> all = new ArrayList<>(captured);
+        if (followsSchema) {
+            all.add(ObjectRows.TABLE);
+        }
+        return all;
     }
 
     private static List<Table> definitions(Differ version) {

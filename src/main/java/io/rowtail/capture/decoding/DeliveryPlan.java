@@ -2,6 +2,7 @@ package io.rowtail.capture.decoding;
 
 import io.rowtail.capture.CaptureOptions;
 import io.rowtail.capture.StreamOptions;
+import io.rowtail.diff.ObjectRows;
 import io.rowtail.schema.Table;
 import io.rowtail.store.Position;
 import io.rowtail.store.Store;
@@ -48,6 +49,7 @@ final class DeliveryPlan {
     }
 
     private final Store store;
+    private final boolean startsWhole;
     private final Map<String, Entry> entries = new HashMap<>();
     private final Map<String, Long> droppedAt = new HashMap<>();
     private final TreeSet<Long> snapshots = new TreeSet<>();
@@ -58,11 +60,18 @@ final class DeliveryPlan {
      * @param tables those that are captured where the stream resumes
      * @param from where it resumes, if not at the store's base
      * @param next the first transaction that is not wholly delivered
+     * @param startsWhole whether a table that is created before the schema's first snapshot waits for that too
      */
     DeliveryPlan(
-            Store store, StreamOptions.Snapshots options, Collection<Table> tables, @Nullable Position from, long next)
+            Store store,
+            StreamOptions.Snapshots options,
+            Collection<Table> tables,
+            @Nullable Position from,
+            long next,
+            boolean startsWhole)
             throws IOException {
         this.store = store;
+        this.startsWhole = startsWhole;
         Map<String, String> saved = store.labels();
         boolean wantsSnapshots = options.when() != CaptureOptions.Snapshot.NEVER;
         boolean isNewRequest = options.request() != null && !options.request().equals(saved.get(REQUEST));
@@ -128,10 +137,11 @@ final class DeliveryPlan {
 
     /** Enters tables that the stream has just created, whose rows all arrive as inserts. */
     void admit(Collection<Table> tables, long transaction) throws IOException {
+        boolean waits = startsWhole && !delivers(ObjectRows.TABLE, transaction);
         entries.keySet().forEach(name -> droppedAt.putIfAbsent(name, transaction));
         for (Table table : tables) {
             if (!entries.containsKey(table.name())) {
-                entries.put(table.name(), firstEntry(table.name()));
+                entries.put(table.name(), firstEntry(waits ? ObjectRows.TABLE.name() : table.name()));
             }
             droppedAt.remove(table.name());
         }

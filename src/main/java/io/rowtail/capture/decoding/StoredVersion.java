@@ -15,7 +15,7 @@ import java.util.OptionalLong;
 import java.util.function.Predicate;
 
 /** A version in the store, as the guard of hidden data reads it. A table's identity is its root page. */
-record StoredVersion(Image image, Catalog catalog) implements DatabaseVersion {
+public record StoredVersion(Image image, Catalog catalog) implements DatabaseVersion {
     @Override
     public List<Table> tables() {
         return catalog.tables().values().stream()

@@ -76,6 +76,9 @@ public final class FoldScheduler {
         Position position = watermark.acknowledged();
         long target = watermark.releasable(position);
         boolean folding = target > store.base().number() && isFoldDue(target == lastTarget);
+        if (target != lastTarget) {
+            store.noteDelivered(target);
+        }
         lastTarget = target;
         // A fold must not pass the saved position. The first is saved at once, to tell a lost one from a first start.
         if ((folding || !callerKeepsPosition || store.acknowledged() == null) && !save(position)) {

@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.rowtail.delta.Patch;
 import io.rowtail.format.Value;
+import io.rowtail.schema.JdbcValues;
 import io.rowtail.schema.Layout;
-import io.rowtail.threephase.table.JdbcValues;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;

@@ -7,6 +7,7 @@ import io.rowtail.Sql;
 import io.rowtail.diff.Row;
 import io.rowtail.format.Value;
 import io.rowtail.schema.Column;
+import io.rowtail.schema.JdbcValues;
 import io.rowtail.schema.Table;
 import java.util.ArrayList;
 import java.util.HexFormat;

@@ -1,12 +1,10 @@
-package io.rowtail.threephase.table;
+package io.rowtail.schema;
 
 import static java.util.stream.Collectors.joining;
 
 import io.rowtail.RowtailException;
 import io.rowtail.Sql;
 import io.rowtail.format.Value;
-import io.rowtail.schema.Column;
-import io.rowtail.schema.Layout;
 import java.nio.charset.Charset;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -23,18 +21,18 @@ import java.util.function.Supplier;
  */
 public record JdbcValues(Charset encoding) {
     /** Stands for one value in a statement. */
-    static final String PARAMETER = "coalesce(CAST(? AS TEXT), ?)";
+    public static final String PARAMETER = "coalesce(CAST(? AS TEXT), ?)";
 
-    static String parameters(int count) {
+    public static String parameters(int count) {
         return String.join(", ", Collections.nCopies(count, PARAMETER));
     }
 
     /** The result columns that {@link #read} expects. */
-    static String select(List<Column> columns) {
+    public static String select(List<Column> columns) {
         return columns.stream().map(column -> select(Sql.quote(column.name()))).collect(joining(", "));
     }
 
-    static String select(String expression) {
+    public static String select(String expression) {
         return "octet_length(%1$s), unicode(typeof(%1$s)), %1$s".formatted(expression);
     }
 
@@ -44,7 +42,7 @@ public record JdbcValues(Charset encoding) {
                         .formatted(Layout.MAX_ROW_BYTES, place));
     }
 
-    List<Value> read(ResultSet row, Supplier<String> rowName) throws SQLException {
+    public List<Value> read(ResultSet row, Supplier<String> rowName) throws SQLException {
         ResultSetMetaData columns = row.getMetaData();
         List<Value> values = new ArrayList<>();
         long bytes = 0;
@@ -67,7 +65,7 @@ public record JdbcValues(Charset encoding) {
     }
 
     /** Fills one {@link #PARAMETER}, and returns how many JDBC parameters that took. */
-    int bind(PreparedStatement statement, int index, Value value) throws SQLException {
+    public int bind(PreparedStatement statement, int index, Value value) throws SQLException {
         statement.setObject(index, null);
         statement.setObject(index + 1, null);
         if (value instanceof Value.Text text) {

@@ -1,0 +1,112 @@
+package io.rowtail.capture;
+
+import io.rowtail.capture.decoding.ObjectChanges;
+import io.rowtail.capture.decoding.StoredVersion;
+import io.rowtail.diff.Change;
+import io.rowtail.diff.ChangeSink;
+import io.rowtail.diff.DiffScope;
+import io.rowtail.diff.Differ;
+import io.rowtail.diff.SpillSpace;
+import io.rowtail.diff.Step;
+import io.rowtail.format.PageList;
+import io.rowtail.live.FrozenDatabase;
+import io.rowtail.selection.HidingGuard;
+import io.rowtail.selection.HidingNotes;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.function.Consumer;
+
+/** {@link Databases#diff}, with all that a stream's filter can ask for. */
+public final class DatabaseDiff {
+    private static final int CHUNK_BYTES = 256 << 10;
+
+    private static final HidingNotes NO_NOTES = new HidingNotes() {
+        @Override
+        public Map<String, String> load() {
+            return Map.of();
+        }
+
+        @Override
+        public void save(Map<String, String> changed) {}
+    };
+
+    private DatabaseDiff() {}
+
+    public static void run(Path before, Path after, ChangeFilter filter, Consumer<Change> changes) {
+        Path temporary = Path.of(System.getProperty("java.io.tmpdir"));
+        SpillSpace spill =
+                new SpillSpace(temporary, CaptureOptions.DEFAULT_DISK_RESERVE_BYTES, Engine.SHARED.sortBudget());
+        try (FrozenDatabase old = FrozenDatabase.open(before);
+                FrozenDatabase fresh = FrozenDatabase.open(after)) {
+            CompletableFuture<PageList> changed = CompletableFuture.supplyAsync(() -> differingPages(old, fresh));
+            try {
+                Differ differ = new Differ(old, DiffScope.of(filter.tables()), spill, Engine.SHARED.layouts());
+                differ.index().finish();
+                compare(differ, old, fresh, changed.join(), filter, changes);
+            } catch (CompletionException e) {
+                throw e.getCause() instanceof RuntimeException cause ? cause : e;
+            } finally {
+                changed.exceptionally(failure -> new PageList()).join();
+                old.checkUnchanged();
+                fresh.checkUnchanged();
+            }
+        }
+    }
+
+    private static void compare(
+            Differ differ,
+            FrozenDatabase old,
+            FrozenDatabase fresh,
+            PageList changed,
+            ChangeFilter filter,
+            Consumer<Change> changes) {
+        StoredVersion earlier = new StoredVersion(differ.image(), differ.catalog());
+        HidingGuard guard = filter.selection().hidesAnything()
+                ? new HidingGuard(filter.selection(), fresh.name(), NO_NOTES, earlier)
+                : null;
+        ObjectChanges objects = new ObjectChanges(filter.purpose(), guard, differ);
+        ChangeSink out = (change, section, index) -> changes.accept(change);
+        Step work = differ.next(old, fresh, changed, (change, section, index) -> {
+            if (section > 0) {
+                objects.drainTo(out);
+            }
+            Change shown =
+                    guard == null ? change : guard.show(change, filter.purpose().followsSchema());
+            if (shown != null && filter.changes().test(shown)) {
+                changes.accept(shown);
+            }
+        });
+        if (guard != null) {
+            guard.begin(earlier, new StoredVersion(differ.image(), differ.catalog()), true);
+        }
+        objects.follow(changed, true);
+        work.finish();
+        objects.drainTo(out);
+    }
+
+    private static PageList differingPages(FrozenDatabase old, FrozenDatabase fresh) {
+        int size = old.pageSize();
+        int common = size == fresh.pageSize() ? Math.min(old.pageCount(), fresh.pageCount()) : 0;
+        PageList pages = new PageList();
+        byte[] was = new byte[CHUNK_BYTES];
+        byte[] now = new byte[CHUNK_BYTES];
+        for (int done = 0; done < common; ) {
+            int count = Math.min(CHUNK_BYTES / size, common - done);
+            old.read(done + 1, count, was);
+            fresh.read(done + 1, count, now);
+            for (int at = 0; at < count * size; at += size) {
+                done++;
+                if (!Arrays.equals(was, at, at + size, now, at, at + size)) {
+                    pages.add(done);
+                }
+            }
+        }
+        for (int page = common + 1; page <= old.pageCount(); page++) {
+            pages.add(page);
+        }
+        return pages;
+    }
+}

@@ -1,0 +1,150 @@
+package io.rowtail.cli;
+
+import com.fasterxml.jackson.core.JacksonException;
+import com.fasterxml.jackson.core.StreamReadFeature;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.json.JsonMapper;
+import io.rowtail.RowtailException;
+import io.rowtail.capture.DatabaseInfo;
+import io.rowtail.capture.Databases;
+import io.rowtail.schema.Table;
+import io.rowtail.selection.Mask;
+import io.rowtail.selection.NamePatterns;
+import io.rowtail.selection.PatternCheck;
+import io.rowtail.selection.Selection;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The connector's table lists, column lists and masks, as options. */
+final class SelectionOptions {
+    private static final List<String> LISTS = List.of(
+            Selection.TABLE_INCLUDE,
+            Selection.TABLE_EXCLUDE,
+            Selection.COLUMN_INCLUDE,
+            Selection.COLUMN_EXCLUDE,
+            Selection.COPY_ALLOW);
+
+    /** In a connector's configuration, these are meant to choose data, and so must not be passed over if misspelled. */
+    private static final Pattern LOOKS_LIKE_A_LIST =
+            Pattern.compile("(?is)\\W*(table|column)s?[._ -](?!types$|propagate\\.|ignore\\.).*");
+
+    @Option(
+            names = "--hide",
+            paramLabel = "SETTING=PATTERNS",
+            description = "One of the connector's table lists, column lists or masks, such as"
+                    + " column.exclude.list=users.email. Can be repeated.")
+    List<String> given = new ArrayList<>();
+
+    @Option(
+            names = "--config",
+            paramLabel = "FILE",
+            description = "Take those settings from a connector's JSON, or from a JSON object of them.")
+    @Nullable
+    Path file;
+
+    private @Nullable Map<String, String> settings;
+
+    /** A list that is given twice has the patterns of both. The file is read once, as it may be a pipe. */
+    Map<String, String> settings() {
+        if (settings == null) {
+            Map<String, String> all = new TreeMap<>();
+            if (file != null) {
+                read(file, all);
+            }
+            for (String setting : given) {
+                int equals = setting.lastIndexOf('=');
+                if (equals < 0 || setting.substring(equals + 1).isBlank()) {
+                    throw new RowtailException(
+                            "--hide takes SETTING=PATTERNS, such as column.exclude.list=users.email.");
+                }
+                add(all, setting.substring(0, equals).strip(), setting.substring(equals + 1));
+            }
+            settings = all;
+        }
+        return settings;
+    }
+
+    private static void read(Path file, Map<String, String> settings) {
+        JsonNode json;
+        try {
+            json = JsonMapper.builder()
+                    .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
+                    .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+                    .build()
+                    .readTree(file.toFile());
+        } catch (JacksonException e) {
+            // The parser's own message can quote a password.
+            throw new RowtailException("%s is not valid JSON, or has a name twice, near line %d. Correct it."
+                    .formatted(
+                            file, e.getLocation() == null ? 1 : e.getLocation().getLineNr()));
+        } catch (IOException e) {
+            throw new RowtailException("Cannot read %s.".formatted(e.getMessage()), e);
+        }
+        JsonNode config = json.has("config") ? json.get("config") : json;
+        for (Map.Entry<String, JsonNode> setting : config.properties()) {
+            String name = setting.getKey().strip();
+            if (LISTS.contains(name) || LOOKS_LIKE_A_LIST.matcher(name).matches()) {
+                if (!setting.getValue().isTextual()) {
+                    throw new RowtailException("In %s, %s must be a string, with commas between its patterns."
+                            .formatted(file, withoutSalt(name)));
+                }
+                add(settings, name, setting.getValue().asText());
+            }
+        }
+        if (settings.isEmpty()) {
+            throw new RowtailException(
+                    "%s has no table list, column list or mask. Add one, or leave out --config.".formatted(file));
+        }
+    }
+
+    private static void add(Map<String, String> settings, String name, String patterns) {
+        if (Mask.isSetting(name)) {
+            Mask.parse(name);
+        } else if (!LISTS.contains(name)) {
+            throw new RowtailException("There is no setting '%s' here. Use %s, or a mask."
+                    .formatted(withoutSalt(name), String.join(", ", LISTS)));
+        }
+        if (!NamePatterns.parse(patterns).isEmpty()) {
+            settings.merge(name, patterns.strip(), (first, second) -> first + "," + second);
+        }
+    }
+
+    /** Refuses a misspelled name, which would hide nothing. For a new stream: a migration may take a name away later. */
+    void check(List<DatabaseInfo> databases) {
+        List<Table> tables = databases.stream()
+                .flatMap(database -> database.tables().stream())
+                .distinct()
+                .toList();
+        Map<String, String> others = new HashMap<>();
+        databases.forEach(database -> others.putAll(database.refusals()));
+        tables.forEach(table -> others.remove(table.name()));
+        PatternCheck names = new PatternCheck(tables, others);
+        settings().forEach((name, text) -> {
+            NamePatterns patterns = NamePatterns.parse(text);
+            List<String> problems = switch (name) {
+                case Selection.TABLE_INCLUDE, Selection.TABLE_EXCLUDE -> names.ofTables(patterns);
+                case Selection.COLUMN_INCLUDE -> names.ofColumns(patterns);
+                case Selection.COPY_ALLOW -> List.of();
+                default -> names.ofHiddenColumns(patterns);
+            };
+            if (!problems.isEmpty()) {
+                throw new RowtailException(withoutSalt(name) + ": " + problems.get(0));
+            }
+        });
+        Databases.checkChoice(
+                tables.stream().filter(new Selection(settings())::captures).toList());
+    }
+
+    private static String withoutSalt(String name) {
+        return name.replaceFirst("(?is)(salt).*", "$1");
+    }
+}

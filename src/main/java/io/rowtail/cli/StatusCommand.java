@@ -1,0 +1,55 @@
+package io.rowtail.cli;
+
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import java.io.PrintWriter;
+import java.time.Instant;
+import java.util.List;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+@Command(name = "status", description = "List a database's stores, and how far each has delivered.")
+@SuppressWarnings("NullAway.Init") // picocli sets the spec.
+final class StatusCommand implements Callable<Integer> {
+    @Spec
+    CommandSpec spec;
+
+    @Mixin
+    StoreSearch search = new StoreSearch();
+
+    @Option(names = "--json", description = "Print one JSON object per store.")
+    boolean json;
+
+    @Override
+    public Integer call() {
+        PrintWriter out = spec.commandLine().getOut();
+        List<ListedStore> stores = search.find();
+        if (json) {
+            stores.forEach(store -> out.println(json(store)));
+        } else if (stores.isEmpty()) {
+            out.println("No store was found. Give --state for those that are not beside the database.");
+        } else {
+            ListedStore.table(stores).forEach(out::println);
+        }
+        return search.hadProblem ? 1 : 0;
+    }
+
+    private static String json(ListedStore listed) {
+        return JsonNodeFactory.instance
+                .objectNode()
+                .put("name", listed.name())
+                .put("path", listed.store().directory().toString())
+                .put("in_use", listed.store().inUse())
+                .put("bytes", listed.store().bytes())
+                .put("lag_ms", listed.lagMillis())
+                .put(
+                        "delivered_until",
+                        listed.deliveredUntil().map(Instant::toString).orElse(null))
+                .put("account", listed.store().account())
+                .put("owner", listed.owner())
+                .toString();
+    }
+}

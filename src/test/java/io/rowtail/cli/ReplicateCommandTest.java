@@ -1,0 +1,120 @@
+package io.rowtail.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rowtail.testing.Contents;
+import io.rowtail.testing.Local;
+import io.rowtail.testing.RandomWork;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class ReplicateCommandTest {
+    private static final int ROUNDS = 3;
+    private static final int STEPS = 40;
+
+    /** What a reader sees at one moment. */
+    private record View(Contents rows, List<String> schema) {
+        static View of(Connection db) throws SQLException {
+            Local.execute(db, "BEGIN");
+            Contents rows = Contents.select(db);
+            rows.rows().keySet().removeIf(key -> key.table().startsWith("_rowtail"));
+            List<String> schema = Contents.strings(
+                    db,
+                    "SELECT sql FROM sqlite_schema WHERE name NOT GLOB '_rowtail*' AND name NOT GLOB 'sqlite_*' ORDER BY 1");
+            Local.execute(db, "COMMIT");
+            return new View(rows, schema);
+        }
+    }
+
+    @TempDir
+    Path folder;
+
+    @Test
+    void readersSeeOnlyStatesOfTheSourceThroughMigrationsAndKills() throws SQLException {
+        Path db = Local.run(folder.resolve("app.db"), "PRAGMA journal_mode = WAL;" + RandomWork.SCHEMA);
+        replicateRandomWork(db, 17, db);
+    }
+
+    private void replicateRandomWork(Path db, long seed, Object... source) throws SQLException {
+        Path copy = folder.resolve("replica.db");
+        Object[] replicate = Stream.of(new Object[] {"replicate"}, source, new Object[] {copy})
+                .flatMap(Stream::of)
+                .toArray();
+        try (Connection writer = Local.connect(db)) {
+            RandomWork work = new RandomWork(writer, seed);
+            Set<View> states = new HashSet<>(Set.of(View.of(writer)));
+            for (int round = 0; round < ROUNDS; round++) {
+                try (Rowtail rowtail = new Rowtail(folder, replicate)) {
+                    rowtail.saying("has caught up");
+                    try (Connection reader = Local.connect(copy)) {
+                        for (int i = 0; i < STEPS; i++) {
+                            work.step();
+                            states.add(View.of(writer));
+                            assertThat(states.contains(View.of(reader)))
+                                    .as("a state of the source")
+                                    .isTrue();
+                        }
+                    }
+                    assertThat(rowtail.err()).hasLineCount(1);
+                }
+                work.step();
+                states.add(View.of(writer));
+            }
+            assertThat(run(Stream.concat(Stream.of(replicate), Stream.of("--once"))
+                            .toArray()))
+                    .isZero();
+            try (Connection reader = Local.connect(copy)) {
+                assertThat(View.of(reader).equals(View.of(writer)))
+                        .as("the last state")
+                        .isTrue();
+                assertThat(Contents.strings(reader, "PRAGMA integrity_check")).containsExactly("ok");
+            }
+        }
+        assertThat(run("diff", db, copy, "--exit-code")).isZero();
+    }
+
+    @Test
+    void aTransactionLargerThanTheHeapIsApplied() throws SQLException {
+        Path db = Local.run(folder.resolve("app.db"), "PRAGMA journal_mode = WAL; CREATE TABLE t(v)");
+        Path copy = folder.resolve("replica.db");
+        assertThat(run("replicate", db, copy, "--once")).isZero();
+        Local.run(db, "INSERT INTO t SELECT zeroblob(20000) FROM " + Local.series(4000));
+        try (Rowtail rowtail =
+                        new Rowtail(folder, List.of("-Xmx48m"), builder -> builder, "replicate", db, copy, "--once");
+                Connection reader = Local.connect(copy)) {
+            assertThat(rowtail.exitStatus()).as(rowtail.err()).isZero();
+            assertThat(Contents.strings(reader, "SELECT sum(length(v)) FROM t")).containsExactly("80000000");
+        }
+    }
+
+    @Test
+    void aReplicaAndAnotherReaderNeverShareAStore() {
+        Path db = Local.run(folder.resolve("app.db"), "CREATE TABLE t(v)");
+        Path state = folder.resolve("state");
+        assertThat(run("replicate", db, folder.resolve("a.db"), "--once", "--state", state))
+                .isZero();
+        for (Object[] other : List.of(
+                new Object[] {"replicate", db, folder.resolve("b.db"), "--state", state},
+                new Object[] {"watch", db, "--state", state})) {
+            try (Rowtail rowtail = new Rowtail(folder, other)) {
+                assertThat(rowtail.exitStatus()).isOne();
+                assertThat(rowtail.err()).contains("belongs to replica " + folder.resolve("a.db"));
+            }
+        }
+    }
+
+    private int run(Object... arguments) {
+        try (Rowtail rowtail = new Rowtail(folder, arguments)) {
+            int status = rowtail.exitStatus();
+            assertThat(rowtail.lines()).isEmpty();
+            return status;
+        }
+    }
+}

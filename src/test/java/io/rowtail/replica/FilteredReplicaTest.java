@@ -1,0 +1,112 @@
+package io.rowtail.replica;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+/** Every hidden value here has the word "secret" in it. */
+class FilteredReplicaTest extends ReplicaFixture {
+    private static final String NAMES =
+            "SELECT name FROM sqlite_schema WHERE sql NOT NULL AND name NOT GLOB '_rowtail*' AND name NOT GLOB 'find_*' ORDER BY 1";
+
+    private static final Map<String, String> HIDING = Map.of(
+            "table.exclude.list", "tokens",
+            "column.exclude.list", "users.ssn",
+            "column.mask.with.3.chars", "users.email");
+
+    private static final String USERS = """
+            CREATE TABLE users(id INTEGER PRIMARY KEY, name, email TEXT UNIQUE CHECK (email <> 'secret1'),
+                ssn DEFAULT 'secret2', host AS (substr(email, 3)));
+            CREATE TABLE tokens(token DEFAULT 'secret3');
+            INSERT INTO users VALUES (1, 'ann lee', 'a@secret.example', 'secret-111-22'), (2, 'bob lee', 'b@secret.example', 'secret-333-44');
+            INSERT INTO tokens VALUES ('secret-token-1234567');
+            """;
+
+    @Test
+    void noDefinitionCarriesAHiddenValue() throws IOException {
+        settings = HIDING;
+        start(USERS + """
+                CREATE UNIQUE INDEX by_email ON users(email);
+                CREATE INDEX by_name ON users(name) WHERE name <> 'nobody';
+                CREATE INDEX a ON users(name) WHERE email <> 'secret4';
+                CREATE INDEX b ON users(name) WHERE host <> 'secret5';
+                CREATE INDEX c ON tokens(token) WHERE token <> 'secret6';
+                CREATE VIEW everyone(i, n, mail, s, x) AS SELECT * FROM users;
+                CREATE VIEW lees AS SELECT count(*) FROM users WHERE name LIKE '%lee';
+                CREATE VIEW d AS SELECT i FROM everyone WHERE s = 'secret7';
+                CREATE VIEW e AS WITH x(i, n, e, s, h) AS (SELECT * FROM users) SELECT i FROM x WHERE e = 'secret8';
+                CREATE VIEW f AS SELECT id FROM users WHERE [SSN] = 'secret9';
+                CREATE VIEW g AS SELECT * FROM f;
+                CREATE VIEW h AS SELECT email FROM users /* but secret10 */ WHERE id;
+                CREATE TRIGGER i AFTER DELETE ON users BEGIN INSERT INTO users VALUES (0, '', 'secret11', ''); END;
+                CREATE VIRTUAL TABLE j USING fts5(text); INSERT INTO j SELECT email FROM users;
+                CREATE VIRTUAL TABLE k USING fts5(ssn, content=users); INSERT INTO k(k) VALUES ('rebuild')""");
+        assertThat(read(NAMES)).containsExactly("by_email", "by_name", "everyone", "lees", "users");
+        assertThat(read("SELECT * FROM users, lees")).containsExactly("1|ann lee|***|2", "2|bob lee|***|2");
+        assertNothingSecret();
+        assertSound();
+    }
+
+    @Test
+    void hiddenDataStaysOutThroughMigrations() throws IOException {
+        settings = HIDING;
+        start(USERS);
+        write("""
+                CREATE TABLE new_tokens(token); INSERT INTO new_tokens SELECT * FROM tokens;
+                DROP TABLE tokens; ALTER TABLE new_tokens RENAME TO tokens;
+                ALTER TABLE users RENAME ssn TO tax_id; CREATE INDEX a ON users(id) WHERE tax_id <> 'secret4';
+                ALTER TABLE users ADD contact; UPDATE users SET contact = email;
+                UPDATE users SET name = 'cy' WHERE id = 2""");
+        assertThat(read(NAMES)).containsExactly("users");
+        assertThat(read("SELECT * FROM users")).containsExactly("1|ann lee|***|***", "2|cy|***|***");
+        assertNothingSecret();
+        assertSound();
+    }
+
+    @Test
+    void searchWorksOnWhatIsSent() throws IOException {
+        settings = Map.of("column.mask.with.3.chars", "users.email", "table.include.list", "users,find");
+        start(USERS.replace("secret2", "") + """
+                UPDATE users SET ssn = NULL;
+                CREATE VIRTUAL TABLE find USING fts5(body); INSERT INTO find VALUES ('red fox');
+                CREATE VIRTUAL TABLE find_5 USING fts5(name, email, content=users, content_rowid=id);
+                CREATE VIRTUAL TABLE find_4 USING fts4(name, email, content=users);
+                INSERT INTO find_5(find_5) VALUES ('rebuild'); INSERT INTO find_4(find_4) VALUES ('rebuild')""");
+        write("ALTER TABLE users ADD age; INSERT INTO find VALUES ('grey fox'); DELETE FROM find WHERE rowid = 1");
+        assertSound();
+        write("UPDATE users SET name = 'ann ray' WHERE id = 1; INSERT INTO users(id, name) VALUES (3, 'cy lee')");
+        assertThat(read("SELECT name FROM find_5('lee')")).containsExactly("bob lee", "cy lee");
+        assertThat(read("SELECT name FROM find_4 WHERE find_4 MATCH 'lee'")).containsExactly("bob lee", "cy lee");
+        assertThat(read("SELECT body FROM find('fox')")).containsExactly("grey fox");
+        assertNothingSecret();
+    }
+
+    @Test
+    void aHashedKeyStillFindsItsRowAndOtherSettingsAreRefused() {
+        settings = Map.of("column.mask.hash.v2.SHA-256.with.salt.s", "t.id");
+        start("CREATE TABLE t(id INTEGER PRIMARY KEY, v ANY) STRICT; INSERT INTO t VALUES (1, 1), (2, 2)");
+        write("UPDATE t SET v = '07' WHERE id = 1; DELETE FROM t WHERE id = 2; ALTER TABLE t ADD w INT");
+        assertThat(read("SELECT length(id), quote(v) FROM t")).containsExactly("64|'07'");
+        assertSound();
+        stop();
+        settings = Map.of();
+        assertThatThrownBy(this::catchUp).hasMessageContaining("was made with other table lists");
+    }
+
+    /** Another process reads the files, as closing them here would drop the replica's locks. */
+    private void assertNothingSecret() throws IOException {
+        for (Path file : List.of(copy, folder.resolve("replica.db-wal"))) {
+            Process cat = new ProcessBuilder("cat", file.toString()).start();
+            String bytes = new String(cat.getInputStream().readAllBytes(), ISO_8859_1);
+            assertThat(bytes).hasSize((int) Files.size(file));
+            assertThat(bytes.indexOf("secret")).isNegative();
+        }
+    }
+}
