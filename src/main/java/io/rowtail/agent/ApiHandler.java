@@ -75,6 +75,7 @@ final class ApiHandler extends Handler.Abstract {
             case "GET /metrics" ->
                 call.answer(AgentMetrics.CONTENT_TYPE, out -> AgentMetrics.write(subscriptions.statuses(), out));
             case "GET /v1/databases" -> call.answer(databases.list());
+            case "GET /v1/hiding" -> call.answer(hiding.digest());
             case "GET /v1/schema" -> call.answer(hiding.schema(databases.file(database(call))));
             case "GET /v1/subscriptions" -> call.answer(new Messages.SubscriptionList(subscriptions.statuses()));
             default -> throw unknown();

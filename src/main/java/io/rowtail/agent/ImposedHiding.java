@@ -30,6 +30,10 @@ final class ImposedHiding {
         names = new Selection(settings);
     }
 
+    Messages.Hiding digest() {
+        return new Messages.Hiding(Selection.digest(settings));
+    }
+
     /** For one stream. */
     Selection under(Map<String, String> consumers) {
         return new Selection(consumers, new Selection(settings));

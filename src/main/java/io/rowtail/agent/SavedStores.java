@@ -15,7 +15,7 @@ import java.util.stream.Stream;
  * Finds the subscriptions in a state directory. The agent gives a new store a random name. It also takes over stores that
  * lie as a connector lays them out: {@code <name>/} for its only database, and {@code <name>/<database>/} for any.
  */
-final class SavedStores {
+public final class SavedStores {
     private static final System.Logger LOG = System.getLogger(SavedStores.class.getName());
 
     private SavedStores() {}
@@ -37,6 +37,11 @@ final class SavedStores {
             }
         }
         return found;
+    }
+
+    /** The name of the subscription that an agent keeps in a store, if any does. */
+    public static Optional<String> subscriptionIn(Path store) {
+        return Files.exists(Registration.beside(store)) ? Optional.of(Registration.read(store).name) : Optional.empty();
     }
 
     private static void addRegistered(Path folder, Map<Path, Registration> found) throws IOException {

@@ -53,12 +53,12 @@ final class SubscriptionReader {
         NamePatterns requested = NamePatterns.parse(settings.snapshotTables);
         stream = recording.read(new StreamOptions(
                 new ChangeFilter(
-                        selection::captures,
+                        ChangeFilter.of(selection, settings.purpose).tables(),
                         change -> change instanceof RowChange row
                                 ? !settings.skippedOperations.contains(row.operation())
                                 : settings.schemaChanges,
                         selection,
-                        settings.forSinks,
+                        settings.purpose,
                         settings.announcesSnapshots),
                 new StreamOptions.Snapshots(
                         snapshot,

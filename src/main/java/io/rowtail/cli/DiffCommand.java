@@ -47,7 +47,12 @@ final class DiffCommand implements Callable<Integer> {
     }
 
     private void compare() {
-        output.check(() -> Stream.of(before, after).map(Databases::inspect).toList(), true);
+        output.check(
+                () -> Stream.of(before, after)
+                        .map(Databases::inspect)
+                        .map(SelectionOptions::schemaOf)
+                        .toList(),
+                true);
         ChangeFilter filter = output.filter(ChangeFilter.Purpose.SCHEMA);
         ChangeWriter writer = output.writer(Main.stdout());
         try {

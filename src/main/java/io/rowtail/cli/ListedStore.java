@@ -1,5 +1,6 @@
 package io.rowtail.cli;
 
+import io.rowtail.agent.SavedStores;
 import io.rowtail.capture.StoreNotes;
 import io.rowtail.store.Commit;
 import io.rowtail.store.StoreSummary;
@@ -19,7 +20,17 @@ import java.util.StringJoiner;
 record ListedStore(String name, StoreSummary store) {
     /** What reads it. A connector leaves no note, since its store has its name. */
     String owner() {
-        return StoreNotes.among(store.labels()).getOrDefault(RecordedDatabase.OWNER, name.split("/", -1)[0]);
+        return SavedStores.subscriptionIn(store.directory())
+                .map(subscription -> "subscription " + subscription)
+                .orElseGet(() ->
+                        StoreNotes.among(store.labels()).getOrDefault(RecordedDatabase.OWNER, name.split("/", -1)[0]));
+    }
+
+    /** Why it must not be removed. */
+    Optional<String> obstacle() {
+        return SavedStores.subscriptionIn(store.directory())
+                .map(subscription -> "it is an agent's, so drop the subscription %s there".formatted(subscription))
+                .or(store::obstacle);
     }
 
     /** When the last delivered commit was first seen. */

@@ -4,22 +4,27 @@ import static java.util.Objects.requireNonNull;
 
 import io.rowtail.RowtailException;
 import io.rowtail.Sql;
+import io.rowtail.agent.protocol.Messages.DatabaseSchema;
+import io.rowtail.agent.protocol.SubscriptionSettings;
 import io.rowtail.capture.ChangeFilter;
-import io.rowtail.capture.DatabaseInfo;
 import io.rowtail.capture.Databases;
 import io.rowtail.diff.Change;
 import io.rowtail.schema.Table;
 import io.rowtail.selection.Selection;
 import java.io.OutputStream;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** The options that {@code watch} and {@code diff} share. */
 final class OutputOptions {
+    private static final Pattern SPECIAL = Pattern.compile("[\\\\\\[\\](){}.*+?^$|,]|^\\s|\\s$");
+
     @Option(names = "--json", description = "Print one JSON object per change.")
     boolean json;
 
@@ -40,7 +45,25 @@ final class OutputOptions {
 
     /** What a stream has to deliver for this output. */
     ChangeFilter filter() {
-        return filter(json && !schema ? ChangeFilter.Purpose.ROWS : ChangeFilter.Purpose.SCHEMA);
+        return filter(purpose());
+    }
+
+    /** The same, for an agent. It knows only patterns, so each name of {@code --table} becomes one. */
+    SubscriptionSettings subscription() {
+        SubscriptionSettings settings = new SubscriptionSettings();
+        settings.purpose = purpose();
+        settings.schemaChanges = settings.purpose.followsSchema();
+        settings.selection = new HashMap<>(selection.settings());
+        for (String name : names) {
+            String pattern = SPECIAL.matcher(name)
+                    .replaceAll(sign -> "\\\\x%02x".formatted((int) sign.group().charAt(0)));
+            settings.selection.merge(Selection.TABLE_INCLUDE, pattern, (first, second) -> first + "," + second);
+        }
+        return settings;
+    }
+
+    private ChangeFilter.Purpose purpose() {
+        return json && !schema ? ChangeFilter.Purpose.ROWS : ChangeFilter.Purpose.SCHEMA;
     }
 
     ChangeFilter filter(ChangeFilter.Purpose purpose) {
@@ -62,7 +85,7 @@ final class OutputOptions {
      *
      * @param isNew false for a stream that resumes, whose patterns were checked when it began
      */
-    void check(Supplier<List<DatabaseInfo>> inspect, boolean isNew) {
+    void check(Supplier<List<DatabaseSchema>> inspect, boolean isNew) {
         Map<String, String> settings = selection.settings();
         if (!names.isEmpty()) {
             if (settings.containsKey(Selection.TABLE_INCLUDE) || settings.containsKey(Selection.TABLE_EXCLUDE)) {
@@ -75,7 +98,7 @@ final class OutputOptions {
         }
     }
 
-    private void checkNames(List<DatabaseInfo> databases) {
+    private void checkNames(List<DatabaseSchema> databases) {
         List<String> known = databases.stream()
                 .flatMap(database -> database.tables().stream())
                 .map(Table::name)

@@ -65,8 +65,7 @@ final class PruneCommand implements Callable<Integer> {
         if (names.isEmpty()) {
             List<ListedStore> chosen = new ArrayList<>();
             for (ListedStore listed : stores) {
-                listed.store()
-                        .obstacle()
+                listed.obstacle()
                         .ifPresentOrElse(reason -> Main.say(leftAlone(listed, reason)), () -> chosen.add(listed));
             }
             return chosen;
@@ -87,7 +86,7 @@ final class PruneCommand implements Callable<Integer> {
                                     .formatted(search.database, name)
                             : "Several stores are named %s. Give the path that status --json shows.".formatted(name));
         }
-        Optional<String> obstacle = matches.get(0).store().obstacle();
+        Optional<String> obstacle = matches.get(0).obstacle();
         if (obstacle.isPresent()) {
             throw new RowtailException(leftAlone(matches.get(0), obstacle.get()) + " Nothing has been removed.");
         }

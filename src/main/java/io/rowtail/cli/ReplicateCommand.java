@@ -3,24 +3,31 @@ package io.rowtail.cli;
 import io.rowtail.ReadyQueue;
 import io.rowtail.RowtailException;
 import io.rowtail.StreamLostException;
+import io.rowtail.agent.client.AgentClient;
+import io.rowtail.agent.protocol.SubscriptionSettings;
 import io.rowtail.capture.CaptureOptions.Snapshot;
 import io.rowtail.capture.ChangeFilter;
+import io.rowtail.capture.ChangeStream;
 import io.rowtail.capture.Databases;
 import io.rowtail.capture.Event;
 import io.rowtail.capture.Status;
 import io.rowtail.capture.StreamOptions;
 import io.rowtail.capture.StreamOptions.Afresh;
+import io.rowtail.capture.StreamOptions.Start;
 import io.rowtail.diff.ObjectRows;
 import io.rowtail.replica.LiveReplica;
 import io.rowtail.replica.ReplicaPath;
 import io.rowtail.selection.Selection;
 import io.rowtail.store.Position;
+import java.net.InetAddress;
+import java.net.UnknownHostException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Function;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -34,7 +41,7 @@ final class ReplicateCommand implements Callable<Integer> {
     private static final long ONCE_WAIT_SECONDS = 30;
     private static final int BATCH_EVENTS = 8192;
 
-    @Parameters(index = "0", paramLabel = "SOURCE", description = "The database.")
+    @Parameters(index = "0", paramLabel = "SOURCE", description = "The database, or an agent's URL.")
     String source = "";
 
     @Parameters(index = "1", paramLabel = "REPLICA", description = "The file to make, or one that this command made.")
@@ -51,47 +58,111 @@ final class ReplicateCommand implements Callable<Integer> {
 
     private final ReadyQueue<ReplicateCommand> ready = new ReadyQueue<>();
 
+    /** Each run asks for a snapshot of the schema, which marks the moment at which it has caught up. */
+    private final String request = UUID.randomUUID().toString();
+
     @Override
     public Integer call() throws InterruptedException {
-        Path database = Databases.locate(Path.of(source));
-        ReplicaPath path = ReplicaPath.check(target, database);
         try (StopSignal stop = new StopSignal();
-                ProgressLine progress = from.progressLine();
-                LiveReplica replica = new LiveReplica(path, selection.settings(), "", progress::say);
-                FollowedDatabase followed = open(database, path, replica, progress)) {
-            follow(followed, replica, stop, progress);
+                ProgressLine progress = from.progressLine()) {
+            if (AgentAccess.isUrl(source)) {
+                replicateFromAgent(stop, progress);
+            } else {
+                replicateFile(stop, progress);
+            }
             return 0;
         } catch (StreamLostException e) {
             throw new RowtailException(
-                    e.getMessage() + " Give the source and the --state that the replica was made with, or delete the"
+                    e.getMessage() + " Give the source and any --state that the replica was made with, or delete the"
                             + " replica to make it anew.",
                     e);
         }
     }
 
-    private FollowedDatabase open(Path database, ReplicaPath path, LiveReplica replica, ProgressLine progress) {
-        Path store = from.state != null ? from.state : Databases.defaultStore(database, replica.subscription());
-        if (path.file().startsWith(StateDirectory.realPath(store))) {
-            throw new RowtailException("The replica cannot be inside its store. Give --state a directory of its own.");
-        }
-        String owner = OWNER + path.file();
-        if (replica.position() == null) {
-            StateDirectory.refuseOthers(store, owner);
-            if (!selection.settings().isEmpty()) {
-                selection.check(List.of(Databases.checkCapturable(database)));
+    private void replicateFile(StopSignal stop, ProgressLine progress) throws InterruptedException {
+        from.agent.checkUnused();
+        Path database = Databases.locate(Path.of(source));
+        ReplicaPath path = ReplicaPath.check(target, database);
+        Map<String, String> settings = selection.settings();
+        try (LiveReplica replica = new LiveReplica(path, Selection.digest(settings), "", progress::say)) {
+            Path store = StateDirectory.realPath(
+                    from.state != null ? from.state : Databases.defaultStore(database, replica.subscription()));
+            if (path.file().startsWith(store)) {
+                throw new RowtailException(
+                        "The replica cannot be inside its store. Give --state a directory of its own.");
+            }
+            String owner = OWNER + path.file();
+            if (replica.position() == null) {
+                StateDirectory.refuseOthers(store, owner);
+                if (!settings.isEmpty()) {
+                    selection.check(List.of(SelectionOptions.schemaOf(Databases.checkCapturable(database))));
+                }
+            }
+            StreamOptions options = new StreamOptions(
+                    ChangeFilter.of(new Selection(settings), ChangeFilter.Purpose.MIRROR),
+                    new StreamOptions.Snapshots(Snapshot.INITIAL, request, ObjectRows.TABLE::equals),
+                    start(replica),
+                    this::wakeUp);
+            try (FollowedDatabase followed =
+                    new RecordedDatabase(database, from.storage(store, progress), options, owner)) {
+                replica.attach(store.toString());
+                follow(followed, replica, stop, progress);
             }
         }
-        replica.attach(StateDirectory.realPath(store).toString());
-        return new RecordedDatabase(database, from.storage(store, progress), options(replica.position()), owner);
     }
 
-    /** The snapshot of the schema that each run asks for marks the moment at which it has caught up. */
-    private StreamOptions options(@Nullable Position position) {
-        return new StreamOptions(
-                ChangeFilter.of(new Selection(selection.settings()), ChangeFilter.Purpose.MIRROR),
-                new StreamOptions.Snapshots(Snapshot.INITIAL, UUID.randomUUID().toString(), ObjectRows.TABLE::equals),
-                new StreamOptions.Start(true, position, position == null ? Afresh.ALWAYS : Afresh.NEVER),
-                () -> ready.add(this));
+    private void replicateFromAgent(StopSignal stop, ProgressLine progress) throws InterruptedException {
+        ReplicaPath path = ReplicaPath.check(target, null);
+        AgentClient agent = from.agent.connect(source);
+        if (from.state != null) {
+            progress.say("--state is not used, as the agent keeps the store.");
+        }
+        SubscriptionSettings settings = new SubscriptionSettings();
+        settings.purpose = ChangeFilter.Purpose.MIRROR;
+        settings.selection = selection.settings();
+        settings.snapshotRequest = request;
+        settings.snapshotTables = ObjectRows.TABLE.name();
+        settings.keepOpen = from.keepOpen;
+        settings.memo = OWNER + path.file();
+        String imposed = agent.hiding();
+        String filters = Selection.digest(settings.selection) + imposed;
+        try (LiveReplica replica = new LiveReplica(path, filters, hostName(), progress::say)) {
+            AgentSubscription own =
+                    new AgentSubscription(agent, replica.subscription(), from.agent.database(agent), settings);
+            if (replica.position() == null && !settings.selection.isEmpty()) {
+                selection.check(List.of(agent.schema(own.database())));
+            }
+            Function<Start, ChangeStream> opener = start -> {
+                if (!agent.hiding().equals(imposed)) {
+                    throw new RowtailException(
+                            "The agent now hides other data, which the rows of %s cannot follow. Make a new replica."
+                                    .formatted(target));
+                }
+                return own.open(start, this::wakeUp);
+            };
+            try (FollowedDatabase followed =
+                    new RemoteDatabase(opener, own::leave, start(replica), this::wakeUp, progress::say)) {
+                replica.attach(source);
+                follow(followed, replica, stop, progress);
+            }
+        }
+    }
+
+    private void wakeUp() {
+        ready.add(this);
+    }
+
+    private static String hostName() {
+        try {
+            return InetAddress.getLocalHost().getHostName();
+        } catch (UnknownHostException unresolved) {
+            return String.valueOf(unresolved.getMessage()); // It starts with the name.
+        }
+    }
+
+    private static Start start(LiveReplica replica) {
+        Position position = replica.position();
+        return new Start(true, position, position == null ? Afresh.ALWAYS : Afresh.NEVER);
     }
 
     private void follow(FollowedDatabase followed, LiveReplica replica, StopSignal stop, ProgressLine progress)

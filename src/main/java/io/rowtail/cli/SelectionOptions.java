@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import io.rowtail.RowtailException;
+import io.rowtail.agent.protocol.Messages.DatabaseSchema;
 import io.rowtail.capture.DatabaseInfo;
 import io.rowtail.capture.Databases;
 import io.rowtail.schema.Table;
@@ -119,7 +120,7 @@ final class SelectionOptions {
     }
 
     /** Refuses a misspelled name, which would hide nothing. For a new stream: a migration may take a name away later. */
-    void check(List<DatabaseInfo> databases) {
+    void check(List<DatabaseSchema> databases) {
         List<Table> tables = databases.stream()
                 .flatMap(database -> database.tables().stream())
                 .distinct()
@@ -142,6 +143,10 @@ final class SelectionOptions {
         });
         Databases.checkChoice(
                 tables.stream().filter(new Selection(settings())::captures).toList());
+    }
+
+    static DatabaseSchema schemaOf(DatabaseInfo database) {
+        return new DatabaseSchema(database.tables(), database.refusals());
     }
 
     private static String withoutSalt(String name) {

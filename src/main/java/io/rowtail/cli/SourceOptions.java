@@ -5,6 +5,7 @@ import io.rowtail.capture.StoreOptions;
 import java.nio.file.Path;
 import java.util.logging.Level;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** The options of the commands that follow a database. */
@@ -20,6 +21,9 @@ final class SourceOptions {
 
     @Option(names = "--verbose", description = "Print the engine's log on stderr.")
     boolean verbose;
+
+    @Mixin
+    AgentAccess agent = new AgentAccess();
 
     /** For all that the command says on stderr. */
     ProgressLine progressLine() {

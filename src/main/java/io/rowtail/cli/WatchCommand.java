@@ -3,6 +3,8 @@ package io.rowtail.cli;
 import io.rowtail.ReadyQueue;
 import io.rowtail.RowtailException;
 import io.rowtail.StreamLostException;
+import io.rowtail.agent.client.AgentClient;
+import io.rowtail.agent.protocol.SubscriptionSettings;
 import io.rowtail.capture.CaptureOptions.Snapshot;
 import io.rowtail.capture.ChangeFilter;
 import io.rowtail.capture.Databases;
@@ -13,6 +15,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -30,12 +33,16 @@ import picocli.CommandLine.TypeConversionException;
 @SuppressWarnings("NullAway.Init") // picocli sets the spec.
 final class WatchCommand implements Callable<Integer> {
     private static final String OWNER = "watch";
+    private static final StreamOptions.Start START = new StreamOptions.Start(false, null, StreamOptions.Afresh.NEVER);
     private static final long WAIT_MILLIS = 100;
 
     @Spec
     CommandSpec spec;
 
-    @Parameters(arity = "1..*", paramLabel = "DB", description = "With several, each line names its database.")
+    @Parameters(
+            arity = "1..*",
+            paramLabel = "DB",
+            description = "Or one agent's URL. With several, each line names its database.")
     List<String> databases = List.of();
 
     @Mixin
@@ -61,6 +68,13 @@ final class WatchCommand implements Callable<Integer> {
     @Nullable
     String exec;
 
+    @Option(
+            names = "--subscription",
+            paramLabel = "NAME",
+            description = "Have the agent keep the changes under this name, and resume from it.")
+    @Nullable
+    String subscription;
+
     private final ReadyQueue<Watcher> ready = new ReadyQueue<>();
     private final List<Watcher> watchers = new ArrayList<>();
     private final List<FollowedDatabase> followed = new ArrayList<>();
@@ -77,14 +91,22 @@ final class WatchCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws InterruptedException {
-        if (exec != null && (exec.isBlank() || from.state == null)) {
-            throw new ParameterException(
-                    spec.commandLine(), "--exec needs a command, and --state DIR to keep what is not yet delivered.");
-        }
+        boolean isRemote = databases.stream().anyMatch(AgentAccess::isUrl);
+        require(!isRemote || databases.size() == 1, "Give an agent's URL alone.");
+        require(
+                isRemote ? from.state == null : subscription == null,
+                "To resume, give --state DIR for a file, and --subscription NAME for an agent.");
+        require(
+                exec == null || (!exec.isBlank() && (from.state != null || subscription != null)),
+                "--exec needs a command, and --state DIR or --subscription NAME to keep what is not yet delivered.");
         try (StopSignal stop = new StopSignal();
                 ProgressLine progress = from.progressLine()) {
             try {
-                open(progress);
+                if (isRemote) {
+                    subscribe(databases.get(0), progress);
+                } else {
+                    open(progress);
+                }
                 print(stop, progress);
                 return 0;
             } finally {
@@ -100,7 +122,32 @@ final class WatchCommand implements Callable<Integer> {
         }
     }
 
+    private void require(boolean condition, String otherwise) {
+        if (!condition) {
+            throw new ParameterException(spec.commandLine(), otherwise);
+        }
+    }
+
+    private void subscribe(String url, ProgressLine progress) {
+        AgentClient agent = from.agent.connect(url);
+        SubscriptionSettings settings = output.subscription();
+        settings.snapshot = snapshot ? Snapshot.INITIAL : Snapshot.NEVER;
+        settings.keepOpen = from.keepOpen;
+        settings.temporary = subscription == null;
+        settings.memo = OWNER;
+        String name = subscription != null ? subscription : "watch-" + UUID.randomUUID();
+        AgentSubscription own = new AgentSubscription(agent, name, from.agent.database(agent), settings);
+        output.check(() -> List.of(agent.schema(own.database())), !own.exists());
+        Watcher watcher = new Watcher(url, false, output, progress);
+        watchers.add(watcher);
+        followed.add(watcher.open(
+                wakeUp ->
+                        new RemoteDatabase(start -> own.open(start, wakeUp), own::leave, START, wakeUp, progress::say),
+                ready));
+    }
+
     private void open(ProgressLine progress) {
+        from.agent.checkUnused();
         boolean several = databases.size() > 1;
         Map<Path, String> byRealPath = new LinkedHashMap<>();
         databases.forEach(database -> byRealPath.putIfAbsent(Databases.locate(Path.of(database)), database));
@@ -111,6 +158,7 @@ final class WatchCommand implements Callable<Integer> {
         output.check(
                 () -> byRealPath.keySet().stream()
                         .map(Databases::checkCapturable)
+                        .map(SelectionOptions::schemaOf)
                         .toList(),
                 isNew);
         byRealPath.forEach((real, database) -> {
@@ -131,7 +179,7 @@ final class WatchCommand implements Callable<Integer> {
         return new StreamOptions(
                 filter,
                 new StreamOptions.Snapshots(snapshot ? Snapshot.INITIAL : Snapshot.NEVER, null, table -> false),
-                new StreamOptions.Start(false, null, StreamOptions.Afresh.NEVER),
+                START,
                 wakeUp);
     }
 

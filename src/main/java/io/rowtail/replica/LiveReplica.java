@@ -1,6 +1,5 @@
 package io.rowtail.replica;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.rowtail.RowtailException;
@@ -16,11 +15,8 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.TreeMap;
-import java.util.UUID;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -48,11 +44,11 @@ public final class LiveReplica implements AutoCloseable {
     /**
      * Reads the replica's position, if it exists. Nothing is written yet.
      *
-     * @param settings those of the stream's selection
+     * @param filters a digest of all that hides data from the stream
      * @param host tells this host's replicas from those of others, where they share an agent
      * @param notices hears, once each, what is left out
      */
-    public LiveReplica(ReplicaPath path, Map<String, String> settings, String host, Consumer<String> notices) {
+    public LiveReplica(ReplicaPath path, String filters, String host, Consumer<String> notices) {
         this.path = path;
         Set<String> said = new HashSet<>();
         this.notices = notice -> {
@@ -60,9 +56,7 @@ public final class LiveReplica implements AutoCloseable {
                 notices.accept(notice);
             }
         };
-        // Only a digest is stored, as a mask's name has its salt.
-        filters = UUID.nameUUIDFromBytes(new TreeMap<>(settings).toString().getBytes(UTF_8))
-                .toString();
+        this.filters = filters;
         if (Files.exists(path.file())) {
             try {
                 state = readState(connect(path.file()));
@@ -216,7 +210,7 @@ public final class LiveReplica implements AutoCloseable {
         }
         if (!found.get(0).filters().equals(filters)) {
             throw new RowtailException(("%s was made with other table lists, column lists or masks, and its rows cannot"
-                            + " follow a change of them. Give the same options again, or make a new replica.")
+                            + " follow a change of them. Give the same options again, here and to any agent, or make a new replica.")
                     .formatted(path.file()));
         }
         return found.get(0);

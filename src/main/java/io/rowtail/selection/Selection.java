@@ -4,10 +4,13 @@ import io.rowtail.RowtailException;
 import io.rowtail.schema.Column;
 import io.rowtail.schema.Table;
 import io.rowtail.selection.TableHistory.ColumnName;
+import java.nio.charset.StandardCharsets;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
+import java.util.UUID;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -74,6 +77,12 @@ public final class Selection {
 
     public static List<Rule<NamePatterns>> parseKeys(String text) {
         return Rule.parseAll(text, "table:column,column", NamePatterns::parse);
+    }
+
+    /** Tells settings apart without showing them, as a mask's name has its salt. */
+    public static String digest(Map<String, String> settings) {
+        return UUID.nameUUIDFromBytes(new TreeMap<>(settings).toString().getBytes(StandardCharsets.UTF_8))
+                .toString();
     }
 
     public static String qualified(Table table, Column column) {

@@ -1,13 +1,18 @@
 package io.rowtail.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
+import io.rowtail.rig.Server;
 import io.rowtail.testing.Contents;
 import io.rowtail.testing.Local;
 import io.rowtail.testing.RandomWork;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -16,8 +21,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class ReplicateCommandTest {
-    private static final int ROUNDS = 3;
-    private static final int STEPS = 40;
+    private static final int ROUNDS = 2;
+    private static final int STEPS = 50;
 
     /** What a reader sees at one moment. */
     private record View(Contents rows, List<String> schema) {
@@ -40,6 +45,70 @@ class ReplicateCommandTest {
     void readersSeeOnlyStatesOfTheSourceThroughMigrationsAndKills() throws SQLException {
         Path db = Local.run(folder.resolve("app.db"), "PRAGMA journal_mode = WAL;" + RandomWork.SCHEMA);
         replicateRandomWork(db, 17, db);
+    }
+
+    @Test
+    void theSameHoldsThroughAnAgent() throws IOException, SQLException {
+        Path db = Local.run(folder.resolve("app.db"), "PRAGMA journal_mode = WAL;" + RandomWork.SCHEMA);
+        String url = "http://127.0.0.1:" + Server.freePort();
+        try (Rowtail agent = serve(db, url)) {
+            replicateRandomWork(db, 18, url, "--token-file", folder.resolve("token"));
+            assertThat(agent.err()).doesNotContain("Exception");
+        }
+    }
+
+    @Test
+    void commandsOutlastAnAgentsRestartButAReplicaNotAChangeOfItsHiding() throws IOException, SQLException {
+        Path db = Local.run(
+                folder.resolve("app.db"),
+                "PRAGMA journal_mode = WAL; CREATE TABLE \"t.1\"(v, secret); CREATE TABLE tx1(v)");
+        String url = "http://127.0.0.1:" + Server.freePort();
+        Path copy = folder.resolve("replica.db");
+        Path token = folder.resolve("token");
+        try (Rowtail first = serve(db, url);
+                Rowtail replicate = new Rowtail(folder, "replicate", url, copy, "--token-file", token);
+                Rowtail watch = new Rowtail(
+                        folder, "watch", url, "--token-file", token, "--subscription", "s", "--table", "t.1")) {
+            replicate.saying("has caught up");
+            watch.following(1);
+            Local.run(db, "INSERT INTO tx1 VALUES (0); INSERT INTO \"t.1\" VALUES (1, 1)");
+            watch.lines(1);
+            first.close();
+            Local.run(db, "INSERT INTO \"t.1\" VALUES (2, 2)");
+            try (Rowtail second = serve(db, url);
+                    Connection reader = Local.connect(copy)) {
+                assertThat(watch.lines(2))
+                        .map(line -> line.replaceFirst(".*?  ", ""))
+                        .containsExactly("t.1 INSERT rowid=1  v=1, secret=1", "t.1 INSERT rowid=2  v=2, secret=2");
+                await().atMost(Duration.ofSeconds(60))
+                        .until(() -> Contents.strings(reader, "SELECT v FROM \"t.1\"")
+                                        .size()
+                                == 2);
+                second.terminate();
+            }
+            try (Rowtail third = serve(db, url, "--hide", "column.exclude.list=.*secret")) {
+                replicate.saying("The agent now hides other data");
+                third.terminate();
+            }
+        }
+    }
+
+    private Rowtail serve(Path db, String url, Object... options) throws IOException {
+        Path token = Files.writeString(folder.resolve("token"), "a-token-for-this-test-alone\n");
+        Object[] serve = {
+            "serve",
+            db,
+            "--state",
+            folder.resolve("agent"),
+            "--token-file",
+            token,
+            "--listen",
+            url.replace("http://", "")
+        };
+        Rowtail agent = new Rowtail(
+                folder, Stream.of(serve, options).flatMap(Stream::of).toArray());
+        agent.saying("serving at");
+        return agent;
     }
 
     private void replicateRandomWork(Path db, long seed, Object... source) throws SQLException {

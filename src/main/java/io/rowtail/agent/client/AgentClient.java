@@ -86,6 +86,11 @@ public final class AgentClient {
         return connection.call("GET", "schema?database=" + encode(database), null, Messages.DatabaseSchema.class);
     }
 
+    /** See {@link Messages.Hiding}. */
+    public String hiding() {
+        return connection.call("GET", "hiding", null, Messages.Hiding.class).digest();
+    }
+
     public List<Messages.SubscriptionStatus> subscriptions() {
         return connection
                 .call("GET", "subscriptions", null, Messages.SubscriptionList.class)

@@ -91,6 +91,9 @@ public final class Messages {
     public record Acknowledgement(
             @Nullable Position position, @Nullable Position skipTo) {}
 
+    /** A digest of the agent's own exclusions and masks, by which a consumer can tell that they have changed. */
+    public record Hiding(String digest) {}
+
     public record Notes(Map<String, String> notes) {}
 
     /**

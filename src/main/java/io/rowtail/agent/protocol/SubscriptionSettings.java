@@ -3,6 +3,7 @@ package io.rowtail.agent.protocol;
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
 import io.rowtail.capture.CaptureOptions.Snapshot;
+import io.rowtail.capture.ChangeFilter.Purpose;
 import io.rowtail.diff.RowChange.Operation;
 import java.util.Map;
 import java.util.Set;
@@ -31,7 +32,8 @@ public final class SubscriptionSettings {
     public boolean schemaChanges = true;
 
     /** See {@link io.rowtail.capture.ChangeFilter}. */
-    public boolean forSinks;
+    @JsonSetter(nulls = Nulls.SKIP)
+    public Purpose purpose = Purpose.ROWS;
 
     public boolean announcesSnapshots;
 

@@ -8,6 +8,7 @@ import io.rowtail.agent.client.TrustStore;
 import io.rowtail.agent.protocol.AccessToken;
 import io.rowtail.agent.protocol.Messages;
 import io.rowtail.agent.protocol.SubscriptionSettings;
+import io.rowtail.capture.ChangeFilter;
 import io.rowtail.mapping.Names;
 import io.rowtail.selection.Selection;
 import java.nio.file.InvalidPathException;
@@ -82,7 +83,7 @@ public final class AgentSettings {
         settings.snapshotTables = config.getString(Settings.SNAPSHOT_REQUEST_TABLES);
         settings.skippedOperations = ConnectorConfig.parseOperations(config.getString(Settings.SKIPPED_OPERATIONS));
         settings.schemaChanges = config.getBoolean(Settings.SCHEMA_CHANGES);
-        settings.forSinks = true;
+        settings.purpose = ChangeFilter.Purpose.SINK;
         settings.announcesSnapshots = config.truncates(database);
         // Unless they are given, the agent's own limits apply.
         if (config.given().containsKey(Settings.JOURNAL_MAX_BYTES)) {

@@ -1,0 +1,48 @@
+package io.rowtail.cli;
+
+import io.rowtail.RowtailException;
+import io.rowtail.agent.client.AgentClient;
+import io.rowtail.agent.protocol.SubscriptionSettings;
+import io.rowtail.capture.ChangeStream;
+import io.rowtail.capture.StreamOptions;
+import io.rowtail.mapping.Names;
+import java.util.Objects;
+
+/**
+ * A command's subscription on an agent.
+ *
+ * @param settings their memo says whose it is
+ */
+record AgentSubscription(AgentClient agent, String name, String database, SubscriptionSettings settings) {
+    /** Refuses one of another kind of reader, which would be fenced and would miss what this command reads. */
+    boolean exists() {
+        return agent.subscriptions().stream()
+                .filter(found -> found.name().equals(Names.flatten(name))
+                        && found.database().equals(database))
+                .findAny()
+                .map(found -> {
+                    if (!Objects.equals(found.memo(), settings.memo)) {
+                        throw new RowtailException(
+                                "The subscription %s belongs to another reader, so it is left alone. Choose another name."
+                                        .formatted(name));
+                    }
+                    return true;
+                })
+                .orElse(false);
+    }
+
+    ChangeStream open(StreamOptions.Start start, Runnable wakeUp) {
+        return agent.open(name, database, settings, start, wakeUp);
+    }
+
+    /** The agent would drop a temporary one by itself, but only after a minute. */
+    void leave() {
+        try {
+            if (settings.temporary) {
+                agent.drop(name, database);
+            }
+        } catch (RowtailException unreachable) {
+            // It goes later, then.
+        }
+    }
+}
