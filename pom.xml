@@ -14,6 +14,8 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <maven.build.timestamp.format>yyyy-MM-dd</maven.build.timestamp.format>
     <release.date>${maven.build.timestamp}</release.date>
+    <!-- Many tests mostly wait for other processes. -->
+    <forkCount>2</forkCount>
     <kafka.version>4.4.0</kafka.version>
     <jmh.version>1.37</jmh.version>
     <errorprone.options>-Xplugin:ErrorProne -XepExcludedPaths:.*/jmh_generated/.*</errorprone.options>
@@ -112,6 +114,12 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.6.1</version>
+        <configuration>
+          <systemPropertyVariables>
+            <!-- Tests read the connector's log from here. -->
+            <org.slf4j.simpleLogger.logFile>target/test-${surefire.forkNumber}.log</org.slf4j.simpleLogger.logFile>
+          </systemPropertyVariables>
+        </configuration>
       </plugin>
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>

@@ -1,8 +1,11 @@
 package io.rowtail.rig;
 
 import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.channels.FileLock;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.List;
 import org.apache.kafka.common.utils.Utils;
 
@@ -28,6 +31,14 @@ public enum Jars {
     /** An entry for plugin.path: a directory whose one subdirectory holds the jars. */
     public synchronized Path pluginPath() throws IOException {
         Path cache = Files.createDirectories(Project.ROOT.resolve("target/rig"));
+        Path lock = cache.resolve(artifact + "-" + version + ".lock");
+        try (FileChannel channel = FileChannel.open(lock, StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+                FileLock againstOtherTestJvms = channel.lock()) {
+            return fetch(cache);
+        }
+    }
+
+    private Path fetch(Path cache) throws IOException {
         Path directory = cache.resolve(artifact + "-" + version);
         if (!Files.exists(directory)) {
             // Renamed when whole, so that an interrupted download is never taken for a finished one.

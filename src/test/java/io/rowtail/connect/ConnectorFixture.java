@@ -16,7 +16,7 @@ import org.slf4j.LoggerFactory;
 
 /** A real application in another process, and the real connector on its database. */
 public abstract class ConnectorFixture {
-    private static final Path LOG = Path.of("target/test.log");
+    private static final Path LOG = Path.of(System.getProperty("org.slf4j.simpleLogger.logFile", "target/test.log"));
 
     @AutoClose
     static Application app;
