@@ -56,6 +56,12 @@
       <scope>provided</scope>
     </dependency>
     <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>connect-json</artifactId>
+      <version>${kafka.version}</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-api</artifactId>
       <version>2.0.17</version>
@@ -307,7 +313,7 @@
         </dependency>
         <dependency>
           <groupId>org.apache.kafka</groupId>
-          <artifactId>connect-json</artifactId>
+          <artifactId>connect-transforms</artifactId>
           <version>${kafka.version}</version>
           <scope>test</scope>
         </dependency>

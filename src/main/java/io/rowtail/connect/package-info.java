@@ -1,7 +1,8 @@
 /**
  * The Kafka Connect source connector: the classes that users name.
  *
- * <p>API: {@code SqliteSourceConnector}, {@code SqliteSourceTask}, {@code DeltaExpander}.
+ * <p>API: {@code SqliteSourceConnector}, {@code SqliteSourceTask}, {@code DeltaExpander},
+ * {@code StreamingJsonConverter}.
  */
 @NullMarked
 package io.rowtail.connect;

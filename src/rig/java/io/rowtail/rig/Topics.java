@@ -92,6 +92,12 @@ public final class Topics implements AutoCloseable {
         return take(unread.size());
     }
 
+    /** Passes over all that the topics found so far hold now. */
+    public void skipRest() {
+        unread.clear();
+        consumer.endOffsets(consumer.assignment()).forEach(consumer::seek);
+    }
+
     @Override
     public void close() {
         consumer.close();

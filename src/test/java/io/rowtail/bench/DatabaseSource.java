@@ -29,6 +29,8 @@ final class DatabaseSource implements KafkaSource, AutoCloseable {
     private Map<String, String> settings;
     private final SplittableRandom random = new SplittableRandom(1);
 
+    private Connector connector;
+
     /** Every id has the same number of digits. */
     private long nextId = 1_000_000;
 
@@ -45,7 +47,6 @@ final class DatabaseSource implements KafkaSource, AutoCloseable {
 
     static DatabaseSource rowtail(KafkaTrial trial, Path database) throws IOException, SQLException {
         Map<String, String> settings = Rig.settings(database, trial.name() + ".public");
-        settings.keySet().removeIf(key -> key.startsWith("producer.override."));
         return new DatabaseSource(trial, DriverManager.getConnection("jdbc:sqlite:" + database), """
                 PRAGMA journal_mode = WAL;
                 PRAGMA synchronous = FULL;
@@ -90,13 +91,13 @@ final class DatabaseSource implements KafkaSource, AutoCloseable {
     @Override
     public Result snapshot(int rows) throws Exception {
         commit(rows);
-        trial.deploy(settings);
+        connector = trial.deploy(settings);
         return trial.rate(rows, "r");
     }
 
     @Override
     public Result backlog(int rows) throws Exception {
-        Connector connector = deployAndStream();
+        awaitStreaming();
         connector.pause();
         for (int remaining = rows; remaining > 0; remaining -= ROWS_PER_COMMIT) {
             commit(Math.min(remaining, ROWS_PER_COMMIT));
@@ -107,7 +108,6 @@ final class DatabaseSource implements KafkaSource, AutoCloseable {
 
     @Override
     public Result latency(int commits) throws Exception {
-        deployAndStream();
         FutureTask<Void> writer = new FutureTask<>(() -> {
             long due = System.nanoTime();
             for (int commit = -KafkaTrial.WARM_UP_COMMITS; commit < commits; commit++) {
@@ -125,9 +125,10 @@ final class DatabaseSource implements KafkaSource, AutoCloseable {
 
     /** The record of one inserted row. */
     ConsumerRecord<byte[], byte[]> sample() throws SQLException {
-        deployAndStream();
         commit(1);
-        return trial.take();
+        trial.deploy(settings);
+        trial.take();
+        return awaitStreaming();
     }
 
     @Override
@@ -135,14 +136,9 @@ final class DatabaseSource implements KafkaSource, AutoCloseable {
         connection.close();
     }
 
-    /** Returns once a row has come through the snapshot, and another through the stream. */
-    private Connector deployAndStream() throws SQLException {
+    private ConsumerRecord<byte[], byte[]> awaitStreaming() throws SQLException {
         commit(1);
-        Connector connector = trial.deploy(settings);
-        trial.take();
-        commit(1);
-        trial.take();
-        return connector;
+        return trial.take();
     }
 
     private void commit(int rows) throws SQLException {

@@ -9,6 +9,7 @@ import io.rowtail.rig.Rig;
 import io.rowtail.rig.Worker;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
@@ -17,15 +18,16 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.connect.json.JsonConverter;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 
 /**
- * Rowtail, Debezium PostgreSQL and a source that does no work, through a real worker into a real broker. Each trial
- * has a new worker, writing JSON without schemas. Rates use the producer settings in config/ for every source, and
- * latency uses the defaults. The sources take turns, so that a noisy minute does not fall on one of them.
+ * Rowtail, Debezium PostgreSQL and a source that does no work, through a real worker into a real broker, with the built
+ * archive and the settings in config/. Every source has the same producer settings, and writes JSON with schemas;
+ * Debezium does so with Kafka's converter. A trial gives one source a new worker, and takes each measure in turn. The
+ * sources take turns too, so that a noisy minute does not fall on one of them.
  */
 @Command(name = "bin/bench kafka", showDefaultValues = true, description = "Throughput and latency into Kafka.")
 public final class KafkaBench implements Callable<Integer> {
@@ -54,17 +56,17 @@ public final class KafkaBench implements Callable<Integer> {
         NO_WORK
     }
 
-    @Parameters(paramLabel = "MEASURE", description = "Any of ${COMPLETION-CANDIDATES}.")
-    private Set<Measure> measures = EnumSet.allOf(Measure.class);
-
     @Option(names = "--sources", split = ",", paramLabel = "SOURCE", description = "Any of ${COMPLETION-CANDIDATES}.")
-    private Set<Contender> contenders = EnumSet.allOf(Contender.class);
+    private Set<Contender> contenders = EnumSet.of(Contender.ROWTAIL, Contender.DEBEZIUM);
+
+    @Option(names = "--set", paramLabel = "KEY=VALUE", description = "A connector setting for every source.")
+    private Map<String, String> overrides = new HashMap<>();
 
     @Option(names = "--rows", description = "Rows in a snapshot or backlog.")
     private int rows = 300_000;
 
     @Option(names = "--commits", description = "Commits timed for latency, at 100 a second.")
-    private int commits = 1_000;
+    private int commits = 500;
 
     @Option(names = "--runs", description = "Runs of which the median is taken.")
     private int runs = 3;
@@ -94,44 +96,35 @@ public final class KafkaBench implements Callable<Integer> {
         rig = new Rig(JAVA_OPTIONS);
         noWorkPlugin = NoWorkSource.install(rig.scratch().resolve("no-work"));
         if (contenders.contains(Contender.NO_WORK)) {
-            try (KafkaTrial trial = newTrial(true, Map.of());
+            try (KafkaTrial trial = newTrial(Contender.ROWTAIL, Map.of());
                     DatabaseSource rowtail = rowtail(trial)) {
                 sample = rowtail.sample();
             }
         }
 
-        List<String> table = new ArrayList<>();
-        for (Measure measure : measures) {
-            Map<Contender, List<Result>> results = new HashMap<>();
-            for (int run = 1; run <= runs; run++) {
-                for (Contender contender : contenders) {
-                    Result result = run(measure, contender);
-                    System.err.printf(
-                            "%s %s, run %d: " + measure.format + "%n",
-                            name(measure),
-                            name(contender),
-                            run,
-                            result.value());
-                    results.computeIfAbsent(contender, absent -> new ArrayList<>())
-                            .add(result);
-                }
+        Map<Contender, List<Map<Measure, Result>>> results = new EnumMap<>(Contender.class);
+        for (int run = 1; run <= runs; run++) {
+            for (Contender contender : contenders) {
+                results.computeIfAbsent(contender, absent -> new ArrayList<>()).add(run(contender));
             }
-            contenders.forEach(contender -> table.add(line(measure, contender, results.get(contender))));
         }
         System.out.printf("%n%,d rows, %,d commits, %d runs%n", rows, commits, runs);
-        System.out.println(line("measure", "source", "median", "range", "record bytes"));
-        table.forEach(System.out::println);
+        System.out.println(line("measure", "source", "median", "range", "broker bytes"));
+        for (Measure measure : Measure.values()) {
+            results.forEach((contender, trials) -> System.out.println(line(
+                    measure,
+                    contender,
+                    trials.stream().map(trial -> trial.get(measure)).toList())));
+        }
         return 0;
     }
 
-    private Result run(Measure measure, Contender contender) throws Exception {
-        Map<String, String> producer = Project.connectorSettings();
-        producer.keySet().removeIf(key -> measure == Measure.LATENCY || !key.startsWith("producer.override."));
-        try (KafkaTrial trial = newTrial(false, producer)) {
+    private Map<Measure, Result> run(Contender contender) throws Exception {
+        try (KafkaTrial trial = newTrial(contender, overrides)) {
             return switch (contender) {
                 case ROWTAIL -> {
                     try (DatabaseSource source = rowtail(trial)) {
-                        yield run(measure, source);
+                        yield run(contender, source);
                     }
                 }
                 case AGENT -> {
@@ -139,35 +132,45 @@ public final class KafkaBench implements Callable<Integer> {
                     try (DatabaseSource source = DatabaseSource.rowtail(trial, database);
                             AgentServer agent = rig.startAgent(database, AgentServer.Place.LOOPBACK)) {
                         source.readFrom(agent);
-                        yield run(measure, source);
+                        yield run(contender, source);
                     }
                 }
                 case DEBEZIUM -> {
                     try (Postgres postgres = rig.startPostgres();
                             DatabaseSource source = DatabaseSource.debezium(trial, postgres)) {
-                        yield run(measure, source);
+                        yield run(contender, source);
                     }
                 }
-                case NO_WORK -> run(measure, new NoWorkSource(trial, sample));
+                case NO_WORK -> run(contender, new NoWorkSource(trial, sample));
             };
         }
     }
 
-    private Result run(Measure measure, KafkaSource source) throws Exception {
-        return switch (measure) {
-            case SNAPSHOT -> source.snapshot(rows);
-            case BACKLOG -> source.backlog(rows);
-            case LATENCY -> source.latency(commits);
-        };
+    private Map<Measure, Result> run(Contender contender, KafkaSource source) throws Exception {
+        Map<Measure, Result> results = new EnumMap<>(Measure.class);
+        for (Measure measure : Measure.values()) {
+            Result result = switch (measure) {
+                case SNAPSHOT -> source.snapshot(rows);
+                case BACKLOG -> source.backlog(rows);
+                case LATENCY -> source.latency(commits);
+            };
+            System.err.printf("%s %s: " + measure.format + "%n", name(contender), name(measure), result.value());
+            results.put(measure, result);
+        }
+        return results;
     }
 
-    private KafkaTrial newTrial(boolean schemas, Map<String, String> settings) throws Exception {
+    private KafkaTrial newTrial(Contender contender, Map<String, String> more) throws Exception {
         String name = "t%02d".formatted(trials++);
-        Worker.Options options = new Worker.Options(name)
-                .plugin(noWorkPlugin)
-                .plugin(Jars.DEBEZIUM_POSTGRES.pluginPath())
-                .with("key.converter.schemas.enable", Boolean.toString(schemas))
-                .with("value.converter.schemas.enable", Boolean.toString(schemas));
+        Worker.Options options = new Worker.Options(name).plugin(noWorkPlugin);
+        if (contender == Contender.DEBEZIUM) {
+            options.plugin(Jars.DEBEZIUM_POSTGRES.pluginPath())
+                    .with("key.converter", JsonConverter.class.getName())
+                    .with("value.converter", JsonConverter.class.getName());
+        }
+        Map<String, String> settings = Project.connectorSettings();
+        settings.keySet().removeIf(key -> !key.startsWith("producer.override."));
+        settings.putAll(more);
         return new KafkaTrial(rig, name, options, settings);
     }
 

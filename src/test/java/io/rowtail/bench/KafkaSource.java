@@ -2,7 +2,7 @@ package io.rowtail.bench;
 
 import io.rowtail.bench.KafkaTrial.Result;
 
-/** A contender in {@link KafkaBench}, set up for one trial. */
+/** A contender in {@link KafkaBench}, set up for one trial, which takes the measures in this order. */
 interface KafkaSource {
     /** The rows exist before the connector does. */
     Result snapshot(int rows) throws Exception;

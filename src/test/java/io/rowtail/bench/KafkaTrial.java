@@ -21,12 +21,13 @@ import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 
-/** One measurement's cold worker and empty topic, and the instruments that read that topic. */
+/** One source's cold worker and empty topic, and the instruments that read that topic. */
 final class KafkaTrial implements AutoCloseable {
+    private static final int BROKER_ID = 1;
     static final int COMMIT_INTERVAL_MILLIS = 10;
-    static final int WARM_UP_COMMITS = 400;
+    static final int WARM_UP_COMMITS = 100;
 
-    /** Records a second, or milliseconds; and the size of one record's key, value and headers. */
+    /** Records a second, or milliseconds; and the bytes that a record takes in the broker's log. */
     record Result(double value, int recordBytes) {}
 
     private final String name;
@@ -34,6 +35,7 @@ final class KafkaTrial implements AutoCloseable {
     private final Admin admin;
     private final Worker worker;
     private final Topics reader;
+    private long logBytes;
 
     KafkaTrial(Rig rig, String name, Worker.Options options, Map<String, String> commonSettings)
             throws IOException, ExecutionException, InterruptedException {
@@ -77,24 +79,23 @@ final class KafkaTrial implements AutoCloseable {
                             .formatted(topic(), end, op, reached, Message.of(first)));
         }
         long millis = find(OffsetSpec.maxTimestamp()).timestamp() - first.timestamp();
-        return new Result(count * 1000.0 / millis, size(first));
+        reader.skipRest();
+        return new Result(count * 1000.0 / millis, newLogBytes(count));
     }
 
     /** The 99th percentile of the time from {@code after.written} to this consumer, after a warm-up. */
-    Result latency(int count) {
+    Result latency(int count) throws ExecutionException, InterruptedException {
         double[] millis = new double[count];
-        int bytes = 0;
         for (int sample = -WARM_UP_COMMITS; sample < count; sample++) {
             ConsumerRecord<byte[], byte[]> record = take();
             long received = NoWorkConnector.nowMicros();
             long written = Message.of(record).after().required("written").asLong();
-            bytes = size(record);
             if (sample >= 0) {
                 millis[sample] = (received - written) / 1000.0;
             }
         }
         Arrays.sort(millis);
-        return new Result(millis[(int) Math.ceil(count * 0.99) - 1], bytes);
+        return new Result(millis[(int) Math.ceil(count * 0.99) - 1], newLogBytes(WARM_UP_COMMITS + count));
     }
 
     @Override
@@ -112,11 +113,15 @@ final class KafkaTrial implements AutoCloseable {
                 .get();
     }
 
-    private static int size(ConsumerRecord<byte[], byte[]> record) {
-        return record.serializedKeySize()
-                + record.serializedValueSize()
-                + Arrays.stream(record.headers().toArray())
-                        .mapToInt(header -> header.key().length() + header.value().length)
-                        .sum();
+    /** What the log has grown by since the last call, for each of so many records. */
+    private int newLogBytes(int count) throws ExecutionException, InterruptedException {
+        long earlier = logBytes;
+        logBytes = admin.describeLogDirs(List.of(BROKER_ID)).descriptions().get(BROKER_ID).get().values().stream()
+                .mapToLong(directory -> directory
+                        .replicaInfos()
+                        .get(new TopicPartition(topic(), 0))
+                        .size())
+                .sum();
+        return (int) ((logBytes - earlier) / count);
     }
 }

@@ -3,6 +3,7 @@ package io.rowtail.bench;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.rowtail.bench.KafkaTrial.Result;
+import io.rowtail.rig.Connector;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -30,8 +31,9 @@ record NoWorkSource(KafkaTrial trial, ConsumerRecord<byte[], byte[]> sample) imp
 
     @Override
     public Result snapshot(int rows) throws Exception {
-        deploy(rows, 0);
-        return trial.rate(rows, "c");
+        try (Connector connector = deploy(rows, 0)) {
+            return trial.rate(rows, "c");
+        }
     }
 
     @Override
@@ -40,13 +42,13 @@ record NoWorkSource(KafkaTrial trial, ConsumerRecord<byte[], byte[]> sample) imp
     }
 
     @Override
-    public Result latency(int commits) {
+    public Result latency(int commits) throws Exception {
         deploy(KafkaTrial.WARM_UP_COMMITS + commits, KafkaTrial.COMMIT_INTERVAL_MILLIS);
         return trial.latency(commits);
     }
 
-    private void deploy(int count, int intervalMillis) {
-        trial.deploy(Map.of(
+    private Connector deploy(int count, int intervalMillis) {
+        return trial.deploy(Map.of(
                 "connector.class", NoWorkConnector.class.getName(),
                 "topic", trial.topic(),
                 "key", new String(sample.key(), UTF_8),

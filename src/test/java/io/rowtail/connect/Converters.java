@@ -20,8 +20,9 @@ import org.apache.kafka.connect.source.SourceRecord;
 
 /** Sends records through the real converters and back. */
 public final class Converters {
-    private static final JsonConverter WITH_SCHEMAS = jsonConverter(true);
-    private static final JsonConverter WITHOUT_SCHEMAS = jsonConverter(false);
+    private static final JsonConverter WITH_SCHEMAS = configured(new JsonConverter(), true);
+    private static final JsonConverter STREAMING = configured(new StreamingJsonConverter(), true);
+    private static final JsonConverter WITHOUT_SCHEMAS = configured(new JsonConverter(), false);
     private static final AvroData AVRO = new AvroData(100);
 
     private Converters() {}
@@ -39,7 +40,9 @@ public final class Converters {
     }
 
     public static byte[] json(Struct struct) {
-        return WITH_SCHEMAS.fromConnectData("topic", struct.schema(), struct);
+        byte[] json = WITH_SCHEMAS.fromConnectData("topic", struct.schema(), struct);
+        assertThat(STREAMING.fromConnectData("topic", struct.schema(), struct)).isEqualTo(json);
+        return json;
     }
 
     private static void assertRoundTrips(Struct struct) {
@@ -73,8 +76,7 @@ public final class Converters {
         return AVRO.toConnectData(parsed, read).value();
     }
 
-    private static JsonConverter jsonConverter(boolean schemas) {
-        JsonConverter converter = new JsonConverter();
+    private static JsonConverter configured(JsonConverter converter, boolean schemas) {
         converter.configure(Map.of("schemas.enable", schemas), false);
         return converter;
     }

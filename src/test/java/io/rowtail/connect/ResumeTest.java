@@ -224,7 +224,11 @@ class ResumeTest extends ConnectorFixture {
                 .hasMessageContainingAll(
                         "rowid 2 of table files", "largest column is body", "producer.override.max.request.size");
 
-        driver.with("producer.override.max.request.size=2000000").start();
+        driver.with("producer.override.max.request.size=2000000", "producer.override.buffer.memory=1000000")
+                .start();
+        assertThatThrownBy(() -> driver.take(1)).hasMessageContainingAll("limit of 1000000", "buffer.memory");
+
+        driver.with("producer.override.buffer.memory=2000000").start();
         assertThat(driver.take(2)).map(record -> Records.show(record.key())).containsExactly("{id=2}", "{id=3}");
     }
 

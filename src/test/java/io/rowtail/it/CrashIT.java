@@ -35,7 +35,10 @@ class CrashIT {
                 Mirror mirror = new Mirror(load, "crash")) {
             load.add(database, SNAPSHOT_ROWS);
             try (Connector connector = worker.connector("crash")) {
-                killInSnapshot(worker, List.of(Rig.settings(database, "crash")), List.of(mirror));
+                // The quota that slows the snapshot counts bytes as they are sent.
+                Map<String, String> settings =
+                        Rig.settings(database, "crash", "producer.override.compression.type", "none");
+                killInSnapshot(worker, List.of(settings), List.of(mirror));
                 killWhileStreaming(worker, load, List.of(mirror));
                 connector.checkHealthy();
             }

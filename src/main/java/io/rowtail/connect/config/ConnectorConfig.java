@@ -36,6 +36,7 @@ public final class ConnectorConfig extends AbstractConfig {
     public static final String TASK_COUNT = "task.count";
 
     private static final String PRODUCER_LIMIT = "producer.override.max.request.size";
+    private static final String PRODUCER_BUFFER = "producer.override.buffer.memory";
     private static final int DEFAULT_PRODUCER_LIMIT = 1 << 20;
 
     private final Map<String, String> given;
@@ -253,10 +254,14 @@ public final class ConnectorConfig extends AbstractConfig {
         return getString(Settings.HEARTBEAT_PREFIX) + delimiter() + topicPrefix();
     }
 
+    /** The producer holds a record to both of its limits before it compresses it. */
     public int recordMaxBytes() {
-        Object producerLimit = ConfigDef.parseType(PRODUCER_LIMIT, given.get(PRODUCER_LIMIT), ConfigDef.Type.INT);
-        return requireNonNullElse(
-                getInt(Settings.RECORD_MAX_BYTES), requireNonNullElse((Integer) producerLimit, DEFAULT_PRODUCER_LIMIT));
+        Object request = ConfigDef.parseType(PRODUCER_LIMIT, given.get(PRODUCER_LIMIT), ConfigDef.Type.INT);
+        Object buffer = ConfigDef.parseType(PRODUCER_BUFFER, given.get(PRODUCER_BUFFER), ConfigDef.Type.LONG);
+        long producerLimit = Math.min(
+                requireNonNullElse((Integer) request, DEFAULT_PRODUCER_LIMIT),
+                requireNonNullElse((Long) buffer, Long.MAX_VALUE));
+        return requireNonNullElse(getInt(Settings.RECORD_MAX_BYTES), (int) producerLimit);
     }
 
     public long transactionMaxBytes() {

@@ -269,9 +269,9 @@ public final class Settings {
                 stop.""");
         add(MAX_BATCH_SIZE, INT, 2048, atLeast(1), LOW, "The most changes that one poll reads.");
         add(RECORD_MAX_BYTES, INT, null, atLeast(1), LOW, """
-                A record that would be larger, as JSON with its schema, is not sent, and stops its database's stream. The \
-                default is `producer.override.max.request.size`, or else 1 MiB. Keep it within the topics' \
-                `max.message.bytes`.""");
+                A record that would be larger, as uncompressed JSON with its schema, is not sent, and stops its \
+                database's stream. The default is `producer.override.max.request.size`, or else 1 MiB, and at most \
+                `producer.override.buffer.memory`. Keep it within the topics' `max.message.bytes`.""");
         add(TRANSACTION_MAX_BYTES, LONG, null, atLeast(1), LOW, """
                 With `transaction.boundary=connector`, the heap that a task may use to collect whole transactions. \
                 The default is a quarter of the worker's heap.""");

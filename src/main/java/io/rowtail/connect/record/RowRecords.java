@@ -168,7 +168,8 @@ final class RowRecords {
                 + RecordSize.sum(assemble(event, change, start(event), mapping, images), RecordSize::json);
         RowImage larger = former != null && former.size(former.largest()) > main.size(main.largest()) ? former : main;
         throw new RowtailException(("%s makes a record of about %d bytes, over the limit of %d; its largest column is "
-                        + "%s. Raise producer.override.max.request.size (and record.max.bytes, if set) together with "
+                        + "%s. Raise producer.override.max.request.size (and record.max.bytes and "
+                        + "producer.override.buffer.memory, if they are set lower) together with "
                         + "the topic's max.message.bytes, or name the column in column.exclude.list or "
                         + "column.truncate.to.N.chars.%s The stream then goes on from this row.")
                 .formatted(
