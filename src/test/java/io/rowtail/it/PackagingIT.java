@@ -55,16 +55,23 @@ class PackagingIT {
         AppDatabase.create(directory.resolve("old.db"), table + "(1, 'free')").close();
         AppDatabase.create(directory.resolve("new.db"), table + "(1, 'pro')").close();
 
-        String output =
-                Server.run(directory, List.of("any where/" + folder() + "/bin/rowtail", "diff", "old.db", "new.db"));
+        String launcher = "any where/" + folder() + "/bin/rowtail";
+
+        String output = Server.run(directory, List.of(launcher, "diff", "old.db", "new.db"));
 
         assertThat(output).isEqualTo("users UPDATE rowid=1  plan: 'free' → 'pro'\n");
+        // Java 17 takes no archived class from a jar whose path has a space.
+        Files.move(directory.resolve("any where"), directory.resolve("moved"));
+        assertStartsFromArchivedClasses(directory, launcher.replace("any where", "moved"));
     }
 
     @Test
     void launcherOfTheCheckoutStartsFromArchivedClasses(@TempDir Path directory) throws Exception {
-        String launcher = Project.ROOT.resolve("bin/rowtail").toString();
+        assertStartsFromArchivedClasses(
+                directory, Project.ROOT.resolve("bin/rowtail").toString());
+    }
 
+    private static void assertStartsFromArchivedClasses(Path directory, String launcher) throws Exception {
         String output = Server.run(directory, List.of("env", "JAVA_OPTS=-Xlog:class+load", launcher, "--version"));
 
         assertThat(output).contains("io.rowtail.cli.WatchCommand source: shared objects file");
