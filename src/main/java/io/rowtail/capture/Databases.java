@@ -42,7 +42,7 @@ public final class Databases {
             Image image = Image.of(frozen);
             Catalog catalog = catalog(image);
             List<Table> tables =
-                    catalog.tables().values().stream().map(Catalog.Entry::table).toList();
+                    catalog.tables().stream().map(Catalog.Entry::table).toList();
             long bytes = (long) frozen.pageCount() * frozen.pageSize();
             return new DatabaseInfo(
                     frozen.path(),
@@ -101,7 +101,7 @@ public final class Databases {
     public static List<Row> sample(Path database, String table, int limit) {
         return FrozenDatabase.read(database, frozen -> {
             Image image = Image.of(frozen);
-            Catalog.Entry entry = catalog(image).tables().get(table);
+            Catalog.Entry entry = catalog(image).find(table).orElse(null);
             return entry == null || !entry.table().isReadable() ? List.of() : TableScan.sample(image, entry, limit);
         });
     }

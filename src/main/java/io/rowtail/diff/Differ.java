@@ -25,8 +25,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.SortedMap;
-import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -45,7 +43,6 @@ public final class Differ {
     private final Set<String> loggedDoubts = new HashSet<>();
     private Image image;
     private Catalog catalog;
-    private Map<String, Entry> captured = Map.of();
     private List<Entry> tables = List.of();
     private Map<Integer, Entry> byRoot = Map.of();
 
@@ -165,9 +162,11 @@ public final class Differ {
 
     /** A table's section is its place among the stored tables of both versions. */
     private List<Touched> afterSchemaChange(Image old) {
-        Map<String, Entry> wasCaptured = captured;
+        Map<Integer, Entry> wasByRoot = byRoot;
         List<String> wasStored = catalog.storedNames();
         readCatalog();
+        Map<String, Entry> wasCaptured = affected(wasByRoot, byRoot, old);
+        Map<String, Entry> captured = affected(byRoot, wasByRoot, old);
         List<String> stored = catalog.storedNames();
         List<String> sections = union(wasStored, stored);
         List<Touched> touched = new ArrayList<>();
@@ -190,6 +189,23 @@ public final class Differ {
         return touched;
     }
 
+    /** By {@link #identity}, the tables of one version but for those that the other has with the same pages. */
+    @SuppressWarnings("ReferenceEquality") // The catalog keeps an unchanged layout.
+    private Map<String, Entry> affected(Map<Integer, Entry> version, Map<Integer, Entry> other, Image old) {
+        boolean readsAlike = image.readsLike(old);
+        Map<String, Entry> affected = new HashMap<>();
+        version.forEach((root, table) -> {
+            Entry counterpart = other.get(root);
+            if (!readsAlike
+                    || counterpart == null
+                    || counterpart.layout() != table.layout()
+                    || index.has(root, PageIndex.DIRTY)) {
+                affected.put(identity(table.table().name()), table);
+            }
+        });
+        return affected;
+    }
+
     private Extent extent(Table was, Table now) {
         Downstream downstream = selection.downstream();
         if (downstream == null || was.equals(now)) {
@@ -207,33 +223,39 @@ public final class Differ {
     }
 
     private static List<String> union(Collection<String> some, Collection<String> others) {
-        return Stream.concat(some.stream(), others.stream()).distinct().sorted().toList();
+        return Stream.concat(some.stream(), others.stream()).sorted().distinct().toList();
     }
 
     private void readCatalog() {
         catalog = catalog.next(image);
-        SortedMap<Integer, Entry> chosen = new TreeMap<>();
-        for (Entry table : catalog.tables().values()) {
+        @Nullable Entry[] chosen = new Entry[catalog.tables().size()];
+        for (Entry table : catalog.tables()) {
             if (selection.tables().test(table.table())) {
                 table.layout().problem().ifPresent(problem -> {
                     throw new RowtailException(image.pages().name() + ": " + problem);
                 });
                 // A tree is read in one way only, so a content table, whose name sorts later, displaces its owner.
-                chosen.put(table.ordinal(), table);
+                chosen[table.ordinal()] = table;
             }
         }
-        tables = List.copyOf(chosen.values());
-        captured = new HashMap<>();
-        byRoot = new HashMap<>();
+        tables = Arrays.stream(chosen).filter(Objects::nonNull).toList();
+        byRoot = new HashMap<>(2 * tables.size());
         for (Entry table : tables) {
-            captured.put(identity(table.table().name()), table);
-            byRoot.put(table.rootPage(), table);
+            if (byRoot.put(table.rootPage(), table) != null) {
+                throw TreeWalk.usedTwice(image, table.rootPage());
+            }
         }
-        for (String doubt : catalog.doubts(name -> captured.containsKey(identity(name)))) {
+        for (String doubt : catalog.doubts(this::isCaptured)) {
             if (loggedDoubts.add(doubt)) {
                 LOG.log(System.Logger.Level.WARNING, () -> image.pages().name() + ": " + doubt);
             }
         }
+    }
+
+    private boolean isCaptured(String name) {
+        return catalog.find(name)
+                .filter(table -> table.equals(byRoot.get(table.rootPage())))
+                .isPresent();
     }
 
     private static Side side(Image version, @Nullable Entry table) {

@@ -96,6 +96,11 @@ public final class BtreePage {
         return index;
     }
 
+    /** Whether the pages alone show that both have the same rows, which they cannot where a row overflows. */
+    public boolean hasRowsOf(BtreePage other) {
+        return image.readsLike(other.image) && Arrays.equals(bytes, other.bytes) && nextOverflowing(0) == rowCount();
+    }
+
     /** How many cells in a row, from these on, are the same on two leaves and have no overflow pages. */
     public int sameCells(int from, BtreePage other, int otherFrom) {
         int most = isLeaf() && type == other.type ? Math.min(cellCount - from, other.cellCount - otherFrom) : 0;

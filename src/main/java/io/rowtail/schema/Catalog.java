@@ -2,12 +2,14 @@ package io.rowtail.schema;
 
 import io.rowtail.format.Image;
 import io.rowtail.schema.Definitions.Source;
+import io.rowtail.schema.SchemaRows.StoredTable;
+import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.SortedMap;
-import java.util.TreeMap;
+import java.util.Optional;
 import java.util.function.Predicate;
 
 /**
@@ -29,30 +31,36 @@ public final class Catalog {
         }
     }
 
-    private final SortedMap<String, Entry> byName = new TreeMap<>();
-    private final Map<Source, Layout> layouts = new HashMap<>();
+    private final List<Entry> entries = new ArrayList<>();
     private final LayoutCache cache;
     private final SchemaRows rows;
-    private final List<String> storedNames;
+    private final Charset encoding;
 
-    private Catalog(LayoutCache cache, SchemaRows rows) {
+    private Catalog(LayoutCache cache, SchemaRows rows, Charset encoding) {
         this.cache = cache;
         this.rows = rows;
-        storedNames = List.copyOf(rows.tables.keySet());
+        this.encoding = encoding;
     }
 
     /** A catalog without tables, whose successors take their layouts from the cache. */
     public static Catalog empty(LayoutCache cache) {
-        return new Catalog(cache, new SchemaRows());
+        return new Catalog(cache, new SchemaRows(), StandardCharsets.UTF_8);
     }
 
-    public SortedMap<String, Entry> tables() {
-        return Collections.unmodifiableSortedMap(byName);
+    /** In the order of their names. */
+    public List<Entry> tables() {
+        return Collections.unmodifiableList(entries);
+    }
+
+    /** The table with exactly this name. */
+    public Optional<Entry> find(String name) {
+        int at = indexOf(name);
+        return at < 0 ? Optional.empty() : Optional.of(entries.get(at));
     }
 
     /** The names of the tables that have pages of their own, in order. */
     public List<String> storedNames() {
-        return storedNames;
+        return rows.tables.stream().map(StoredTable::name).toList();
     }
 
     /** The indexes, views, triggers and virtual tables. */
@@ -62,36 +70,60 @@ public final class Catalog {
 
     /** For each name that cannot be captured, sentences that say what it is and what to do instead. */
     public Map<String, String> refusals() {
-        return new SchemaAdvice(rows, byName).refusals();
+        return new SchemaAdvice(rows, this).refusals();
     }
 
     /** For each virtual table of an unknown module, sentences that name the chosen tables which may be its storage. */
     public List<String> doubts(Predicate<String> chosen) {
-        return new SchemaAdvice(rows, byName).doubts(chosen);
+        return new SchemaAdvice(rows, this).doubts(chosen);
     }
 
-    /** Reads a version's catalog. Definitions that are in this one too are not parsed again. */
+    /** Reads a version's catalog. A definition that is in this one too keeps its layout, as the same instance. */
     public Catalog next(Image image) {
-        Catalog catalog = new Catalog(cache, SchemaRows.read(image));
-        try (Definitions definitions = new Definitions(image.encoding())) {
-            catalog.rows.tables.forEach((name, row) -> {
-                Source source = new Source(name, row.sql(), catalog.rows.isShadow(name), image.encoding());
-                Layout layout = layouts.containsKey(source) ? layouts.get(source) : cache.get(source, definitions);
-                catalog.layouts.put(source, layout);
-                catalog.byName.put(name, new Entry(catalog.byName.size(), row.rootPage(), layout));
-            });
+        Catalog catalog = new Catalog(cache, rows.next(image), image.encoding());
+        List<Entry> earlier = encoding.equals(catalog.encoding) ? entries : List.of();
+        try (Definitions definitions = new Definitions(catalog.encoding)) {
+            int at = 0;
+            for (StoredTable row : catalog.rows.tables) {
+                while (at < earlier.size() && earlier.get(at).table().name().compareTo(row.name()) < 0) {
+                    at++;
+                }
+                Source source = new Source(row.name(), row.sql(), catalog.rows.isShadow(row.name()), catalog.encoding);
+                Layout layout =
+                        at < earlier.size() && source.defines(earlier.get(at).table())
+                                ? earlier.get(at++).layout
+                                : cache.get(source, definitions);
+                catalog.entries.add(new Entry(catalog.entries.size(), row.rootPage(), layout));
+            }
         }
         catalog.rows.virtualTables.forEach(catalog::addIfFullText);
         return catalog;
     }
 
     private void addIfFullText(VirtualTable virtual) {
-        Entry content = byName.get(virtual.name() + VirtualTable.CONTENT_SUFFIX);
+        Entry content = find(virtual.name() + VirtualTable.CONTENT_SUFFIX).orElse(null);
         List<String> columns = content == null ? List.of() : virtual.textColumns(content.table());
         if (content != null && !columns.isEmpty()) {
-            byName.putIfAbsent(
-                    virtual.name(),
-                    new Entry(content.ordinal, content.rootPage, content.layout.asFullText(virtual, columns)));
+            Entry entry = new Entry(content.ordinal, content.rootPage, content.layout.asFullText(virtual, columns));
+            int at = indexOf(virtual.name());
+            if (at < 0) {
+                entries.add(-at - 1, entry);
+            }
         }
+    }
+
+    /** If there is no such table, -1 minus the index that it would have. */
+    private int indexOf(String name) {
+        int low = 0;
+        for (int high = entries.size(); low < high; ) {
+            int middle = (low + high) >>> 1;
+            int order = entries.get(middle).table().name().compareTo(name);
+            if (order == 0) {
+                return middle;
+            }
+            low = order < 0 ? middle + 1 : low;
+            high = order < 0 ? high : middle;
+        }
+        return -1 - low;
     }
 }

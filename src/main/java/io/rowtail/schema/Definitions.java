@@ -9,7 +9,11 @@ import org.sqlite.SQLiteErrorCode;
 /** Turns stored CREATE TABLE statements into tables. */
 public final class Definitions implements AutoCloseable {
     /** All that a layout depends on. */
-    record Source(String name, String sql, boolean shadow, Charset encoding) {}
+    record Source(String name, String sql, boolean shadow, Charset encoding) {
+        boolean defines(Table table) {
+            return name.equals(table.name()) && sql.equals(table.sql()) && shadow == table.shadow();
+        }
+    }
 
     private final ScratchDatabase scratch;
 

@@ -9,18 +9,22 @@ import java.util.TreeMap;
 import java.util.function.Predicate;
 
 /** What to tell a user about the names in a schema that are not ordinary tables. */
-record SchemaAdvice(SchemaRows rows, Map<String, Catalog.Entry> tables) {
+record SchemaAdvice(SchemaRows rows, Catalog catalog) {
     /** See {@link Catalog#refusals}. */
     Map<String, String> refusals() {
         Map<String, String> refusals = new TreeMap<>();
-        rows.views.forEach((name, sql) -> refusals.put(
+        rows.views.forEach(name -> refusals.put(
                 name, "%s is a view, which stores no rows. Name the tables that it reads instead.".formatted(name)));
         for (VirtualTable virtual : rows.virtualTables) {
-            if (!tables.containsKey(virtual.name())) {
+            if (catalog.find(virtual.name()).isEmpty()) {
                 refusals.put(virtual.name(), virtual.name() + " is " + describe(virtual));
             }
         }
-        tables.forEach((name, entry) -> entry.layout().problem().ifPresent(problem -> refusals.put(name, problem)));
+        for (Catalog.Entry entry : catalog.tables()) {
+            entry.layout()
+                    .problem()
+                    .ifPresent(problem -> refusals.put(entry.table().name(), problem));
+        }
         return refusals;
     }
 
@@ -31,8 +35,7 @@ record SchemaAdvice(SchemaRows rows, Map<String, Catalog.Entry> tables) {
                     ? "a full-text index that does not keep its text. Name the table that it is filled from instead."
                     : "a full-text index of %s, and keeps no text itself. Name %s instead."
                             .formatted(
-                                    content,
-                                    rows.views.containsKey(content) ? "the tables of that view" : "that table");
+                                    content, rows.views.contains(content) ? "the tables of that view" : "that table");
         }
         String storage = names(table -> virtual.owns(table) || virtual.mightOwn(table));
         return "a virtual table whose rows only its module, %s, can read. Name the tables that it is filled from instead%s."
@@ -54,6 +57,9 @@ record SchemaAdvice(SchemaRows rows, Map<String, Catalog.Entry> tables) {
     }
 
     private String names(Predicate<String> which) {
-        return rows.tables.keySet().stream().filter(which).collect(joining(", "));
+        return rows.tables.stream()
+                .map(SchemaRows.StoredTable::name)
+                .filter(which)
+                .collect(joining(", "));
     }
 }

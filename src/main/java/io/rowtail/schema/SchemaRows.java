@@ -7,12 +7,13 @@ import io.rowtail.format.TreeWalk;
 import io.rowtail.format.Value;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
-import java.util.SortedMap;
-import java.util.TreeMap;
 import java.util.TreeSet;
 
 /**
@@ -28,41 +29,79 @@ final class SchemaRows {
     private static final String VECTOR_SUFFIX = "_shadow";
     private static final String VECTOR_SETTINGS = "libsql_vector_meta_shadow";
 
-    record StoredTable(String sql, int rootPage) {}
+    /** @param listedOn the page of {@code sqlite_schema} that has its row */
+    record StoredTable(String name, String sql, int rootPage, int listedOn) {}
 
-    /** The tables that have pages, by name. */
-    final SortedMap<String, StoredTable> tables = new TreeMap<>();
+    /** The tables that have pages, in the order of their names. */
+    final List<StoredTable> tables = new ArrayList<>();
 
     final List<VirtualTable> virtualTables = new ArrayList<>();
-    /** Each one's SQL, by name. */
-    final Map<String, String> views = new TreeMap<>();
+    final Set<String> views = new TreeSet<>();
 
     /** Without the indexes that constraints make. */
     final List<SchemaObject> objects = new ArrayList<>();
 
     private final Set<String> vectorStorage = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+    private final Map<Integer, Leaf> leaves = new HashMap<>();
 
-    static SchemaRows read(Image image) {
+    /** What one page lists, but for its stored tables. */
+    private record Leaf(
+            BtreePage page,
+            List<VirtualTable> virtualTables,
+            List<String> views,
+            List<String> vectors,
+            List<SchemaObject> objects) {}
+
+    /** Reads another version. Only the pages that differ from this one's are decoded. */
+    SchemaRows next(Image image) {
         SchemaRows rows = new SchemaRows();
-        if (image.pages().pageCount() > 0) {
-            TreeWalk walk = TreeWalk.whole(image, Catalog.ROOT_PAGE, true);
-            for (BtreePage page = walk.next(); page != null; page = walk.next()) {
-                for (int i = 0; i < page.rowCount(); i++) {
-                    rows.add(page.cell(i), image);
-                }
+        if (image.pages().pageCount() == 0) {
+            return rows;
+        }
+        BitSet kept = new BitSet();
+        TreeWalk walk = TreeWalk.whole(image, Catalog.ROOT_PAGE, true);
+        for (BtreePage page = walk.next(); page != null; page = walk.next()) {
+            Leaf leaf = leaves.get(page.number());
+            if (leaf != null && page.hasRowsOf(leaf.page)) {
+                kept.set(page.number());
+            } else {
+                leaf = rows.decode(page, image);
+            }
+            rows.leaves.put(page.number(), leaf);
+            rows.virtualTables.addAll(leaf.virtualTables);
+            rows.objects.addAll(leaf.objects);
+            rows.views.addAll(leaf.views);
+            rows.vectorStorage.addAll(leaf.vectors);
+        }
+        for (StoredTable table : tables) {
+            if (kept.get(table.listedOn)) {
+                rows.tables.add(table);
             }
         }
+        rows.tables.sort(Comparator.comparing(StoredTable::name));
+        rows.check(image);
         return rows;
     }
 
     /** Whether a virtual table or an extension's index keeps its data in the table. */
     boolean isShadow(String table) {
-        return table.equals(VECTOR_SETTINGS)
-                || vectorStorage.contains(table)
-                || virtualTables.stream().anyMatch(owner -> owner.owns(table));
+        for (VirtualTable owner : virtualTables) {
+            if (owner.owns(table)) {
+                return true;
+            }
+        }
+        return table.equals(VECTOR_SETTINGS) || vectorStorage.contains(table);
     }
 
-    private void add(Cell cell, Image image) {
+    private Leaf decode(BtreePage page, Image image) {
+        Leaf leaf = new Leaf(page, new ArrayList<>(), new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
+        for (int i = 0; i < page.rowCount(); i++) {
+            add(page.cell(i), image, leaf);
+        }
+        return leaf;
+    }
+
+    private void add(Cell cell, Image image, Leaf leaf) {
         if (cell.size() > MAX_DEFINITION_BYTES) {
             throw cell.page()
                     .corrupt("a definition has %d bytes; the limit is %d".formatted(cell.size(), MAX_DEFINITION_BYTES));
@@ -75,24 +114,31 @@ final class SchemaRows {
         String sql = text(row[4], image);
         if (type.matches("index|view|trigger") && !sql.isEmpty()) {
             SchemaObject.Type kind = SchemaObject.Type.valueOf(type.toUpperCase(Locale.ROOT));
-            objects.add(new SchemaObject(kind, name, text(row[2], image), sql));
+            leaf.objects.add(new SchemaObject(kind, name, text(row[2], image), sql));
         }
         if (type.equals("view")) {
-            views.put(name, sql);
+            leaf.views.add(name);
         } else if (type.equals("index") && SqlTokens.mentions(sql, VECTOR_INDEX)) {
-            vectorStorage.add(name + VECTOR_SUFFIX);
+            leaf.vectors.add(name + VECTOR_SUFFIX);
         } else if (type.equals("table") && !name.regionMatches(true, 0, INTERNAL, 0, INTERNAL.length())) {
             long root = row[3] instanceof Value.Int number ? number.value() : 0;
             if (root == 0) {
-                virtualTables.add(VirtualTable.parse(name, sql));
-                objects.add(new SchemaObject(SchemaObject.Type.VIRTUAL_TABLE, name, name, sql));
-            } else if (tables.put(
-                            name,
-                            new StoredTable(
-                                    sql, image.pointer((int) root, cell.page().number())))
-                    != null) {
-                throw image.corrupt(Catalog.ROOT_PAGE, "two tables are named " + name);
+                leaf.virtualTables.add(VirtualTable.parse(name, sql));
+                leaf.objects.add(new SchemaObject(SchemaObject.Type.VIRTUAL_TABLE, name, name, sql));
+            } else {
+                tables.add(new StoredTable(name, sql, (int) root, cell.page().number()));
             }
+        }
+    }
+
+    private void check(Image image) {
+        String previous = null;
+        for (StoredTable table : tables) {
+            image.pointer(table.rootPage, table.listedOn);
+            if (table.name.equals(previous)) {
+                throw image.corrupt(Catalog.ROOT_PAGE, "two tables are named " + previous);
+            }
+            previous = table.name;
         }
     }
 

@@ -7,6 +7,7 @@ import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.Collections;
 import java.util.HexFormat;
 import java.util.Map;
 import java.util.Properties;
@@ -43,8 +44,9 @@ record Manifest(
         return new Manifest(id, database, newBase, newFoldingTo, acknowledged, labels);
     }
 
+    /** Keeps the map, which nobody may change afterwards. */
     Manifest with(@Nullable Position newAcknowledged, Map<String, String> newLabels) {
-        return new Manifest(id, database, base, foldingTo, newAcknowledged, Map.copyOf(newLabels));
+        return new Manifest(id, database, base, foldingTo, newAcknowledged, Collections.unmodifiableMap(newLabels));
     }
 
     void write(Disk disk) throws IOException {

@@ -85,7 +85,7 @@ public final class WatchBench {
         return rows;
     }
 
-    private static double threadSeconds() {
+    static double threadSeconds() {
         return ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime() / 1e9;
     }
 }

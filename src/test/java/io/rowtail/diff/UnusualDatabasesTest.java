@@ -184,8 +184,7 @@ class UnusualDatabasesTest {
                 Local.run(folder.resolve("test.db"), "CREATE VIRTUAL TABLE f USING fts5(a); CREATE TABLE f_extra(a)");
         assertThat(Catalog.empty(Diffs.LAYOUTS)
                         .next(Image.of(MemoryPages.of(file)))
-                        .tables()
-                        .values())
+                        .tables())
                 .filteredOn(entry -> !entry.table().shadow())
                 .extracting(entry -> entry.table().name())
                 .containsExactly("f_extra");

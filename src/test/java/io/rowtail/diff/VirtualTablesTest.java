@@ -156,7 +156,7 @@ class VirtualTablesTest {
             """)
     void whatCannotBeCapturedSaysWhatItIs(String definition, String advice) {
         Catalog catalog = catalog("CREATE TABLE t(a); CREATE " + definition);
-        assertThat(catalog.tables()).doesNotContainKey("x");
+        assertThat(catalog.find("x")).isEmpty();
         assertThat(catalog.refusals()).containsOnlyKeys("x");
         assertThat(catalog.refusals().get("x")).contains(advice);
     }
@@ -183,7 +183,7 @@ class VirtualTablesTest {
     }
 
     private static List<String> names(Catalog catalog, Predicate<Table> which) {
-        return catalog.tables().values().stream()
+        return catalog.tables().stream()
                 .map(Catalog.Entry::table)
                 .filter(which)
                 .map(Table::name)

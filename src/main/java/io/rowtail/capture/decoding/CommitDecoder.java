@@ -248,7 +248,9 @@ final class CommitDecoder implements StoreReader.Phase {
             }
             tables = differ.tables();
             tableNames = definitions.stream().map(Table::name).toList();
-            plan.admit(planned(definitions), replay.commit().number());
+            plan.admit(
+                    planned(definitions).stream().map(Table::name).toList(),
+                    replay.commit().number());
         }
     }
 

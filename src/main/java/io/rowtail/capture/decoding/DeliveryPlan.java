@@ -1,5 +1,7 @@
 package io.rowtail.capture.decoding;
 
+import static java.util.Objects.requireNonNull;
+
 import io.rowtail.capture.CaptureOptions;
 import io.rowtail.capture.StreamOptions;
 import io.rowtail.diff.ObjectRows;
@@ -9,6 +11,8 @@ import io.rowtail.store.Store;
 import java.io.IOException;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
@@ -136,23 +140,33 @@ final class DeliveryPlan {
     }
 
     /** Enters tables that the stream has just created, whose rows all arrive as inserts. */
-    void admit(Collection<Table> tables, long transaction) throws IOException {
+    void admit(Collection<String> tables, long transaction) throws IOException {
         boolean waits = startsWhole && !delivers(ObjectRows.TABLE, transaction);
-        entries.keySet().forEach(name -> droppedAt.putIfAbsent(name, transaction));
-        for (Table table : tables) {
-            if (!entries.containsKey(table.name())) {
-                entries.put(table.name(), firstEntry(waits ? ObjectRows.TABLE.name() : table.name()));
+        List<String> created =
+                tables.stream().filter(name -> !entries.containsKey(name)).toList();
+        created.forEach(name -> entries.put(name, firstEntry(waits ? ObjectRows.TABLE.name() : name)));
+        Set<String> present = new HashSet<>(tables);
+        droppedAt.keySet().removeIf(present::contains);
+        for (String name : entries.keySet()) {
+            if (!present.contains(name)) {
+                droppedAt.putIfAbsent(name, transaction);
             }
-            droppedAt.remove(table.name());
         }
         // A dropped table stays for as long as the stream could resume before the drop.
-        droppedAt.forEach((name, dropped) -> {
-            if (dropped <= store.base().number() && dropped < transaction) {
-                entries.remove(name);
-            }
-        });
-        droppedAt.keySet().retainAll(entries.keySet());
-        store.update(null, this::write);
+        long forgettable = Math.min(store.base().number(), transaction - 1);
+        List<String> forgotten = droppedAt.entrySet().stream()
+                .filter(drop -> drop.getValue() <= forgettable)
+                .map(Map.Entry::getKey)
+                .toList();
+        forgotten.forEach(entries::remove);
+        forgotten.forEach(droppedAt::remove);
+        if (!created.isEmpty() || !forgotten.isEmpty()) {
+            store.update(null, labels -> {
+                created.forEach(name -> labels.put(
+                        TABLE + name, requireNonNull(entries.get(name)).format()));
+                forgotten.forEach(name -> labels.remove(TABLE + name));
+            });
+        }
     }
 
     /** A table whose name has only changed its letter case is still owed what it was. */

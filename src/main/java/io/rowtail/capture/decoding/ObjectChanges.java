@@ -15,8 +15,10 @@ import io.rowtail.selection.HidingGuard;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -104,8 +106,9 @@ public final class ObjectChanges {
         objects.removeIf(object -> object.type() == SchemaObject.Type.VIRTUAL_TABLE
                 && captured.stream().anyMatch(table -> table.name().equals(object.name())));
         if (guard != null) {
-            objects = new ArrayList<>(
-                    guard.show(objects, captured, catalog.tables().keySet(), purpose == Purpose.MIRROR));
+            Set<String> names = new TreeSet<>();
+            catalog.tables().forEach(entry -> names.add(entry.table().name()));
+            objects = new ArrayList<>(guard.show(objects, captured, names, purpose == Purpose.MIRROR));
             objects.removeIf(object -> object.type() == SchemaObject.Type.TABLE && purpose != Purpose.MIRROR);
         }
         for (Map.Entry<String, Integer> field : header.entrySet()) {

@@ -10,9 +10,12 @@ import io.rowtail.selection.KeyChanges;
 import io.rowtail.selection.Selection;
 import io.rowtail.store.Store;
 import java.io.IOException;
+import java.util.Collections;
 import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.LongSupplier;
 import java.util.stream.Stream;
 
@@ -41,6 +44,11 @@ final class SinkHistory implements Downstream {
 
     /** Learns from the current transaction's change of the captured tables. */
     void follow(List<Table> before, List<Table> after) throws IOException {
+        Set<Table> kept = Collections.newSetFromMap(new IdentityHashMap<>(after.size()));
+        kept.addAll(after);
+        if (kept.containsAll(before)) {
+            return;
+        }
         Map<String, Table> successors = new HashMap<>();
         after.forEach(table -> successors.put(Sql.foldCase(table.name()), table));
         List<String> dropped = before.stream()

@@ -10,7 +10,6 @@ import io.rowtail.schema.Layout;
 import io.rowtail.schema.Table;
 import io.rowtail.selection.DatabaseVersion;
 import java.util.List;
-import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.function.Predicate;
 
@@ -18,7 +17,7 @@ import java.util.function.Predicate;
 public record StoredVersion(Image image, Catalog catalog) implements DatabaseVersion {
     @Override
     public List<Table> tables() {
-        return catalog.tables().values().stream()
+        return catalog.tables().stream()
                 .map(Catalog.Entry::table)
                 .filter(Table::isReadable)
                 .toList();
@@ -46,6 +45,6 @@ public record StoredVersion(Image image, Catalog catalog) implements DatabaseVer
     }
 
     private Catalog.Entry entry(Table table) {
-        return Objects.requireNonNull(catalog.tables().get(table.name()));
+        return catalog.find(table.name()).orElseThrow();
     }
 }
