@@ -139,14 +139,15 @@ public final class Layout {
         while (column < slots.size() - 1 && slots.get(column).field != field) {
             column++;
         }
-        return new RowtailException(("In table %s, %s has %d bytes, most of them in column %s. The limit is %d, a"
-                        + " sixteenth of the Java heap: raise the heap to -Xmx%dm or more, or leave the table out.")
-                .formatted(
-                        table.name(),
-                        cell.describe(),
-                        cell.size(),
-                        table.columns().get(column).name(),
-                        MAX_ROW_BYTES,
-                        ((cell.size() >> 20) + 1) * 18L));
+        return new RowTooLargeException(
+                table,
+                cell,
+                ("has %d bytes, most of them in column %s. The limit is %d, a"
+                                + " sixteenth of the Java heap: raise the heap to -Xmx%dm or more, or leave the table out.")
+                        .formatted(
+                                cell.size(),
+                                table.columns().get(column).name(),
+                                MAX_ROW_BYTES,
+                                ((cell.size() >> 20) + 1) * 18L));
     }
 }

@@ -56,6 +56,7 @@ public final class HidingGuard {
         this.database = database;
         histories = new Histories(selection, notes);
         histories.migrate(null, start);
+        histories.checkUnseen(start);
         after = start;
     }
 
@@ -181,6 +182,11 @@ public final class HidingGuard {
                 .toList();
     }
 
+    /** Whether an error must not give the rowid of this table's rows. */
+    public boolean hidesRowid(Table table) {
+        return view(table).hidesRowid();
+    }
+
     /** Searches for a column's origin at the first value that it is given in each transaction. */
     private void check(Row row, @Nullable Row previous) {
         TableView view = view(row.table());
@@ -210,6 +216,9 @@ public final class HidingGuard {
     private TableView view(Table table) {
         TableView view = views.get(table.name());
         if (view == null || !view.table.equals(table)) {
+            if (table.shadow()) {
+                selection.checkOtherName(table, after.tables());
+            }
             view = newView(table, histories.all().get(table.name()));
             views.put(table.name(), view);
             log(view.notices);

@@ -1,5 +1,6 @@
 package io.rowtail.selection;
 
+import static java.util.stream.Collectors.toCollection;
 import static java.util.stream.Collectors.toSet;
 
 import io.rowtail.diff.Row;
@@ -12,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -101,6 +103,35 @@ final class Histories {
         boolean isOrdinary = before != null && former.isEmpty();
         sources.removeIf(source -> isOrdinary && source.history().exists() && hidesAll(source.history()));
         sources.addAll(earlier);
+        check(table, columns, sample, sources);
+    }
+
+    /**
+     * Checks the new columns that were given values while nobody looked: before a reset, or while their table was left
+     * out. Those values may never be written again, and yet be sent with each change of their rows.
+     */
+    void checkUnseen(DatabaseVersion version) {
+        for (Table table : followed(version)) {
+            TableHistory history = tables.get(table.name());
+            if (history == null || !selection.captures(table)) {
+                continue;
+            }
+            Set<Integer> unseen = history.indexes()
+                    .filter(i -> history.columns().get(i).checksLeft() == CHECKS)
+                    .boxed()
+                    .collect(toCollection(TreeSet::new));
+            List<long[]> sample = unseen.isEmpty()
+                    ? List.of()
+                    : TableRows.in(version, table, history).sample(SAMPLE_REACH);
+            unseen.removeIf(i ->
+                    sample.stream().noneMatch(row -> history.columns().get(i).isGiven(row[i])));
+            if (!unseen.isEmpty()) {
+                check(history, unseen, sample, rowsIn(version, tables));
+            }
+        }
+    }
+
+    private void check(TableHistory table, Set<Integer> columns, List<long[]> sample, List<TableRows> sources) {
         OriginSearch search = new OriginSearch(selection, table, sample, sources);
         TableHistory traced = search.afterFilling(columns::contains);
         List<ColumnHistory> checked = new ArrayList<>(traced.columns());
@@ -236,10 +267,11 @@ final class Histories {
         return new ArrayList<>(rows.values());
     }
 
-    /** A full-text index copies its table, but is not hidden data for being left out. */
+    /** A full-text index copies its table, so it is hidden data only if a setting picks it out. */
     private List<Table> followed(DatabaseVersion version) {
         return version.tables().stream()
-                .filter(table -> table.isReadable() && (!table.shadow() || selection.captures(table)))
+                .filter(table -> table.isReadable()
+                        && (!table.shadow() || selection.captures(table) || selection.namesAsHidden(table)))
                 .toList();
     }
 

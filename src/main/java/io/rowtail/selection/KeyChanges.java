@@ -2,8 +2,10 @@ package io.rowtail.selection;
 
 import static java.util.Objects.requireNonNull;
 
+import io.rowtail.Sql;
 import io.rowtail.diff.Row;
 import io.rowtail.diff.RowChange;
+import io.rowtail.mapping.TypeChoice;
 import io.rowtail.schema.Column;
 import io.rowtail.schema.Table;
 import java.util.List;
@@ -21,7 +23,7 @@ public final class KeyChanges {
         this.selection = selection;
     }
 
-    /** Whether the key has other columns in the later definition, or columns of another affinity. */
+    /** Whether the key has other columns in the later definition, or columns of another type. */
     public boolean inMigration(Table before, Table after) {
         return !signature(before).equals(signature(after));
     }
@@ -52,7 +54,12 @@ public final class KeyChanges {
 
     private List<String> signature(Table table) {
         return selection.keyColumns(table).stream()
-                .map(column -> column.affinity() + " " + column.name())
+                .map(column -> type(column) + " " + column.name())
                 .toList();
+    }
+
+    /** DATE and DATETIME have one affinity, but give different keys. */
+    private static String type(Column column) {
+        return TypeChoice.settled(column).map(Object::toString).orElseGet(() -> Sql.foldCase(column.declaredType()));
     }
 }

@@ -12,6 +12,7 @@ import java.io.UncheckedIOException;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.HexFormat;
 import java.util.Locale;
 import java.util.function.UnaryOperator;
@@ -21,9 +22,15 @@ import java.util.regex.Pattern;
 /**
  * Hides a column's values. Debezium passes over columns that are not textual; here any column can hold text, so a
  * mask applies whatever the type.
+ *
+ * @param shownChars how much of a value stays readable
  */
-public record Mask(Kind kind, UnaryOperator<Value> function) {
-    /** The strongest first: it wins where several name one column. */
+public record Mask(Kind kind, int shownChars, UnaryOperator<Value> function) {
+    /** The first in this order wins where several apply to one column. */
+    static final Comparator<Mask> STRONGEST_FIRST =
+            Comparator.comparing(Mask::kind).thenComparingInt(Mask::shownChars);
+
+    /** The strongest first. */
     public enum Kind {
         ASTERISKS,
         HASH,
@@ -46,11 +53,11 @@ public record Mask(Kind kind, UnaryOperator<Value> function) {
         Matcher match = ASTERISKS.matcher(key.strip());
         if (match.matches()) {
             Value asterisks = new Value.Text("*".repeat(Integer.parseInt(match.group(1))));
-            return new Mask(Kind.ASTERISKS, value -> asterisks);
+            return new Mask(Kind.ASTERISKS, 0, value -> asterisks);
         }
         if (match.usePattern(TRUNCATION).matches()) {
             int length = Integer.parseInt(match.group(1));
-            return new Mask(Kind.TRUNCATION, value -> truncate(value, length));
+            return new Mask(Kind.TRUNCATION, length, value -> truncate(value, length));
         }
         if (match.usePattern(HASH).matches()) {
             return hash(match.group(2), match.group(3).getBytes(UTF_8), match.group(1) == null);
@@ -61,7 +68,7 @@ public record Mask(Kind kind, UnaryOperator<Value> function) {
 
     /** This mask and then another. A hash of part of a value, or part of a hash, no longer tells values apart. */
     Mask andThen(Mask next) {
-        return new Mask(kind == next.kind ? kind : Kind.ASTERISKS, value -> next.function.apply(function.apply(value)));
+        return new Mask(kind == next.kind ? kind : Kind.ASTERISKS, Math.min(shownChars, next.shownChars), value -> next.function.apply(function.apply(value)));
     }
 
     private static Value truncate(Value value, int length) {
@@ -87,7 +94,7 @@ public record Mask(Kind kind, UnaryOperator<Value> function) {
         } catch (NoSuchAlgorithmException e) {
             throw new RowtailException("Java has no hash algorithm '%s'. Use SHA-256, say.".formatted(algorithm), e);
         }
-        return new Mask(Kind.HASH, value -> {
+        return new Mask(Kind.HASH, 0, value -> {
             if (value instanceof Value.Null) {
                 return value;
             }

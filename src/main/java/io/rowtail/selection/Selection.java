@@ -24,6 +24,8 @@ public final class Selection {
     public static final String COPY_ALLOW = "copy.allow.list";
     public static final String SKIP_UNCHANGED = "skip.messages.without.change";
 
+    private static final String CONTENT_SUFFIX = "_content";
+
     private final NamePatterns includedTables;
     private final NamePatterns excludedTables;
     private final NamePatterns includedColumns;
@@ -57,7 +59,7 @@ public final class Selection {
                 .filter(setting -> Mask.isSetting(setting.getKey()))
                 .sorted(Map.Entry.comparingByKey())
                 .map(setting -> new Rule<>(NamePatterns.parse(setting.getValue()), Mask.parse(setting.getKey())))
-                .sorted(Comparator.comparing(rule -> rule.value().kind()))
+                .sorted(Comparator.comparing(Rule::value, Mask.STRONGEST_FIRST))
                 .toList();
     }
 
@@ -196,6 +198,34 @@ public final class Selection {
         return excludedColumns.matches(column.qualified())
                 || mask(column).isPresent()
                 || (imposed != null && imposed.namesAsHidden(column));
+    }
+
+    /** Whether the exclude list spells the table's name out, or a setting picks out one of its columns. */
+    boolean namesAsHidden(Table table) {
+        return excludedTables.names(table.name())
+                || (imposed != null && imposed.namesAsHidden(table))
+                || table.columns().stream()
+                        .anyMatch(column -> namesAsHidden(new ColumnName(table.name(), column.name())));
+    }
+
+    /**
+     * A full-text table and its content table are the same rows under other column names. This refuses to send one of
+     * them whole if the settings hide part of the other.
+     */
+    void checkOtherName(Table table, List<Table> all) {
+        if (imposed != null) {
+            imposed.checkOtherName(table, all);
+        }
+        for (Table other : all) {
+            boolean hasSameRows = other.shadow()
+                    && (other.name().equalsIgnoreCase(table.name() + CONTENT_SUFFIX)
+                            || table.name().equalsIgnoreCase(other.name() + CONTENT_SUFFIX));
+            if (hasSameRows && namesAsHidden(other) && !namesAsHidden(table) && !allowsCopy(table.name())) {
+                throw new RowtailException(("Table %1$s has the rows of %2$s under other column names, and would show "
+                                + "what the settings hide there. Hide the same columns of %1$s, or leave it out.")
+                        .formatted(table.name(), other.name()));
+            }
+        }
     }
 
     boolean tellsApart(ColumnName column) {

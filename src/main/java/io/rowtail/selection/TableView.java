@@ -128,6 +128,7 @@ final class TableView {
         return withheld || sent.isEmpty() ? null : ofRows;
     }
 
+    /** Whether the rowid is the value of a hidden column. */
     boolean hidesRowid() {
         return hidesRowid;
     }
@@ -168,15 +169,9 @@ final class TableView {
         Stream<ColumnName> origins = column.origins().stream().filter(name -> !selection.isWaived(name, own.table()));
         return Stream.concat(Stream.of(own), origins)
                 .min(Comparator.<ColumnName, Boolean>comparing(selection::sends)
+                        .thenComparing(name -> selection.imposedMask(name).orElse(null), Comparator.nullsLast(Mask.STRONGEST_FIRST))
                         .thenComparing(
-                                name -> selection
-                                        .imposedMask(name)
-                                        .map(Mask::kind)
-                                        .orElse(null),
-                                Comparator.nullsLast(Comparator.naturalOrder()))
-                        .thenComparing(name -> selection.mask(name).isEmpty())
-                        .thenComparing(
-                                name -> selection.mask(name).map(Mask::kind).orElse(Mask.Kind.TRUNCATION)))
+                                name -> selection.mask(name).orElse(null), Comparator.nullsLast(Mask.STRONGEST_FIRST)))
                 .filter(name -> selection.sends(own))
                 .orElse(own);
     }

@@ -1,8 +1,11 @@
 package io.rowtail.connect;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.rowtail.testing.Jvm;
+import java.io.IOException;
 import java.util.List;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.junit.jupiter.api.Test;
@@ -20,6 +23,9 @@ class HidingTest extends ConnectorFixture {
                 (3, 'owner-1', 'active', 'SECRET-c');
             CREATE TABLE owners (name TEXT PRIMARY KEY); INSERT INTO owners VALUES ('owner-1');
             CREATE TABLE z (n)""";
+    private static final String FULL_TEXT = """
+            CREATE VIRTUAL TABLE docs USING fts5(title, body); CREATE TABLE z (n);
+            INSERT INTO docs VALUES ('a', 'SECRET words'), ('b', 'SECRET too')""";
     private static final String[] HIDDEN = {
         "column.exclude.list=users.ssn, users.vip", "table.exclude.list=tokens, new__.*", "include.schema.changes=true"
     };
@@ -189,6 +195,109 @@ class HidingTest extends ConnectorFixture {
         for (int start = 0; start < 2; start++) {
             assertThat(Records.rows(driver.start().take(3)))
                     .containsExactly("{id=1, v=11}", "{id=2, v=12}", "{id=3, v=13}");
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"t:id, u, true", "'t:v,w', d, false"})
+    void norDoesItBetweenTheRecordsOfATablesFirstEvent(String rules, String op, boolean markers) {
+        follow(
+                "CREATE TABLE t (id INTEGER PRIMARY KEY, v INT, w INT); INSERT INTO t VALUES (1, 1, 1)",
+                "message.key.columns=t:v",
+                "provide.transaction.metadata=" + markers);
+        next(1);
+        execute("UPDATE t SET v = 2");
+        driver.store(driver.takeThrough(record -> record.topic().equals("app.t")));
+
+        driver.with("message.key.columns=" + rules).start();
+
+        assertThat(Records.summaries(driver.takeThrough(record -> record.topic().equals("app.t"))))
+                .last()
+                .asString()
+                .contains("} " + op + " {");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '@', quoteCharacter = '"', textBlock = """
+            CREATE TABLE c AS SELECT id, nick, ssn AS x FROM users @ UPDATE c SET nick = 'seen' @ nick='seen'
+            CREATE TABLE c AS SELECT nick AS n, ssn AS x FROM users @ DROP TABLE c @ n='bob'
+            ALTER TABLE users ADD x; UPDATE users SET x = ssn @ UPDATE users SET nick = 'seen' @ nick='seen'
+            """)
+    void aCopyThatIsMadeBeforeAResetIsFoundWithoutASnapshot(String copy, String change, String arrives) {
+        follow(TABLES, HIDDEN);
+        driver.close();
+        execute(copy);
+        driver.resetOffsets();
+        follow("", "snapshot.mode=no_data");
+
+        assertThat(migrate(change)).contains(arrives).doesNotContain("SECRET");
+    }
+
+    @Test
+    void soIsOneThatIsMadeWhileItsTableIsLeftOut() {
+        follow(TABLES, "column.exclude.list=users.ssn", "table.exclude.list=(c)", "snapshot.mode=no_data");
+        migrate("CREATE TABLE c (nick, x) | INSERT INTO c SELECT nick, ssn FROM users");
+        driver.with("table.exclude.list=").start();
+
+        assertThat(migrate("UPDATE c SET nick = 'seen'"))
+                .contains("nick='seen'")
+                .doesNotContain("SECRET");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"table.exclude.list=docs", "column.exclude.list=docs.body"})
+    void aFullTextTableThatASettingPicksOutIsHiddenData(String setting) {
+        follow(FULL_TEXT, setting);
+
+        assertThat(migrate("CREATE TABLE c AS SELECT * FROM docs")).doesNotContain("SECRET");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"docs_content, docs.body, docs_content.c1", "docs, docs_content.c1, docs.body"})
+    void aFullTextColumnIsNotSentUnderItsOtherName(String table, String hidden, String remedy) {
+        follow(FULL_TEXT, "table.include.list=z," + table, "column.exclude.list=" + hidden, "snapshot.mode=no_data");
+        execute("UPDATE docs SET title = 'seen'");
+        assertThatThrownBy(() -> driver.take(1)).hasMessageContaining("Hide the same columns of " + table);
+
+        driver.with("column.exclude.list=" + hidden + "," + remedy).start();
+
+        assertThat(migrate("DELETE FROM docs")).contains("'seen'").doesNotContain("SECRET");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"users.ssn, UPDATE users SET nick = NULL", "(users.tax), ALTER TABLE users RENAME ssn TO tax"})
+    void theShortestTruncationWins(String longer, String script) {
+        follow(
+                TABLES,
+                "column.truncate.to.2.chars=users.ssn",
+                "column.truncate.to.10.chars=" + longer,
+                "table.exclude.list=tokens");
+
+        assertThat(migrate(script)).contains("'SE'").doesNotContain("SECRET");
+    }
+
+    @Test
+    void anErrorDoesNotGiveARowidThatIsHidden() throws IOException {
+        app.create(
+                database,
+                "CREATE TABLE t (ssn INTEGER PRIMARY KEY, scan); INSERT INTO t VALUES (987650123, zeroblob(5e6))");
+
+        Process worker = Jvm.command(
+                        List.of("-Xmx64m", "-Dorg.slf4j.simpleLogger.logFile=System.err"), HidingTest.class, database)
+                .redirectErrorStream(true)
+                .start();
+
+        assertThat(new String(worker.getInputStream().readAllBytes(), UTF_8))
+                .contains("In table t, a row has")
+                .doesNotContain("987650123");
+    }
+
+    /** The worker of the test above, whose small heap sets the limit of a row. */
+    public static void main(String[] args) {
+        try (TaskDriver worker = new TaskDriver()) {
+            worker.with("database.path=" + args[0], "column.mask.hash.MD5.with.salt.s=t.ssn")
+                    .start()
+                    .take(2);
         }
     }
 

@@ -9,6 +9,7 @@ import java.util.List;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a sink that keeps rows by key, and ignores definitions, needs to be sent. */
@@ -66,6 +67,27 @@ class MigrationsTest extends ConnectorFixture {
         assertThat(records.subList(3, 5))
                 .map(record -> Records.after(record).get("v"))
                 .containsExactly("a", "b");
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {"DATETIME|DATE|'2024-03-01'", "DECIMAL(9,2)|DECIMAL(9,4)|1.5"},
+            quoteCharacter = '"')
+    void soIsAKeyOfAnotherDeclaredTypeWithTheSameAffinity(String was, String now, String key) {
+        follow(
+                "CREATE TABLE t (k %s PRIMARY KEY); INSERT INTO t VALUES (%s)".formatted(was, key),
+                "tombstones.on.delete=false");
+        SourceRecord old = driver.take(1).get(0);
+        execute("""
+                BEGIN; CREATE TABLE fresh (k %s PRIMARY KEY); INSERT INTO fresh SELECT * FROM t;
+                DROP TABLE t; ALTER TABLE fresh RENAME TO t; COMMIT""".formatted(now));
+        List<SourceRecord> records = driver.take(3);
+
+        assertThat(records).map(record -> Records.value(record).get("op")).containsExactly("c", "d", "u");
+        assertThat(records.get(1).key())
+                .isEqualTo(old.key())
+                .isNotEqualTo(records.get(2).key());
     }
 
     @Test

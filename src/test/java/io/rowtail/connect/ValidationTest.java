@@ -240,7 +240,7 @@ class ValidationTest extends ConnectorFixture {
     void alteredOffsetsAreCheckedButAResetIsAlwaysAllowed() {
         SqliteSourceConnector connector = new SqliteSourceConnector();
         Map<String, ?> offset =
-                Offsets.of(new SourceOffset(new Position(new UUID(1, 2), 3, 4, 5, 6, 7, 8), SourceOffset.Part.ROW));
+                Offsets.of(new SourceOffset(new Position(new UUID(1, 2), 3, 4, 5, 6, 7, 8), SourceOffset.Part.ROW, -9));
         Map<String, Object> damaged = new HashMap<>(offset);
         damaged.put("frame", "five");
 

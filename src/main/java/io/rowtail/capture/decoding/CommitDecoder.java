@@ -15,6 +15,7 @@ import io.rowtail.diff.TableScan;
 import io.rowtail.format.Image;
 import io.rowtail.format.WalPosition;
 import io.rowtail.schema.Catalog;
+import io.rowtail.schema.RowTooLargeException;
 import io.rowtail.schema.Table;
 import io.rowtail.selection.HidingGuard;
 import io.rowtail.store.Commit;
@@ -128,7 +129,7 @@ final class CommitDecoder implements StoreReader.Phase {
 
     private boolean step() throws IOException {
         if (work != BETWEEN_COMMITS) {
-            if (!work.advance()) {
+            if (!advanceWork()) {
                 finish();
             }
         } else if (replay.hasNext()) {
@@ -140,6 +141,14 @@ final class CommitDecoder implements StoreReader.Phase {
             return false;
         }
         return true;
+    }
+
+    private boolean advanceWork() {
+        try {
+            return work.advance();
+        } catch (RowTooLargeException e) {
+            throw guard != null && guard.hidesRowid(e.table()) ? e.withoutRowid() : e;
+        }
     }
 
     private void begin(Commit commit) throws IOException {

@@ -20,6 +20,7 @@ public final class Offsets {
     private static final String DATABASE = "database";
     private static final String HEARTBEATS = "heartbeat";
     private static final String SENT = "sent";
+    private static final String KEYS = "keys";
 
     /** The offset of every heartbeat. */
     public static final Map<String, Integer> HEARTBEAT = Map.of("version", VERSION);
@@ -77,6 +78,9 @@ public final class Offsets {
                 if (offset.sent() != Part.NONE) {
                     entries.put(SENT, offset.sent().name());
                 }
+                if (offset.keyRules() != 0) {
+                    entries.put(KEYS, Integer.toUnsignedLong(offset.keyRules()));
+                }
                 return entries.entrySet();
             }
         };
@@ -97,7 +101,8 @@ public final class Offsets {
                 number(offset, "transaction", Long.MAX_VALUE),
                 (int) number(offset, "section", Position.END),
                 number(offset, "index", Long.MAX_VALUE));
-        return new SourceOffset(position, sent(offset));
+        int keyRules = offset.containsKey(KEYS) ? (int) number(offset, KEYS, 0xFFFF_FFFFL) : 0;
+        return new SourceOffset(position, sent(offset), keyRules);
     }
 
     private static Part sent(Map<String, ?> offset) {

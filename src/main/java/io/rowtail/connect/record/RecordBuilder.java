@@ -44,7 +44,7 @@ public final class RecordBuilder {
         String markers = event.inSnapshot() ? null : transactionTopic;
         List<Event.Total> totals = event.totals();
         boolean ends = markers != null && totals != null && !totals.isEmpty();
-        SourceOffset after = new SourceOffset(event.position(), Part.NONE);
+        SourceOffset after = new SourceOffset(event.position());
         if (event.change() instanceof RowChange change) {
             boolean buried = tombstones && change.after() == null;
             ChangeRecord record = rows.change(event, change, buried || ends ? within(event, Part.ROW) : after);
@@ -75,8 +75,9 @@ public final class RecordBuilder {
         }
     }
 
-    private static SourceOffset within(Event event, Part sent) {
-        return new SourceOffset(event.start(), sent);
+    private SourceOffset within(Event event, Part sent) {
+        return new SourceOffset(
+                event.start(), sent, scope.selection().keyRules().hashCode());
     }
 
     private ChangeRecord record(SourceOffset offset, String topic, Struct key, Struct value) {

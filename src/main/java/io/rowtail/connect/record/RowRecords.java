@@ -146,7 +146,7 @@ final class RowRecords {
 
     /** For a record that is only measured. */
     private static SourceOffset start(Event event) {
-        return new SourceOffset(event.start(), SourceOffset.Part.NONE);
+        return new SourceOffset(event.start());
     }
 
     /** Leaves out one value, or throws. The after image is what sinks keep, so it loses only what it must. */
