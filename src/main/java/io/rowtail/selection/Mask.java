@@ -68,7 +68,10 @@ public record Mask(Kind kind, int shownChars, UnaryOperator<Value> function) {
 
     /** This mask and then another. A hash of part of a value, or part of a hash, no longer tells values apart. */
     Mask andThen(Mask next) {
-        return new Mask(kind == next.kind ? kind : Kind.ASTERISKS, Math.min(shownChars, next.shownChars), value -> next.function.apply(function.apply(value)));
+        return new Mask(
+                kind == next.kind ? kind : Kind.ASTERISKS,
+                Math.min(shownChars, next.shownChars),
+                value -> next.function.apply(function.apply(value)));
     }
 
     private static Value truncate(Value value, int length) {

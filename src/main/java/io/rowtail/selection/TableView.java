@@ -169,7 +169,9 @@ final class TableView {
         Stream<ColumnName> origins = column.origins().stream().filter(name -> !selection.isWaived(name, own.table()));
         return Stream.concat(Stream.of(own), origins)
                 .min(Comparator.<ColumnName, Boolean>comparing(selection::sends)
-                        .thenComparing(name -> selection.imposedMask(name).orElse(null), Comparator.nullsLast(Mask.STRONGEST_FIRST))
+                        .thenComparing(
+                                name -> selection.imposedMask(name).orElse(null),
+                                Comparator.nullsLast(Mask.STRONGEST_FIRST))
                         .thenComparing(
                                 name -> selection.mask(name).orElse(null), Comparator.nullsLast(Mask.STRONGEST_FIRST)))
                 .filter(name -> selection.sends(own))

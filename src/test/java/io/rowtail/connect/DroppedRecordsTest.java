@@ -94,6 +94,27 @@ class DroppedRecordsTest extends ConnectorFixture {
         assertThat(next(1)).containsExactly("app.t {id=2} c {id=2}");
     }
 
+    @ParameterizedTest
+    @EnumSource(names = {"AT_LEAST_ONCE", "EXACTLY_ONCE"})
+    void aTenantWhoseRecordsAreAllDroppedGoesOnBesideOneWhoseAreNot(Guarantee guarantee) {
+        use(guarantee);
+        app.create(database, PHASED + ", (2, 0, 0)");
+        app.create(directory.resolve("other.db"), PHASED + ", (1, 0, 1)");
+        driver.drops =
+                record -> record.value() == null || Records.show(record.key()).contains("app.db");
+        driver.with("database.glob=" + directory + "/*.db", "capture.mode=three-phase")
+                .start();
+        next(1);
+        assertThat(next(1)).containsExactly("app.t {_db='other.db', id=1} d {id=1, _db='other.db'}");
+        awaitSettled();
+
+        driver.drops = record -> false;
+        driver.start();
+        execute("INSERT INTO t (id) VALUES (3)");
+
+        assertThat(next(1)).containsExactly("app.t {_db='app.db', id=3} c {id=3, _db='app.db'}");
+    }
+
     private void use(Guarantee guarantee) {
         driver.exactlyOnce = guarantee != Guarantee.AT_LEAST_ONCE;
         driver.with("transaction.boundary=" + (guarantee == Guarantee.WHOLE_TRANSACTIONS ? "connector" : "poll"));
