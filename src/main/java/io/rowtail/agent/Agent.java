@@ -50,9 +50,7 @@ public final class Agent implements AutoCloseable {
 
     @SuppressWarnings("FutureReturnValueIgnored") // Nothing is left for the future to report.
     private void serve(AgentOptions options, ServedDatabases databases, ImposedHiding hiding) {
-        if (subscriptions.count() == 0 && !options.databases().isEmpty()) {
-            hiding.checkNames(options.databases());
-        }
+        hiding.checkNewSettings(databases.some(), options.state());
         ServerConnector connector = Listener.open(
                 server, options, () -> SPARE_CONNECTIONS + CONNECTIONS_PER_SUBSCRIPTION * subscriptions.count());
         server.addConnector(connector);

@@ -1,5 +1,7 @@
 package io.rowtail.agent;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.rowtail.RowtailException;
 import io.rowtail.agent.protocol.Messages;
 import io.rowtail.capture.DatabaseInfo;
@@ -12,14 +14,17 @@ import io.rowtail.selection.Mask;
 import io.rowtail.selection.NamePatterns;
 import io.rowtail.selection.PatternCheck;
 import io.rowtail.selection.Selection;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
-/** The agent's own exclusions and masks. What they exclude leaves the host not even by name. Thread-safe. */
+/** The agent's own exclusions and masks. What they exclude is not named in schemas either. Thread-safe. */
 final class ImposedHiding {
     private final Map<String, String> settings;
     /** Only asked about names, as its masks are for one thread. */
@@ -40,16 +45,52 @@ final class ImposedHiding {
     }
 
     /**
-     * Refuses patterns that hide nothing: a misspelt name, or one that a migration has changed. A subscription follows
-     * hidden data through the migrations that it sees, but a new one knows only the names.
+     * Refuses a misspelt pattern at the start. One that has passed before is let through, as the subscriptions have to be
+     * recorded after a migration too.
      */
-    void checkNames(List<Path> databases) {
-        if (!names.hidesAnything()) {
-            return;
+    void checkNewSettings(List<Path> databases, Path state) {
+        Path file = state.resolve(".agent.hide");
+        try {
+            List<String> passed = Files.exists(file) ? Files.readAllLines(file) : List.of();
+            Map<String, String> untried = new HashMap<>(settings);
+            untried.entrySet().removeIf(setting -> passed.contains(fingerprint(setting)));
+            if (!untried.isEmpty() && !databases.isEmpty()) {
+                check(untried, databases);
+                Files.write(
+                        file,
+                        settings.entrySet().stream().map(ImposedHiding::fingerprint).toList());
+            }
+        } catch (IOException e) {
+            throw new RowtailException("Cannot use %s: %s. Put that right.".formatted(file, e), e);
         }
+    }
+
+    /** Only this is stored, as a mask's name has its salt. */
+    private static String fingerprint(Map.Entry<String, String> setting) {
+        return UUID.nameUUIDFromBytes(setting.toString().getBytes(UTF_8)).toString();
+    }
+
+    /**
+     * Refuses a new subscription while a pattern hides nothing. One that exists follows hidden data through the
+     * migrations that it sees, but a new one knows only the names.
+     */
+    void checkNewSubscription(Path database) {
+        if (names.hidesAnything()) {
+            check(settings, List.of(database));
+        }
+    }
+
+    private static void check(Map<String, String> settings, List<Path> databases) {
         List<Table> tables = new ArrayList<>();
         for (Path database : databases) {
-            tables.addAll(Databases.inspect(database).tables());
+            try {
+                tables.addAll(Databases.inspect(database).tables());
+            } catch (RowtailException e) {
+                // A broken file stops only itself.
+                if (databases.size() == 1) {
+                    throw e;
+                }
+            }
         }
         PatternCheck check = new PatternCheck(tables, Map.of());
         List<String> problems = new ArrayList<>();

@@ -1,5 +1,6 @@
 package io.rowtail.agent;
 
+import io.rowtail.RetriableException;
 import io.rowtail.RowtailException;
 import io.rowtail.agent.protocol.ApiError;
 import io.rowtail.agent.protocol.Messages;
@@ -16,6 +17,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The only databases that a request can reach. It looks a name up here, and never makes a path of it. Thread-safe. */
 final class ServedDatabases {
+    private static final int SAMPLE = 50;
+
     private final @Nullable DatabaseGlob glob;
     private final Path state;
     private volatile Map<String, Path> files;
@@ -38,9 +41,18 @@ final class ServedDatabases {
 
     /** Refuses a named file that is no database. One that matches a glob stops only itself. */
     void check() {
-        if (glob == null) {
-            files.values().forEach(Databases::checkCapturable);
+        for (Path file : glob == null ? files.values() : List.<Path>of()) {
+            try {
+                Databases.checkCapturable(file);
+            } catch (RetriableException locked) {
+                // Its recordings wait for that.
+            }
         }
+    }
+
+    /** Enough of the files to tell which names they have. */
+    List<Path> some() {
+        return files.values().stream().limit(SAMPLE).toList();
     }
 
     /** @param hasSubscription says which of several names for one file to keep */

@@ -104,6 +104,7 @@ final class Subscription {
             }
         } else {
             checkIsOpenToAll();
+            usedAtNanos = System.nanoTime();
             if (from == null) {
                 SubscriptionReader open = reader(null);
                 if (!open.isAt(backlog().map(Backlog::acknowledged).orElse(null))) {

@@ -14,7 +14,6 @@ import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Comparator;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
@@ -110,11 +109,13 @@ final class SubscriptionStore {
         close();
         try {
             if (Files.exists(directory)) {
-                try (Stream<Path> files = Files.walk(directory)) {
-                    for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
+                // A folder in it could be another store.
+                try (Stream<Path> files = Files.list(directory)) {
+                    for (Path file : files.filter(Files::isRegularFile).toList()) {
                         Files.delete(file);
                     }
                 }
+                boolean unusedIfNotEmpty = directory.toFile().delete();
             }
             Files.deleteIfExists(Registration.beside(directory));
         } catch (IOException e) {

@@ -1,6 +1,7 @@
 package io.rowtail.agent;
 
 import io.rowtail.DurableFiles;
+import io.rowtail.RetriableException;
 import io.rowtail.RowtailException;
 import io.rowtail.SharedFile;
 import io.rowtail.agent.protocol.ApiError;
@@ -113,7 +114,9 @@ final class Subscriptions implements AutoCloseable {
                             .formatted(options.limits().subscriptions()));
         }
         try {
-            hiding.checkNames(List.of(database));
+            hiding.checkNewSubscription(database);
+        } catch (RetriableException e) {
+            throw e;
         } catch (RowtailException e) {
             LOG.log(Level.WARNING, () -> "Refusing the new %s. %s".formatted(key, e.getMessage()));
             throw ApiError.REFUSED.because(

@@ -28,7 +28,6 @@ import picocli.CommandLine.ScopeType;
             DoctorCommand.class,
             StatusCommand.class,
             PruneCommand.class,
-            ServeCommand.class,
             ThreePhaseCommand.class
         })
 public final class Main {
@@ -38,7 +37,12 @@ public final class Main {
         System.setErr(new PrintStream(new FileOutputStream(FileDescriptor.err), true, StandardCharsets.UTF_8));
         Thread.setDefaultUncaughtExceptionHandler((thread, failure) -> exit(failure));
         sendLogTo(Level.WARNING, Main::say);
-        CommandLine commandLine = new CommandLine(new Main())
+        CommandLine commandLine = new CommandLine(new Main());
+        // Reading its options would slow the start of the commands that people wait for.
+        if (args.length == 0 || !commandLine.getSubcommands().containsKey(args[0])) {
+            commandLine.addSubcommand(new ServeCommand());
+        }
+        commandLine
                 .setExpandAtFiles(false)
                 .setOut(new PrintWriter(stdout(), true, StandardCharsets.UTF_8))
                 .setErr(new PrintWriter(System.err, true, StandardCharsets.UTF_8))

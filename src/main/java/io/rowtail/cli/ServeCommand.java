@@ -132,7 +132,8 @@ final class ServeCommand implements Callable<Integer> {
     private Map<String, String> hidden() {
         Map<String, String> settings = new HashMap<>();
         for (String setting : hide) {
-            int equals = setting.lastIndexOf('=');
+            // A salt can have the sign in it too.
+            int equals = setting.contains(".salt.") ? setting.lastIndexOf('=') : setting.indexOf('=');
             String key = setting.substring(0, Math.max(0, equals)).strip();
             require(
                     Selection.isSetting(key)

@@ -180,7 +180,14 @@ class AgentApiTest {
     }
 
     @Test
-    void doesNotStartWithAMisspeltExclusion() {
+    void doesNotStartWithAMisspeltExclusionButDoesOnceAColumnIsGone() {
+        agent.hidden = Map.of("column.exclude.list", "users.password");
+        agent.start();
+        subscribe(MINE, "{}");
+        execute("ALTER TABLE users DROP password");
+        agent.start();
+        awaitFollowing(MINE);
+
         agent.hidden = Map.of("column.exclude.list", "users.pasword");
         assertThatThrownBy(agent::start).hasMessageContaining("There is no column 'users.pasword'");
     }

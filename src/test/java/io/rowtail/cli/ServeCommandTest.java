@@ -1,0 +1,57 @@
+package io.rowtail.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.rowtail.agent.TestAgent;
+import io.rowtail.agent.client.AgentClient;
+import io.rowtail.agent.protocol.AccessToken;
+import io.rowtail.agent.protocol.SubscriptionSettings;
+import io.rowtail.capture.ChangeStream;
+import io.rowtail.capture.Event;
+import io.rowtail.capture.StreamOptions;
+import io.rowtail.diff.RowChange;
+import io.rowtail.format.Value;
+import io.rowtail.testing.Local;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class ServeCommandTest {
+    @Test
+    void servesWhatItDoesNotHideAndKeepsItsStateToItself(@TempDir Path folder) throws IOException {
+        Path database = Local.run(folder.resolve("app.db"), "CREATE TABLE t (a, b, c); INSERT INTO t VALUES (1, 2, 3)");
+        Object[] arguments = {
+            "serve",
+            database,
+            "--state=" + folder.resolve("state"),
+            "--token-file=" + Files.writeString(folder.resolve("token"), TestAgent.TOKEN + "\n"),
+            "--listen=127.0.0.1:0",
+            "--hide=column.exclude.list=t.a",
+            "--hide=column.exclude.list=t.(?=c)."
+        };
+        try (Rowtail agent = new Rowtail(folder, arguments)) {
+            agent.saying("serving at");
+            String url = agent.err().replaceFirst("(?s).*serving at (\\S+).*", "$1");
+            AgentClient client = new AgentClient(url, new AccessToken(TestAgent.TOKEN), null);
+            SubscriptionSettings settings = new SubscriptionSettings();
+            settings.schemaChanges = false;
+            StreamOptions.Start start = new StreamOptions.Start(false, null, StreamOptions.Afresh.NEVER);
+            try (ChangeStream stream = client.open("mine", client.onlyDatabase(), settings, start, () -> {});
+                    Rowtail second = new Rowtail(folder, arguments)) {
+                List<Event> events =
+                        await().atMost(Duration.ofSeconds(60)).until(() -> stream.poll(1), some -> !some.isEmpty());
+
+                assertThat(((RowChange) events.get(0).change()).row().values()).containsExactly(new Value.Int(2));
+                assertThat(second.exitStatus()).isEqualTo(1);
+                assertThat(second.err()).contains("Another agent uses");
+            }
+            agent.terminate();
+            assertThat(agent.err()).doesNotContain(TestAgent.TOKEN, "Exception");
+        }
+    }
+}
