@@ -58,7 +58,9 @@ final class ImposedHiding {
                 check(untried, databases);
                 Files.write(
                         file,
-                        settings.entrySet().stream().map(ImposedHiding::fingerprint).toList());
+                        settings.entrySet().stream()
+                                .map(ImposedHiding::fingerprint)
+                                .toList());
             }
         } catch (IOException e) {
             throw new RowtailException("Cannot use %s: %s. Put that right.".formatted(file, e), e);

@@ -1,6 +1,7 @@
 package io.rowtail.it;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.abort;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.rowtail.agent.TestCertificate;
@@ -17,6 +18,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -27,6 +29,15 @@ import org.junit.jupiter.api.io.TempDir;
 class AgentIT {
     private static final String AGENT_ADDRESS = "192.0.2.2";
 
+    private final List<String> namespaces = new ArrayList<>();
+
+    @AfterEach
+    void deleteNamespaces() throws IOException {
+        for (String namespace : namespaces) {
+            ip("netns delete " + namespace);
+        }
+    }
+
     @Test
     void noCommitIsMergedLostOrRepeated(@TempDir Path directory) throws IOException {
         assumeTrue(System.getProperty("user.name").equals("root"), "network namespaces need root");
@@ -36,34 +47,27 @@ class AgentIT {
         Jars.CONNECT_4_4.classPath();
         String kafka = "rowtail-kafka-" + ProcessHandle.current().pid();
         String host = "rowtail-host-" + ProcessHandle.current().pid();
-        try {
-            ip("netns add " + kafka);
-        } catch (IOException e) {
-            assumeTrue(false, "this system allows no network namespace: " + e.getMessage());
-        }
-        try {
-            ip("netns add " + host);
-            ip("-n %s link add wire type veth peer name wire netns %s".formatted(kafka, host));
-            ip("-n %s address add 192.0.2.1/30 dev wire".formatted(kafka));
-            ip("-n %s address add %s/30 dev wire".formatted(host, AGENT_ADDRESS));
-            for (String namespace : List.of(kafka, host)) {
-                ip("-n %s link set lo up".formatted(namespace));
-                ip("-n %s link set wire up".formatted(namespace));
+        for (String namespace : List.of(kafka, host)) {
+            try {
+                ip("netns add " + namespace);
+            } catch (IOException e) {
+                abort("this system allows no network namespace: " + e.getMessage());
             }
-            List<String> command = new ArrayList<>(List.of("ip", "netns", "exec", kafka));
-            command.addAll(Jvm.command(
-                            List.of("-Dbasedir=" + Project.ROOT),
-                            AgentIT.class,
-                            directory,
-                            host,
-                            Integer.getInteger("cut.seconds", 2))
-                    .command());
-
-            assertThat(Server.run(directory, command)).contains("The mirror is complete.");
-        } finally {
-            ip("netns delete " + kafka);
-            ip("netns delete " + host);
+            namespaces.add(namespace);
         }
+        ip("-n %s link add wire type veth peer name wire netns %s".formatted(kafka, host));
+        ip("-n %s address add 192.0.2.1/30 dev wire".formatted(kafka));
+        ip("-n %s address add %s/30 dev wire".formatted(host, AGENT_ADDRESS));
+        for (String namespace : namespaces) {
+            ip("-n %s link set lo up".formatted(namespace));
+            ip("-n %s link set wire up".formatted(namespace));
+        }
+        List<String> command = new ArrayList<>(List.of("ip", "netns", "exec", kafka));
+        int cutSeconds = Integer.getInteger("cut.seconds", 2);
+        command.addAll(Jvm.command(List.of("-Dbasedir=" + Project.ROOT), AgentIT.class, directory, host, cutSeconds)
+                .command());
+
+        assertThat(Server.run(directory, command)).contains("The mirror is complete.");
     }
 
     /** Runs in Kafka's namespace. */
@@ -87,6 +91,8 @@ class AgentIT {
                                     "--tls-keystore=" + certificate.keyStore(),
                                     "--tls-password-file=" + certificate.passwordFile())));
             Map<String, String> settings = agent.serve(Project.documentedSettings("once"));
+            // With a Kafka transaction for each commit, a backlog would take long to clear.
+            settings.put("transaction.boundary", "poll");
             settings.put("database.ssl.truststore", certificate.pem().toString());
             Connector connector = workers.get(0).connector("app").create(settings);
             mirror.awaitFreshCommits();

@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.net.ConnectException;
 import java.net.URI;
 import java.net.http.HttpClient;
+import java.net.http.HttpConnectTimeoutException;
 import java.net.http.HttpRequest;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse;
@@ -179,7 +180,7 @@ final class AgentConnection {
             }
         }
         return unreachable(
-                first instanceof ConnectException
+                first instanceof ConnectException || first instanceof HttpConnectTimeoutException
                         ? "no connection"
                         : requireNonNullElse(first.getMessage(), first.toString()));
     }
