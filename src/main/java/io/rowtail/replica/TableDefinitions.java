@@ -78,7 +78,7 @@ final class TableDefinitions {
         if (table.kind() == Table.Kind.ROWID && table.key().equals(List.of(column)) && isInteger(column)) {
             return " INT"; // An INTEGER PRIMARY KEY DESC is not the rowid, and must not become it.
         }
-        return " " + Sql.quote(declared);
+        return " " + (declared.matches("(?i)integer|int|text|real|blob|numeric") ? declared : Sql.quote(declared));
     }
 
     private static boolean isInteger(Column column) {

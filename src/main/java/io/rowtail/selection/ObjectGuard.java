@@ -32,7 +32,6 @@ import java.util.regex.MatchResult;
  */
 final class ObjectGuard {
     private static final Set<String> BEFORE_STAR = Set.of("select", "distinct", "all", ",", ".");
-    private static final Set<String> CONSTRAINTS = Set.of("constraint", "primary", "unique", "check", "foreign");
 
     /** What was left out, for the log. */
     final List<String> notices = new ArrayList<>();
@@ -190,15 +189,7 @@ final class ObjectGuard {
         Table asSent = view.asSent();
         Set<String> columns = new HashSet<>();
         if (asSent != null && asSent.sql().isEmpty()) {
-            List<String> tokens = tokens(view.table.sql());
-            int depth = 0;
-            for (int i = 0; i + 1 < tokens.size(); i++) {
-                String token = tokens.get(i);
-                depth += token.equals("(") ? 1 : token.equals(")") ? -1 : 0;
-                if (depth == 1 && token.matches("[(,]") && !CONSTRAINTS.contains(tokens.get(i + 1))) {
-                    columns.add(SqlTokens.unquote(tokens.get(i + 1)));
-                }
-            }
+            columns.addAll(new ColumnInputs(view.table.sql()).columns());
             asSent.columns().forEach(column -> columns.remove(Sql.foldCase(column.name())));
         }
         return columns;

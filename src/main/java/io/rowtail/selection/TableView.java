@@ -1,11 +1,11 @@
 package io.rowtail.selection;
 
 import io.rowtail.RowtailException;
+import io.rowtail.Sql;
 import io.rowtail.diff.Row;
 import io.rowtail.format.Value;
 import io.rowtail.schema.Column;
 import io.rowtail.schema.Table;
-import io.rowtail.selection.TableHistory.ColumnHistory;
 import io.rowtail.selection.TableHistory.ColumnName;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -53,8 +53,7 @@ final class TableView {
         for (Column column : table.columns()) {
             ColumnName own = new ColumnName(table.name(), column.name());
             int known = history.indexOf(column.name());
-            ColumnName strictest =
-                    strictest(own, known < 0 ? null : history.columns().get(known));
+            ColumnName strictest = strictest(own, origins(column));
             Optional<Mask> mask = selection.mask(strictest);
             boolean hidden = selection.hides(strictest);
             boolean showsDefault = !hidden
@@ -161,12 +160,29 @@ final class TableView {
         return new Row(ofRows, hidesRowid ? OptionalLong.empty() : row.rowid(), Arrays.asList(values));
     }
 
+    /** The other names that a column's data has had. A generated column has the data of those that it is computed from. */
+    private List<ColumnName> origins(Column column) {
+        Set<String> inputs = column.generated() ? new ColumnInputs(table.sql()).of(column.name()) : Set.of();
+        List<ColumnName> names = new ArrayList<>();
+        for (Column other : inputs.isEmpty() ? List.of(column) : table.columns()) {
+            boolean isInput = inputs.contains(Sql.foldCase(other.name()));
+            int known = history.indexOf(other.name());
+            if (isInput) {
+                names.add(new ColumnName(table.name(), other.name()));
+            }
+            if (known >= 0 && (isInput || other.equals(column))) {
+                names.addAll(history.columns().get(known).origins());
+            }
+        }
+        return names;
+    }
+
     /** Of the names that a column's data has had, the one that the settings show least of; its own if that will do. */
-    private ColumnName strictest(ColumnName own, @Nullable ColumnHistory column) {
-        if (column == null || selection.allowsCopy(own)) {
+    private ColumnName strictest(ColumnName own, List<ColumnName> names) {
+        if (selection.allowsCopy(own)) {
             return own;
         }
-        Stream<ColumnName> origins = column.origins().stream().filter(name -> !selection.isWaived(name, own.table()));
+        Stream<ColumnName> origins = names.stream().filter(name -> !selection.isWaived(name, own.table()));
         return Stream.concat(Stream.of(own), origins)
                 .min(Comparator.<ColumnName, Boolean>comparing(selection::sends)
                         .thenComparing(

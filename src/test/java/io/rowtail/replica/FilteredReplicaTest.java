@@ -71,6 +71,17 @@ class FilteredReplicaTest extends ReplicaFixture {
     }
 
     @Test
+    void aColumnThatIsComputedFromAHiddenOneIsHiddenInTheSameWay() throws IOException {
+        settings = HIDING;
+        start("""
+                CREATE TABLE users(email, ssn, name DECIMAL(1, 2) CHECK (CAST(ssn AS TEXT)), low AS (lower("Email")) STORED,
+                    part AS (substr(ssn, 1, 6)), twice GENERATED ALWAYS AS (part || part) STORED, n AS (name || 'ssn') STORED);
+                PRAGMA ignore_check_constraints = ON; INSERT INTO users VALUES ('secret@example.com', 'secret-1', 'ann')""");
+        assertThat(read("SELECT * FROM users")).containsExactly("***|ann|***|annssn");
+        assertNothingSecret();
+    }
+
+    @Test
     void searchWorksOnWhatIsSent() throws IOException {
         settings = Map.of("column.mask.with.3.chars", "users.email", "table.include.list", "users,find");
         start(USERS.replace("secret2", "") + """
