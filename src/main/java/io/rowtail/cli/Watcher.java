@@ -58,12 +58,7 @@ final class Watcher implements AutoCloseable {
     /** Prints one batch. Only whole transactions are acknowledged, so that one is never printed from its middle. */
     void print(ChangeWriter writer) throws IOException {
         FollowedDatabase open = requireNonNull(followed);
-        List<Event> events = open.poll(BATCH_EVENTS);
-        if (events.isEmpty()) {
-            return;
-        }
-        progress.count(events);
-        progress.beforeOutput();
+        List<Event> events = poll(open);
         write(events, writer);
         for (int i = events.size() - 1; i >= 0; i--) {
             if (events.get(i).last()) {
@@ -76,15 +71,19 @@ final class Watcher implements AutoCloseable {
     /** Gives one batch to a command. It counts as delivered even if it ends inside a transaction. */
     void deliver(BatchCommand command) throws InterruptedException {
         FollowedDatabase open = requireNonNull(followed);
-        List<Event> events = open.poll(BATCH_EVENTS);
-        if (events.isEmpty()) {
-            return;
-        }
-        progress.count(events);
-        progress.beforeOutput();
-        if (command.deliver(out -> write(events, output.writer(out)))) {
+        List<Event> events = poll(open);
+        if (!events.isEmpty() && command.deliver(out -> write(events, output.writer(out)))) {
             open.acknowledge(events.get(events.size() - 1).position());
         }
+    }
+
+    private List<Event> poll(FollowedDatabase open) {
+        List<Event> events = open.poll(BATCH_EVENTS);
+        if (!events.isEmpty()) {
+            progress.count(events);
+            progress.beforeOutput();
+        }
+        return events;
     }
 
     private void write(List<Event> events, ChangeWriter writer) throws IOException {
