@@ -108,7 +108,7 @@ final class ExpectedPages {
      * Reads which pages the backfilled frames hold that have not been copied, and returns the pages that changed last,
      * newest first. An older version of the database differs in the first of them, unless it is the same in all others.
      */
-    synchronized int[] lastChanged(@Nullable WalFile wal, CommittedLog committed) throws IOException {
+    synchronized int[] lastChanged(@Nullable WalFile wal, CommittedLog committed, int most) throws IOException {
         int[] pages = new int[2 * RECENT];
         int count = 0;
         if (wal != null) {
@@ -125,6 +125,7 @@ final class ExpectedPages {
         return Arrays.stream(pages)
                 .filter(page -> page > 0 && isKnown(page))
                 .distinct()
+                .limit(most)
                 .toArray();
     }
 

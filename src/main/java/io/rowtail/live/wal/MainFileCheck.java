@@ -37,8 +37,8 @@ final class MainFileCheck {
     private static final long COPY_BYTES_PER_NANO = 4;
     /** Too short to copy the checkpointed file elsewhere, change it there, and copy it back. */
     private static final long MOMENT_NANOS = 200_000_000;
-    /** Enough where the stamp is the same, and only its clock is in doubt. */
-    private static final int FEW_PAGES = 8;
+    /** Enough while the application stays connected, or where only the stamp's clock is in doubt. */
+    private static final int FEW_PAGES = 12;
 
     /**
      * A comparison that is under way.
@@ -125,6 +125,10 @@ final class MainFileCheck {
             logs.takeMissed(); // It had no commits.
             return accept(new Comparing(stamp, false, seen, false), now);
         }
+        if (!changed && !backfilledMore && mayHideAWrite && isSameLog(seen) && !provenLog.isBackfilled()) {
+            // Beneath a log, no copy is safe for SQLite either. So the clock's doubt can wait until it has moved on.
+            return accept(new Comparing(stamp, true, seen, false), now);
+        }
         LogFiles log = logs.current();
         boolean wasRemoved = log.isRemoved();
         logs.look(now, true);
@@ -137,7 +141,8 @@ final class MainFileCheck {
         if (!explained && (!expected.isComplete() || (comparison.missed && stamp.size() > SLICE_BYTES))) {
             throw gap(comparison);
         }
-        int most = changed || backfilledMore ? Integer.MAX_VALUE : FEW_PAGES;
+        boolean staysOpen = seen.index() != null && seen.index().equals(provenLog.index()) && !log.isRemoved();
+        int most = staysOpen || !(changed || backfilledMore) ? FEW_PAGES : Integer.MAX_VALUE;
         if (!confirm(differingRecentPages(seen, most, buffer), seen, comparison)) {
             return false;
         }
@@ -173,10 +178,10 @@ final class MainFileCheck {
     }
 
     private BitSet differingRecentPages(CommittedLog seen, int most, byte[] buffer) throws IOException {
-        int[] pages = expected.lastChanged(logs.current().wal(), seen);
+        int[] pages = expected.lastChanged(logs.current().wal(), seen, most);
         BitSet differing = new BitSet();
         compare(1, 1, buffer, differing);
-        for (int i = 0; i < Math.min(most, pages.length); i++) {
+        for (int i = 0; i < pages.length; i++) {
             compare(pages[i], 1, buffer, differing);
         }
         return differing;
