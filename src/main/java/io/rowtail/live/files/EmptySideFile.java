@@ -68,7 +68,15 @@ public final class EmptySideFile {
     }
 
     /** Passes on a {@code chown} or {@code chmod} of the main file to an unused side file, where this account may. */
-    public static void refresh(Path database, Path side) {
+    public static void refresh(Path database, Path side) throws IOException {
+        // A write sets both of the main file's times, and a change of owner or mode only one.
+        if (!FileStamp.changed(database).equals(FileStamp.of(database).modified())) {
+            adopt(database, side);
+        }
+    }
+
+    /** The same for a side file that may have been made for an earlier database at this path. */
+    static void adopt(Path database, Path side) {
         try {
             if (isUnused(FileStamp.of(side)) && Files.isWritable(database)) {
                 matchOwner(side, database);

@@ -48,6 +48,8 @@ public record SideFile(SharedFile file, FileStamp stamp) implements Closeable {
         SideFile file = open(path);
         if (file == null && database.isInPlace()) {
             file = EmptySideFile.create(database.path(), path);
+        } else if (file != null && EmptySideFile.isUnused(file.stamp)) {
+            EmptySideFile.adopt(database.path(), path);
         }
         return file != null ? file : open(path);
     }

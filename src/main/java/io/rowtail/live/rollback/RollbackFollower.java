@@ -100,8 +100,11 @@ public final class RollbackFollower extends CommitFollower {
             return Pace.IDLE;
         }
         lookedAt = now;
-        journals.upkeep(now);
         FileStamp stamp = files.stampInPlace();
+        if (!prompted && transfer != null && transfer.pages.isEmpty() && stamp.mayHideAWrite()) {
+            return Pace.IDLE; // All that is left is to wait for the clock.
+        }
+        journals.upkeep(now);
         if (!prompted && isSettled && writes.isUntouched(stamp)) {
             return Pace.IDLE;
         }
