@@ -73,6 +73,10 @@ record ApiCall(Request request, Response response, Callback callback) {
         } else if (error == ApiError.UNAUTHORIZED) {
             response.getHeaders().put(HttpHeader.WWW_AUTHENTICATE, "Bearer");
         }
+        if (request.getLength() > 0) {
+            // With a body unread, the server drops the connection, and the client must know not to use it again.
+            response.getHeaders().put(HttpHeader.CONNECTION, "close");
+        }
         response.setStatus(error.httpStatus);
         try {
             answer(new Messages.Failure(error, message));

@@ -40,8 +40,6 @@ class AgentApiTest {
     @TempDir
     Path directory;
 
-    private final HttpClient http =
-            HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
     private Path database;
     private TestAgent agent;
 
@@ -336,7 +334,12 @@ class AgentApiTest {
         if (!token.isEmpty()) {
             request.header("Authorization", "Bearer " + token);
         }
-        return http.sendAsync(request.build(), HttpResponse.BodyHandlers.ofString())
+        return http().sendAsync(request.build(), HttpResponse.BodyHandlers.ofString())
                 .join();
+    }
+
+    /** A new one for each request, since the server may drop a connection after refusing a malformed one. */
+    private static HttpClient http() {
+        return HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
     }
 }
