@@ -43,7 +43,7 @@ class FrozenProcessTest {
         try (Rowtail rowtail = watch()) {
             APP.execute(database, "UPDATE a SET n = 1");
             rowtail.lines(1);
-            rowtail.signal("STOP");
+            rowtail.freeze();
             APP.execute(database, "PRAGMA wal_checkpoint(FULL)");
             Files.write(database, Files.readAllBytes(backup));
             APP.execute(database, "UPDATE b SET n = 1");
@@ -58,7 +58,7 @@ class FrozenProcessTest {
     void aChangedCopyThatIsPutBackBeforeAConnectionIsNoticed() throws IOException {
         Local.run(backup, "UPDATE a SET n = 1");
         try (Rowtail rowtail = watch()) {
-            rowtail.signal("STOP");
+            rowtail.freeze();
             Files.write(database, Files.readAllBytes(backup));
             Local.run(database, "UPDATE b SET n = 1");
             rowtail.signal("CONT");
@@ -69,7 +69,7 @@ class FrozenProcessTest {
     @Test
     void oneConnectionsCommitsArriveSinglyFromItsRemovedLog() {
         try (Rowtail rowtail = watch()) {
-            rowtail.signal("STOP");
+            rowtail.freeze();
             Local.run(database, "UPDATE a SET n = 1; UPDATE a SET n = 2");
             assertThat(Path.of(database + "-wal")).doesNotExist();
             rowtail.signal("CONT");
@@ -81,7 +81,7 @@ class FrozenProcessTest {
     @Test
     void aLogThatCameAndWentIsCaughtUp() {
         try (Rowtail rowtail = watch()) {
-            rowtail.signal("STOP");
+            rowtail.freeze();
             Local.run(database, "UPDATE a SET n = 1");
             Local.run(database, "UPDATE b SET n = 1");
             rowtail.signal("CONT");
@@ -94,7 +94,7 @@ class FrozenProcessTest {
     void aSpillWithoutAJournalIsNotTakenForTheCommitBeforeIt() {
         Local.run(database, "PRAGMA journal_mode = DELETE");
         try (Rowtail rowtail = watch()) {
-            rowtail.signal("STOP");
+            rowtail.freeze();
             APP.execute(database, "UPDATE a SET n = 1");
             long committed = database.toFile().lastModified();
             await().until(() -> System.currentTimeMillis() > committed + CLOCK_TICK_MILLIS);
@@ -117,7 +117,7 @@ class FrozenProcessTest {
         Local.run(database, "PRAGMA journal_mode = DELETE");
         Local.run(Files.copy(database, backup, StandardCopyOption.REPLACE_EXISTING), "UPDATE b SET n = 1");
         try (Rowtail rowtail = watch()) {
-            rowtail.signal("STOP");
+            rowtail.freeze();
             long committed = Local.run(database, "UPDATE a SET n = 1").toFile().lastModified();
             await().until(() -> System.currentTimeMillis() > committed + CLOCK_TICK_MILLIS);
             Files.write(database, Files.readAllBytes(backup));

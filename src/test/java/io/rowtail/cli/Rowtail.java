@@ -12,6 +12,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.function.BooleanSupplier;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 
 /** The command line in a process of its own, under the C locale, printing to files. */
 final class Rowtail implements AutoCloseable {
@@ -66,6 +67,23 @@ final class Rowtail implements AutoCloseable {
 
     int exitStatus() {
         return process.onExit().join().exitValue();
+    }
+
+    /** Stops the process as kill -STOP does, which returns before its threads stand still. */
+    void freeze() {
+        signal("STOP");
+        Path threads = Path.of("/proc/" + process.pid() + "/task");
+        waitFor(() -> Stream.ofNullable(threads.toFile().list())
+                .flatMap(Stream::of)
+                .allMatch(thread -> isStopped(threads.resolve(thread))));
+    }
+
+    private static boolean isStopped(Path thread) {
+        try {
+            return Files.readString(thread.resolve("stat")).contains(") T ");
+        } catch (IOException ended) {
+            return true;
+        }
     }
 
     void signal(String name) {
