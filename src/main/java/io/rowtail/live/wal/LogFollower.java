@@ -116,6 +116,19 @@ public final class LogFollower extends CommitFollower {
 
     @Override
     protected Pace follow(long now, int crowd, boolean prompted, byte[] buffer) throws IOException {
+        try {
+            return followOnce(now, crowd, prompted, buffer);
+        } catch (GapException gap) {
+            // With no connection open, side files that stay in place and change are being copied, perhaps one by one.
+            ShmFile shm = logs.current().isRemoved() ? null : logs.current().shm();
+            if (gap.kind() == MISSED && !hasEnded() && shm != null && shm.use() == ShmFile.Use.ABANDONED) {
+                throw new GapException(OVERWRITTEN, "its log changed while no connection was open");
+            }
+            throw gap;
+        }
+    }
+
+    private Pace followOnce(long now, int crowd, boolean prompted, byte[] buffer) throws IOException {
         if (gapAhead != null) {
             copy(committed(), false, buffer);
             if (!hasBacklog(committed())) {
