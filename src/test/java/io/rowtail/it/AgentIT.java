@@ -91,8 +91,6 @@ class AgentIT {
                                     "--tls-keystore=" + certificate.keyStore(),
                                     "--tls-password-file=" + certificate.passwordFile())));
             Map<String, String> settings = agent.serve(Project.documentedSettings("once"));
-            // With a Kafka transaction for each commit, a backlog would take long to clear.
-            settings.put("transaction.boundary", "poll");
             settings.put("database.ssl.truststore", certificate.pem().toString());
             Connector connector = workers.get(0).connector("app").create(settings);
             mirror.awaitFreshCommits();
