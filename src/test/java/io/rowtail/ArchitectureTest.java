@@ -52,7 +52,7 @@ class ArchitectureTest {
             threephase.changeset  values schema delta threephase.table
             threephase.stream     values schema selection capture capture.decoding threephase.table
             threephase            values capture threephase.table threephase.changeset
-            agent.protocol        values capture
+            agent.protocol        values selection capture
             agent.client          values mapping capture agent.protocol
             agent                 values store mapping selection capture agent.protocol
             connect.config        values mapping selection capture threephase agent.protocol agent.client

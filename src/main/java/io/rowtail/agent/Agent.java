@@ -35,7 +35,6 @@ public final class Agent implements AutoCloseable {
     public static Agent start(AgentOptions options) {
         Listener.check(options);
         ServedDatabases databases = new ServedDatabases(options);
-        databases.check();
         ImposedHiding hiding = new ImposedHiding(options.hidden());
         Agent agent = new Agent(new Subscriptions(options, databases, hiding));
         try {
@@ -50,7 +49,8 @@ public final class Agent implements AutoCloseable {
 
     @SuppressWarnings("FutureReturnValueIgnored") // Nothing is left for the future to report.
     private void serve(AgentOptions options, ServedDatabases databases, ImposedHiding hiding) {
-        hiding.checkNewSettings(databases.some(), options.state());
+        databases.check(subscriptions.subscribed());
+        hiding.checkNewSettings(databases::sample, options.state());
         ServerConnector connector = Listener.open(
                 server, options, () -> SPARE_CONNECTIONS + CONNECTIONS_PER_SUBSCRIPTION * subscriptions.count());
         server.addConnector(connector);

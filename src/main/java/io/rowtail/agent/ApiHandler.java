@@ -6,6 +6,7 @@ import io.rowtail.agent.protocol.AccessToken;
 import io.rowtail.agent.protocol.ApiError;
 import io.rowtail.agent.protocol.ApiException;
 import io.rowtail.agent.protocol.CompactWriter;
+import io.rowtail.agent.protocol.DatabaseSchema;
 import io.rowtail.agent.protocol.Messages;
 import io.rowtail.diff.Row;
 import java.io.IOException;
@@ -76,10 +77,19 @@ final class ApiHandler extends Handler.Abstract {
                 call.answer(AgentMetrics.CONTENT_TYPE, out -> AgentMetrics.write(subscriptions.statuses(), out));
             case "GET /v1/databases" -> call.answer(databases.list());
             case "GET /v1/hiding" -> call.answer(hiding.digest());
-            case "GET /v1/schema" -> call.answer(hiding.schema(databases.file(database(call))));
+            case "GET /v1/schema" -> call.answer(hiding.show(databases.schema(database(call))));
+            case "POST /v1/check" -> call.answer(check(call.body(Messages.Check.class)));
             case "GET /v1/subscriptions" -> call.answer(new Messages.SubscriptionList(subscriptions.statuses()));
             default -> throw unknown();
         }
+    }
+
+    private DatabaseSchema.Checked check(Messages.Check request) {
+        SettingsCheck.check(request);
+        return databases
+                .schema(request.databases(), request.fleet())
+                .map(schema -> hiding.check(request.query(), schema))
+                .orElse(DatabaseSchema.Checked.NOTHING);
     }
 
     private void routeSubscription(ApiCall call, String action, Subscriptions.Key key) throws IOException {

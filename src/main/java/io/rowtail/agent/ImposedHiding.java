@@ -1,28 +1,25 @@
 package io.rowtail.agent;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 
 import io.rowtail.RowtailException;
+import io.rowtail.agent.protocol.DatabaseSchema;
 import io.rowtail.agent.protocol.Messages;
-import io.rowtail.capture.DatabaseInfo;
-import io.rowtail.capture.Databases;
-import io.rowtail.capture.Event;
-import io.rowtail.diff.SchemaChange;
 import io.rowtail.schema.Column;
 import io.rowtail.schema.Table;
-import io.rowtail.selection.Mask;
-import io.rowtail.selection.NamePatterns;
-import io.rowtail.selection.PatternCheck;
+import io.rowtail.selection.NameCheck;
+import io.rowtail.selection.NameQuery;
 import io.rowtail.selection.Selection;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Supplier;
 
 /** The agent's own exclusions and masks. What they exclude is not named in schemas either. Thread-safe. */
 final class ImposedHiding {
@@ -48,14 +45,15 @@ final class ImposedHiding {
      * Refuses a misspelt pattern at the start. One that has passed before is let through, as the subscriptions have to be
      * recorded after a migration too.
      */
-    void checkNewSettings(List<Path> databases, Path state) {
+    void checkNewSettings(Supplier<Optional<DatabaseSchema>> databases, Path state) {
         Path file = state.resolve(".agent.hide");
         try {
             List<String> passed = Files.exists(file) ? Files.readAllLines(file) : List.of();
             Map<String, String> untried = new HashMap<>(settings);
             untried.entrySet().removeIf(setting -> passed.contains(fingerprint(setting)));
-            if (!untried.isEmpty() && !databases.isEmpty()) {
-                check(untried, databases);
+            Optional<DatabaseSchema> schema = untried.isEmpty() ? Optional.empty() : databases.get();
+            if (schema.isPresent()) {
+                refuseMisfit(untried, schema.get());
                 Files.write(
                         file,
                         settings.entrySet().stream()
@@ -76,83 +74,55 @@ final class ImposedHiding {
      * Refuses a new subscription while a pattern hides nothing. One that exists follows hidden data through the
      * migrations that it sees, but a new one knows only the names.
      */
-    void checkNewSubscription(Path database) {
-        if (names.hidesAnything()) {
-            check(settings, List.of(database));
+    void checkNewSubscription(Supplier<DatabaseSchema> database) {
+        Map<String, String> exclusions = new HashMap<>(settings);
+        exclusions.keySet().removeAll(List.of(Selection.TABLE_INCLUDE, Selection.COLUMN_INCLUDE));
+        if (!exclusions.isEmpty()) {
+            refuseMisfit(exclusions, database.get());
         }
     }
 
-    private static void check(Map<String, String> settings, List<Path> databases) {
-        List<Table> tables = new ArrayList<>();
-        for (Path database : databases) {
-            try {
-                tables.addAll(Databases.inspect(database).tables());
-            } catch (RowtailException e) {
-                // A broken file stops only itself.
-                if (databases.size() == 1) {
-                    throw e;
-                }
-            }
-        }
-        PatternCheck check = new PatternCheck(tables, Map.of());
-        List<String> problems = new ArrayList<>();
-        settings.forEach((key, text) -> {
-            if (key.equals(Selection.TABLE_EXCLUDE)) {
-                problems.addAll(check.ofTables(NamePatterns.parse(text)));
-            } else if (key.equals(Selection.COLUMN_EXCLUDE) || Mask.isSetting(key)) {
-                problems.addAll(check.ofHiddenColumns(NamePatterns.parse(text)));
-            }
-        });
+    private static void refuseMisfit(Map<String, String> settings, DatabaseSchema schema) {
+        List<NameCheck.Problem> problems = schema.check(NameQuery.of(settings)).problems();
         if (!problems.isEmpty()) {
-            throw new RowtailException("The agent's own hiding does not fit: " + String.join(" ", problems));
+            throw new RowtailException("--hide does not fit the database: "
+                    + problems.stream().map(NameCheck.Problem::message).collect(joining(" ")));
         }
     }
 
-    Messages.DatabaseSchema schema(Path database) {
-        DatabaseInfo info = Databases.checkCapturable(database);
-        List<Table> tables = info.tables().stream()
-                .filter(table -> !names.hidesAnything() || names.captures(table))
-                .map(table -> new Table(
-                        table.name(),
-                        shownColumns(table).stream()
-                                .map(it -> new Column(
-                                        it.name(),
-                                        it.declaredType(),
-                                        it.notNull(),
-                                        null,
-                                        it.keyPosition(),
-                                        it.generated()))
-                                .toList(),
-                        table.kind(),
-                        table.shadow(),
-                        table.isFullText() ? "CREATE VIRTUAL TABLE" : ""))
+    /** What any consumer may know. */
+    DatabaseSchema show(DatabaseSchema schema) {
+        return shown(schema, names);
+    }
+
+    /** Checks a consumer's settings against what it may know, and leaves out of the answer what they hide. */
+    DatabaseSchema.Checked check(NameQuery query, DatabaseSchema schema) {
+        DatabaseSchema known = show(schema);
+        return new DatabaseSchema.Checked(
+                shown(known, new Selection(query.selection())),
+                known.check(query).problems());
+    }
+
+    private static DatabaseSchema shown(DatabaseSchema schema, Selection selection) {
+        boolean hides = selection.hidesAnything();
+        Map<String, String> refusals = new HashMap<>(schema.refusals());
+        refusals.keySet().removeIf(name -> hides && !selection.asksFor(name));
+        return new DatabaseSchema(
+                schema.tables().stream()
+                        .filter(table -> !hides || selection.captures(table))
+                        .map(table -> outline(table, selection))
+                        .toList(),
+                refusals);
+    }
+
+    /** Without the defaults and the SQL, which can have hidden data. */
+    private static Table outline(Table table, Selection selection) {
+        List<Column> columns = table.columns().stream()
+                .filter(column -> selection.sends(table, column))
+                .map(it ->
+                        new Column(it.name(), it.declaredType(), it.notNull(), null, it.keyPosition(), it.generated()))
                 .toList();
-        return new Messages.DatabaseSchema(tables, names.hidesAnything() ? Map.of() : new HashMap<>(info.refusals()));
-    }
-
-    /** The stream has taken the hidden values out, but leaves the names of excluded columns in definitions. */
-    Event withoutNames(Event event) {
-        return event.change() instanceof SchemaChange change
-                ? new Event(
-                        event.transaction(),
-                        new SchemaChange(withoutNames(change.before()), withoutNames(change.after())),
-                        event.section(),
-                        event.index(),
-                        event.order(),
-                        event.tableOrder(),
-                        event.totals())
-                : event;
-    }
-
-    private @Nullable Table withoutNames(@Nullable Table table) {
-        return table == null
-                ? null
-                : new Table(table.name(), shownColumns(table), table.kind(), table.shadow(), table.sql());
-    }
-
-    private List<Column> shownColumns(Table table) {
-        return table.columns().stream()
-                .filter(column -> names.sends(table, column))
-                .toList();
+        return new Table(
+                table.name(), columns, table.kind(), table.shadow(), table.isFullText() ? "CREATE VIRTUAL TABLE" : "");
     }
 }

@@ -1,9 +1,9 @@
 package io.rowtail.agent;
 
 import io.rowtail.RowtailException;
+import io.rowtail.agent.protocol.SecretFiles;
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.nio.file.Files;
 import java.security.GeneralSecurityException;
 import java.security.KeyStore;
 import java.util.Collections;
@@ -78,8 +78,8 @@ final class Listener {
     }
 
     private static SslContextFactory.Server context(AgentOptions.Tls tls) {
+        String password = SecretFiles.read(tls.passwordFile(), "password");
         try {
-            String password = Files.readString(tls.passwordFile()).replaceAll("^\uFEFF|[\r\n]+\\z", "");
             KeyStore keys = KeyStore.getInstance(tls.keyStore().toFile(), password.toCharArray());
             boolean hasKey = false;
             for (String alias : Collections.list(keys.aliases())) {

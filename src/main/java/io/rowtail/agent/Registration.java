@@ -11,6 +11,7 @@ import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,11 +21,15 @@ import org.jspecify.annotations.Nullable;
 final class Registration {
     static final String ENDING = ".json";
     private static final int MAX_FENCED = 64;
+    /** A consumer seems younger than it is, by the time that its request took to arrive. */
+    private static final long START_DOUBT_MILLIS = 3000;
 
     public String name = "";
     public String database = "";
     public SubscriptionSettings settings = new SubscriptionSettings();
     public @Nullable String consumer;
+    /** When that one started, by the agent's clock. */
+    public long consumerStartMillis;
     /** The latest consumers before that one. */
     public List<String> fenced = new ArrayList<>();
     /** Whether the next opening without a position starts afresh. */
@@ -47,12 +52,27 @@ final class Registration {
         }
     }
 
-    void passTo(@Nullable String next) {
-        if (consumer != null && !consumer.equals(next)) {
+    /**
+     * Whether a later consumer has the subscription. That the asker has never had it proves nothing, as it may have been
+     * cut off since its start. So their starts are compared too, unless the agent's clock has been set back.
+     */
+    boolean fences(@Nullable String asker, long startMillis) {
+        return fenced.contains(asker)
+                || (!Objects.equals(asker, consumer)
+                        && startMillis < consumerStartMillis - START_DOUBT_MILLIS
+                        && consumerStartMillis <= System.currentTimeMillis());
+    }
+
+    void passTo(@Nullable String next, long startMillis) {
+        if (consumer != null && consumer.equals(next)) {
+            return;
+        }
+        if (consumer != null) {
             fenced.add(consumer);
             fenced.subList(0, Math.max(0, fenced.size() - MAX_FENCED)).clear();
         }
         consumer = next;
+        consumerStartMillis = startMillis;
     }
 
     void write(Path store) {

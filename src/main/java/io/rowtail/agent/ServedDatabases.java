@@ -3,22 +3,25 @@ package io.rowtail.agent;
 import io.rowtail.RetriableException;
 import io.rowtail.RowtailException;
 import io.rowtail.agent.protocol.ApiError;
+import io.rowtail.agent.protocol.DatabaseSchema;
 import io.rowtail.agent.protocol.Messages;
 import io.rowtail.capture.DatabaseGlob;
+import io.rowtail.capture.DatabaseInfo;
 import io.rowtail.capture.Databases;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The only databases that a request can reach. It looks a name up here, and never makes a path of it. Thread-safe. */
 final class ServedDatabases {
-    private static final int SAMPLE = 50;
-
     private final @Nullable DatabaseGlob glob;
     private final Path state;
     private volatile Map<String, Path> files;
@@ -39,20 +42,46 @@ final class ServedDatabases {
         files = named;
     }
 
-    /** Refuses a named file that is no database. One that matches a glob stops only itself. */
-    void check() {
-        for (Path file : glob == null ? files.values() : List.<Path>of()) {
+    /**
+     * Refuses a named file that is no database, as the name may be misspelt. One that matches a glob stops only itself,
+     * and so does one that has a subscription.
+     */
+    void check(Set<String> subscribed) {
+        for (String name : glob == null ? files.keySet() : Set.<String>of()) {
             try {
-                Databases.checkCapturable(file);
+                if (!subscribed.contains(name)) {
+                    Databases.checkCapturable(file(name));
+                }
             } catch (RetriableException locked) {
                 // Its recordings wait for that.
             }
         }
     }
 
-    /** Enough of the files to tell which names they have. */
-    List<Path> some() {
-        return files.values().stream().limit(SAMPLE).toList();
+    /** Enough of the files to tell which tables they have; empty if there is none to read. */
+    Optional<DatabaseSchema> sample() {
+        return schema(
+                files.keySet().stream().limit(Messages.Check.MAX_DATABASES).toList(), glob != null);
+    }
+
+    DatabaseSchema schema(String name) {
+        return schema(List.of(name), false).orElseThrow();
+    }
+
+    /** @param isFleet whether a file that cannot be read is passed over, as it stops only itself */
+    Optional<DatabaseSchema> schema(List<String> names, boolean isFleet) {
+        List<DatabaseInfo> found = new ArrayList<>();
+        for (String name : names) {
+            try {
+                found.add(Databases.checkCapturable(file(name)));
+            } catch (RowtailException e) {
+                if (!isFleet) {
+                    throw e;
+                }
+            }
+        }
+        return Optional.of(DatabaseSchema.of(found))
+                .filter(all -> !isFleet || !all.tables().isEmpty());
     }
 
     /** @param hasSubscription says which of several names for one file to keep */
@@ -78,11 +107,20 @@ final class ServedDatabases {
         return Optional.ofNullable(files.get(name));
     }
 
+    /** Whether it is served, and its file is there now. */
+    boolean has(String name) {
+        return find(name).filter(Files::exists).isPresent();
+    }
+
     Path file(String name) {
         return find(name)
                 .orElseThrow(() ->
                         ApiError.NOT_FOUND.because("There is no database of that name. There are names such as %s."
                                 .formatted(files.keySet().stream().limit(3).toList())));
+    }
+
+    void checkServes(String name) {
+        Path unused = file(name);
     }
 
     /** The database that a request need not name. */

@@ -1,10 +1,16 @@
 package io.rowtail.agent;
 
+import static java.util.stream.Collectors.mapping;
+import static java.util.stream.Collectors.partitioningBy;
+import static java.util.stream.Collectors.toList;
+
 import io.rowtail.RowtailException;
+import io.rowtail.agent.protocol.Messages;
 import io.rowtail.agent.protocol.SubscriptionSettings;
 import io.rowtail.format.Value;
 import io.rowtail.selection.Mask;
 import io.rowtail.selection.NamePatterns;
+import io.rowtail.selection.NameQuery;
 import io.rowtail.selection.Selection;
 import java.util.List;
 import java.util.Map;
@@ -24,16 +30,38 @@ final class SettingsCheck {
     private SettingsCheck() {}
 
     static void check(SubscriptionSettings settings) {
-        Map<String, String> selection = settings.selection;
+        check(settings.selection, List.of(settings.snapshotTables));
+        if (settings.journalMaxBytes < 1) {
+            throw new RowtailException("journalMaxBytes must be at least 1.");
+        }
+    }
+
+    static void check(Messages.Check request) {
+        if (request.databases().size() > Messages.Check.MAX_DATABASES) {
+            throw new RowtailException("A check has at most %d databases.".formatted(Messages.Check.MAX_DATABASES));
+        }
+        NameQuery query = request.query();
+        check(query.selection(), List.of());
+        Map<Boolean, List<String>> byIsKey = query.lookups().stream()
+                .collect(partitioningBy(
+                        lookup -> lookup.kind() == NameQuery.Kind.KEY_RULES,
+                        mapping(NameQuery.Lookup::text, toList())));
+        check(
+                Map.of(Selection.KEY_COLUMNS, String.join(";", byIsKey.getOrDefault(true, List.of()))),
+                byIsKey.getOrDefault(false, List.of()));
+    }
+
+    /** @param lists further lists of patterns */
+    private static void check(Map<String, String> selection, List<String> lists) {
         if (selection.size() > MAX_SETTINGS) {
             throw new RowtailException("A selection has at most %d settings.".formatted(MAX_SETTINGS));
         }
-        String all = settings.snapshotTables + String.join(",", selection.values());
+        String all = String.join(",", lists) + String.join(",", selection.values());
         if (all.chars().filter(c -> c == ',' || c == ';').count() >= MAX_PATTERNS) {
             throw new RowtailException(
                     "A subscription has at most %d patterns. Cover names with wildcards.".formatted(MAX_PATTERNS));
         }
-        checkCost(NamePatterns.parse(settings.snapshotTables));
+        lists.forEach(list -> checkCost(NamePatterns.parse(list)));
         selection.forEach((key, text) -> {
             if (!Selection.isSetting(key)) {
                 throw new RowtailException("A selection has no setting '%s'. Check the spelling.".formatted(key));
@@ -48,9 +76,6 @@ final class SettingsCheck {
                 checkCost(NamePatterns.parse(text));
             }
         });
-        if (settings.journalMaxBytes < 1) {
-            throw new RowtailException("journalMaxBytes must be at least 1.");
-        }
     }
 
     /**

@@ -59,12 +59,18 @@ final class Subscription {
         this.isSaved = isSaved;
     }
 
-    synchronized Messages.Opened open(Messages.Open request) {
+    /** @param startMillis when the consumer started */
+    synchronized Messages.Opened open(Messages.Open request, long startMillis) {
         checkNotOver();
-        if (registration.fenced.contains(request.consumer())) {
+        if (registration.fences(request.consumer(), startMillis)) {
             throw ApiError.FENCED.because(
                     "Another consumer has taken the subscription %s over. Give each consumer a name of its own; a connector's is the connector's name."
                             .formatted(registration.name));
+        }
+        boolean isReturning = request.consumer() != null && request.consumer().equals(registration.consumer);
+        if (isReturning && !databases.has(registration.database)) {
+            // As a local stream does, one that has begun waits for its file.
+            throw ApiError.RETRY.because(absence());
         }
         SubscriptionSettings settings = requireNonNullElse(request.settings(), registration.settings);
         boolean keepsPosition = request.keepsPosition() || request.position() != null;
@@ -74,7 +80,7 @@ final class Subscription {
         SubscriptionReader opened =
                 read(settings, settings.snapshot, new Start(keepsPosition, request.position(), afresh));
         registration.settings = settings;
-        registration.passTo(request.consumer());
+        registration.passTo(request.consumer(), startMillis);
         registration.resetRequested = false;
         registration.paused = false;
         registration.write(store.directory);
@@ -88,7 +94,8 @@ final class Subscription {
         boolean mustExist = start.position() != null || (isSaved && !start.callerKeepsPosition());
         WalRecording recording = store.open(database, settings, start, mustExist);
         usedAtNanos = System.nanoTime();
-        reader = new SubscriptionReader(recording, settings, snapshot, start, hiding, this::wake);
+        reader = new SubscriptionReader(
+                recording, settings, snapshot, start, hiding.under(settings.selection), this::wake);
         return reader;
     }
 
@@ -134,6 +141,7 @@ final class Subscription {
     }
 
     synchronized Page next(long request, int maxEvents, int maxBytes) {
+        checkNotOver();
         if (request != latestRequest || reader == null) {
             throw ApiError.RETRY.because("Another request has taken this one's place.");
         }
@@ -225,7 +233,7 @@ final class Subscription {
         if (!isRead && (recording == null || database.isEmpty())) {
             closeReader();
             if (database.isEmpty()) {
-                store.stopBecause("The agent does not serve its database now.");
+                store.stopBecause(absence());
             } else if (!registration.paused) {
                 store.resume(database.get(), registration.settings);
             }
@@ -240,6 +248,11 @@ final class Subscription {
                 wake();
             }
         }
+    }
+
+    private String absence() {
+        return "The database %s is gone, or the agent was not started with it. Put it back, or drop the subscription."
+                .formatted(registration.database);
     }
 
     /** Whether it is temporary, and its consumer has stayed away. */

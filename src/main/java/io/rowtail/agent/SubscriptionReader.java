@@ -32,7 +32,6 @@ final class SubscriptionReader {
 
     final String id = UUID.randomUUID().toString();
     final ChangeStream stream;
-    private final ImposedHiding hiding;
     private final @Nullable Position start;
     private @Nullable Position sent;
     private boolean isInSnapshot;
@@ -40,16 +39,17 @@ final class SubscriptionReader {
     private boolean toldOfUnread;
     private long toldAtNanos = System.nanoTime();
 
-    /** @param snapshot when, which can be less often than the settings say */
+    /**
+     * @param snapshot when, which can be less often than the settings say
+     * @param selection that of the settings, under the agent's own
+     */
     SubscriptionReader(
             WalRecording recording,
             SubscriptionSettings settings,
             Snapshot snapshot,
             StreamOptions.Start from,
-            ImposedHiding hiding,
+            Selection selection,
             Runnable wakeUp) {
-        this.hiding = hiding;
-        Selection selection = hiding.under(settings.selection);
         NamePatterns requested = NamePatterns.parse(settings.snapshotTables);
         stream = recording.read(new StreamOptions(
                 new ChangeFilter(
@@ -96,7 +96,7 @@ final class SubscriptionReader {
                 break; // The next poll throws it again.
             }
             for (Event event : more) {
-                events.add(hiding.withoutNames(event));
+                events.add(event);
                 bytes += EVENT_BYTES
                         + (event.change() instanceof RowChange rows ? size(rows.before()) + size(rows.after()) : 0);
             }

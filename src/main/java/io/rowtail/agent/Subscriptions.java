@@ -1,5 +1,7 @@
 package io.rowtail.agent;
 
+import static java.util.stream.Collectors.toSet;
+
 import io.rowtail.DurableFiles;
 import io.rowtail.RetriableException;
 import io.rowtail.RowtailException;
@@ -15,6 +17,7 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentSkipListMap;
 
@@ -87,24 +90,31 @@ final class Subscriptions implements AutoCloseable {
     }
 
     void scanDatabases() {
-        databases.scan(name -> all.keySet().stream().anyMatch(key -> key.database.equals(name)));
+        databases.scan(subscribed()::contains);
+    }
+
+    /** The names of the databases that have a subscription. */
+    Set<String> subscribed() {
+        return all.keySet().stream().map(Key::database).collect(toSet());
     }
 
     Messages.Opened open(Key key, Messages.Open request) {
         if (request.settings() != null) {
             SettingsCheck.check(request.settings());
         }
+        // Before any wait for a lock.
+        long startMillis = System.currentTimeMillis() - request.ageMillis();
         Subscription known = all.get(key);
-        return known != null ? known.open(request) : create(key, request);
+        return known != null ? known.open(request, startMillis) : create(key, request, startMillis);
     }
 
     /** One at a time, so that the limit holds. Making a store is quick, as its first copy goes on in the background. */
-    private synchronized Messages.Opened create(Key key, Messages.Open request) {
+    private synchronized Messages.Opened create(Key key, Messages.Open request, long startMillis) {
         Subscription known = all.get(key);
         if (known != null) {
-            return known.open(request);
+            return known.open(request, startMillis);
         }
-        Path database = databases.file(key.database);
+        databases.checkServes(key.database);
         if (request.position() != null) {
             throw new StoreLostException("of the " + key, "is missing from " + options.state());
         }
@@ -114,7 +124,7 @@ final class Subscriptions implements AutoCloseable {
                             .formatted(options.limits().subscriptions()));
         }
         try {
-            hiding.checkNewSubscription(database);
+            hiding.checkNewSubscription(() -> databases.schema(key.database));
         } catch (RetriableException e) {
             throw e;
         } catch (RowtailException e) {
@@ -128,7 +138,7 @@ final class Subscriptions implements AutoCloseable {
         Subscription created = subscription(
                 key, registration, options.state().resolve(UUID.randomUUID().toString()), false);
         try {
-            Messages.Opened opened = created.open(request);
+            Messages.Opened opened = created.open(request, startMillis);
             all.put(key, created);
             LOG.log(Level.INFO, () -> "Created the " + key);
             return opened;

@@ -4,8 +4,7 @@ import io.rowtail.RowtailException;
 import io.rowtail.agent.client.AgentClient;
 import io.rowtail.agent.client.TrustStore;
 import io.rowtail.agent.protocol.AccessToken;
-import java.io.IOException;
-import java.nio.file.Files;
+import io.rowtail.agent.protocol.SecretFiles;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -62,10 +61,6 @@ final class AgentAccess {
     }
 
     private @Nullable String password() {
-        try {
-            return passwordFile == null ? null : Files.readString(passwordFile).replaceAll("^\uFEFF|[\r\n]+\\z", "");
-        } catch (IOException e) {
-            throw new RowtailException("Cannot read the password file %s: %s.".formatted(passwordFile, e), e);
-        }
+        return passwordFile == null ? null : SecretFiles.read(passwordFile, "password");
     }
 }

@@ -2,10 +2,14 @@ package io.rowtail.cli;
 
 import io.rowtail.RowtailException;
 import io.rowtail.agent.client.AgentClient;
+import io.rowtail.agent.protocol.DatabaseSchema;
+import io.rowtail.agent.protocol.Messages;
 import io.rowtail.agent.protocol.SubscriptionSettings;
 import io.rowtail.capture.ChangeStream;
 import io.rowtail.capture.StreamOptions;
 import io.rowtail.mapping.Names;
+import io.rowtail.selection.NameQuery;
+import java.util.List;
 import java.util.Objects;
 
 /**
@@ -29,6 +33,10 @@ record AgentSubscription(AgentClient agent, String name, String database, Subscr
                     return true;
                 })
                 .orElse(false);
+    }
+
+    DatabaseSchema.Checked check(NameQuery query) {
+        return agent.check(new Messages.Check(List.of(database), false, query));
     }
 
     ChangeStream open(StreamOptions.Start start, Runnable wakeUp) {

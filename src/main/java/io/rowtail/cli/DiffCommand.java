@@ -1,6 +1,7 @@
 package io.rowtail.cli;
 
 import io.rowtail.RowtailException;
+import io.rowtail.agent.protocol.DatabaseSchema;
 import io.rowtail.capture.ChangeFilter;
 import io.rowtail.capture.DatabaseDiff;
 import io.rowtail.capture.Databases;
@@ -9,8 +10,8 @@ import io.rowtail.diff.ObjectRows;
 import io.rowtail.diff.SchemaChange;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.concurrent.Callable;
-import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -48,10 +49,8 @@ final class DiffCommand implements Callable<Integer> {
 
     private void compare() {
         output.check(
-                () -> Stream.of(before, after)
-                        .map(Databases::inspect)
-                        .map(SelectionOptions::schemaOf)
-                        .toList(),
+                query -> DatabaseSchema.of(List.of(Databases.inspect(before), Databases.inspect(after)))
+                        .check(query),
                 true);
         ChangeFilter filter = output.filter(ChangeFilter.Purpose.SCHEMA);
         ChangeWriter writer = output.writer(Main.stdout());

@@ -4,19 +4,20 @@ import static java.util.Objects.requireNonNull;
 
 import io.rowtail.RowtailException;
 import io.rowtail.Sql;
-import io.rowtail.agent.protocol.Messages.DatabaseSchema;
+import io.rowtail.agent.protocol.DatabaseSchema;
 import io.rowtail.agent.protocol.SubscriptionSettings;
 import io.rowtail.capture.ChangeFilter;
 import io.rowtail.capture.Databases;
 import io.rowtail.diff.Change;
 import io.rowtail.schema.Table;
+import io.rowtail.selection.NameQuery;
 import io.rowtail.selection.Selection;
 import java.io.OutputStream;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Supplier;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -48,16 +49,22 @@ final class OutputOptions {
         return filter(purpose());
     }
 
-    /** The same, for an agent. It knows only patterns, so each name of {@code --table} becomes one. */
+    /** The same, for an agent. */
     SubscriptionSettings subscription() {
         SubscriptionSettings settings = new SubscriptionSettings();
         settings.purpose = purpose();
         settings.schemaChanges = settings.purpose.followsSchema();
-        settings.selection = new HashMap<>(selection.settings());
+        settings.selection = settingsWithNames();
+        return settings;
+    }
+
+    /** An agent knows only patterns, so each name of {@code --table} becomes one. */
+    private Map<String, String> settingsWithNames() {
+        Map<String, String> settings = new HashMap<>(selection.settings());
         for (String name : names) {
             String pattern = SPECIAL.matcher(name)
                     .replaceAll(sign -> "\\\\x%02x".formatted((int) sign.group().charAt(0)));
-            settings.selection.merge(Selection.TABLE_INCLUDE, pattern, (first, second) -> first + "," + second);
+            settings.merge(Selection.TABLE_INCLUDE, pattern, (first, second) -> first + "," + second);
         }
         return settings;
     }
@@ -85,29 +92,29 @@ final class OutputOptions {
      *
      * @param isNew false for a stream that resumes, whose patterns were checked when it began
      */
-    void check(Supplier<List<DatabaseSchema>> inspect, boolean isNew) {
+    void check(Function<NameQuery, DatabaseSchema.Checked> databases, boolean isNew) {
         Map<String, String> settings = selection.settings();
         if (!names.isEmpty()) {
             if (settings.containsKey(Selection.TABLE_INCLUDE) || settings.containsKey(Selection.TABLE_EXCLUDE)) {
                 throw new RowtailException("Choose the tables either with --table or with a table list, not both.");
             }
-            checkNames(inspect.get());
+            // The other tables are the choices to offer for a name that is wrong.
+            Map<String, String> withOthers = settingsWithNames();
+            withOthers.merge(Selection.TABLE_INCLUDE, ",.*", String::concat);
+            checkNames(
+                    databases.apply(new NameQuery(withOthers, List.of(), false)).schema());
         }
         if (isNew && !settings.isEmpty()) {
-            selection.check(inspect.get());
+            selection.check(databases);
         }
     }
 
-    private void checkNames(List<DatabaseSchema> databases) {
-        List<String> known = databases.stream()
-                .flatMap(database -> database.tables().stream())
-                .map(Table::name)
-                .distinct()
-                .toList();
+    private void checkNames(DatabaseSchema schema) {
+        List<String> known =
+                schema.tables().stream().map(Table::name).distinct().toList();
         for (String name : names) {
             if (known.stream().noneMatch(table -> isNamed(table, name))) {
-                throw new RowtailException(databases.stream()
-                        .flatMap(database -> database.refusals().entrySet().stream())
+                throw new RowtailException(schema.refusals().entrySet().stream()
                         .filter(refusal -> isNamed(refusal.getKey(), name))
                         .map(Map.Entry::getValue)
                         .findFirst()
@@ -119,9 +126,8 @@ final class OutputOptions {
                                                 : "choose among " + String.join(", ", known))));
             }
         }
-        databases.forEach(database -> Databases.checkChoice(database.tables().stream()
-                .filter(table -> isChosen(table.name()))
-                .toList()));
+        Databases.checkChoice(
+                schema.tables().stream().filter(table -> isChosen(table.name())).toList());
     }
 
     private boolean isChosen(String table) {

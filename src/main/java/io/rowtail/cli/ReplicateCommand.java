@@ -4,6 +4,7 @@ import io.rowtail.ReadyQueue;
 import io.rowtail.RowtailException;
 import io.rowtail.StreamLostException;
 import io.rowtail.agent.client.AgentClient;
+import io.rowtail.agent.protocol.DatabaseSchema;
 import io.rowtail.agent.protocol.SubscriptionSettings;
 import io.rowtail.capture.CaptureOptions.Snapshot;
 import io.rowtail.capture.ChangeFilter;
@@ -95,7 +96,7 @@ final class ReplicateCommand implements Callable<Integer> {
             if (replica.position() == null) {
                 StateDirectory.refuseOthers(store, owner);
                 if (!settings.isEmpty()) {
-                    selection.check(List.of(SelectionOptions.schemaOf(Databases.checkCapturable(database))));
+                    selection.check(DatabaseSchema.of(List.of(Databases.checkCapturable(database)))::check);
                 }
             }
             StreamOptions options = new StreamOptions(
@@ -130,7 +131,7 @@ final class ReplicateCommand implements Callable<Integer> {
             AgentSubscription own =
                     new AgentSubscription(agent, replica.subscription(), from.agent.database(agent), settings);
             if (replica.position() == null && !settings.selection.isEmpty()) {
-                selection.check(List.of(agent.schema(own.database())));
+                selection.check(own::check);
             }
             Function<Start, ChangeStream> opener = start -> {
                 if (!agent.hiding().equals(imposed)) {

@@ -6,21 +6,20 @@ import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import io.rowtail.RowtailException;
-import io.rowtail.agent.protocol.Messages.DatabaseSchema;
-import io.rowtail.capture.DatabaseInfo;
+import io.rowtail.agent.protocol.DatabaseSchema;
 import io.rowtail.capture.Databases;
-import io.rowtail.schema.Table;
 import io.rowtail.selection.Mask;
+import io.rowtail.selection.NameCheck;
 import io.rowtail.selection.NamePatterns;
-import io.rowtail.selection.PatternCheck;
+import io.rowtail.selection.NameQuery;
 import io.rowtail.selection.Selection;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -120,33 +119,15 @@ final class SelectionOptions {
     }
 
     /** Refuses a misspelled name, which would hide nothing. For a new stream: a migration may take a name away later. */
-    void check(List<DatabaseSchema> databases) {
-        List<Table> tables = databases.stream()
-                .flatMap(database -> database.tables().stream())
-                .distinct()
-                .toList();
-        Map<String, String> others = new HashMap<>();
-        databases.forEach(database -> others.putAll(database.refusals()));
-        tables.forEach(table -> others.remove(table.name()));
-        PatternCheck names = new PatternCheck(tables, others);
-        settings().forEach((name, text) -> {
-            NamePatterns patterns = NamePatterns.parse(text);
-            List<String> problems = switch (name) {
-                case Selection.TABLE_INCLUDE, Selection.TABLE_EXCLUDE -> names.ofTables(patterns);
-                case Selection.COLUMN_INCLUDE -> names.ofColumns(patterns);
-                case Selection.COPY_ALLOW -> List.of();
-                default -> names.ofHiddenColumns(patterns);
-            };
-            if (!problems.isEmpty()) {
-                throw new RowtailException(withoutSalt(name) + ": " + problems.get(0));
-            }
-        });
-        Databases.checkChoice(
-                tables.stream().filter(new Selection(settings())::captures).toList());
-    }
-
-    static DatabaseSchema schemaOf(DatabaseInfo database) {
-        return new DatabaseSchema(database.tables(), database.refusals());
+    void check(Function<NameQuery, DatabaseSchema.Checked> databases) {
+        DatabaseSchema.Checked checked = databases.apply(NameQuery.of(settings()));
+        if (!checked.problems().isEmpty()) {
+            NameCheck.Problem first = checked.problems().get(0);
+            throw new RowtailException(withoutSalt(first.setting()) + ": " + first.message());
+        }
+        Databases.checkChoice(checked.schema().tables().stream()
+                .filter(new Selection(settings())::captures)
+                .toList());
     }
 
     private static String withoutSalt(String name) {

@@ -4,6 +4,7 @@ import io.rowtail.ReadyQueue;
 import io.rowtail.RowtailException;
 import io.rowtail.StreamLostException;
 import io.rowtail.agent.client.AgentClient;
+import io.rowtail.agent.protocol.DatabaseSchema;
 import io.rowtail.agent.protocol.SubscriptionSettings;
 import io.rowtail.capture.CaptureOptions.Snapshot;
 import io.rowtail.capture.ChangeFilter;
@@ -137,7 +138,7 @@ final class WatchCommand implements Callable<Integer> {
         settings.memo = OWNER;
         String name = subscription != null ? subscription : "watch-" + UUID.randomUUID();
         AgentSubscription own = new AgentSubscription(agent, name, from.agent.database(agent), settings);
-        output.check(() -> List.of(agent.schema(own.database())), !own.exists());
+        output.check(own::check, !own.exists());
         Watcher watcher = new Watcher(url, false, output, progress);
         watchers.add(watcher);
         followed.add(watcher.open(
@@ -156,10 +157,10 @@ final class WatchCommand implements Callable<Integer> {
                 || byRealPath.keySet().stream()
                         .noneMatch(real -> StateDirectory.hasBegun(StateDirectory.storeFor(state, real, several)));
         output.check(
-                () -> byRealPath.keySet().stream()
-                        .map(Databases::checkCapturable)
-                        .map(SelectionOptions::schemaOf)
-                        .toList(),
+                query -> DatabaseSchema.of(byRealPath.keySet().stream()
+                                .map(Databases::checkCapturable)
+                                .toList())
+                        .check(query),
                 isNew);
         byRealPath.forEach((real, database) -> {
             Path store = state == null ? null : StateDirectory.storeFor(state, real, several);

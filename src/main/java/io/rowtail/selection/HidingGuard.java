@@ -24,8 +24,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Takes out of a stream's changes what the settings exclude or mask, wherever migrations have moved it. A row loses its
- * excluded columns and has its masks applied. A definition loses the defaults of its hidden columns, which are the
- * value of every older row, and then has an empty {@link Table#sql}.
+ * excluded columns and has its masks applied. A definition becomes that of such rows. It loses the defaults of its
+ * masked columns, which are the value of every older row, and then has an empty {@link Table#sql}.
  *
  * <p>What it learns depends only on the settings, the notes and the versions that it is shown, and is saved before a
  * change depends on it. For one stream and one thread.
@@ -113,7 +113,7 @@ public final class HidingGuard {
         return was == null && now == null ? null : new RowChange(was, now, counterpart(rows));
     }
 
-    /** The same. With {@code asSent}, a definition has just the columns and types of its table's rows. */
+    /** The same. With {@code asSent}, a table with no column left is absent, and equal definitions are no change. */
     public @Nullable Change show(Change change, boolean asSent) {
         if (!asSent || !(change instanceof SchemaChange schema)) {
             return show(change);

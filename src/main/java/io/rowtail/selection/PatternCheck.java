@@ -16,7 +16,7 @@ import java.util.regex.Pattern;
  * Says why patterns match nothing in a database. Parentheses mark a name that does not exist at the moment. They are
  * advised, and accepted, only where no other cause can be found, since a pattern that can never match hides nothing.
  */
-public final class PatternCheck {
+final class PatternCheck {
     private static final Pattern SCHEMA =
             Pattern.compile("(?s)\\^?(?!(?i)main\\\\?\\.)(\\w+)(?:\\\\\\.|\\.(?![*+?]))(.+)");
     private static final Pattern PLAIN = Pattern.compile("\\w+(\\.\\w+)*");
@@ -26,34 +26,35 @@ public final class PatternCheck {
 
     private final List<Table> tables;
     private final Map<String, String> others;
+    private final Selection selection;
     private final List<String> tableNames;
     private final List<String> columnNames;
 
-    /** @param others what else the database has, such as views: for each name, why it cannot be captured */
-    public PatternCheck(List<Table> tables, Map<String, String> others) {
+    PatternCheck(List<Table> tables, Map<String, String> others, Selection selection) {
         this.tables = tables;
         this.others = others;
+        this.selection = selection;
         tableNames = tables.stream().map(Table::name).toList();
         columnNames = tables.stream()
                 .flatMap(table -> table.columns().stream().map(column -> Selection.qualified(table, column)))
                 .toList();
     }
 
-    public List<String> ofTables(NamePatterns patterns) {
+    List<String> ofTables(NamePatterns patterns) {
         return problems(patterns, false, patterns.unknown(tableNames));
     }
 
-    public List<String> ofColumns(NamePatterns patterns) {
+    List<String> ofColumns(NamePatterns patterns) {
         return problems(patterns, true, patterns.unknown(columnNames));
     }
 
     /** Here even a wildcard has to match something. */
-    public List<String> ofHiddenColumns(NamePatterns patterns) {
+    List<String> ofHiddenColumns(NamePatterns patterns) {
         return problems(patterns, true, patterns.unmatched(columnNames));
     }
 
     /** A table without a rule's columns keeps its primary key, but some table has to have them. */
-    public List<String> ofKey(Rule<NamePatterns> rule) {
+    List<String> ofKey(Rule<NamePatterns> rule) {
         List<String> problems = new ArrayList<>(ofTables(rule.names()));
         List<String> columns = tables.stream()
                 .filter(table -> rule.names().matches(table.name()))
@@ -115,10 +116,12 @@ public final class PatternCheck {
         return Optional.empty();
     }
 
+    /** Lists the columns that might be meant, unless that would name a hidden one. */
     private String absence(String text, boolean ofColumns) {
         String plain = text.replace("\\.", ".");
         String columns = tables.stream()
                 .filter(table -> ofColumns && table.name().equalsIgnoreCase(tableOf(plain, true)))
+                .filter(table -> table.columns().stream().allMatch(column -> selection.sends(table, column)))
                 .flatMap(table -> table.columns().stream().map(Column::name))
                 .distinct()
                 .collect(joining(", "));

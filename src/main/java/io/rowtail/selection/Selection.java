@@ -77,6 +77,13 @@ public final class Selection {
                         .contains(key);
     }
 
+    /** Those of a connector's settings that the constructor reads. */
+    public static Map<String, String> among(Map<String, String> settings) {
+        Map<String, String> own = new TreeMap<>(settings);
+        own.keySet().removeIf(key -> !isSetting(key));
+        return own;
+    }
+
     public static List<Rule<NamePatterns>> parseKeys(String text) {
         return Rule.parseAll(text, "table:column,column", NamePatterns::parse);
     }
@@ -168,7 +175,7 @@ public final class Selection {
     }
 
     /** Whether the include list spells the table's name out. */
-    boolean asksFor(String table) {
+    public boolean asksFor(String table) {
         return includedTables.names(table);
     }
 

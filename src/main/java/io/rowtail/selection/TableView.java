@@ -35,7 +35,6 @@ final class TableView {
     private final Selection selection;
     private final List<Sent> sent = new ArrayList<>();
     private final Table ofRows;
-    private final Table ofSchema;
     private final boolean withheld;
     private boolean hidesRowid;
     private @Nullable String refusal;
@@ -46,11 +45,11 @@ final class TableView {
         this.table = table;
         this.history = history;
         List<Column> rowColumns = new ArrayList<>();
-        List<Column> schemaColumns = new ArrayList<>();
         List<Column> key = selection.keyColumns(table);
         String keyProblem = null;
         boolean plain = true;
-        for (Column column : table.columns()) {
+        for (int index = 0; index < table.columns().size(); index++) {
+            Column column = table.columns().get(index);
             ColumnName own = new ColumnName(table.name(), column.name());
             int known = history.indexOf(column.name());
             ColumnName strictest = strictest(own, origins(column));
@@ -61,15 +60,13 @@ final class TableView {
                     && !hiddenDefaults.contains(history.columns().get(known).fallback());
             hidesRowid |= hidden && column.keyPosition() > 0 && table.kind() == Table.Kind.ROWID_KEY;
             plain &= !hidden && (showsDefault || column.defaultSql() == null);
-            schemaColumns.add(showsDefault ? column : withoutDefault(column, column.declaredType()));
             if (selection.sends(strictest)) {
                 boolean becomesText =
                         mask.filter(m -> m.kind() != Mask.Kind.TRUNCATION).isPresent();
                 rowColumns.add(
                         showsDefault ? column : withoutDefault(column, becomesText ? "TEXT" : column.declaredType()));
                 mask.ifPresent(any -> masked.add(column.name()));
-                sent.add(new Sent(
-                        schemaColumns.size() - 1, mask.map(Mask::function).orElse(value -> value)));
+                sent.add(new Sent(index, mask.map(Mask::function).orElse(value -> value)));
             }
             if (!strictest.equals(own)) {
                 notices.add(
@@ -86,7 +83,6 @@ final class TableView {
             }
         }
         ofRows = plain ? table : new Table(table.name(), rowColumns, table.kind(), table.shadow(), "");
-        ofSchema = plain ? table : new Table(table.name(), schemaColumns, table.kind(), table.shadow(), "");
         withheld = withhold(keyProblem);
         checked = history.indexes()
                 .filter(i -> history.columns().get(i).checksLeft() > 0)
@@ -121,7 +117,7 @@ final class TableView {
         return false;
     }
 
-    /** The definition that its rows have; null if the table is not sent. */
+    /** As {@link #definition}, but null without a column, as SQLite has no such table. */
     @Nullable
     Table asSent() {
         return withheld || sent.isEmpty() ? null : ofRows;
@@ -136,10 +132,10 @@ final class TableView {
         return !withheld && refusal == null;
     }
 
-    /** Null if the table is not sent. */
+    /** The definition that its rows have, even if no column is left in it; null if the table is not sent. */
     @Nullable
     Table definition() {
-        return withheld ? null : ofSchema;
+        return withheld ? null : ofRows;
     }
 
     /** Null if the table is not sent. */

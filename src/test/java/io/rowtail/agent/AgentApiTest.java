@@ -191,6 +191,23 @@ class AgentApiTest {
     }
 
     @Test
+    void aConsumerIsFencedByOneThatStartedLaterEvenIfItNeverGotThrough() {
+        agent.start();
+        assertThat(open("successor", 1000)).isEqualTo(200);
+        agent.start();
+
+        assertThat(open("cut off since its start", 60_000)).isEqualTo(409);
+        assertThat(open("successor", 2000)).isEqualTo(200);
+        assertThat(open("the next", 0)).isEqualTo(200);
+        assertThat(open("successor", 0)).isEqualTo(409);
+    }
+
+    private int open(String consumer, long ageMillis) {
+        return send("PUT", MINE, "{\"consumer\":\"%s\",\"ageMillis\":%d}".formatted(consumer, ageMillis))
+                .statusCode();
+    }
+
+    @Test
     void refusesWhatIsMistakenOrPastALimit() throws Exception {
         execute("CREATE TABLE %s (v)".formatted("a".repeat(60)));
         agent.maxSubscriptions = 1;

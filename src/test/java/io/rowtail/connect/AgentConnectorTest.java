@@ -221,6 +221,33 @@ class AgentConnectorTest extends ConnectorFixture {
         assertThat(log()).doesNotContain(TestAgent.TOKEN);
     }
 
+    @Test
+    void validationFindsTheSameMistakesAsWithALocalFile() {
+        app.create(database, """
+                CREATE TABLE users (email TEXT PRIMARY KEY, name TEXT); CREATE TABLE tx_log (n);
+                CREATE VIEW people AS SELECT * FROM users; CREATE VIRTUAL TABLE docs USING fts5(body)""");
+        agent = TestAgent.forGlob(directory.resolve("agent"), directory + "/*.db")
+                .start();
+        for (String mistake : List.of(
+                "table.include.list=people",
+                "table.include.list=docs,docs_content",
+                "table.exclude.list=tx_log snapshot.request.id=1 snapshot.request.tables=tx_log,user",
+                "column.exclude.list=users.nmae",
+                "column.exclude.list=users.name column.types=users.name:json;users.nmae:json;money:string",
+                "column.include.list=users.name",
+                "column.mask.with.3.chars=users.email",
+                "message.key.columns=users:missing",
+                "provide.transaction.metadata=true topic.transaction=tx.log")) {
+            for (String source : List.of("database.path=" + database, "database.glob=" + directory + "/*.db")) {
+                TaskDriver connector = new TaskDriver().with(source).with(mistake.split(" "));
+                Map<String, List<String>> local = problems(connector);
+                connector.with("database.url=" + agent.url(), "database.token=" + TestAgent.TOKEN);
+
+                assertThat(problems(connector)).as(mistake).isNotEmpty().isEqualTo(local);
+            }
+        }
+    }
+
     private void assertProblem(String setting, String text) {
         assertThat(problems())
                 .containsOnlyKeys(setting)
@@ -228,7 +255,11 @@ class AgentConnectorTest extends ConnectorFixture {
     }
 
     private Map<String, List<String>> problems() {
-        return driver.validate().configValues().stream()
+        return problems(driver);
+    }
+
+    private static Map<String, List<String>> problems(TaskDriver connector) {
+        return connector.validate().configValues().stream()
                 .filter(value -> !value.errorMessages().isEmpty())
                 .collect(toMap(ConfigValue::name, ConfigValue::errorMessages));
     }

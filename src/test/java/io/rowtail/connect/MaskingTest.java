@@ -59,6 +59,26 @@ class MaskingTest extends ConnectorFixture {
     }
 
     @Test
+    void aSchemaChangeDescribesTheColumnsAsTheyAreSent() {
+        follow(
+                "CREATE TABLE t (id INTEGER PRIMARY KEY, ssn INT, pin INT DEFAULT 1234, age INT DEFAULT 1)",
+                "column.exclude.list=t.ssn",
+                "column.mask.with.1.chars=t.pin",
+                "include.schema.changes=true");
+
+        Struct change = (Struct)
+                Records.value(driver.take(1).get(0)).getArray("tableChanges").get(0);
+        assertThat(change.getStruct("table").<Struct>getArray("columns"))
+                .map(it -> "%s %s %s %s"
+                        .formatted(
+                                it.get("position"),
+                                it.get("name"),
+                                it.get("typeName"),
+                                it.get("defaultValueExpression")))
+                .containsExactly("1 id INTEGER null", "2 pin TEXT null", "3 age INT 1");
+    }
+
+    @Test
     void settingNamesTolerateSpacesAndLetterCase() {
         follow(
                 "CREATE TABLE t (id INTEGER PRIMARY KEY, ssn); INSERT INTO t VALUES (1, 'SECRET')",

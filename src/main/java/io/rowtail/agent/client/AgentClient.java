@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.rowtail.RowtailException;
 import io.rowtail.agent.protocol.AccessToken;
+import io.rowtail.agent.protocol.DatabaseSchema;
 import io.rowtail.agent.protocol.Messages;
 import io.rowtail.agent.protocol.SubscriptionSettings;
 import io.rowtail.capture.ChangeStream;
@@ -14,6 +15,7 @@ import java.net.URISyntaxException;
 import java.net.URLEncoder;
 import java.util.List;
 import java.util.UUID;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
@@ -26,11 +28,12 @@ import org.jspecify.annotations.Nullable;
  * </pre>
  *
  * <p>After an {@link AgentUnavailableException}, close the stream and open it again through the same client. Opening a
- * subscription through another client fences this one for good.
+ * subscription through a client that was made later fences this one for good.
  */
 public final class AgentClient {
     private final AgentConnection connection;
     private final String consumer = UUID.randomUUID().toString();
+    private final long startedAtNanos = System.nanoTime();
     private final AtomicInteger openStreams = new AtomicInteger();
 
     /**
@@ -82,8 +85,9 @@ public final class AgentClient {
         return list.databases().get(0);
     }
 
-    public Messages.DatabaseSchema schema(String database) {
-        return connection.call("GET", "schema?database=" + encode(database), null, Messages.DatabaseSchema.class);
+    /** The agent does the checking, so the answer need name nothing that the query's selection excludes. */
+    public DatabaseSchema.Checked check(Messages.Check request) {
+        return connection.call("POST", "check", request, DatabaseSchema.Checked.class);
     }
 
     /** See {@link Messages.Hiding}. */
@@ -106,8 +110,13 @@ public final class AgentClient {
      */
     public ChangeStream open(
             String name, String database, SubscriptionSettings settings, StreamOptions.Start start, Runnable wakeUp) {
-        Messages.Open request =
-                new Messages.Open(settings, consumer, start.callerKeepsPosition(), start.position(), start.afresh());
+        Messages.Open request = new Messages.Open(
+                settings,
+                consumer,
+                TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - startedAtNanos),
+                start.callerKeepsPosition(),
+                start.position(),
+                start.afresh());
         Messages.Opened opened = connection.call("PUT", target(name, database, ""), request, Messages.Opened.class);
         return AgentStream.start(
                 connection,

@@ -3,9 +3,6 @@ package io.rowtail.agent.protocol;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.rowtail.RowtailException;
-import java.io.IOException;
-import java.io.InputStream;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.MessageDigest;
 import org.jspecify.annotations.Nullable;
@@ -29,11 +26,7 @@ public final class AccessToken {
     }
 
     public static AccessToken read(Path file) {
-        try (InputStream in = Files.newInputStream(file)) {
-            return new AccessToken(new String(in.readNBytes(4 * MAX_LENGTH), UTF_8));
-        } catch (IOException e) {
-            throw new RowtailException("Cannot read the token file %s: %s.".formatted(file, e), e);
-        }
+        return new AccessToken(SecretFiles.read(file, "token"));
     }
 
     /** The value of an {@code Authorization} header. */

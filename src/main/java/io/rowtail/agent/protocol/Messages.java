@@ -21,7 +21,7 @@ import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.module.SimpleModule;
 import io.rowtail.capture.Status;
 import io.rowtail.capture.StreamOptions.Afresh;
-import io.rowtail.schema.Table;
+import io.rowtail.selection.NameQuery;
 import io.rowtail.store.Position;
 import java.io.IOException;
 import java.util.List;
@@ -65,21 +65,25 @@ public final class Messages {
     public record DatabaseList(List<String> databases, boolean fleet) {}
 
     /**
-     * Names, types and keys, with no defaults and no SQL.
+     * Asks whether settings fit some databases, taken together.
      *
-     * @param refusals see {@link io.rowtail.capture.DatabaseInfo}
+     * @param fleet whether to pass over those that cannot be read
      */
-    public record DatabaseSchema(List<Table> tables, Map<String, String> refusals) {}
+    public record Check(List<String> databases, boolean fleet, NameQuery query) {
+        public static final int MAX_DATABASES = 50;
+    }
 
     /**
      * Creates a subscription or takes it over. {@link io.rowtail.capture.StreamOptions.Start} explains the start.
      *
      * @param settings null to keep those that it has
      * @param consumer who asks. Once another has taken over, this one is refused for good.
+     * @param ageMillis how long ago the consumer started, which needs no clock that agrees with the agent's
      */
     public record Open(
             @Nullable SubscriptionSettings settings,
             @Nullable String consumer,
+            long ageMillis,
             boolean keepsPosition,
             @Nullable Position position,
             @Nullable Afresh afresh) {}

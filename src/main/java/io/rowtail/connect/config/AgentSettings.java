@@ -1,7 +1,5 @@
 package io.rowtail.connect.config;
 
-import static java.util.stream.Collectors.toMap;
-
 import io.rowtail.RowtailException;
 import io.rowtail.agent.client.AgentClient;
 import io.rowtail.agent.client.TrustStore;
@@ -76,9 +74,7 @@ public final class AgentSettings {
 
     public SubscriptionSettings subscription(NamedDatabase database) {
         SubscriptionSettings settings = new SubscriptionSettings();
-        settings.selection = config.given().entrySet().stream()
-                .filter(setting -> Selection.isSetting(setting.getKey()))
-                .collect(toMap(Map.Entry::getKey, Map.Entry::getValue));
+        settings.selection = Selection.among(config.given());
         settings.snapshotRequest = config.snapshotRequest().orElse(null);
         settings.snapshotTables = config.getString(Settings.SNAPSHOT_REQUEST_TABLES);
         settings.skippedOperations = ConnectorConfig.parseOperations(config.getString(Settings.SKIPPED_OPERATIONS));

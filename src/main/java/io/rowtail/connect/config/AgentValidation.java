@@ -7,12 +7,14 @@ import io.rowtail.agent.client.UntrustedAgentException;
 import io.rowtail.agent.protocol.AccessToken;
 import io.rowtail.agent.protocol.ApiError;
 import io.rowtail.agent.protocol.ApiException;
+import io.rowtail.agent.protocol.DatabaseSchema;
 import io.rowtail.agent.protocol.Messages;
-import java.util.ArrayList;
+import io.rowtail.selection.NameQuery;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.BiConsumer;
+import java.util.function.Function;
 
 /** The part of {@link Validation} that concerns an agent. Each problem is reported with the setting to change. */
 final class AgentValidation {
@@ -53,35 +55,34 @@ final class AgentValidation {
     }
 
     /**
-     * The schemas of some of the databases; none after a problem.
+     * Has the agent check the settings against some of its databases. The answer is empty after a problem.
      *
-     * @param untried loses the settings that a task has run with
+     * @param query makes the query, given the settings that no task has run with
      */
-    static List<Messages.DatabaseSchema> inspect(
-            ConnectorConfig config, int limit, Set<String> untried, BiConsumer<String, String> report) {
+    static DatabaseSchema.Checked check(
+            ConnectorConfig config, Function<Set<String>, NameQuery> query, BiConsumer<String, String> report) {
         String culprit = Settings.DATABASE_URL;
         try {
-            untried.retainAll(config.agent().untried());
+            Set<String> untried = config.agent().untried();
             culprit = config.isFleet() ? Settings.DATABASE_GLOB : Settings.DATABASE_PATH;
-            List<Messages.DatabaseSchema> schemas = new ArrayList<>();
-            for (NamedDatabase database :
-                    config.databases().stream().limit(limit).toList()) {
-                try {
-                    schemas.add(config.agent().client().schema(database.file().toString()));
-                } catch (RowtailException e) {
-                    // As with local files, the task waits for a lock, and a broken file of a fleet stops only itself.
-                    if (!(e instanceof RetriableException ? untried.isEmpty() : config.isFleet())) {
-                        throw e;
-                    }
+            List<String> names = config.databases().stream()
+                    .limit(Messages.Check.MAX_DATABASES)
+                    .map(database -> database.file().toString())
+                    .toList();
+            try {
+                return config.agent().client().check(new Messages.Check(names, config.isFleet(), query.apply(untried)));
+            } catch (RetriableException e) {
+                // As with a local file, the task waits for a lock.
+                if (!untried.isEmpty()) {
+                    throw e;
                 }
             }
-            return schemas;
         } catch (UntrustedAgentException e) {
             report.accept(Settings.TRUST_STORE, String.valueOf(e.getMessage()));
         } catch (RowtailException e) {
             boolean isToken = e instanceof ApiException refusal && refusal.error == ApiError.UNAUTHORIZED;
             report.accept(isToken ? Settings.DATABASE_TOKEN : culprit, String.valueOf(e.getMessage()));
         }
-        return List.of();
+        return DatabaseSchema.Checked.NOTHING;
     }
 }

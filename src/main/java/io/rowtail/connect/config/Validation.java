@@ -2,14 +2,15 @@ package io.rowtail.connect.config;
 
 import io.rowtail.RetriableException;
 import io.rowtail.RowtailException;
+import io.rowtail.agent.protocol.DatabaseSchema;
 import io.rowtail.agent.protocol.Messages;
 import io.rowtail.capture.DatabaseInfo;
 import io.rowtail.capture.Databases;
-import io.rowtail.schema.Column;
 import io.rowtail.schema.Table;
 import io.rowtail.selection.Mask;
 import io.rowtail.selection.NamePatterns;
-import io.rowtail.selection.PatternCheck;
+import io.rowtail.selection.NameQuery;
+import io.rowtail.selection.NameQuery.Lookup;
 import io.rowtail.selection.Selection;
 import io.rowtail.threephase.ThreePhase;
 import java.nio.file.Path;
@@ -19,15 +20,15 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.config.ConfigValue;
 
 /** Finds every mistake in a configuration, and files it under the setting that has to change. */
 public final class Validation {
     /** How many databases of a fleet are searched for the names that the settings mention. */
-    private static final int FLEET_SAMPLE = 50;
+    private static final int FLEET_SAMPLE = Messages.Check.MAX_DATABASES;
 
     /**
      * The settings whose names have to exist. Those that a task has run with need not: a standalone worker validates at each
@@ -106,13 +107,14 @@ public final class Validation {
         List<Table> tables = new ArrayList<>();
         if (given.containsKey(Settings.DATABASE_URL)) {
             if (AgentValidation.SETTINGS.stream().noneMatch(this::failed)) {
-                List<Messages.DatabaseSchema> schemas =
-                        AgentValidation.inspect(config, FLEET_SAMPLE, untried, this::report);
-                schemas.forEach(schema -> tables.addAll(schema.tables()));
-                schemas.forEach(schema -> uncapturable.putAll(schema.refusals()));
-                if (!schemas.isEmpty()) {
-                    checkTables(config, tables);
-                }
+                DatabaseSchema.Checked checked = AgentValidation.check(
+                        config,
+                        newSettings -> {
+                            untried.retainAll(newSettings);
+                            return query(config);
+                        },
+                        this::report);
+                review(config, checked);
             }
         } else if (config.isFleet()) {
             check(Settings.DATABASE_GLOB, () -> inspectFleet(config, tables));
@@ -188,73 +190,58 @@ public final class Validation {
         }
     }
 
-    private void checkTables(ConnectorConfig config, List<Table> found) {
-        List<Table> tables = found.stream().distinct().toList();
-        tables.forEach(table -> uncapturable.remove(table.name()));
-        PatternCheck names = new PatternCheck(tables, uncapturable);
-        config.given().forEach((key, text) -> {
-            if (!untried.contains(key)) {
-                return;
-            }
-            List<String> problems = switch (Mask.isSetting(key) ? Selection.COLUMN_EXCLUDE : key) {
-                case Selection.TABLE_INCLUDE, Selection.TABLE_EXCLUDE, Settings.SNAPSHOT_REQUEST_TABLES ->
-                    names.ofTables(NamePatterns.parse(text));
-                case Selection.COLUMN_EXCLUDE -> names.ofHiddenColumns(NamePatterns.parse(text));
-                case Selection.COLUMN_INCLUDE, Settings.DELTA_COLUMNS -> names.ofColumns(NamePatterns.parse(text));
-                case Selection.KEY_COLUMNS ->
-                    Selection.parseKeys(text).stream()
-                            .flatMap(rule -> names.ofKey(rule).stream())
-                            .toList();
-                case Settings.COLUMN_TYPES -> typeProblems(TypeRules.parse(text), names, tables);
-                default -> List.of();
-            };
-            problems.forEach(problem -> report(key, problem));
-        });
-        Selection selection = new Selection(config.given());
-        check(
-                Selection.TABLE_INCLUDE,
-                () -> Databases.checkChoice(
-                        tables.stream().filter(selection::captures).toList()));
-        for (Table table : tables) {
-            if (selection.captures(table)) {
-                check(keyCulprit(config, selection, table), () -> selection.key(table));
-                if (!config.getBoolean(Settings.TOPIC_PER_DATABASE)) {
-                    check(Settings.TRANSACTION_TOPIC, () -> config.topic(config.topicPrefix(), table.name()));
-                }
+    private void checkTables(ConnectorConfig config, List<Table> tables) {
+        review(config, DatabaseSchema.of(tables, uncapturable).check(query(config)));
+    }
+
+    private NameQuery query(ConnectorConfig config) {
+        List<Lookup> lookups = config.given().entrySet().stream()
+                .filter(setting -> untried.contains(setting.getKey()))
+                .flatMap(setting -> lookups(setting.getKey(), setting.getValue()))
+                .toList();
+        return new NameQuery(Selection.among(config.given()), lookups, true);
+    }
+
+    private static Stream<Lookup> lookups(String key, String text) {
+        return switch (key) {
+            case Settings.SNAPSHOT_REQUEST_TABLES -> Stream.of(new Lookup(key, NameQuery.Kind.TABLES, text));
+            case Settings.DELTA_COLUMNS -> Stream.of(new Lookup(key, NameQuery.Kind.COLUMNS, text));
+            case Settings.COLUMN_TYPES ->
+                TypeRules.parse(text).byName().stream()
+                        .flatMap(rule -> rule.names().patterns().stream())
+                        .map(name -> new Lookup(key, NameQuery.Kind.COLUMNS, name.pattern()));
+            default -> Lookup.of(key, text).stream();
+        };
+    }
+
+    /** Reports what the check has found, and goes on with those that need only the tables that are sent. */
+    private void review(ConnectorConfig config, DatabaseSchema.Checked checked) {
+        checked.problems().forEach(problem -> report(problem.setting(), problem.message()));
+        List<Table> tables = checked.schema().tables();
+        if (untried.contains(Settings.COLUMN_TYPES) && !tables.isEmpty()) {
+            checkDeclaredTypes(config.types().rules(), tables);
+        }
+        List<Table> sent =
+                tables.stream().filter(new Selection(config.given())::captures).toList();
+        check(Selection.TABLE_INCLUDE, () -> Databases.checkChoice(sent));
+        if (!config.getBoolean(Settings.TOPIC_PER_DATABASE)) {
+            for (Table table : sent) {
+                check(Settings.TRANSACTION_TOPIC, () -> config.topic(config.topicPrefix(), table.name()));
             }
         }
     }
 
-    private static List<String> typeProblems(TypeRules rules, PatternCheck names, List<Table> tables) {
+    private void checkDeclaredTypes(TypeRules rules, List<Table> tables) {
         List<String> declared = tables.stream()
                 .flatMap(table -> table.columns().stream())
                 .map(TypeRules::declaration)
                 .toList();
-        List<String> problems = new ArrayList<>();
-        rules.byName().forEach(rule -> problems.addAll(names.ofColumns(rule.names())));
         rules.byDeclaration().stream()
                 .flatMap(rule -> rule.names().unknown(declared).stream())
-                .forEach(name -> problems.add(
+                .forEach(name -> report(
+                        Settings.COLUMN_TYPES,
                         "There is no table.column or declared type '%1$s'; if it is yet to be used, write (%1$s)."
                                 .formatted(name)));
-        return problems;
-    }
-
-    /** The setting to blame if a table's key is refused. */
-    private static String keyCulprit(ConnectorConfig config, Selection selection, Table table) {
-        Optional<Column> hidden = table.key().stream()
-                .filter(column -> !selection.hasCustomKey(table) && !selection.tellsApart(table, column))
-                .findFirst();
-        if (hidden.isEmpty()) {
-            return Selection.KEY_COLUMNS;
-        }
-        String column = Selection.qualified(table, hidden.get());
-        return config.given().keySet().stream()
-                .filter(key -> Mask.isSetting(key) || key.equals(Selection.COLUMN_EXCLUDE))
-                .filter(key ->
-                        NamePatterns.parse(config.given().getOrDefault(key, "")).matches(column))
-                .findFirst()
-                .orElse(Selection.COLUMN_INCLUDE);
     }
 
     private boolean is(String key, String choice) {

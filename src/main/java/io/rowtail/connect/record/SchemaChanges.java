@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Schema-change events in Debezium's shape, with the table's previous definition added. The stream has taken out the
- * defaults of hidden columns, and the SQL of their tables.
+ * excluded columns, the defaults of masked ones, and the SQL of their tables.
  */
 final class SchemaChanges {
     private static final Schema COLUMN = named("Column")
