@@ -75,8 +75,9 @@ final class RecordReader {
         }
     }
 
+    /** Without the rowid, which may be a key that the settings hide. */
     private CorruptDatabaseException corrupt(String problem) {
-        return cell.page().corrupt("in %s, %s".formatted(cell.describe(), problem));
+        return cell.page().corrupt(problem);
     }
 
     int largestField() {

@@ -140,6 +140,22 @@ class MigrationsTest extends ConnectorFixture {
                         "{id=11}[__debezium.oldkey={id=1}]");
     }
 
+    @Test
+    void threePhaseCaptureFindsTheSameMovesAlsoAfterARestart() {
+        start("three-phase", "tombstones.on.delete=false");
+        driver.store(driver.take(2));
+        execute("""
+                INSERT INTO Tags (id, v, deleted)
+                VALUES (1, NULL, 1), (11, 'a', 0), (2, 'b', 1), (12, 'b', 0), (13, 'b', 0), (14, 'a', 1)""");
+
+        assertThat(driver.store(driver.take(1)))
+                .map(record -> Records.show(record.key()) + headers(record))
+                .containsExactly("{id=1}[__debezium.newkey={id=11}]");
+        assertThat(driver.start().take(4))
+                .map(record -> Records.show(record.key()) + headers(record))
+                .containsExactly("{id=2}[]", "{id=11}[__debezium.oldkey={id=1}]", "{id=12}[]", "{id=13}[]");
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {"wal", "three-phase"})
     void theHeadersHoldAHashedKeyAsItsHash(String mode) {

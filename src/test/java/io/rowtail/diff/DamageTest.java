@@ -76,6 +76,7 @@ class DamageTest {
     void wildFieldLength() {
         pages.bytes[at(leaf.number()) + leaf.cell(0).start() + 2] = (byte) 0xff;
         assertCorrupt(leaf.number(), "needs");
+        assertThatThrownBy(() -> Diffs.snapshot(pages)).hasMessageNotContaining("rowid"); // It may be a hidden key.
     }
 
     @Test

@@ -96,7 +96,7 @@ public record ChangesetWriter(SourceDatabase source, Path directory) {
                 new CheckedOutputStream(Files.newOutputStream(path, StandardOpenOption.WRITE), crc), 1 << 16))) {
             ChangesetFile.writeHeader(out, changeset, tables);
             for (PhasedTable table : tables) {
-                for (PhaseScan scan = PhaseScan.changes(source, table, guard, update -> false); !scan.done(); ) {
+                for (PhaseScan scan = PhaseScan.changes(source, table, guard); !scan.done(); ) {
                     for (PhaseScan.Found found : scan.next()) {
                         write(out, table, found.change());
                     }

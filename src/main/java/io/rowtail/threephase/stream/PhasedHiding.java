@@ -41,7 +41,7 @@ final class PhasedHiding implements HidingNotes {
             PhasedTable phased = requireNonNull(byName.get(table.name()));
             for (PhaseScan scan : List.of(
                     PhaseScan.snapshot(source, phased, () -> {}, 0),
-                    PhaseScan.changes(source, phased, () -> {}, update -> false))) {
+                    PhaseScan.changes(source, phased, () -> {}))) {
                 while (!scan.done()) {
                     for (PhaseScan.Found found : scan.next()) {
                         if (found.change().after() != null

@@ -153,7 +153,7 @@ final class TransactionReader {
             return new Scanning(
                     isSnapshot()
                             ? PhaseScan.snapshot(source, table, this::check, firstIndex)
-                            : PhaseScan.changes(
+                            : PhaseScan.changesWithMoves(
                                     source, table, this::check, new KeyChanges(filter.selection())::inUpdate));
         }
         if (section == 0) {

@@ -3,14 +3,19 @@ package io.rowtail.threephase.table;
 import static io.rowtail.threephase.table.PhasedTable.SENDING;
 import static io.rowtail.threephase.table.PhasedTable.STABLE;
 
+import io.rowtail.diff.MoveMatcher;
 import io.rowtail.diff.Row;
 import io.rowtail.diff.RowChange;
 import io.rowtail.format.Value;
 import io.rowtail.threephase.table.PhasedTable.Version;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Queue;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -24,6 +29,9 @@ public final class PhaseScan {
     private static final long PAGE_BYTES = 2 << 20;
 
     private enum Pass {
+        /** Notes the deletes and inserts, and finds no change. */
+        NOTE_MOVES,
+        MATCH_MOVES,
         DELETES,
         WRITES,
         SNAPSHOT
@@ -38,6 +46,10 @@ public final class PhaseScan {
     private final Predicate<RowChange> split;
     private final Queue<Pass> passes;
     private final long firstIndex;
+    private final MoveMatcher<List<Value>> moves = new MoveMatcher<>();
+    /** Leads from a moved row's old key to its new one, and back. */
+    private final Map<List<Value>, List<Value>> otherKeys = new HashMap<>();
+
     private @Nullable List<Value> lastKey;
     private long index;
 
@@ -60,11 +72,19 @@ public final class PhaseScan {
      * The deletes, and then the other changes.
      *
      * @param guard runs inside each transaction, and throws if someone else has moved the phases on
+     */
+    public static PhaseScan changes(SourceDatabase source, PhasedTable table, Runnable guard) {
+        return new PhaseScan(source, table, guard, update -> false, 0, Pass.DELETES, Pass.WRITES);
+    }
+
+    /**
+     * The same, and a row that has moved to another key has its {@link RowChange#counterpart}.
+     *
      * @param split which updates to give as a delete and an insert
      */
-    public static PhaseScan changes(
+    public static PhaseScan changesWithMoves(
             SourceDatabase source, PhasedTable table, Runnable guard, Predicate<RowChange> split) {
-        return new PhaseScan(source, table, guard, split, 0, Pass.DELETES, Pass.WRITES);
+        return new PhaseScan(source, table, guard, split, 0, Pass.NOTE_MOVES, Pass.MATCH_MOVES, Pass.DELETES, Pass.WRITES);
     }
 
     public static PhaseScan snapshot(SourceDatabase source, PhasedTable table, Runnable guard, long firstIndex) {
@@ -77,6 +97,23 @@ public final class PhaseScan {
 
     /** The changes among the next rows, which may be none. */
     public List<Found> next() {
+        Pass pass = passes.element();
+        if (pass != Pass.MATCH_MOVES) {
+            return read(current -> page(current, pass));
+        }
+        moves.match(key -> readRow(key, STABLE), key -> readRow(key, SENDING)).forEach((was, now) -> {
+            otherKeys.put(was, now);
+            otherKeys.put(now, was);
+        });
+        endPass();
+        return List.of();
+    }
+
+    private Optional<Row> readRow(List<Value> key, int phase) {
+        return read(current -> Optional.ofNullable(current.row(key, phase)));
+    }
+
+    private <T> T read(Function<PhasedTable, T> work) {
         return source.database().read(() -> {
             guard.run();
             PhasedTable current = source.catalog().tables().get(table.table().name());
@@ -84,31 +121,47 @@ public final class PhaseScan {
                 throw new ConflictException("Table %s was altered while it was being read."
                         .formatted(table.table().name()));
             }
-            return page(current, passes.element());
+            return work.apply(current);
         });
     }
 
     private List<Found> page(PhasedTable current, Pass pass) {
+        if (pass == Pass.NOTE_MOVES && (moves.hasTooMany() || (lastKey == null && !current.sendsDeletes()))) {
+            endPass();
+            return List.of();
+        }
         List<Version> versions = current.versions(pass == Pass.SNAPSHOT ? STABLE : SENDING, lastKey, PAGE_ROWS);
         List<Found> found = new ArrayList<>();
         long bytes = 0;
         for (Version version : versions) {
-            RowChange change = index < firstIndex ? null : compare(pass, version);
-            if (change != null) {
-                found.add(new Found(index, change));
-                bytes += size(change.before()) + size(change.after());
+            if (pass == Pass.NOTE_MOVES) {
+                Row before = table.row(version.key(), STABLE);
+                if (version.deleted() == (before != null)) {
+                    moves.add(version.key(), version.deleted());
+                }
+                bytes += size(before);
+            } else {
+                RowChange change = index < firstIndex ? null : compare(pass, version);
+                if (change != null) {
+                    found.add(new Found(index, change));
+                    bytes += size(change.before()) + size(change.after()) + size(change.counterpart());
+                }
+                index++;
             }
-            index++;
             lastKey = version.key();
             if (bytes >= PAGE_BYTES) {
                 return found;
             }
         }
         if (versions.size() < PAGE_ROWS) {
-            passes.remove();
-            lastKey = null;
+            endPass();
         }
         return found;
+    }
+
+    private void endPass() {
+        passes.remove();
+        lastKey = null;
     }
 
     private @Nullable RowChange compare(Pass pass, Version version) {
@@ -124,10 +177,11 @@ public final class PhaseScan {
                 && !split.test(new RowChange(before, after))) {
             return pass == Pass.DELETES || before.equals(after) ? null : new RowChange(before, after);
         }
+        List<Value> other = otherKeys.get(version.key());
         if (pass == Pass.DELETES) {
-            return before == null ? null : new RowChange(before, null, after);
+            return before == null ? null : new RowChange(before, null, other == null ? after : table.row(other, SENDING));
         }
-        return after == null ? null : new RowChange(null, after, before);
+        return after == null ? null : new RowChange(null, after, other == null ? before : table.row(other, STABLE));
     }
 
     private static long size(@Nullable Row row) {

@@ -138,6 +138,12 @@ public final class PhasedTable {
                 .orElse(FaultyRow.UNNAMED);
     }
 
+    /** Whether the changeset that is being sent marks any row as deleted. */
+    boolean sendsDeletes() {
+        return !database.strings("SELECT 1 FROM %s AND phase = %d AND %s LIMIT 1".formatted(unsettled(), SENDING, IS_DELETED))
+                .isEmpty();
+    }
+
     long countUnsettled() {
         return Long.parseLong(
                 database.strings("SELECT count(*) FROM " + unsettled()).get(0));
