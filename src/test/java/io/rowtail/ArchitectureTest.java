@@ -48,7 +48,7 @@ class ArchitectureTest {
             capture.recording     format live live.files live.follow store capture:records
             capture.decoding      format schema diff store selection capture:records
             capture               format schema diff live store mapping selection capture.recording capture.decoding
-            threephase.table      values schema
+            threephase.table      values schema diff
             threephase.changeset  values schema delta threephase.table
             threephase.stream     values schema selection capture capture.decoding threephase.table
             threephase            values capture threephase.table threephase.changeset

@@ -29,6 +29,7 @@ import java.util.UUID;
 import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -85,14 +86,17 @@ final class ReplicateCommand implements Callable<Integer> {
         Path database = Databases.locate(Path.of(source));
         ReplicaPath path = ReplicaPath.check(target, database);
         Map<String, String> settings = selection.settings();
-        try (LiveReplica replica = new LiveReplica(path, Selection.digest(settings), "", progress::say)) {
+        String owner = OWNER + path.file();
+        Predicate<String> isTaken =
+                name -> from.state == null && StateDirectory.isAnothers(Databases.defaultStore(database, name), owner);
+        try (LiveReplica replica = new LiveReplica(
+                path, Selection.digest(settings), () -> path.subscription("", isTaken), progress::say)) {
             Path store = StateDirectory.realPath(
                     from.state != null ? from.state : Databases.defaultStore(database, replica.subscription()));
             if (path.file().startsWith(store)) {
                 throw new RowtailException(
                         "The replica cannot be inside its store. Give --state a directory of its own.");
             }
-            String owner = OWNER + path.file();
             if (replica.position() == null) {
                 StateDirectory.refuseOthers(store, owner);
                 if (!settings.isEmpty()) {
@@ -124,10 +128,14 @@ final class ReplicateCommand implements Callable<Integer> {
         settings.snapshotRequest = request;
         settings.snapshotTables = ObjectRows.TABLE.name();
         settings.keepOpen = from.keepOpen;
-        settings.memo = OWNER + path.file();
+        String owner = OWNER + path.file();
+        settings.memo = owner;
         String imposed = agent.hiding();
         String filters = Selection.digest(settings.selection) + imposed;
-        try (LiveReplica replica = new LiveReplica(path, filters, hostName(), progress::say)) {
+        Predicate<String> isTaken = name -> agent.subscriptions().stream()
+                .anyMatch(found -> found.name().equals(name) && !owner.equals(found.memo()));
+        try (LiveReplica replica =
+                new LiveReplica(path, filters, () -> path.subscription(hostName(), isTaken), progress::say)) {
             AgentSubscription own =
                     new AgentSubscription(agent, replica.subscription(), from.agent.database(agent), settings);
             if (replica.position() == null && !settings.selection.isEmpty()) {

@@ -39,10 +39,14 @@ final class StateDirectory {
 
     /** A new replica starts its store afresh, which must not cost another reader what it is still owed. */
     static void refuseOthers(Path store, String owner) {
-        String found = owner(store);
-        if (hasBegun(store) && !found.equals(owner)) {
+        if (isAnothers(store, owner)) {
+            String found = owner(store);
             throw taken(store, found.isEmpty() ? "another reader" : found);
         }
+    }
+
+    static boolean isAnothers(Path store, String owner) {
+        return hasBegun(store) && !owner(store).equals(owner);
     }
 
     /** What another reader acknowledged would be lost to the replica. */

@@ -54,7 +54,8 @@ public final class MoveMatcher<T> {
         for (T place : places) {
             List<Value> content = content(rows, place);
             if (!content.isEmpty()) {
-                byHash.computeIfAbsent(content.hashCode(), hash -> new ArrayList<>()).add(place);
+                byHash.computeIfAbsent(content.hashCode(), hash -> new ArrayList<>())
+                        .add(place);
             }
         }
         return byHash;

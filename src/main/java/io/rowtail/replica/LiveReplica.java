@@ -18,7 +18,9 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.sqlite.SQLiteErrorCode;
 
 /**
  * A SQLite file that follows a stream. It commits only where the source has, together with its position, so its readers
@@ -45,10 +47,10 @@ public final class LiveReplica implements AutoCloseable {
      * Reads the replica's position, if it exists. Nothing is written yet.
      *
      * @param filters a digest of all that hides data from the stream
-     * @param host tells this host's replicas from those of others, where they share an agent
+     * @param newSubscription names the store of a replica that does not exist yet
      * @param notices hears, once each, what is left out
      */
-    public LiveReplica(ReplicaPath path, String filters, String host, Consumer<String> notices) {
+    public LiveReplica(ReplicaPath path, String filters, Supplier<String> newSubscription, Consumer<String> notices) {
         this.path = path;
         Set<String> said = new HashSet<>();
         this.notices = notice -> {
@@ -65,7 +67,7 @@ public final class LiveReplica implements AutoCloseable {
                 throw e instanceof RowtailException known ? known : failure(e);
             }
         }
-        subscription = state == null ? path.subscription(host) : state.subscription();
+        subscription = state == null ? newSubscription.get() : state.subscription();
     }
 
     /** The name of the store that feeds this replica, wherever the file is moved. */
@@ -223,6 +225,13 @@ public final class LiveReplica implements AutoCloseable {
     }
 
     private RowtailException failure(Exception cause) {
+        if (cause instanceof SQLException sql && sql.getErrorCode() == SQLiteErrorCode.SQLITE_CONSTRAINT.code) {
+            return new RowtailException(
+                    ("The replica %s cannot take rows that break their table's own constraints: %s. Mend what PRAGMA"
+                                    + " integrity_check finds in the source, delete the replica, and start again.")
+                            .formatted(path.file(), sql.getMessage()),
+                    cause);
+        }
         return new RowtailException(
                 "Cannot write the replica %s: %s. Put that right and start again; nothing is lost."
                         .formatted(path.file(), cause),

@@ -15,6 +15,7 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Set;
 import java.util.UUID;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -110,9 +111,19 @@ public record ReplicaPath(Path file, Set<PosixFilePermission> permissions) {
         }
     }
 
-    /** A name for the store of a new replica: the same for the same path, so that starting again reuses the store. */
-    String subscription(String host) {
-        return "replica-" + tag(host + file);
+    /**
+     * A name for the store of a new replica: the same for the same path, so that starting again reuses the store.
+     *
+     * @param host tells this host's replicas from those of others, where they share an agent
+     * @param isTaken whether a name is another's, such as that of a replica which was made here and then moved
+     */
+    public String subscription(String host, Predicate<String> isTaken) {
+        String first = "replica-" + tag(host + file);
+        String name = first;
+        for (int n = 2; isTaken.test(name); n++) {
+            name = first + "-" + n;
+        }
+        return name;
     }
 
     /**

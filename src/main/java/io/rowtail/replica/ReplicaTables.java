@@ -3,6 +3,7 @@ package io.rowtail.replica;
 import io.rowtail.Sql;
 import io.rowtail.diff.Row;
 import io.rowtail.diff.RowChange;
+import io.rowtail.schema.Column;
 import io.rowtail.schema.JdbcValues;
 import io.rowtail.schema.Table;
 import java.nio.charset.Charset;
@@ -24,6 +25,7 @@ final class ReplicaTables {
 
     private final ReplicaConnection db;
     private final RowChecksum checksum;
+    private final GeneratedColumns generated;
     private final Consumer<String> notices;
     private final JdbcValues values;
     /** Each table's {@link TableDefinitions#signature}. */
@@ -36,10 +38,16 @@ final class ReplicaTables {
     private final Map<String, List<TableWriter>> setAside = new HashMap<>();
     private int asideCount;
 
-    ReplicaTables(ReplicaConnection db, RowChecksum checksum, Map<String, String> signatures, Consumer<String> notices)
+    ReplicaTables(
+            ReplicaConnection db,
+            RowChecksum checksum,
+            GeneratedColumns generated,
+            Map<String, String> signatures,
+            Consumer<String> notices)
             throws SQLException {
         this.db = db;
         this.checksum = checksum;
+        this.generated = generated;
         this.signatures = new HashMap<>(signatures);
         this.notices = notices;
         values = new JdbcValues(Charset.forName(db.text("PRAGMA encoding")));
@@ -52,7 +60,7 @@ final class ReplicaTables {
     /** Whether the replica has the table just as the source defines it. */
     boolean isVerbatim(String name) throws SQLException {
         return db.definition(name)
-                .filter(sql -> sql.equals(signatures.get(name)))
+                .filter(sql -> generated.trueStatement(name).orElse(sql).equals(signatures.get(name)))
                 .isPresent();
     }
 
@@ -78,6 +86,9 @@ final class ReplicaTables {
             setAside.computeIfAbsent(name, absent -> new ArrayList<>()).add(new TableWriter(db, values, aside));
         }
         TableDefinitions.create(db, table, notices);
+        if (table.columns().stream().anyMatch(Column::generated)) {
+            generated.makeWritable();
+        }
         signatures.put(name, TableDefinitions.signature(table));
     }
 
@@ -94,6 +105,7 @@ final class ReplicaTables {
         try (TableWriter writer = writer(name)) {
             checksum.remove(writer.shape);
         }
+        generated.forget(name);
         writers.remove(name);
         checked.remove(name);
         signatures.remove(name);

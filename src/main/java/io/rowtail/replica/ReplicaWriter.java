@@ -19,6 +19,7 @@ import java.util.function.Consumer;
 final class ReplicaWriter {
     private final ReplicaConnection db;
     private final RowChecksum checksum;
+    private final GeneratedColumns generated;
     private final ReplicaTables tables;
     private final ReplicaObjects objects;
     /** The current transaction's changes of the schema, until they are complete. Names are freed before they are used. */
@@ -30,7 +31,8 @@ final class ReplicaWriter {
     ReplicaWriter(ReplicaConnection db, Consumer<String> notices) throws SQLException {
         this.db = db;
         checksum = new RowChecksum(db);
-        tables = new ReplicaTables(db, checksum, ReplicaState.readSignatures(db), notices);
+        generated = new GeneratedColumns(db);
+        tables = new ReplicaTables(db, checksum, generated, ReplicaState.readSignatures(db), notices);
         objects = new ReplicaObjects(db, tables, ReplicaState.readObjects(db), notices);
     }
 
@@ -52,7 +54,7 @@ final class ReplicaWriter {
         if (checksum.sum() != state.rowSum()) {
             return false;
         }
-        // This connection has read the schema with its triggers, and has to forget them.
+        // This connection has read the schema with its triggers and generated columns, and has to forget them.
         beginMigration();
         endMigration();
         return true;
@@ -129,6 +131,7 @@ final class ReplicaWriter {
         if (!isMigrating) {
             isMigrating = true;
             objects.removeTriggers();
+            generated.makeWritable();
         }
     }
 
@@ -137,6 +140,7 @@ final class ReplicaWriter {
         tables.moveRemainingRows();
         ReplicaState.writeDefinitions(db, tables.signatures(), objects.all());
         objects.restore();
+        generated.restore();
         schemaSum = ReplicaState.schemaSum(db, checksum);
     }
 }

@@ -79,9 +79,9 @@ final class RowChecksum extends Function {
     /** Each call takes the sign, a seed for its part of the table, a value that ties it to the row, and its columns. */
     private static String calls(TableShape table, String row, int sign) {
         StringJoiner calls = new StringJoiner(", ");
-        List<String> columns = table.written();
-        for (int from = 0; from < columns.size(); from += COLUMNS_PER_CALL) {
-            List<String> names = new ArrayList<>(table.identity().subList(0, 1));
+        List<String> columns = table.stored();
+        for (int from = 0; from == 0 || from < columns.size(); from += COLUMNS_PER_CALL) {
+            List<String> names = new ArrayList<>(List.of(table.identity().get(0).name()));
             names.addAll(columns.subList(from, Math.min(columns.size(), from + COLUMNS_PER_CALL)));
             StringJoiner call = new StringJoiner(
                     ", ", "%s(%s, %s, ".formatted(FUNCTION, sign, table.name().hashCode() + from), ")");

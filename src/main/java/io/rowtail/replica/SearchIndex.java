@@ -33,7 +33,7 @@ record SearchIndex(ReplicaConnection db, SchemaObject object) {
         String rowid = Sql.quote(VirtualTable.parse(object.name(), object.sql())
                 .option("content_rowid")
                 .orElse("rowid"));
-        List<String> columns = TableShape.read(db, object.name()).written().stream()
+        List<String> columns = TableShape.read(db, object.name()).stored().stream()
                 .map(Sql::quote)
                 .toList();
         String create = "CREATE TEMP TRIGGER IF NOT EXISTS %s %s ON main.%s BEGIN %s; END";

@@ -15,6 +15,9 @@ import java.util.regex.MatchResult;
 
 /** Creates a table by the source's own statement if it can, and otherwise by the nearest one that holds the same rows. */
 final class TableDefinitions {
+    /** The one column of a table of which none is sent. It keeps the rows for any column that a migration adds. */
+    static final String BARE_ROWID = "_rowtail_rowid";
+
     private static final String BUILT_IN_COLLATIONS = "(?i)binary|nocase|rtrim";
 
     private TableDefinitions() {}
@@ -57,6 +60,9 @@ final class TableDefinitions {
 
     /** No constraint but the key, since masks can make any values equal. */
     private static String plain(Table table) {
+        if (table.columns().isEmpty()) {
+            return "CREATE TABLE %s(%s INTEGER PRIMARY KEY)".formatted(Sql.quote(table.name()), BARE_ROWID);
+        }
         List<Column> key = table.key();
         // A key that was the rowid and has been hashed is text, and its rows come without their rowids.
         boolean withoutRowid = table.kind() == Table.Kind.WITHOUT_ROWID

@@ -10,47 +10,54 @@ import org.jspecify.annotations.Nullable;
 /**
  * A table as the replica has it.
  *
- * @param stored its columns, without those that are computed when they are read
- * @param written those of them that are not generated
- * @param key the primary key's columns
+ * @param stored the columns that a row has values for
+ * @param key the primary key's columns, in a table without rowids
  * @param rowid the name under which its rowid can be reached; null if it has none
  */
 record TableShape(
         String name,
         List<String> stored,
-        List<String> written,
-        List<String> key,
+        List<KeyColumn> key,
         @Nullable String rowid,
         boolean isVirtual) {
     // The values of table_xinfo's "hidden".
     private static final int ORDINARY = 0;
     private static final int STORED = 3;
 
-    private record Declared(String name, int hidden, boolean inKey) {}
+    /** The key's collation tells rows apart, and may differ from the column's own. */
+    record KeyColumn(String name, String collation) {}
+
+    private record Declared(String name, int hidden, boolean inKey) {
+        boolean isStored() {
+            return (hidden == ORDINARY || hidden == STORED) && !name.equals(TableDefinitions.BARE_ROWID);
+        }
+    }
 
     static TableShape read(ReplicaConnection db, String name) throws SQLException {
         List<Declared> columns = db.pragma(
                 "table_xinfo",
                 name,
                 row -> new Declared(row.getString("name"), row.getInt("hidden"), row.getBoolean("pk")));
-        List<String> key = names(columns.stream().filter(Declared::inKey));
+        List<String> declaredKey = names(columns.stream().filter(Declared::inKey));
         // Of all tables, only one WITHOUT ROWID counts as an index too.
-        boolean hasRowid = db.pragma("index_info", name, row -> true).isEmpty();
-        boolean keyIsRowid = !key.isEmpty()
+        int keySize = db.pragma("index_info", name, row -> true).size();
+        List<KeyColumn> key = db.pragma(
+                        "index_xinfo", name, row -> new KeyColumn(row.getString("name"), row.getString("coll")))
+                .subList(0, keySize);
+        boolean keyIsRowid = !declaredKey.isEmpty()
                 && !db.pragma("index_list", name, row -> row.getString("origin"))
                         .contains("pk");
         return new TableShape(
                 name,
-                names(columns.stream().filter(column -> column.hidden == ORDINARY || column.hidden == STORED)),
-                names(columns.stream().filter(column -> column.hidden == ORDINARY)),
+                names(columns.stream().filter(Declared::isStored)),
                 key,
-                !hasRowid ? null : keyIsRowid ? key.get(0) : freeRowidName(name, columns),
+                keySize > 0 ? null : keyIsRowid ? declaredKey.get(0) : freeRowidName(name, columns),
                 db.definition(name).orElseThrow().startsWith("CREATE VIRTUAL"));
     }
 
     /** The columns that find one row. */
-    List<String> identity() {
-        return rowid != null ? List.of(rowid) : key;
+    List<KeyColumn> identity() {
+        return rowid != null ? List.of(new KeyColumn(rowid, "BINARY")) : key;
     }
 
     /** The rowid's name, where a row's columns do not give it. */

@@ -36,15 +36,13 @@ final class TableWriter implements AutoCloseable {
     /** The row must have the columns that the table was created for. */
     void put(Row row) throws SQLException {
         if (put == null) {
-            List<String> columns = withRowid(shape.written());
+            List<String> columns = withRowid(shape.stored());
             put = db.jdbc.prepareStatement("REPLACE INTO %s(%s) VALUES (%s)"
                     .formatted(shape.qualified(), list(columns), JdbcValues.parameters(columns.size())));
         }
         int parameter = 1;
-        List<String> written = shape.written();
-        boolean isInOrder = written.size() == row.values().size();
-        for (int i = 0; i < written.size(); i++) {
-            parameter += values.bind(put, parameter, isInOrder ? row.values().get(i) : row.get(written.get(i)));
+        for (Value value : row.values()) {
+            parameter += values.bind(put, parameter, value);
         }
         if (shape.separateRowid() != null) {
             values.bind(put, parameter, rowid(row));
@@ -55,15 +53,18 @@ final class TableWriter implements AutoCloseable {
     /** It is no error if the row is gone already. */
     void delete(Row row) throws SQLException {
         if (delete == null) {
+            String columns = shape.identity().stream()
+                    .map(column -> Sql.quote(column.name()) + " COLLATE " + Sql.quote(column.collation()))
+                    .collect(joining(", "));
             delete = db.jdbc.prepareStatement("DELETE FROM %s WHERE (%s) = (%s)"
                     .formatted(
                             shape.qualified(),
-                            list(shape.identity()),
+                            columns,
                             JdbcValues.parameters(shape.identity().size())));
         }
         int parameter = 1;
-        for (String column : shape.identity()) {
-            parameter += values.bind(delete, parameter, shape.rowid() != null ? rowid(row) : row.get(column));
+        for (TableShape.KeyColumn column : shape.identity()) {
+            parameter += values.bind(delete, parameter, shape.rowid() != null ? rowid(row) : row.get(column.name()));
         }
         delete.executeUpdate();
     }
@@ -71,7 +72,7 @@ final class TableWriter implements AutoCloseable {
     /** Takes over the rows of an earlier form of the table. As in the stream, a new column counts as NULL. */
     void putAll(TableShape former) throws SQLException {
         List<String> sources = new ArrayList<>();
-        shape.written().forEach(name -> sources.add(former.stored().contains(name) ? Sql.quote(name) : "NULL"));
+        shape.stored().forEach(name -> sources.add(former.stored().contains(name) ? Sql.quote(name) : "NULL"));
         if (shape.separateRowid() != null) {
             if (former.rowid() == null) {
                 if (db.text("SELECT EXISTS (SELECT 1 FROM %s)".formatted(former.qualified()))
@@ -85,7 +86,7 @@ final class TableWriter implements AutoCloseable {
         db.execute("INSERT OR ABORT INTO %s(%s) SELECT %s FROM %s"
                 .formatted(
                         shape.qualified(),
-                        list(withRowid(shape.written())),
+                        list(withRowid(shape.stored())),
                         String.join(", ", sources),
                         former.qualified()));
     }

@@ -120,7 +120,7 @@ final class TableView {
     /** As {@link #definition}, but null without a column, as SQLite has no such table. */
     @Nullable
     Table asSent() {
-        return withheld || sent.isEmpty() ? null : ofRows;
+        return withheld ? null : ofRows;
     }
 
     /** Whether the rowid is the value of a hidden column. */

@@ -179,6 +179,32 @@ class ReplicateCommandTest {
         }
     }
 
+    @Test
+    void aNewReplicaLeavesTheStoreOfOneThatWasMovedFromItsPath() throws IOException {
+        Path db = Local.run(folder.resolve("app.db"), "CREATE TABLE t(v)");
+        String url = "http://127.0.0.1:" + Server.freePort();
+        try (Rowtail agent = serve(db, url)) {
+            for (List<Object> source :
+                    List.of(List.<Object>of(db), List.<Object>of(url, "--token-file=" + folder.resolve("token")))) {
+                Path first = Files.createTempDirectory(folder, "").resolve("replica.db");
+                Path moved = first.resolveSibling("moved.db");
+                catchUp(source, first);
+                Files.move(first, moved);
+                catchUp(source, moved);
+                catchUp(source, first);
+                catchUp(source, moved);
+            }
+            agent.terminate();
+        }
+    }
+
+    private void catchUp(List<Object> source, Path replica) {
+        assertThat(run(Stream.of(List.of("replicate", "--once"), source, List.of(replica))
+                        .flatMap(List::stream)
+                        .toArray()))
+                .isZero();
+    }
+
     private int run(Object... arguments) {
         try (Rowtail rowtail = new Rowtail(folder, arguments)) {
             int status = rowtail.exitStatus();

@@ -82,6 +82,17 @@ class FilteredReplicaTest extends ReplicaFixture {
     }
 
     @Test
+    void aTableOfWhichNoColumnIsSentKeepsItsRows() {
+        settings = Map.of("column.exclude.list", "log.line");
+        start("CREATE TABLE log(line); INSERT INTO log VALUES ('secret1'), ('secret2'), ('secret3')");
+        write("DELETE FROM log WHERE rowid = 1; ALTER TABLE log ADD level; UPDATE log SET level = 7 WHERE rowid = 3");
+        assertSame("SELECT rowid, level FROM log");
+        write("ALTER TABLE log DROP level; INSERT INTO log VALUES ('secret4')");
+        assertThat(read("SELECT * FROM log")).containsExactly("2", "3", "4");
+        assertSound();
+    }
+
+    @Test
     void searchWorksOnWhatIsSent() throws IOException {
         settings = Map.of("column.mask.with.3.chars", "users.email", "table.include.list", "users,find");
         start(USERS.replace("secret2", "") + """

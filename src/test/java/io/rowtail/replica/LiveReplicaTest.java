@@ -77,6 +77,47 @@ class LiveReplicaTest extends ReplicaFixture {
     }
 
     @Test
+    void aKeyWithACollationOfItsOwnFindsJustItsRow() {
+        start("""
+                CREATE TABLE a(k TEXT COLLATE NOCASE, v, PRIMARY KEY (k COLLATE BINARY)) WITHOUT ROWID;
+                CREATE TABLE b(n, k COLLATE RTRIM, v, PRIMARY KEY (k COLLATE NOCASE DESC, n)) WITHOUT ROWID;
+                INSERT INTO a VALUES ('x', 1), ('X', 2), ('y', 3), ('Y', 4); INSERT INTO b VALUES (0, 'x', 1), (0, 'x ', 2)""");
+        write("DELETE FROM a WHERE v = 1; DELETE FROM b WHERE v = 1");
+        write("BEGIN; ALTER TABLE a ADD w; UPDATE a SET w = 1 WHERE v = 3; COMMIT");
+        assertSame("SELECT * FROM a", "SELECT * FROM b");
+    }
+
+    @Test
+    void storedGeneratedColumnsHaveTheSourcesValues() {
+        // The edit stands for an application whose function gives other results than Rowtail's.
+        String otherFunction =
+                "PRAGMA writable_schema = ON; UPDATE sqlite_schema SET sql = replace(sql, 'upper', 'lower'); PRAGMA writable_schema = RESET";
+        Local.run(source, """
+                CREATE TABLE t(a, "b" TEXT CONSTRAINT c GENERATED ALWAYS AS (upper((a))) /* ) */ STORED NOT NULL,
+                    v AS (b || ') stored'), stored DECIMAL(1, 2)AS(length(a))stored, z, UNIQUE (b));
+                CREATE TABLE w(b AS (upper(k)) STORED, k PRIMARY KEY) WITHOUT ROWID; CREATE UNIQUE INDEX i ON w(b);
+                INSERT INTO t VALUES ('Ab', 1); INSERT INTO w VALUES ('Ab');""" + otherFunction);
+        String[] queries = {SCHEMA, "SELECT * FROM t", "SELECT * FROM w"};
+        catchUp();
+        assertThat(read("SELECT t.b, w.b FROM t, w")).containsExactly("AB|AB");
+        write("INSERT INTO t VALUES ('Cd', 2); ALTER TABLE w ADD x");
+        assertSame(queries);
+        app.execute(copy, "ANALYZE");
+        write("INSERT INTO w VALUES ('Cd', 1); ANALYZE");
+        assertSound();
+        write("UPDATE t SET a = 'Efg' WHERE z = 2; ALTER TABLE t DROP stored");
+        assertSame(queries);
+    }
+
+    @Test
+    void rowsThatBreakTheSourcesOwnConstraintsAreRefusedWithTheRemedy() {
+        Local.run(source, """
+                CREATE TABLE t(a); INSERT INTO t VALUES (NULL);
+                PRAGMA writable_schema = ON; UPDATE sqlite_schema SET sql = 'CREATE TABLE t(a NOT NULL)'""");
+        assertThatThrownBy(this::catchUp).hasMessageContainingAll("t.a", "integrity_check");
+    }
+
+    @Test
     void fullTextAndSpatialSearchesWork() {
         start("""
                 CREATE TABLE notes(k TEXT PRIMARY KEY, body);

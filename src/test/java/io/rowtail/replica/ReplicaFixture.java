@@ -74,7 +74,8 @@ abstract class ReplicaFixture {
     /** Each reader asks for a snapshot of the schema, which comes after all that has been committed. */
     void catchUp() {
         if (replica == null) {
-            replica = new LiveReplica(ReplicaPath.check(copy, source), Selection.digest(settings), "", notices::add);
+            replica = new LiveReplica(
+                    ReplicaPath.check(copy, source), Selection.digest(settings), () -> "replica", notices::add);
         }
         Position position = replica.position();
         StreamOptions options = new StreamOptions(

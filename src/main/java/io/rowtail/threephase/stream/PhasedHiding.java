@@ -40,8 +40,7 @@ final class PhasedHiding implements HidingNotes {
         public void scan(Table table, Predicate<Row> visitor) {
             PhasedTable phased = requireNonNull(byName.get(table.name()));
             for (PhaseScan scan : List.of(
-                    PhaseScan.snapshot(source, phased, () -> {}, 0),
-                    PhaseScan.changes(source, phased, () -> {}))) {
+                    PhaseScan.snapshot(source, phased, () -> {}, 0), PhaseScan.changes(source, phased, () -> {}))) {
                 while (!scan.done()) {
                     for (PhaseScan.Found found : scan.next()) {
                         if (found.change().after() != null

@@ -84,7 +84,8 @@ public final class PhaseScan {
      */
     public static PhaseScan changesWithMoves(
             SourceDatabase source, PhasedTable table, Runnable guard, Predicate<RowChange> split) {
-        return new PhaseScan(source, table, guard, split, 0, Pass.NOTE_MOVES, Pass.MATCH_MOVES, Pass.DELETES, Pass.WRITES);
+        return new PhaseScan(
+                source, table, guard, split, 0, Pass.NOTE_MOVES, Pass.MATCH_MOVES, Pass.DELETES, Pass.WRITES);
     }
 
     public static PhaseScan snapshot(SourceDatabase source, PhasedTable table, Runnable guard, long firstIndex) {
@@ -179,7 +180,9 @@ public final class PhaseScan {
         }
         List<Value> other = otherKeys.get(version.key());
         if (pass == Pass.DELETES) {
-            return before == null ? null : new RowChange(before, null, other == null ? after : table.row(other, SENDING));
+            return before == null
+                    ? null
+                    : new RowChange(before, null, other == null ? after : table.row(other, SENDING));
         }
         return after == null ? null : new RowChange(null, after, other == null ? before : table.row(other, STABLE));
     }

@@ -140,7 +140,8 @@ public final class PhasedTable {
 
     /** Whether the changeset that is being sent marks any row as deleted. */
     boolean sendsDeletes() {
-        return !database.strings("SELECT 1 FROM %s AND phase = %d AND %s LIMIT 1".formatted(unsettled(), SENDING, IS_DELETED))
+        return !database.strings(
+                        "SELECT 1 FROM %s AND phase = %d AND %s LIMIT 1".formatted(unsettled(), SENDING, IS_DELETED))
                 .isEmpty();
     }
 
