@@ -10,6 +10,7 @@ import io.rowtail.diff.SpillSpace;
 import io.rowtail.diff.Step;
 import io.rowtail.format.PageList;
 import io.rowtail.live.FrozenDatabase;
+import io.rowtail.schema.RowTooLargeException;
 import io.rowtail.selection.HidingGuard;
 import io.rowtail.selection.HidingNotes;
 import java.nio.file.Path;
@@ -83,7 +84,11 @@ public final class DatabaseDiff {
             guard.begin(earlier, new StoredVersion(differ.image(), differ.catalog()), true);
         }
         objects.follow(changed, true);
-        work.finish();
+        try {
+            work.finish();
+        } catch (RowTooLargeException e) {
+            throw guard != null && guard.hidesRowid(e.table()) ? e.withoutRowid() : e;
+        }
         objects.drainTo(out);
     }
 

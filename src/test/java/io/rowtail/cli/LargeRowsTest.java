@@ -80,6 +80,10 @@ class LargeRowsTest {
             assertThat(rowtail.exitStatus()).isOne();
             assertThat(rowtail.err()).contains("In table a, the row with rowid 7 has");
         }
+        try (Rowtail rowtail = small("diff", before, after, "--hide=column.mask.hash.MD5.with.salt.s=a.k")) {
+            assertThat(rowtail.exitStatus()).isOne();
+            assertThat(rowtail.err()).contains("In table a, a row has");
+        }
     }
 
     @Test
