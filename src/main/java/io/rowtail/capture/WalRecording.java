@@ -130,6 +130,15 @@ public final class WalRecording implements AutoCloseable {
         recorder.mark();
     }
 
+    /** Frees the space of delivered commits, for a reader that leaves before the background would. */
+    public void foldNow() {
+        try {
+            folds.foldNow();
+        } catch (IOException e) {
+            throw store.failure(e);
+        }
+    }
+
     public Backlog backlog() {
         WalStream stream = reader;
         return new Backlog(

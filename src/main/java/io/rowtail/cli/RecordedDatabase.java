@@ -48,6 +48,11 @@ final class RecordedDatabase implements FollowedDatabase {
         return stream.recording();
     }
 
+    /** See {@link WalRecording#foldNow}. */
+    void foldNow() {
+        recording.foldNow();
+    }
+
     @Override
     public void close() {
         try (recording) {

@@ -108,10 +108,13 @@ final class ReplicateCommand implements Callable<Integer> {
                     new StreamOptions.Snapshots(Snapshot.INITIAL, request, ObjectRows.TABLE::equals),
                     start(replica),
                     this::wakeUp);
-            try (FollowedDatabase followed =
+            try (RecordedDatabase followed =
                     new RecordedDatabase(database, from.storage(store, progress), options, owner)) {
                 replica.attach(store.toString());
                 follow(followed, replica, stop, progress);
+                if (!stop.isGiven()) {
+                    followed.foldNow(); // Or the journal would grow with each run of --once.
+                }
             }
         }
     }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.rowtail.rig.Server;
+import io.rowtail.store.StoreSummary;
 import io.rowtail.testing.Contents;
 import io.rowtail.testing.Local;
 import io.rowtail.testing.RandomWork;
@@ -161,6 +162,20 @@ class ReplicateCommandTest {
             assertThat(rowtail.exitStatus()).as(rowtail.err()).isZero();
             assertThat(Contents.strings(reader, "SELECT sum(length(v)) FROM t")).containsExactly("80000000");
         }
+    }
+
+    @Test
+    void catchingUpOnceLeavesNoJournalToPileUp() {
+        Path db = Local.run(folder.resolve("app.db"), "CREATE TABLE t AS SELECT randomblob(2e6) AS v");
+        Path copy = folder.resolve("replica.db");
+        Path state = folder.resolve("state");
+        catchUp(List.of(db, "--state", state), copy);
+        for (int run = 0; run < 2; run++) {
+            Local.run(db, "UPDATE t SET v = randomblob(2e6)");
+            catchUp(List.of(db, "--state", state), copy);
+        }
+        assertThat(StoreSummary.read(state).bytes()).isLessThan(3_000_000);
+        assertThat(run("diff", db, copy, "--exit-code")).isZero();
     }
 
     @Test

@@ -72,6 +72,15 @@ public final class FoldScheduler {
         }
     }
 
+    /** Folds on this thread, unless there is little to gain. */
+    public synchronized void foldNow() throws IOException {
+        Position position = watermark.acknowledged();
+        long target = watermark.releasable(position);
+        if (target > store.base().number() && isFoldDue(true) && save(position)) {
+            fold(target);
+        }
+    }
+
     private synchronized void upkeep() throws IOException {
         Position position = watermark.acknowledged();
         long target = watermark.releasable(position);
