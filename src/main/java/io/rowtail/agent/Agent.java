@@ -55,6 +55,7 @@ public final class Agent implements AutoCloseable {
                 server, options, () -> SPARE_CONNECTIONS + CONNECTIONS_PER_SUBSCRIPTION * subscriptions.count());
         server.addConnector(connector);
         server.setHandler(new ApiHandler(options.token(), databases, hiding, subscriptions));
+        server.setErrorHandler(ApiCall::explainStatus);
         subscriptions.tend();
         try {
             server.start();

@@ -17,6 +17,7 @@ import java.io.OutputStream;
 import java.util.Set;
 import org.eclipse.jetty.http.HttpException;
 import org.eclipse.jetty.http.HttpHeader;
+import org.eclipse.jetty.http.HttpStatus;
 import org.eclipse.jetty.io.Content;
 import org.eclipse.jetty.server.Request;
 import org.eclipse.jetty.server.Response;
@@ -49,16 +50,40 @@ record ApiCall(Request request, Response response, Callback callback) {
             work.run();
         } catch (IOException consumerHasGone) {
             callback.failed(consumerHasGone);
-        } catch (RuntimeException e) {
-            if (e instanceof HttpException || response.isCommitted()) {
-                callback.failed(e);
-            } else {
-                refuse(e);
-            }
+        } catch (OutOfMemoryError e) {
+            String message = "The agent is out of memory. Raise its heap, as in JAVA_OPTS=-Xmx256m.";
+            LOG.log(System.Logger.Level.WARNING, message);
+            fail(ApiError.RETRY.because(message));
+        } catch (RuntimeException | Error e) {
+            fail(e);
         }
     }
 
-    private void refuse(RuntimeException cause) {
+    private void fail(Throwable cause) {
+        if (cause instanceof HttpException || response.isCommitted()) {
+            callback.failed(cause);
+        } else {
+            refuse(cause);
+        }
+    }
+
+    /** Answers for the server, which has refused a request before the API saw it, or has met an error of its own. */
+    static boolean explainStatus(Request request, Response response, Callback callback) throws IOException {
+        int status = response.getStatus();
+        ApiError error = switch (status) {
+            case HttpStatus.URI_TOO_LONG_414, HttpStatus.REQUEST_HEADER_FIELDS_TOO_LARGE_431 -> ApiError.TOO_LARGE;
+            case HttpStatus.REQUEST_TIMEOUT_408 -> ApiError.RETRY;
+            default -> HttpStatus.isServerError(status) ? ApiError.RETRY : ApiError.BAD_REQUEST;
+        };
+        String message = error == ApiError.BAD_REQUEST
+                ? "The request is not valid HTTP. Check its path, and that no carriage return follows the token."
+                : HttpStatus.getMessage(status) + ".";
+        response.setStatus(error.httpStatus);
+        new ApiCall(request, response, callback).answer(new Messages.Failure(error, message));
+        return true;
+    }
+
+    private void refuse(Throwable cause) {
         ApiError error = cause instanceof ApiException known
                 ? known.error
                 : cause instanceof RetriableException

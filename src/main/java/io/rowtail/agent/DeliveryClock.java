@@ -5,6 +5,8 @@ import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.UUID;
+import java.util.function.LongSupplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,11 +27,14 @@ final class DeliveryClock {
 
     private final Deque<Checkpoint> undelivered = new ArrayDeque<>();
     private @Nullable UUID store;
-    /** Has the head at which its marker was asked for. */
+    /** Has the head just after its marker was asked for. */
     private @Nullable Checkpoint asked;
 
     private long lastMarker;
     private boolean isWanted;
+    /** Since when there may be commits that no checkpoint covers. */
+    private long uncoveredSinceMillis = NO_COMMITS;
+
     private @Nullable Instant deliveredUntil;
 
     /** Takes in what has been recorded and released. */
@@ -58,15 +63,28 @@ final class DeliveryClock {
         }
     }
 
-    /** Returns whether to ask for a marker now. An idle database gets one only if somebody has {@link #want}ed it. */
-    boolean beginCheckpoint(Backlog backlog, long nowMillis) {
-        boolean hasNews = backlog.head() > lastMarker;
-        if (asked != null || !(hasNews || isWanted)) {
-            return false;
+    /** Nothing is being recorded singly, so a commit can have been made at any moment from now on. */
+    void interrupt(long nowMillis) {
+        uncoveredSinceMillis = Math.min(uncoveredSinceMillis, nowMillis);
+    }
+
+    /**
+     * Asks for a marker if there is a reason. An idle database gets one only if somebody has {@link #want}ed it.
+     *
+     * @param mark asks for one, and returns the head at a moment when no earlier one is being written
+     */
+    void advance(Backlog backlog, long nowMillis, LongSupplier mark) {
+        if (asked != null) {
+            // The recording may have been replaced, or the marker have come before the head was read.
+            long unused = mark.getAsLong();
+            return;
         }
-        asked = new Checkpoint(backlog.head(), nowMillis, hasNews ? nowMillis : NO_COMMITS);
-        isWanted = false;
-        return true;
+        long since = Math.min(uncoveredSinceMillis, backlog.head() > lastMarker ? nowMillis : NO_COMMITS);
+        if (since != NO_COMMITS || isWanted) {
+            asked = new Checkpoint(mark.getAsLong(), nowMillis, since);
+            uncoveredSinceMillis = NO_COMMITS;
+            isWanted = false;
+        }
     }
 
     void want() {
@@ -80,6 +98,8 @@ final class DeliveryClock {
 
     long lagMillis(long nowMillis) {
         return nowMillis
-                - undelivered.stream().mapToLong(Checkpoint::waitingSinceMillis).reduce(nowMillis, Math::min);
+                - Stream.concat(undelivered.stream(), Stream.ofNullable(asked))
+                        .mapToLong(Checkpoint::waitingSinceMillis)
+                        .reduce(Math.min(nowMillis, uncoveredSinceMillis), Math::min);
     }
 }

@@ -53,7 +53,7 @@ final class ImposedHiding {
             untried.entrySet().removeIf(setting -> passed.contains(fingerprint(setting)));
             Optional<DatabaseSchema> schema = untried.isEmpty() ? Optional.empty() : databases.get();
             if (schema.isPresent()) {
-                refuseMisfit(untried, schema.get());
+                refuseMisfit("--hide", NameQuery.of(untried), schema.get());
                 Files.write(
                         file,
                         settings.entrySet().stream()
@@ -67,7 +67,7 @@ final class ImposedHiding {
 
     /** Only this is stored, as a mask's name has its salt. */
     private static String fingerprint(Map.Entry<String, String> setting) {
-        return UUID.nameUUIDFromBytes(setting.toString().getBytes(UTF_8)).toString();
+        return Selection.digest(Map.ofEntries(setting));
     }
 
     /**
@@ -78,14 +78,20 @@ final class ImposedHiding {
         Map<String, String> exclusions = new HashMap<>(settings);
         exclusions.keySet().removeAll(List.of(Selection.TABLE_INCLUDE, Selection.COLUMN_INCLUDE));
         if (!exclusions.isEmpty()) {
-            refuseMisfit(exclusions, database.get());
+            refuseMisfit("--hide", NameQuery.of(exclusions), database.get());
         }
     }
 
-    private static void refuseMisfit(Map<String, String> settings, DatabaseSchema schema) {
-        List<NameCheck.Problem> problems = schema.check(NameQuery.of(settings)).problems();
+    /** Refuses a consumer's selection if one of its changed settings names what is not there for it. */
+    void checkNames(Map<String, String> selection, Map<String, String> changed, DatabaseSchema schema) {
+        refuseMisfit(
+                "The selection", new NameQuery(selection, NameQuery.of(changed).lookups(), false), show(schema));
+    }
+
+    private static void refuseMisfit(String what, NameQuery query, DatabaseSchema schema) {
+        List<NameCheck.Problem> problems = schema.check(query).problems();
         if (!problems.isEmpty()) {
-            throw new RowtailException("--hide does not fit the database: "
+            throw new RowtailException(what + " does not fit the database. "
                     + problems.stream().map(NameCheck.Problem::message).collect(joining(" ")));
         }
     }

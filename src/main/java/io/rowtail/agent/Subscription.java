@@ -15,6 +15,8 @@ import io.rowtail.capture.StreamOptions.Start;
 import io.rowtail.capture.WalRecording;
 import io.rowtail.store.Position;
 import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -73,6 +75,9 @@ final class Subscription {
             throw ApiError.RETRY.because(absence());
         }
         SubscriptionSettings settings = requireNonNullElse(request.settings(), registration.settings);
+        if (request.consumer() == null) {
+            checkNewNames(settings);
+        }
         boolean keepsPosition = request.keepsPosition() || request.position() != null;
         Afresh afresh = registration.resetRequested && request.position() == null
                 ? Afresh.ALWAYS
@@ -86,6 +91,15 @@ final class Subscription {
         registration.write(store.directory);
         isSaved = true;
         return new Messages.Opened(opened.id, opened.stream.notes(), opened.told());
+    }
+
+    /** A misspelt exclusion would hide nothing. Rowtail's own clients ask beforehand, about all of their databases. */
+    private void checkNewNames(SubscriptionSettings settings) {
+        Map<String, String> changed = new HashMap<>(settings.selection);
+        changed.entrySet().removeAll(registration.settings.selection.entrySet());
+        if (!changed.isEmpty()) {
+            hiding.checkNames(settings.selection, changed, databases.schema(registration.database));
+        }
     }
 
     private SubscriptionReader read(SubscriptionSettings settings, Snapshot snapshot, Start start) {
@@ -147,8 +161,8 @@ final class Subscription {
         }
         try {
             return reader.next(maxEvents, maxBytes);
-        } catch (RuntimeException e) {
-            closeReader();
+        } catch (RuntimeException | Error e) {
+            closeReader(); // It may have passed events that have not left.
             throw e;
         }
     }
@@ -158,6 +172,9 @@ final class Subscription {
     }
 
     synchronized void acknowledge(@Nullable String readerId, Messages.Acknowledgement done) {
+        if (readerId == null && done.position() == null) {
+            throw ApiError.BAD_REQUEST.because("Give the position of a change, as {\"position\": \"...\"}.");
+        }
         ChangeStream stream = reader(readerId).stream;
         Backlog backlog = backlog().orElse(null);
         if (done.position() != null) {
@@ -237,16 +254,24 @@ final class Subscription {
             } else if (!registration.paused) {
                 store.resume(database.get(), registration.settings);
             }
-        } else if (recording != null) {
+        } else if (recording != null && reader != null && reader.hasNews()) {
+            wake();
+        }
+        tendClock();
+    }
+
+    private void tendClock() {
+        WalRecording recording = store.recording();
+        long now = System.currentTimeMillis();
+        if (recording != null && recording.status().map(Status::state).equals(Optional.of(Status.State.FOLLOWING))) {
             Backlog backlog = recording.backlog();
             clock.observe(backlog);
-            boolean isLevel = recording.status().map(Status::state).equals(Optional.of(Status.State.FOLLOWING));
-            if (isLevel && clock.beginCheckpoint(backlog, System.currentTimeMillis())) {
+            clock.advance(backlog, now, () -> {
                 recording.mark();
-            }
-            if (reader != null && reader.hasNews()) {
-                wake();
-            }
+                return recording.backlog().head();
+            });
+        } else if (!registration.paused) {
+            clock.interrupt(now);
         }
     }
 

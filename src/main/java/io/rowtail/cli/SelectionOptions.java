@@ -61,7 +61,8 @@ final class SelectionOptions {
                 read(file, all);
             }
             for (String setting : given) {
-                int equals = setting.lastIndexOf('=');
+                // A salt can have the sign in it too, and so can a pattern.
+                int equals = setting.contains(".salt.") ? setting.lastIndexOf('=') : setting.indexOf('=');
                 if (equals < 0 || setting.substring(equals + 1).isBlank()) {
                     throw new RowtailException(
                             "--hide takes SETTING=PATTERNS, such as column.exclude.list=users.email.");

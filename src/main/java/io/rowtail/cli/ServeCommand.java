@@ -1,5 +1,6 @@
 package io.rowtail.cli;
 
+import picocli.CommandLine.Mixin;
 import io.rowtail.RowtailException;
 import io.rowtail.agent.Agent;
 import io.rowtail.agent.AgentOptions;
@@ -66,11 +67,8 @@ final class ServeCommand implements Callable<Integer> {
     @Nullable
     Path keyStorePasswordFile;
 
-    @Option(
-            names = "--hide",
-            paramLabel = "SETTING=PATTERNS",
-            description = "Exclude or mask for all consumers, with one of the connector's settings. Can be repeated.")
-    List<String> hide = List.of();
+    @Mixin
+    SelectionOptions hidden = new SelectionOptions();
 
     @Option(names = "--max-subscriptions", paramLabel = "N", description = "Default: ${DEFAULT-VALUE}.")
     int maxSubscriptions = 4096;
@@ -104,7 +102,7 @@ final class ServeCommand implements Callable<Integer> {
                 keyStore == null || keyStorePasswordFile == null
                         ? null
                         : new AgentOptions.Tls(keyStore, keyStorePasswordFile),
-                hidden(),
+                hidden.settings(),
                 new AgentOptions.Limits(maxSubscriptions, journalMaxBytes, diskReserveBytes)));
         Runtime.getRuntime().addShutdownHook(new Thread(agent::close));
         Main.say("serving at " + agent.url());
@@ -126,23 +124,6 @@ final class ServeCommand implements Callable<Integer> {
                 parts.matches() && Integer.parseInt(parts.group(2)) <= 0xffff,
                 "--listen takes HOST:PORT, such as 127.0.0.1:7470.");
         return new InetSocketAddress(parts.group(1), Integer.parseInt(parts.group(2)));
-    }
-
-    /** A setting that is given twice has the patterns of both. */
-    private Map<String, String> hidden() {
-        Map<String, String> settings = new HashMap<>();
-        for (String setting : hide) {
-            // A salt can have the sign in it too.
-            int equals = setting.contains(".salt.") ? setting.lastIndexOf('=') : setting.indexOf('=');
-            String key = setting.substring(0, Math.max(0, equals)).strip();
-            require(
-                    Selection.isSetting(key)
-                            && key.matches("(?is)(table|column|copy)\\..*")
-                            && !setting.substring(equals + 1).isBlank(),
-                    "--hide takes a table or column list, a mask or copy.allow.list, as in column.exclude.list=users.password.");
-            settings.merge(key, setting.substring(equals + 1), (first, second) -> first + "," + second);
-        }
-        return settings;
     }
 
     private void require(boolean condition, String otherwise) {

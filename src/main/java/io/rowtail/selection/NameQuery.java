@@ -2,6 +2,7 @@ package io.rowtail.selection;
 
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 
 /**
@@ -13,6 +14,11 @@ import java.util.Optional;
  * @param checksKeys whether each table that is sent needs a record key that can be sent
  */
 public record NameQuery(Map<String, String> selection, List<Lookup> lookups, boolean checksKeys) {
+    public NameQuery {
+        Objects.requireNonNull(selection, "selection is missing");
+        Objects.requireNonNull(lookups, "lookups is missing");
+    }
+
     /** What the text of a lookup names. */
     public enum Kind {
         TABLES,
@@ -23,6 +29,12 @@ public record NameQuery(Map<String, String> selection, List<Lookup> lookups, boo
 
     /** Patterns, and the setting to blame for them. */
     public record Lookup(String setting, Kind kind, String text) {
+        public Lookup {
+            Objects.requireNonNull(setting, "setting is missing");
+            Objects.requireNonNull(kind, "kind is missing");
+            Objects.requireNonNull(text, "text is missing");
+        }
+
         /** Empty unless it is a setting of a {@link Selection} whose names have to exist. */
         public static Optional<Lookup> of(String setting, String text) {
             Kind kind = switch (Mask.isSetting(setting) ? Selection.COLUMN_EXCLUDE : setting) {

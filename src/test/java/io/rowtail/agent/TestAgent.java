@@ -20,6 +20,7 @@ public final class TestAgent implements AutoCloseable {
     public Map<String, String> hidden = Map.of();
     public AgentOptions.Tls tls;
     public int maxSubscriptions = 100;
+    public long journalMaxBytes = CaptureOptions.DEFAULT_JOURNAL_LIMIT_BYTES;
 
     private final Path state;
     private final List<Path> databases;
@@ -56,10 +57,7 @@ public final class TestAgent implements AutoCloseable {
                 new AccessToken(TOKEN),
                 tls,
                 hidden,
-                new AgentOptions.Limits(
-                        maxSubscriptions,
-                        CaptureOptions.DEFAULT_JOURNAL_LIMIT_BYTES,
-                        CaptureOptions.DEFAULT_DISK_RESERVE_BYTES)));
+                new AgentOptions.Limits(maxSubscriptions, journalMaxBytes, CaptureOptions.DEFAULT_DISK_RESERVE_BYTES)));
         return this;
     }
 

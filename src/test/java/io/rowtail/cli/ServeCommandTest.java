@@ -18,10 +18,30 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import picocli.CommandLine;
 
 class ServeCommandTest {
+    @ParameterizedTest
+    @CsvSource({"config/rowtail-agent.service, ExecStart=\\S+ serve (.*)", "docs/deployment.md, 'serve, ([^\\]]*)]'"})
+    void theShippedCommandLinesAreUnderstood(Path file, String line) throws IOException {
+        String arguments = Pattern.compile(line)
+                .matcher(Files.readString(file))
+                .results()
+                .findFirst()
+                .orElseThrow()
+                .group(1);
+        ServeCommand command = new ServeCommand();
+
+        new CommandLine(command).parseArgs(arguments.split("[\\s,\"]+"));
+
+        assertThat(command.databases + command.glob).contains("/data/");
+    }
+
     @Test
     void servesWhatItDoesNotHideAndKeepsItsStateToItself(@TempDir Path folder) throws IOException {
         Path database = Local.run(folder.resolve("app.db"), "CREATE TABLE t (a, b, c); INSERT INTO t VALUES (1, 2, 3)");
@@ -29,7 +49,7 @@ class ServeCommandTest {
             "serve",
             database,
             "--state=" + folder.resolve("state"),
-            "--token-file=" + Files.writeString(folder.resolve("token"), TestAgent.TOKEN + "\n"),
+            "--token-file=" + Files.writeString(folder.resolve("token"), "\uFEFF" + TestAgent.TOKEN + "\r\n"),
             "--listen=127.0.0.1:0",
             "--hide=column.exclude.list=t.a",
             "--hide=column.exclude.list=t.(?=c)."

@@ -26,6 +26,7 @@ import io.rowtail.store.Position;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The bodies of requests and answers, but for {@link SubscriptionSettings} and the changes themselves. */
@@ -71,6 +72,11 @@ public final class Messages {
      */
     public record Check(List<String> databases, boolean fleet, NameQuery query) {
         public static final int MAX_DATABASES = 50;
+
+        public Check {
+            Objects.requireNonNull(databases, "databases is missing");
+            Objects.requireNonNull(query, "query is missing");
+        }
     }
 
     /**
