@@ -1,6 +1,5 @@
 package io.rowtail.agent;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import io.rowtail.RowtailException;
@@ -18,7 +17,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.UUID;
 import java.util.function.Supplier;
 
 /** The agent's own exclusions and masks. What they exclude is not named in schemas either. Thread-safe. */

@@ -1,24 +1,21 @@
 package io.rowtail.cli;
 
-import picocli.CommandLine.Mixin;
 import io.rowtail.RowtailException;
 import io.rowtail.agent.Agent;
 import io.rowtail.agent.AgentOptions;
 import io.rowtail.agent.protocol.AccessToken;
 import io.rowtail.capture.CaptureOptions;
 import io.rowtail.capture.DatabaseGlob;
-import io.rowtail.selection.Selection;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.logging.Level;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
