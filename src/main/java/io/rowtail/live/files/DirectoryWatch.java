@@ -17,8 +17,10 @@ import java.nio.file.WatchKey;
 import java.nio.file.WatchService;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -84,6 +86,9 @@ public final class DirectoryWatch {
     }
 
     private final Map<WatchKey, Map<Path, List<WatchedFile>>> directories = new HashMap<>();
+    /** The directories for which the kernel reports writes too. */
+    private final Set<WatchKey> reportingWrites = new HashSet<>();
+
     private @Nullable WatchService service;
     private @Nullable Runnable onWrite;
 
@@ -117,9 +122,25 @@ public final class DirectoryWatch {
             thread.start();
             service = started;
         }
-        return onWrite == null
-                ? directory.register(service, ENTRY_CREATE, ENTRY_DELETE)
-                : directory.register(service, ENTRY_CREATE, ENTRY_DELETE, ENTRY_MODIFY);
+        if (onWrite == null) {
+            WatchKey key = directory.register(service, ENTRY_CREATE, ENTRY_DELETE);
+            reportingWrites.remove(key);
+            return key;
+        }
+        WatchKey key = directory.register(service, ENTRY_CREATE, ENTRY_DELETE, ENTRY_MODIFY);
+        reportingWrites.add(key);
+        return key;
+    }
+
+    /** Has the kernel report a directory's writes, or not, as is wanted now. Returns whether it is still watched. */
+    private boolean update(WatchKey key) {
+        try {
+            return reportingWrites.contains(key) == (onWrite != null)
+                    ? key.isValid()
+                    : register((Path) key.watchable()).equals(key);
+        } catch (IOException gone) {
+            return false;
+        }
     }
 
     private synchronized void forget(WatchedFile file) {
@@ -131,26 +152,24 @@ public final class DirectoryWatch {
                     file.path.getFileName(), (name, files) -> files.remove(file) && files.isEmpty() ? null : files);
             if (names.isEmpty()) {
                 directories.remove(key);
+                reportingWrites.remove(key);
                 key.cancel();
             }
         }
     }
 
     /**
-     * Runs the listener at each write in any watched directory, or stops doing so if it is null. Every write then wakes
-     * a thread, so this is for quiet times. Returns whether it works.
+     * Runs the listener at each write in any watched directory. Every write then wakes a thread, so this is for quiet
+     * times. Returns whether it works.
      */
-    public synchronized boolean listenForWrites(@Nullable Runnable listener) {
+    public synchronized boolean listenForWrites(Runnable listener) {
         onWrite = listener;
-        boolean works = service != null;
-        for (WatchKey key : directories.keySet()) {
-            try {
-                works &= register((Path) key.watchable()).equals(key);
-            } catch (IOException gone) {
-                works = false;
-            }
-        }
-        return works;
+        return service != null && directories.keySet().stream().allMatch(this::update);
+    }
+
+    /** The kernel is told only at a directory's next write, so that one busy directory does not cost a call for each. */
+    public synchronized void stopListening() {
+        onWrite = null;
     }
 
     /** The kernel has one queue for all directories. So once a new file's event is here, all earlier ones are. */
@@ -205,6 +224,8 @@ public final class DirectoryWatch {
                         event.kind() == ENTRY_DELETE ? event.count() : 0);
             } else if (onWrite != null) {
                 onWrite.run();
+            } else if (directories.containsKey(key)) {
+                update(key);
             }
         }
     }

@@ -24,8 +24,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The one thread that copies all logs in the JVM. It runs while there are any. Looking at a quiet log is one small read,
- * so it polls: all of them at each sweep, and those that moved lately at each tick. Waking up is what costs, so while a
- * few logs are all quiet it dozes, and has the {@link DirectoryWatch} wake it at the first write.
+ * so it polls: all of them at each sweep, and those that moved lately at each tick. Waking up is what costs, so while
+ * all logs are quiet it dozes, and has the {@link DirectoryWatch} wake it at the first write.
  */
 public final class Copier {
     private static final System.Logger LOG = System.getLogger(Copier.class.getName());
@@ -33,9 +33,10 @@ public final class Copier {
     private static final long SWEEP_NANOS = 7_000_000;
     private static final long SWEEP_NANOS_PER_LOG = 40_000;
     private static final long SPARE_NANOS = 4_000_000;
-    private static final long DOZE_NANOS = 50_000_000;
+    /** A log that goes unwatched for much longer has its main file compared whole at the next checkpoint. */
+    private static final long DOZE_NANOS = 150_000_000;
+
     private static final long QUIET_NANOS = 500_000_000;
-    private static final int MAX_DOZING_LOGS = 64;
 
     public interface Factory {
         CommitFollower start() throws IOException;
@@ -183,7 +184,7 @@ public final class Copier {
             if (asked || !active.isEmpty()) {
                 stir(now);
             } else if (sweep && mayDoze(now)) {
-                nextSweep = now + DOZE_NANOS;
+                nextSweep = Math.max(nextSweep, now + DOZE_NANOS);
             }
             if (urgent.isEmpty() && woken.isEmpty()) {
                 LockSupport.parkNanos(active.isEmpty() ? nextSweep - System.nanoTime() : TICK_NANOS);
@@ -198,13 +199,13 @@ public final class Copier {
     private void stir(long now) {
         stirredAt = now;
         if (rest != Rest.AWAKE) {
-            watch.listenForWrites(null);
+            watch.stopListening();
             rest = Rest.AWAKE;
         }
     }
 
     private boolean mayDoze(long now) {
-        if (rest == Rest.AWAKE && now - stirredAt > QUIET_NANOS && followers.size() <= MAX_DOZING_LOGS) {
+        if (rest == Rest.AWAKE && now - stirredAt > QUIET_NANOS) {
             rest = watch.listenForWrites(this::sweepNow) ? Rest.LISTENING : Rest.CANNOT_LISTEN;
         }
         return rest == Rest.LISTENING

@@ -41,11 +41,15 @@ class DirectoryWatchTest {
             Files.writeString(log, "a frame");
             await().untilTrue(written);
 
-            watch.listenForWrites(null);
+            watch.stopListening();
             written.set(false);
             Files.writeString(log, "another");
             assertThat(file.removalsUntilNow()).isZero();
             assertThat(written).isFalse();
+
+            assertThat(watch.listenForWrites(() -> written.set(true))).isTrue();
+            Files.writeString(log, "a third");
+            await().untilTrue(written);
         }
     }
 
