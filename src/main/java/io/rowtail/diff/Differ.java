@@ -16,16 +16,16 @@ import io.rowtail.schema.LayoutCache;
 import io.rowtail.schema.Table;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.stream.Stream;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,6 +45,8 @@ public final class Differ {
     private Catalog catalog;
     private List<Entry> tables = List.of();
     private Map<Integer, Entry> byRoot = Map.of();
+    /** Whether each of the catalog's tables is selected, so that a migration matches only new ones against patterns. */
+    private IdentityHashMap<Layout, Boolean> selected = new IdentityHashMap<>();
 
     /** One table's part in a commit. It lacks an entry on the side where it does not exist or is not captured. */
     private record Touched(
@@ -170,7 +172,7 @@ public final class Differ {
         List<String> stored = catalog.storedNames();
         List<String> sections = union(wasStored, stored);
         List<Touched> touched = new ArrayList<>();
-        for (String name : union(wasCaptured.keySet(), captured.keySet())) {
+        for (String name : union(List.copyOf(wasCaptured.keySet()), List.copyOf(captured.keySet()))) {
             Entry was = wasCaptured.get(name);
             Entry now = captured.get(name);
             String storedName = now != null
@@ -193,7 +195,7 @@ public final class Differ {
     @SuppressWarnings("ReferenceEquality") // The catalog keeps an unchanged layout.
     private Map<String, Entry> affected(Map<Integer, Entry> version, Map<Integer, Entry> other, Image old) {
         boolean readsAlike = image.readsLike(old);
-        Map<String, Entry> affected = new HashMap<>();
+        Map<String, Entry> affected = new TreeMap<>();
         version.forEach((root, table) -> {
             Entry counterpart = other.get(root);
             if (!readsAlike
@@ -222,18 +224,31 @@ public final class Differ {
         return selection.downstream() == null ? name : Sql.foldCase(name);
     }
 
-    private static List<String> union(Collection<String> some, Collection<String> others) {
-        return Stream.concat(some.stream(), others.stream()).sorted().distinct().toList();
+    /** Both lists are sorted, and so is their union. */
+    private static List<String> union(List<String> some, List<String> others) {
+        List<String> all = new ArrayList<>(some.size() + 1);
+        int at = 0;
+        for (String name : some) {
+            while (at < others.size() && !others.get(at).equals(name) && others.get(at).compareTo(name) < 0) {
+                all.add(others.get(at++));
+            }
+            at += at < others.size() && others.get(at).equals(name) ? 1 : 0;
+            all.add(name);
+        }
+        all.addAll(others.subList(at, others.size()));
+        return all;
     }
 
     private void readCatalog() {
         catalog = catalog.next(image);
         @Nullable Entry[] chosen = new Entry[catalog.tables().size()];
+        IdentityHashMap<Layout, Boolean> known = selected;
+        selected = new IdentityHashMap<>(chosen.length);
         for (Entry table : catalog.tables()) {
-            if (selection.tables().test(table.table())) {
-                table.layout().problem().ifPresent(problem -> {
-                    throw new RowtailException(image.pages().name() + ": " + problem);
-                });
+            Boolean answer = known.get(table.layout());
+            boolean isSelected = answer != null ? answer : select(table);
+            selected.put(table.layout(), isSelected);
+            if (isSelected) {
                 // A tree is read in one way only, so a content table, whose name sorts later, displaces its owner.
                 chosen[table.ordinal()] = table;
             }
@@ -250,6 +265,16 @@ public final class Differ {
                 LOG.log(System.Logger.Level.WARNING, () -> image.pages().name() + ": " + doubt);
             }
         }
+    }
+
+    private boolean select(Entry table) {
+        boolean isSelected = selection.tables().test(table.table());
+        if (isSelected) {
+            table.layout().problem().ifPresent(problem -> {
+                throw new RowtailException(image.pages().name() + ": " + problem);
+            });
+        }
+        return isSelected;
     }
 
     private boolean isCaptured(String name) {

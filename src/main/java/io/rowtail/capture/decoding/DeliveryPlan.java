@@ -145,13 +145,13 @@ final class DeliveryPlan {
         List<String> created =
                 tables.stream().filter(name -> !entries.containsKey(name)).toList();
         created.forEach(name -> entries.put(name, firstEntry(waits ? ObjectRows.TABLE.name() : name)));
-        Set<String> present = new HashSet<>(tables);
-        droppedAt.keySet().removeIf(present::contains);
-        for (String name : entries.keySet()) {
-            if (!present.contains(name)) {
-                droppedAt.putIfAbsent(name, transaction);
-            }
+        Set<String> absent = new HashSet<>();
+        if (entries.size() > tables.size()) {
+            absent.addAll(entries.keySet());
+            tables.forEach(absent::remove);
         }
+        droppedAt.keySet().retainAll(absent);
+        absent.forEach(name -> droppedAt.putIfAbsent(name, transaction));
         // A dropped table stays for as long as the stream could resume before the drop.
         long forgettable = Math.min(store.base().number(), transaction - 1);
         List<String> forgotten = droppedAt.entrySet().stream()
