@@ -157,16 +157,12 @@ public final class FrozenDatabase implements PageSource, AutoCloseable {
         }
         byte[] buffer = new byte[WalFile.BUFFER_BYTES];
         for (WalPosition at = new WalPosition(end.salts(), 0, 0); at.frame() < end.frames(); ) {
-            WalPosition from = at;
-            at = wal.read(
-                    end,
-                    committed.index(),
-                    from,
-                    buffer,
-                    (page, bytes, offset, pages, position) -> frames.put(page, position.frame()));
-            if (at.equals(from)) {
+            WalFile.Batch batch = wal.read(end, committed.index(), at, buffer);
+            if (batch.isEmpty()) {
                 return false;
             }
+            batch.forEach((page, bytes, offset, pages, position) -> frames.put(page, position.frame()));
+            at = batch.to();
         }
         return true;
     }

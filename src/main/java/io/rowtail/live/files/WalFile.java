@@ -45,6 +45,26 @@ public final class WalFile implements Closeable {
         void accept(int page, byte[] buffer, int offset, int pagesAfterCommit, WalPosition position) throws IOException;
     }
 
+    /** The valid frames between two positions, for as long as nothing else is read into their buffer. */
+    @SuppressWarnings("ArrayRecordComponent") // Never compared.
+    public record Batch(WalPosition from, WalPosition to, byte[] buffer, int frameBytes) {
+        /** Whether the very next frame is not valid. */
+        public boolean isEmpty() {
+            return to.frame() == from.frame();
+        }
+
+        public void forEach(Frames frames) throws IOException {
+            for (int frame = from.frame() + 1, at = 0; frame <= to.frame(); frame++, at += frameBytes) {
+                frames.accept(
+                        Bytes.i32(buffer, at),
+                        buffer,
+                        at + FRAME_HEADER_BYTES,
+                        Bytes.i32(buffer, at + PAGES_AFTER_COMMIT),
+                        new WalPosition(to.salts(), frame, Bytes.i64(buffer, at + FRAME_CHECKSUM)));
+            }
+        }
+    }
+
     private final SharedFile file;
     /** The salts of the last log in which a frame without a checksum was read. */
     private volatile long unsummedSalts;
@@ -104,26 +124,24 @@ public final class WalFile implements Closeable {
     }
 
     /**
-     * Passes on the valid frames after a position, up to the log's end or one buffer's worth. Returns the position
-     * reached, which is {@code from} if the very next frame is not valid.
+     * Reads and checks the frames after a position, up to the log's end or one buffer's worth.
      *
      * @param index where {@code log} came from, if from a wal-index
      */
-    public WalPosition read(
-            WalIndex.Header log, @Nullable WalIndex index, WalPosition from, byte[] buffer, Frames frames)
+    public Batch read(WalIndex.Header log, @Nullable WalIndex index, WalPosition from, byte[] buffer)
             throws IOException {
         long sum = from.checksum();
         if (from.frame() == 0) {
             WalIndex.Header start = start();
             if (start.salts() != log.salts() || start.pageSize() != log.pageSize()) {
-                return from;
+                return new Batch(from, from, buffer, frameBytes(log));
             }
             sum = start.end().checksum();
         }
         int frameBytes = frameBytes(log);
         int wanted = Math.min(log.frames() - from.frame(), buffer.length / frameBytes) * frameBytes;
         int filled = file.read(offset(from.frame() + 1L, log.pageSize()), buffer, 0, wanted);
-        WalPosition reached = from;
+        int frame = from.frame();
         for (int at = 0; at + frameBytes <= filled; at += frameBytes) {
             long expected = checksum(sum, buffer, at, FRAME_SALTS, log.bigEndianChecksums());
             expected = checksum(expected, buffer, at + FRAME_HEADER_BYTES, log.pageSize(), log.bigEndianChecksums());
@@ -131,16 +149,14 @@ public final class WalFile implements Closeable {
             boolean valid = Bytes.i64(buffer, at + FRAME_SALTS) == log.salts()
                     ? stored == expected || (sum == 0 && isVouchedFor(log, index))
                     : isUnsummed(buffer, at) && isVouchedFor(log, index);
-            int page = Bytes.i32(buffer, at);
-            int pagesAfterCommit = Bytes.i32(buffer, at + PAGES_AFTER_COMMIT);
-            if (!valid || page <= 0 || pagesAfterCommit < 0) {
+            if (!valid || Bytes.i32(buffer, at) <= 0 || Bytes.i32(buffer, at + PAGES_AFTER_COMMIT) < 0) {
                 break;
             }
             sum = stored;
-            reached = new WalPosition(log.salts(), reached.frame() + 1, sum);
-            frames.accept(page, buffer, at + FRAME_HEADER_BYTES, pagesAfterCommit, reached);
+            frame++;
         }
-        return reached;
+        WalPosition reached = frame == from.frame() ? from : new WalPosition(log.salts(), frame, sum);
+        return new Batch(from, reached, buffer, frameBytes);
     }
 
     /** Call it after reading the frame: a reset shows in the wal-index before any frame is overwritten. */
@@ -252,7 +268,9 @@ public final class WalFile implements Closeable {
         WalPosition from = null;
         for (WalPosition reached = start.end(); start.pageSize() != 0 && !reached.equals(from); ) {
             from = reached;
-            reached = read(endless, null, from, buffer, (page, bytes, offset, pagesAfterCommit, position) -> {
+            Batch batch = read(endless, null, from, buffer);
+            reached = batch.to();
+            batch.forEach((page, bytes, offset, pagesAfterCommit, position) -> {
                 if (pagesAfterCommit != 0) {
                     last[0] = at(start, last[0].change() + 1, position, pagesAfterCommit);
                 }

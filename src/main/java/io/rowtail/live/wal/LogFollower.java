@@ -29,6 +29,8 @@ public final class LogFollower extends CommitFollower {
     private static final long LOOK_NANOS_PER_LOG = 4_000_000;
     private static final long UNWATCHED_LOOK_NANOS_PER_LOG = 300_000;
     private static final long UNREADABLE_NANOS = 1_000_000_000;
+    /** Enough to outrun any writer, and little enough that other databases get their turn. */
+    private static final int BUFFERS_PER_TURN = 16;
 
     private final ExpectedPages expected;
     private final LogSequence logs;
@@ -190,9 +192,8 @@ public final class LogFollower extends CommitFollower {
         CommittedLog last = trusted;
         boolean wasReset = last != null && last.log().salts() != seen.log().salts();
         if (last != null && wasReset && hasBacklog(last)) {
-            copy(
-                    last, false,
-                    buffer); // The new log overwrites the old one from its start, so the rest may still be there.
+            // The new log overwrites the old one from its start, so the rest may still be there.
+            copy(last, false, buffer);
             return false;
         }
         if (seen.log().frames() > 0 && seen.log().pageSize() != mode().pageSize()) {
@@ -283,7 +284,12 @@ public final class LogFollower extends CommitFollower {
     }
 
     private boolean hasBacklog(CommittedLog log) {
-        return cursors.values().stream().anyMatch(cursor -> cursor.isBehind(log));
+        for (SinkCursor cursor : cursors.values()) {
+            if (cursor.isBehind(log)) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** Proves that the new log holds every commit since the last that was seen of the old one. */
@@ -312,13 +318,15 @@ public final class LogFollower extends CommitFollower {
 
     /** Returns whether every sink has reached the log's end. */
     private boolean copy(CommittedLog log, boolean passesBarriers, byte[] buffer) throws IOException {
+        WalFile wal = logs.current().wal();
+        for (int turn = 0; wal != null && turn < BUFFERS_PER_TURN && hasBacklog(log); turn++) {
+            copier.beforeWriting();
+            copyBuffer(wal, log, buffer);
+        }
         isCopied = true;
         forEachSink(sink -> {
             SinkCursor cursor = requireNonNull(cursors.get(sink));
-            if (cursor.isBehind(log)) {
-                copier.beforeWriting();
-            }
-            if (cursor.position() == null || !cursor.advance(logs.current().wal(), log, buffer, expected::copied)) {
+            if (!cursor.flush(log.log())) {
                 isCopied = false;
             } else if (passesBarriers && takeBarrier(sink)) {
                 expected.complete();
@@ -331,5 +339,23 @@ public final class LogFollower extends CommitFollower {
             held.tend();
         }
         return isCopied;
+    }
+
+    /** Sinks that are level with each other share one reading of the frames. */
+    private void copyBuffer(WalFile wal, CommittedLog log, byte[] buffer) {
+        WalFile.@Nullable Batch[] read = {null};
+        forEachSink(sink -> {
+            SinkCursor cursor = requireNonNull(cursors.get(sink));
+            if (cursor.isBehind(log)) {
+                WalFile.Batch batch = read[0];
+                if (batch == null || !batch.from().equals(cursor.position())) {
+                    read[0] = null; // A read that fails has overwritten the buffer too.
+                    batch = wal.read(log.log(), log.index(), requireNonNull(cursor.position()), buffer);
+                    batch.forEach(expected::copied);
+                    read[0] = batch;
+                }
+                cursor.take(batch);
+            }
+        });
     }
 }

@@ -119,8 +119,7 @@ final class Pin {
             }
         }
         // A blocking checkpoint waits for each lock whose mark is behind, and the log stands still meanwhile. If all
-        // marks
-        // are, going round the locks lets it clear them one by one.
+        // marks are, going round the locks lets it clear them one by one.
         if (isBehind(index)) {
             turn = turn % (WalIndex.READ_LOCKS - 1) + 1;
             tryMoveTo(turn);

@@ -122,9 +122,8 @@ final class PinPolicy {
             return false;
         }
         // A checkpoint of the whole log is under way or over. With everything copied, letting go until the log next
-        // moves
-        // loses nothing unless this process stalls. Nor need all be copied: the next cycle overwrites only the log's
-        // start.
+        // moves loses nothing unless this process stalls. Nor need all be copied: the next cycle overwrites only the
+        // log's start.
         return copiedFrames == log.frames() ? log.frames() > bound / 2 : cyclesLeft < 2 && copiedFrames >= longestCycle;
     }
 

@@ -1,7 +1,6 @@
 package io.rowtail.live.wal;
 
 import static io.rowtail.live.files.GapException.Kind.MISSED;
-import static java.util.Objects.requireNonNull;
 
 import io.rowtail.format.WalPosition;
 import io.rowtail.live.files.GapException;
@@ -13,9 +12,6 @@ import org.jspecify.annotations.Nullable;
 
 /** How far one sink has copied the log. It does not rely on the pin: the checksums prove each step. */
 final class SinkCursor {
-    /** Enough to outrun any writer, and little enough that other databases get their turn. */
-    private static final int BUFFERS_PER_TURN = 16;
-
     private final CommitSink sink;
     private final @Nullable WalPosition resumeAt;
     private @Nullable WalPosition position;
@@ -76,36 +72,34 @@ final class SinkCursor {
         skippedFrames = 0;
     }
 
-    /**
-     * Copies frames, and returns whether it reached the log's end.
-     *
-     * @param observer is shown each frame that is read
-     */
-    boolean advance(@Nullable WalFile wal, CommittedLog committed, byte[] buffer, WalFile.Frames observer)
-            throws IOException {
-        WalIndex.Header log = committed.log();
-        WalPosition at = requireNonNull(position);
-        for (int turn = 0; wal != null && at.frame() < log.frames() && turn < BUFFERS_PER_TURN; turn++) {
-            WalPosition from = at;
-            at = wal.read(log, committed.index(), from, buffer, (page, bytes, offset, pagesAfterCommit, end) -> {
-                observer.accept(page, bytes, offset, pagesAfterCommit, end);
-                if (end.frame() > skippedFrames) {
-                    sink.page(page, bytes, offset);
-                    if (pagesAfterCommit != 0) {
-                        sink.commit(end, pagesAfterCommit);
-                    }
-                }
-            });
-            if (at.equals(from)) {
-                throw new GapException(
-                        MISSED, "its log was overwritten before frame %d was copied".formatted(at.frame() + 1));
-            }
+    /** Copies frames that were read from its position. */
+    void take(WalFile.Batch batch) throws IOException {
+        if (batch.isEmpty()) {
+            throw new GapException(
+                    MISSED,
+                    "its log was overwritten before frame %d was copied"
+                            .formatted(batch.from().frame() + 1));
         }
-        if (at.frame() >= log.frames() && !log.endsAt(at)) {
+        batch.forEach((page, bytes, offset, pagesAfterCommit, end) -> {
+            if (end.frame() > skippedFrames) {
+                sink.page(page, bytes, offset);
+                if (pagesAfterCommit != 0) {
+                    sink.commit(end, pagesAfterCommit);
+                }
+            }
+        });
+        position = batch.to();
+    }
+
+    /** Ends a turn, and returns whether it has reached the log's end. */
+    boolean flush(WalIndex.Header log) throws IOException {
+        if (position == null) {
+            return false;
+        }
+        if (position.frame() >= log.frames() && !log.endsAt(position)) {
             throw new GapException(GapException.Kind.OVERWRITTEN, "its log has lost commits");
         }
-        position = at;
         sink.flush();
-        return at.frame() == log.frames();
+        return position.frame() == log.frames();
     }
 }

@@ -85,7 +85,8 @@ class WalFileTest {
     private int framesRead(WalIndex.Header log, WalIndex index) throws IOException {
         WalPosition start = new WalPosition(log.salts(), 0, 0);
         return sample.file()
-                .read(log, index, start, new byte[WalFile.BUFFER_BYTES], (page, bytes, offset, pages, position) -> {})
+                .read(log, index, start, new byte[WalFile.BUFFER_BYTES])
+                .to()
                 .frame();
     }
 }

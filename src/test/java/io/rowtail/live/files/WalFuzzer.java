@@ -35,11 +35,12 @@ public final class WalFuzzer {
             file.fits(stated, recovered);
             file.holdsTransactions(stated, stated.change());
             WalPosition start = new WalPosition(stated.salts(), 0, 0);
-            file.read(stated, sample.index(), start, BUFFER, (page, bytes, offset, pagesAfterCommit, position) -> {
-                if (page < 1 || pagesAfterCommit < 0 || position.frame() > stated.frames()) {
-                    throw new AssertionError("An impossible frame was passed on.");
-                }
-            });
+            file.read(stated, sample.index(), start, BUFFER)
+                    .forEach((page, bytes, offset, pagesAfterCommit, position) -> {
+                        if (page < 1 || pagesAfterCommit < 0 || position.frame() > stated.frames()) {
+                            throw new AssertionError("An impossible frame was passed on.");
+                        }
+                    });
         }
     }
 
