@@ -23,7 +23,7 @@ final class Launcher implements AutoCloseable {
         for (Object argument : arguments) {
             command.add(argument.toString());
         }
-        if (!arguments[0].equals("replicate")) {
+        if (arguments[0].equals("watch") || arguments[0].equals("diff")) {
             command.add("--json");
         }
         ProcessBuilder builder = new ProcessBuilder(command);
