@@ -12,7 +12,11 @@ import org.jspecify.annotations.Nullable;
  * of them is interrupted, and closing any descriptor of a file drops all of the process's locks on it.
  */
 public class SharedFile implements Closeable {
+    private static final long UNKNOWN = -1;
+
     private final RandomAccessFile file;
+    /** The descriptor's own offset. Moving it is a system call, which appends and sequential reads can do without. */
+    private long pointer;
 
     /** @param mode as for {@link RandomAccessFile} */
     public SharedFile(Path path, String mode) throws IOException {
@@ -21,7 +25,7 @@ public class SharedFile implements Closeable {
 
     /** Returns how many bytes were read, which is less than {@code length} only at the end of the file. */
     public synchronized int read(long position, byte[] target, int offset, int length) throws IOException {
-        file.seek(position);
+        seek(position);
         int filled = 0;
         while (filled < length) {
             int count = file.read(target, offset + filled, length - filled);
@@ -30,12 +34,22 @@ public class SharedFile implements Closeable {
             }
             filled += count;
         }
+        pointer = position + filled;
         return filled;
     }
 
     public synchronized void write(long position, byte[] source, int length) throws IOException {
-        file.seek(position);
+        seek(position);
         file.write(source, 0, length);
+        pointer = position + length;
+    }
+
+    private void seek(long position) throws IOException {
+        boolean isThere = pointer == position && position != UNKNOWN;
+        pointer = UNKNOWN; // Until the transfer has succeeded.
+        if (!isThere) {
+            file.seek(position);
+        }
     }
 
     public synchronized long size() throws IOException {
@@ -43,6 +57,7 @@ public class SharedFile implements Closeable {
     }
 
     public synchronized void resize(long size) throws IOException {
+        pointer = UNKNOWN;
         file.setLength(size);
     }
 

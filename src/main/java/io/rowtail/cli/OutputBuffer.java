@@ -3,11 +3,15 @@ package io.rowtail.cli;
 import com.fasterxml.jackson.core.io.NumberOutput;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
 import java.util.HexFormat;
 
 /** A buffer that numbers and hex digits are written straight into. */
 final class OutputBuffer {
     private static final int MAX_NUMBER_BYTES = 20;
+    private static final VarHandle PAIR = MethodHandles.byteArrayViewVarHandle(char[].class, ByteOrder.BIG_ENDIAN);
     private static final char[] HEX = new char[256];
 
     static {
@@ -58,9 +62,7 @@ final class OutputBuffer {
 
     private static void hex(byte[] bytes, int from, int count, byte[] out, int to) {
         for (int i = 0; i < count; i++) {
-            char digits = HEX[bytes[from + i] & 0xff];
-            out[to + 2 * i] = (byte) (digits >> 8);
-            out[to + 2 * i + 1] = (byte) digits;
+            PAIR.set(out, to + 2 * i, HEX[bytes[from + i] & 0xff]);
         }
     }
 

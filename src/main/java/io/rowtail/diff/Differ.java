@@ -229,7 +229,9 @@ public final class Differ {
         List<String> all = new ArrayList<>(some.size() + 1);
         int at = 0;
         for (String name : some) {
-            while (at < others.size() && !others.get(at).equals(name) && others.get(at).compareTo(name) < 0) {
+            while (at < others.size()
+                    && !others.get(at).equals(name)
+                    && others.get(at).compareTo(name) < 0) {
                 all.add(others.get(at++));
             }
             at += at < others.size() && others.get(at).equals(name) ? 1 : 0;

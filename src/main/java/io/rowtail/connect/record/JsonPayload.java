@@ -101,7 +101,9 @@ public record JsonPayload(DecimalFormat decimals, boolean replacesNull) {
         out.writeStartObject();
         for (Field field : schema.fields()) {
             out.writeFieldName(field.name());
-            if (!write(out, field.schema(), struct.getWithoutDefault(field.name()))) {
+            // Only the first of these goes by the field's index, without looking its name up.
+            Object value = replacesNull ? struct.get(field) : struct.getWithoutDefault(field.name());
+            if (!write(out, field.schema(), value)) {
                 return false;
             }
         }
