@@ -66,7 +66,7 @@ public final class KafkaBench implements Callable<Integer> {
     private int rows = 300_000;
 
     @Option(names = "--commits", description = "Commits timed for latency, at 100 a second.")
-    private int commits = 500;
+    private int commits = 3_000;
 
     @Option(names = "--runs", description = "Runs of which the median is taken.")
     private int runs = 3;
