@@ -159,17 +159,12 @@ public final class DirectoryWatch {
     }
 
     /**
-     * Runs the listener at each write in any watched directory. Every write then wakes a thread, so this is for quiet
-     * times. Returns whether it works.
+     * Runs the listener once, at the next write in any watched directory, and returns whether that works. A directory
+     * reports writes until it has had one, so a busy directory does not cost a system call for each of the others.
      */
-    public synchronized boolean listenForWrites(Runnable listener) {
+    public synchronized boolean atNextWrite(Runnable listener) {
         onWrite = listener;
         return service != null && directories.keySet().stream().allMatch(this::update);
-    }
-
-    /** The kernel is told only at a directory's next write, so that one busy directory does not cost a call for each. */
-    public synchronized void stopListening() {
-        onWrite = null;
     }
 
     /** The kernel has one queue for all directories. So once a new file's event is here, all earlier ones are. */
@@ -222,9 +217,12 @@ public final class DirectoryWatch {
                 tell(
                         names.getOrDefault((Path) event.context(), List.of()),
                         event.kind() == ENTRY_DELETE ? event.count() : 0);
-            } else if (onWrite != null) {
-                onWrite.run();
             } else if (directories.containsKey(key)) {
+                Runnable listener = onWrite;
+                onWrite = null;
+                if (listener != null) {
+                    listener.run();
+                }
                 update(key);
             }
         }

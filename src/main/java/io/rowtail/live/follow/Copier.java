@@ -198,15 +198,12 @@ public final class Copier {
 
     private void stir(long now) {
         stirredAt = now;
-        if (rest != Rest.AWAKE) {
-            watch.stopListening();
-            rest = Rest.AWAKE;
-        }
+        rest = Rest.AWAKE;
     }
 
     private boolean mayDoze(long now) {
         if (rest == Rest.AWAKE && now - stirredAt > QUIET_NANOS) {
-            rest = watch.listenForWrites(this::sweepNow) ? Rest.LISTENING : Rest.CANNOT_LISTEN;
+            rest = watch.atNextWrite(this::sweepNow) ? Rest.LISTENING : Rest.CANNOT_LISTEN;
         }
         return rest == Rest.LISTENING
                 && now - stirredAt > 2 * QUIET_NANOS

@@ -33,21 +33,20 @@ class DirectoryWatchTest {
     }
 
     @Test
-    void reportsWritesWhileAskedTo() throws IOException {
+    void reportsOneWriteEachTimeThatItIsAsked() throws IOException {
         Path log = Files.createFile(directory.resolve("app.db-wal"));
         AtomicBoolean written = new AtomicBoolean();
         try (DirectoryWatch.WatchedFile file = watch.watch(log, () -> {})) {
-            assertThat(watch.listenForWrites(() -> written.set(true))).isTrue();
+            assertThat(watch.atNextWrite(() -> written.set(true))).isTrue();
             Files.writeString(log, "a frame");
             await().untilTrue(written);
 
-            watch.stopListening();
             written.set(false);
             Files.writeString(log, "another");
             assertThat(file.removalsUntilNow()).isZero();
             assertThat(written).isFalse();
 
-            assertThat(watch.listenForWrites(() -> written.set(true))).isTrue();
+            assertThat(watch.atNextWrite(() -> written.set(true))).isTrue();
             Files.writeString(log, "a third");
             await().untilTrue(written);
         }
