@@ -9,6 +9,7 @@ import io.rowtail.schema.Column;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.List;
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /** The documented format of changes: JSON Lines, each of which can be understood and acknowledged by itself. */
@@ -20,13 +21,12 @@ public final class ChangeLines {
         for (Event event : events) {
             out.writeStartObject();
             out.writeNumberField("tx", event.transaction().number());
-            out.writeObjectField("kind", event.transaction().kind());
+            out.writeStringField("kind", word(event.transaction().kind()));
             out.writeStringField("table", event.change().table().name());
             if (event.change() instanceof RowChange change) {
-                out.writeObjectField("op", change.operation());
-                out.writeObjectField(
-                        "rowid",
-                        change.row().rowid().isPresent() ? change.row().rowid().getAsLong() : null);
+                out.writeStringField("op", word(change.operation()));
+                out.writeFieldName("rowid");
+                ValueJson.writeRowid(change.row(), out);
                 writeRow("before", change.before(), out);
                 writeRow("after", change.after(), out);
             } else if (event.change() instanceof SchemaChange change) {
@@ -35,11 +35,16 @@ public final class ChangeLines {
                 out.writeObjectField("after", change.after());
             }
             out.writeBooleanField("last", event.last());
-            out.writeObjectField("position", event.position());
+            out.writeStringField("position", PositionText.format(event.position()));
             out.writeEndObject();
             out.writeRaw('\n');
         }
         out.close();
+    }
+
+    /** As the mapper would write it, but setting that up for each field costs more than the row. */
+    private static String word(Enum<?> constant) {
+        return constant.name().toLowerCase(Locale.ROOT);
     }
 
     private static void writeRow(String field, @Nullable Row row, JsonGenerator out) throws IOException {

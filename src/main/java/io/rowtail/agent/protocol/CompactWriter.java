@@ -110,11 +110,7 @@ public final class CompactWriter {
         }
         out.writeStartArray();
         write(row.table());
-        if (row.rowid().isPresent()) {
-            out.writeNumber(row.rowid().getAsLong());
-        } else {
-            out.writeNull();
-        }
+        ValueJson.writeRowid(row, out);
         for (Value value : row.values()) {
             ValueJson.write(value, out);
         }

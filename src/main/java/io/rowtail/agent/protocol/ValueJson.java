@@ -3,6 +3,7 @@ package io.rowtail.agent.protocol;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParseException;
 import com.fasterxml.jackson.core.JsonParser;
+import io.rowtail.diff.Row;
 import io.rowtail.format.Value;
 import java.io.IOException;
 
@@ -31,6 +32,14 @@ final class ValueJson {
             writeBytes(BLOB, blob.bytes(), out);
         } else if (value instanceof Value.InvalidText text) {
             writeBytes(INVALID_TEXT, text.bytes(), out);
+        } else {
+            out.writeNull();
+        }
+    }
+
+    static void writeRowid(Row row, JsonGenerator out) throws IOException {
+        if (row.rowid().isPresent()) {
+            out.writeNumber(row.rowid().getAsLong());
         } else {
             out.writeNull();
         }
