@@ -84,6 +84,10 @@ final class Subscribers implements AutoCloseable {
         }
     }
 
+    double agentCpuSeconds() {
+        return agent.cpuSeconds();
+    }
+
     private HttpRequest.Builder request(String url) {
         return HttpRequest.newBuilder(URI.create(url)).header("Authorization", "Bearer " + token);
     }

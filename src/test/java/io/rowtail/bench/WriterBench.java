@@ -34,10 +34,10 @@ public final class WriterBench {
                     100 * run((db, scratch) -> watched(db, scratch, figures)) / alone);
             figures.add(
                     "three subscriptions, recorded, % of that",
-                    100 * run((db, scratch) -> served(db, scratch, false)) / alone);
+                    100 * run((db, scratch) -> served(db, scratch, false, figures)) / alone);
             figures.add(
                     "three subscriptions, recorded and read, % of that",
-                    100 * run((db, scratch) -> served(db, scratch, true)) / alone);
+                    100 * run((db, scratch) -> served(db, scratch, true, figures)) / alone);
             figures.add("with a capture trigger, % of that", 100 * run((db, scratch) -> triggered(db)) / alone);
         }
         figures.print();
@@ -61,16 +61,23 @@ public final class WriterBench {
         }
     }
 
-    private static double served(Connection db, Scratch scratch, boolean readsMeanwhile) throws Exception {
+    private static double served(Connection db, Scratch scratch, boolean readsMeanwhile, Figures figures)
+            throws Exception {
         try (Subscribers subscribers = new Subscribers(scratch, SUBSCRIPTIONS)) {
             if (readsMeanwhile) {
                 subscribers.startReading(2L * COMMITS);
             }
+            double serving = subscribers.agentCpuSeconds();
+            double writing = WatchBench.threadSeconds();
             double rate = rate(db);
+            writing = WatchBench.threadSeconds() - writing;
             if (!readsMeanwhile) {
                 subscribers.startReading(2L * COMMITS);
             }
             subscribers.await();
+            if (readsMeanwhile) {
+                figures.add("their agent, CPU / writer's", (subscribers.agentCpuSeconds() - serving) / writing);
+            }
             return rate;
         }
     }
