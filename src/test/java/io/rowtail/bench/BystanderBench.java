@@ -56,7 +56,7 @@ public final class BystanderBench {
     private static void createTable(boolean durable, Figures figures) throws Exception {
         try (Scratch scratch = new Scratch();
                 Connection db = Local.connect(scratch.file("app.db"))) {
-            Local.execute(db, "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; BEGIN");
+            Local.execute(db, "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; BEGIN;" + MARKER);
             create(db, "t", TABLES);
             Local.execute(db, "COMMIT");
             Path file = scratch.file("app.db");
@@ -65,10 +65,12 @@ public final class BystanderBench {
                     : new Launcher("256m", "watch", file)) {
                 watch.following();
                 create(db, "u", CREATED);
-                watch.await(CREATED);
+                Local.execute(db, MARK);
+                watch.await(1);
                 double following = watch.cpuSeconds();
                 create(db, "v", CREATED);
-                watch.await(2 * CREATED);
+                Local.execute(db, MARK);
+                watch.await(2);
                 figures.add(
                         "%s, CREATE TABLE among %,d, CPU ms".formatted(durable ? "--state" : "temporary store", TABLES),
                         1000 * (watch.cpuSeconds() - following) / CREATED);
