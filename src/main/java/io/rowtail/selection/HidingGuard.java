@@ -113,14 +113,12 @@ public final class HidingGuard {
         return was == null && now == null ? null : new RowChange(was, now, counterpart(rows));
     }
 
-    /** The same. With {@code asSent}, a table with no column left is absent, and equal definitions are no change. */
+    /** The same. With {@code asSent}, a migration that leaves the sent definition as it was is no change. */
     public @Nullable Change show(Change change, boolean asSent) {
-        if (!asSent || !(change instanceof SchemaChange schema)) {
-            return show(change);
-        }
-        Table was = schema.before() == null ? null : formerView(schema.before()).asSent();
-        Table now = schema.after() == null ? null : view(schema.after()).asSent();
-        return Objects.equals(was, now) ? null : new SchemaChange(was, now);
+        Change shown = show(change);
+        return asSent && shown instanceof SchemaChange schema && Objects.equals(schema.before(), schema.after())
+                ? null
+                : shown;
     }
 
     /**

@@ -112,7 +112,7 @@ final class ObjectGuard {
     ObjectGuard(List<SchemaObject> objects, List<TableView> captured, Set<String> allTables) {
         this.objects = objects;
         for (TableView view : captured) {
-            if (view.asSent() != null) {
+            if (view.definition() != null) {
                 sent.put(Sql.foldCase(view.table.name()), view);
                 view.table.columns().forEach(column -> names.add(Sql.foldCase(column.name())));
             }
@@ -186,7 +186,7 @@ final class ObjectGuard {
 
     /** With the columns that are computed as they are read, which go wherever the table's statement is not sent. */
     private static Set<String> excludedColumns(TableView view) {
-        Table asSent = view.asSent();
+        Table asSent = view.definition();
         Set<String> columns = new HashSet<>();
         if (asSent != null && asSent.sql().isEmpty()) {
             columns.addAll(new ColumnInputs(view.table.sql()).columns());

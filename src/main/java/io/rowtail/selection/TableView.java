@@ -117,12 +117,6 @@ final class TableView {
         return false;
     }
 
-    /** As {@link #definition}, but null without a column, as SQLite has no such table. */
-    @Nullable
-    Table asSent() {
-        return withheld ? null : ofRows;
-    }
-
     /** Whether the rowid is the value of a hidden column. */
     boolean hidesRowid() {
         return hidesRowid;
