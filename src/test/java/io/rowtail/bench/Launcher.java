@@ -64,11 +64,13 @@ final class Launcher implements AutoCloseable {
     }
 
     Launcher saying(String words) throws IOException {
-        String line = errors.readLine();
-        if (line == null || !line.contains(words)) {
-            throw new IllegalStateException("Rowtail said: " + line);
+        for (String line = errors.readLine(); line != null; line = errors.readLine()) {
+            if (line.contains(words)) {
+                return this;
+            }
+            System.err.println(line);
         }
-        return this;
+        throw new IllegalStateException("Rowtail has ended without saying: " + words);
     }
 
     /** Waits until exactly this many lines have been printed, and returns the time of the last. */
