@@ -29,6 +29,9 @@ import org.jspecify.annotations.Nullable;
 record ApiCall(Request request, Response response, Callback callback) {
     private static final System.Logger LOG = System.getLogger(ApiCall.class.getName());
     private static final int MAX_BODY_BYTES = 256 << 10;
+    /** Closing with a body unread resets the connection, which can lose the answer that names the limit. */
+    private static final int MAX_READ_BYTES = 2 * MAX_BODY_BYTES;
+
     /** A misspelt field must not be passed over, as it may have been meant to hide something. */
     private static final ObjectMapper STRICT = Messages.JSON
             .copy()
@@ -143,9 +146,9 @@ record ApiCall(Request request, Response response, Callback callback) {
 
     /** No body is as an empty object. */
     <T> T body(Class<T> type) throws IOException {
-        byte[] bytes = request.getLength() > MAX_BODY_BYTES
+        byte[] bytes = request.getLength() > MAX_READ_BYTES
                 ? null
-                : Content.Source.asInputStream(request).readNBytes(MAX_BODY_BYTES + 1);
+                : Content.Source.asInputStream(request).readNBytes(MAX_READ_BYTES + 1);
         if (bytes == null || bytes.length > MAX_BODY_BYTES) {
             throw ApiError.TOO_LARGE.because("A request's body is at most %d bytes.".formatted(MAX_BODY_BYTES));
         }
