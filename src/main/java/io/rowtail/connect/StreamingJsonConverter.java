@@ -5,6 +5,7 @@ import io.rowtail.connect.record.JsonPayload;
 import io.rowtail.connect.record.Metadata;
 import java.util.Arrays;
 import java.util.Map;
+import java.util.Optional;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.json.JsonConverter;
 import org.apache.kafka.connect.json.JsonConverterConfig;
@@ -33,8 +34,11 @@ public final class StreamingJsonConverter extends JsonConverter {
         }
     }
 
-    /** @param openings for each schema, the bytes before the payload; null if schemas are not written */
-    private record Setup(JsonPayload payload, @Nullable LruCache<SameInstance, byte[]> openings) {}
+    /** @param opening the bytes before the payload; null if schemas are not written */
+    @SuppressWarnings("ArrayRecordComponent")
+    private record Plan(JsonPayload.Writer writer, byte @Nullable [] opening) {}
+
+    private record Setup(JsonPayload payload, boolean withSchemas, LruCache<SameInstance, Optional<Plan>> plans) {}
 
     private @Nullable Setup setup;
 
@@ -49,7 +53,8 @@ public final class StreamingJsonConverter extends JsonConverter {
         JsonConverterConfig config = new JsonConverterConfig(settings);
         setup = new Setup(
                 new JsonPayload(config.decimalFormat(), config.replaceNullWithDefault()),
-                config.schemasEnabled() ? new LruCache<>(config.schemaCacheSize()) : null);
+                config.schemasEnabled(),
+                new LruCache<>(config.schemaCacheSize()));
     }
 
     @Override
@@ -58,29 +63,32 @@ public final class StreamingJsonConverter extends JsonConverter {
         return json != null ? json : super.fromConnectData(topic, schema, value);
     }
 
-    private byte @Nullable [] stream(Setup setup, String topic, Schema schema, Object value) {
-        byte[] payload = setup.payload.write(schema, value);
-        if (payload == null || setup.openings == null) {
+    private synchronized byte @Nullable [] stream(Setup setup, String topic, Schema schema, Object value) {
+        Plan plan = setup.plans
+                .get(new SameInstance(schema), absent -> plan(setup, topic, schema, value))
+                .orElse(null);
+        byte[] payload = plan == null ? null : setup.payload.write(plan.writer, value);
+        if (plan == null || payload == null || plan.opening == null) {
             return payload;
         }
-        byte[] opening;
-        synchronized (this) {
-            opening = setup.openings.get(
-                    new SameInstance(schema), absent -> opening(super.fromConnectData(topic, schema, value), payload));
-        }
-        if (opening.length == 0) {
-            return null;
-        }
-        byte[] whole = Arrays.copyOf(opening, opening.length + payload.length + 1);
-        System.arraycopy(payload, 0, whole, opening.length, payload.length);
+        byte[] whole = Arrays.copyOf(plan.opening, plan.opening.length + payload.length + 1);
+        System.arraycopy(payload, 0, whole, plan.opening.length, payload.length);
         whole[whole.length - 1] = '}';
         return whole;
     }
 
-    /** What Kafka wrote before the payload. Empty if it wrote another payload, so that it keeps this schema's records. */
-    private static byte[] opening(byte[] whole, byte[] payload) {
+    /** Takes the opening from what Kafka writes. Empty if its payload is another, so that it keeps this schema's records. */
+    private Optional<Plan> plan(Setup setup, String topic, Schema schema, Object value) {
+        JsonPayload.Writer writer = setup.payload.writer(schema);
+        if (!setup.withSchemas) {
+            return Optional.of(new Plan(writer, null));
+        }
+        byte[] whole = super.fromConnectData(topic, schema, value);
+        byte[] payload = setup.payload.write(writer, value);
         int end = whole.length - 1;
-        int start = Math.max(0, end - payload.length);
-        return Arrays.copyOf(whole, Arrays.equals(whole, start, end, payload, 0, payload.length) ? start : 0);
+        int start = payload == null ? -1 : end - payload.length;
+        return payload != null && start > 0 && Arrays.equals(whole, start, end, payload, 0, payload.length)
+                ? Optional.of(new Plan(writer, Arrays.copyOf(whole, start)))
+                : Optional.empty();
     }
 }

@@ -40,6 +40,7 @@ public final class Converters {
     }
 
     public static byte[] json(Struct struct) {
+        struct.validate();
         byte[] json = WITH_SCHEMAS.fromConnectData("topic", struct.schema(), struct);
         assertThat(STREAMING.fromConnectData("topic", struct.schema(), struct)).isEqualTo(json);
         return json;

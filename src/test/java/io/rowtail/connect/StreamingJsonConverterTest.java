@@ -86,7 +86,9 @@ class StreamingJsonConverterTest {
                 .build();
         Struct row = new Struct(schema).put("😀", "/😀\u001f").put("real", 1e21);
 
-        assertThat(new JsonPayload(DecimalFormat.BASE64, true).write(schema, row))
+        JsonPayload json = new JsonPayload(DecimalFormat.BASE64, true);
+
+        assertThat(json.write(json.writer(schema), row))
                 .asString(ISO_8859_1)
                 .isEqualTo("{\"\\uD83D\\uDE00\":\"/\\uD83D\\uDE00\\u001F\",\"real\":1.0E21,\"none\":null}");
     }

@@ -12,10 +12,12 @@ import io.rowtail.connect.config.ConnectorConfig;
 import io.rowtail.connect.config.NamedDatabase;
 import io.rowtail.connect.config.Offsets;
 import java.util.List;
+import java.util.Objects;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaBuilder;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.source.SourceRecord;
+import org.jspecify.annotations.Nullable;
 
 /** Debezium's structures that say where an event came from: source, transaction, BEGIN, END and heartbeat. */
 public final class Metadata {
@@ -67,8 +69,19 @@ public final class Metadata {
     private static final Schema HEARTBEAT_VALUE =
             common("Heartbeat").field("ts_ms", INT64_SCHEMA).build();
 
+    /** The values of {@link #SOURCE}'s fields, and all that they depend on. */
+    @SuppressWarnings("ArrayRecordComponent")
+    private record Source(Transaction transaction, String table, String snapshot, Object[] values) {
+        boolean is(Transaction transaction, String table, String snapshot) {
+            return Objects.equals(this.transaction, transaction)
+                    && this.table.equals(table)
+                    && this.snapshot.equals(snapshot);
+        }
+    }
+
     private final String server;
     private final NamedDatabase database;
+    private @Nullable Source latest;
 
     Metadata(String server, NamedDatabase database) {
         this.server = server;
@@ -87,30 +100,35 @@ public final class Metadata {
                 new Struct(HEARTBEAT_VALUE).put("ts_ms", System.currentTimeMillis()));
     }
 
+    /** Like events get the same values, by which {@link JsonPayload} knows them, each in a struct of its own. */
     Struct source(Event event) {
         Transaction transaction = event.transaction();
-        return new Struct(SOURCE)
-                .put("version", VERSION)
-                .put("connector", "sqlite")
-                .put("name", server)
-                .put("ts_ms", transaction.seenAtMillis())
-                .put("ts_us", transaction.seenAtMillis() * 1_000)
-                .put("ts_ns", transaction.seenAtMillis() * 1_000_000)
-                .put("snapshot", !event.inSnapshot() ? "false" : event.last() ? "last" : "true")
-                .put("db", database.name())
-                .put("table", event.change().table().name())
-                .put("txId", transaction.number())
-                .put("salt1", transaction.salt1())
-                .put("salt2", transaction.salt2())
-                .put("frame", transaction.frame())
-                .put("catchup", transaction.kind() == Transaction.Kind.CATCH_UP);
+        String table = event.change().table().name();
+        String snapshot = !event.inSnapshot() ? "false" : event.last() ? "last" : "true";
+        if (latest == null || !latest.is(transaction, table, snapshot)) {
+            long millis = transaction.seenAtMillis();
+            latest = new Source(transaction, table, snapshot, new Object[] {
+                VERSION,
+                "sqlite",
+                server,
+                millis,
+                millis * 1_000,
+                millis * 1_000_000,
+                snapshot,
+                database.name(),
+                table,
+                transaction.number(),
+                transaction.salt1(),
+                transaction.salt2(),
+                transaction.frame(),
+                transaction.kind() == Transaction.Kind.CATCH_UP
+            });
+        }
+        return Structs.of(SOURCE, latest.values);
     }
 
     Struct block(Event event) {
-        return new Struct(BLOCK)
-                .put("id", id(event))
-                .put("total_order", event.order())
-                .put("data_collection_order", event.tableOrder());
+        return Structs.of(BLOCK, id(event), event.order(), event.tableOrder());
     }
 
     Struct transactionKey(Event event) {

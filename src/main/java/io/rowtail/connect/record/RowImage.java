@@ -9,7 +9,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
-import org.apache.kafka.connect.data.Field;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.header.Headers;
 import org.jspecify.annotations.Nullable;
@@ -27,23 +26,23 @@ record RowImage(
     private static final int MIN_OMITTED_BYTES = 256;
 
     Struct key() {
-        Struct key = new Struct(schemas.key);
-        for (Field field : schemas.key.fields()) {
-            key.put(field, values.get(schemas.layout.key().get(field.index())));
+        List<Integer> slots = schemas.layout.key();
+        @Nullable Object[] key = new Object[slots.size()];
+        for (int i = 0; i < key.length; i++) {
+            key[i] = values.get(slots.get(i));
         }
-        return key;
+        return Structs.of(schemas.key, key);
     }
 
     Struct row() {
-        Struct row = new Struct(schemas.row);
-        for (Field field : schemas.row.fields()) {
-            row.put(field, values.get(field.index()));
-        }
-        return row;
+        return Structs.of(schemas.row, values.toArray());
     }
 
     /** @param side the envelope's field that holds this image */
     void addHeaders(Headers headers, String side) {
+        if (stored.isEmpty() && omitted.isEmpty()) {
+            return;
+        }
         stored.forEach((slot, value) ->
                 headers.add("__rowtail.stored." + side + "." + name(slot), HeaderValues.stored(value)));
         omitted.forEach((slot, bytes) -> headers.addLong("__rowtail.omitted." + side + "." + name(slot), bytes));

@@ -11,6 +11,7 @@ import io.rowtail.mapping.Names;
 import io.rowtail.schema.Column;
 import io.rowtail.schema.Table;
 import java.time.Instant;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -95,7 +96,8 @@ final class RowRecords {
                 "");
         TableMapping mapping =
                 new TableMapping(keyOnly, scope.types().of(keyOnly, List.of(), stream), database, scope, misfits);
-        return new ChangeRecord(database, offset, mapping.topic, null, envelope(mapping.usual, event, "t"), null);
+        return new ChangeRecord(
+                database, offset, mapping.topic, null, envelope(mapping.usual, null, null, event, "t"), null);
     }
 
     private ChangeRecord assemble(
@@ -103,12 +105,12 @@ final class RowRecords {
         RowImage main = images.main;
         boolean patch = main.schemas().isPatch;
         String side = patch ? Deltas.ROW : change.after() == null ? "before" : "after";
-        Struct value = envelope(main.schemas(), event, patch ? Deltas.OP : op(event, change))
-                .put(side, main.row());
+        RowImage before = change.after() == null ? main : images.former;
+        RowImage after = change.after() == null ? null : main;
+        Struct value = envelope(main.schemas(), before, after, event, patch ? Deltas.OP : op(event, change));
         Headers headers = new ConnectHeaders();
         main.addHeaders(headers, side);
         if (images.former != null) {
-            value.put("before", images.former.row());
             images.former.addHeaders(headers, "before");
         }
         Struct key = main.key();
@@ -122,16 +124,23 @@ final class RowRecords {
         return new ChangeRecord(database, offset, mapping.topic, key, value, headers);
     }
 
-    private Struct envelope(RowSchemas schemas, Event event, String op) {
+    private Struct envelope(
+            RowSchemas schemas, @Nullable RowImage before, @Nullable RowImage after, Event event, String op) {
         Instant now = Instant.now();
         long nanos = now.getEpochSecond() * 1_000_000_000 + now.getNano();
-        return new Struct(schemas.envelope)
-                .put("source", metadata.source(event))
-                .put("transaction", withTransactions && !event.inSnapshot() ? metadata.block(event) : null)
-                .put("op", op)
-                .put("ts_ms", nanos / 1_000_000)
-                .put("ts_us", nanos / 1_000)
-                .put("ts_ns", nanos);
+        @Nullable
+        Object[] values = {
+            before == null ? null : before.row(),
+            after == null ? null : after.row(),
+            metadata.source(event),
+            withTransactions && !event.inSnapshot() ? metadata.block(event) : null,
+            op,
+            nanos / 1_000_000,
+            nanos / 1_000,
+            nanos
+        };
+        // A patch has no field for the before image.
+        return Structs.of(schemas.envelope, schemas.isPatch ? Arrays.copyOfRange(values, 1, values.length) : values);
     }
 
     private boolean fits(ChangeRecord record, RowImage image) {
@@ -193,9 +202,8 @@ final class RowRecords {
     }
 
     private static Struct copy(Struct key) {
-        Struct copy = new Struct(key.schema());
-        key.schema().fields().forEach(field -> copy.put(field, key.get(field)));
-        return copy;
+        return Structs.of(
+                key.schema(), key.schema().fields().stream().map(key::get).toArray());
     }
 
     private static String op(Event event, RowChange change) {
