@@ -53,7 +53,7 @@ class ArchitectureTest {
             threephase.stream     values schema selection capture capture.decoding threephase.table
             threephase            values capture threephase.table threephase.changeset
             agent.protocol        values selection capture
-            agent.client          values mapping capture agent.protocol
+            agent.client          values mapping selection capture agent.protocol
             agent                 values store mapping selection capture agent.protocol
             connect.config        values mapping selection capture threephase agent.protocol agent.client
             connect.record        values mapping selection capture delta connect.config

@@ -2,6 +2,7 @@ package io.rowtail.agent.client;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.rowtail.RowtailException;
 import io.rowtail.agent.protocol.AccessToken;
 import io.rowtail.agent.protocol.DatabaseSchema;
@@ -10,10 +11,12 @@ import io.rowtail.agent.protocol.SubscriptionSettings;
 import io.rowtail.capture.ChangeStream;
 import io.rowtail.capture.StreamOptions;
 import io.rowtail.mapping.Names;
+import io.rowtail.selection.Contract;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.net.URLEncoder;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -124,6 +127,23 @@ public final class AgentClient {
                 opened,
                 openStreams,
                 wakeUp);
+    }
+
+    /** The contract of all subscriptions of this name, reached through that to one database. */
+    public Contract contract(String name, String database) {
+        String target = target(name, database, "/contract") + "&section=";
+        return new Contract() {
+            @Override
+            public JsonNode get(String section) {
+                return connection.call("GET", target + encode(section), null, JsonNode.class);
+            }
+
+            @Override
+            public boolean replace(String section, JsonNode expected, JsonNode next) {
+                Map<String, JsonNode> request = Map.of("expected", expected, "next", next);
+                return connection.call("POST", target + encode(section), request, Boolean.class);
+            }
+        };
     }
 
     /** Makes the next opening start afresh, if it has no position. */

@@ -11,6 +11,8 @@ import io.rowtail.diff.RowChange.Operation;
 import io.rowtail.mapping.Names;
 import io.rowtail.mapping.TypeChoice;
 import io.rowtail.schema.Table;
+import io.rowtail.selection.Contract;
+import io.rowtail.selection.ContractFile;
 import io.rowtail.selection.NamePatterns;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -174,6 +176,17 @@ public final class ConnectorConfig extends AbstractConfig {
         return ownStateDirectory()
                 .map(directory -> isFleet() ? directory.resolve(Names.flatten(database.name())) : directory)
                 .orElseGet(() -> Databases.defaultStore(database.file(), connectorName()));
+    }
+
+    /** The same one for each of the connector's databases. An agent has it once the database is subscribed to. */
+    public Contract contract(NamedDatabase database) {
+        if (usesAgent()) {
+            return agent().client().contract(connectorName(), database.file().toString());
+        }
+        Path directory = stateDirectory()
+                .or(() -> glob().map(DatabaseGlob::root))
+                .orElseGet(() -> store(database).resolveSibling(""));
+        return ContractFile.in(directory, connectorName());
     }
 
     public int taskId() {
