@@ -7,7 +7,6 @@ import java.util.Objects;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import org.eclipse.jetty.server.Server;
-import org.eclipse.jetty.server.ServerConnector;
 import org.eclipse.jetty.util.thread.QueuedThreadPool;
 import org.jspecify.annotations.Nullable;
 
@@ -20,7 +19,9 @@ public final class Agent implements AutoCloseable {
 
     private final Subscriptions subscriptions;
     private final Server server;
-    private final ScheduledExecutorService upkeep = Threads.pool("rowtail-agent", 1);
+    /** Two threads, so that a token is withdrawn in time even while a subscription is stuck. */
+    private final ScheduledExecutorService upkeep = Threads.pool("rowtail-agent", 2);
+
     private String url = "";
     private @Nullable String scanProblem;
 
@@ -33,12 +34,15 @@ public final class Agent implements AutoCloseable {
     }
 
     public static Agent start(AgentOptions options) {
-        Listener.check(options);
+        Listener listener = new Listener(options.listen(), options.tls());
+        Tokens tokens = new Tokens(options.tokenFile(), options.consumersFile());
         ServedDatabases databases = new ServedDatabases(options);
         ImposedHiding hiding = new ImposedHiding(options.hidden());
         Agent agent = new Agent(new Subscriptions(options, databases, hiding));
         try {
-            agent.serve(options, databases, hiding);
+            databases.check(agent.subscriptions.subscribed());
+            hiding.checkNewSettings(databases::sample, options.state());
+            agent.serve(listener, tokens, databases, hiding);
             return agent;
         } catch (RuntimeException e) {
             try (agent) {
@@ -47,14 +51,13 @@ public final class Agent implements AutoCloseable {
         }
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored") // Nothing is left for the future to report.
-    private void serve(AgentOptions options, ServedDatabases databases, ImposedHiding hiding) {
-        databases.check(subscriptions.subscribed());
-        hiding.checkNewSettings(databases::sample, options.state());
-        ServerConnector connector = Listener.open(
-                server, options, () -> SPARE_CONNECTIONS + CONNECTIONS_PER_SUBSCRIPTION * subscriptions.count());
-        server.addConnector(connector);
-        server.setHandler(new ApiHandler(options.token(), databases, hiding, subscriptions));
+    private void serve(Listener listener, Tokens tokens, ServedDatabases databases, ImposedHiding hiding) {
+        ConnectionLimit connections =
+                new ConnectionLimit(() -> SPARE_CONNECTIONS + CONNECTIONS_PER_SUBSCRIPTION * subscriptions.count());
+        RefusalLog refusals = new RefusalLog();
+        url = listener.open(server, connections);
+        server.setHandler(
+                new AccessHandler(tokens, connections, refusals, new ApiRoutes(databases, hiding, subscriptions)));
         server.setErrorHandler(ApiCall::explainStatus);
         subscriptions.tend();
         try {
@@ -62,22 +65,27 @@ public final class Agent implements AutoCloseable {
         } catch (Exception e) {
             throw new RowtailException("Cannot start the HTTP server: " + e, e);
         }
-        String host = options.listen().getHostString();
-        url = "%s://%s:%d"
-                .formatted(
-                        options.tls() == null ? "http" : "https",
-                        host.contains(":") ? "[" + host + "]" : host,
-                        connector.getLocalPort());
-        upkeep.scheduleWithFixedDelay(this::tend, 1, 1, TimeUnit.SECONDS);
-    }
-
-    private void tend() {
-        try {
+        repeat(1, "look after the subscriptions", () -> {
             scan();
             subscriptions.tend();
-        } catch (RuntimeException | Error e) {
-            LOG.log(Level.ERROR, "Cannot look after the subscriptions", e);
-        }
+        });
+        repeat(1, "reload the tokens and the certificate", () -> {
+            tokens.refresh();
+            listener.refresh();
+        });
+        repeat(60, "log the refusals", refusals::endMinute);
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // Nothing is left for the future to report.
+    private void repeat(long seconds, String job, Runnable work) {
+        Runnable logged = () -> {
+            try {
+                work.run();
+            } catch (RuntimeException | Error e) {
+                LOG.log(Level.ERROR, "Cannot " + job, e);
+            }
+        };
+        upkeep.scheduleWithFixedDelay(logged, seconds, seconds, TimeUnit.SECONDS);
     }
 
     private void scan() {

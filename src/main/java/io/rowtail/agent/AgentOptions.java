@@ -1,6 +1,5 @@
 package io.rowtail.agent;
 
-import io.rowtail.agent.protocol.AccessToken;
 import io.rowtail.capture.DatabaseGlob;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
@@ -12,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * What an {@link Agent} is started with.
  *
  * @param databases empty if there is a glob
+ * @param tokenFile has the operator's token
  * @param hidden the settings of a {@link io.rowtail.selection.Selection} that applies to every subscription
  */
 public record AgentOptions(
@@ -19,7 +19,8 @@ public record AgentOptions(
         @Nullable DatabaseGlob glob,
         Path state,
         InetSocketAddress listen,
-        AccessToken token,
+        Path tokenFile,
+        @Nullable Path consumersFile,
         @Nullable Tls tls,
         Map<String, String> hidden,
         Limits limits) {
@@ -28,5 +29,5 @@ public record AgentOptions(
     public record Tls(Path keyStore, Path passwordFile) {}
 
     /** The sizes hold for each subscription, which may ask for stricter ones. */
-    public record Limits(int subscriptions, long journalBytes, long diskReserveBytes) {}
+    public record Limits(int subscriptions, long journalBytes, long diskReserveBytes, boolean allowsKeepOpen) {}
 }

@@ -9,12 +9,14 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import io.rowtail.RetriableException;
 import io.rowtail.RowtailException;
 import io.rowtail.StreamLostException;
+import io.rowtail.agent.protocol.AgentHeader;
 import io.rowtail.agent.protocol.ApiError;
 import io.rowtail.agent.protocol.ApiException;
 import io.rowtail.agent.protocol.Messages;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.eclipse.jetty.http.HttpException;
 import org.eclipse.jetty.http.HttpHeader;
 import org.eclipse.jetty.http.HttpStatus;
@@ -25,15 +27,17 @@ import org.eclipse.jetty.util.Callback;
 import org.eclipse.jetty.util.Fields;
 import org.jspecify.annotations.Nullable;
 
-/** One request and its answer. It is answered once, on any thread. */
-record ApiCall(Request request, Response response, Callback callback) {
+/**
+ * One request and its answer. It is answered once, on any thread.
+ *
+ * @param refusals hears of each error that is answered
+ */
+record ApiCall(Request request, Response response, Callback callback, Consumer<ApiError> refusals) {
     private static final System.Logger LOG = System.getLogger(ApiCall.class.getName());
     private static final int MAX_BODY_BYTES = 256 << 10;
-    /** Closing with a body unread resets the connection, which can lose the answer that names the limit. */
-    private static final int MAX_READ_BYTES = 2 * MAX_BODY_BYTES;
 
     /** A misspelt field must not be passed over, as it may have been meant to hide something. */
-    private static final ObjectMapper STRICT = Messages.JSON
+    static final ObjectMapper STRICT = Messages.JSON
             .copy()
             .enable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES, DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
             .enable(JsonParser.Feature.STRICT_DUPLICATE_DETECTION)
@@ -82,7 +86,7 @@ record ApiCall(Request request, Response response, Callback callback) {
                 ? "The request is not valid HTTP. Check its path, and that no carriage return follows the token."
                 : HttpStatus.getMessage(status) + ".";
         response.setStatus(error.httpStatus);
-        new ApiCall(request, response, callback).answer(new Messages.Failure(error, message));
+        new ApiCall(request, response, callback, unused -> {}).answer(new Messages.Failure(error, message));
         return true;
     }
 
@@ -101,10 +105,7 @@ record ApiCall(Request request, Response response, Callback callback) {
         } else if (error == ApiError.UNAUTHORIZED) {
             response.getHeaders().put(HttpHeader.WWW_AUTHENTICATE, "Bearer");
         }
-        if (request.getLength() > 0) {
-            // With a body unread, the server drops the connection, and the client must know not to use it again.
-            response.getHeaders().put(HttpHeader.CONNECTION, "close");
-        }
+        refusals.accept(error);
         response.setStatus(error.httpStatus);
         try {
             answer(new Messages.Failure(error, message));
@@ -146,9 +147,9 @@ record ApiCall(Request request, Response response, Callback callback) {
 
     /** No body is as an empty object. */
     <T> T body(Class<T> type) throws IOException {
-        byte[] bytes = request.getLength() > MAX_READ_BYTES
+        byte[] bytes = request.getLength() > MAX_BODY_BYTES
                 ? null
-                : Content.Source.asInputStream(request).readNBytes(MAX_READ_BYTES + 1);
+                : Content.Source.asInputStream(request).readNBytes(MAX_BODY_BYTES + 1);
         if (bytes == null || bytes.length > MAX_BODY_BYTES) {
             throw ApiError.TOO_LARGE.because("A request's body is at most %d bytes.".formatted(MAX_BODY_BYTES));
         }
@@ -170,11 +171,16 @@ record ApiCall(Request request, Response response, Callback callback) {
 
     /** Blocks while the consumer does not read, until the connection's idle timeout. */
     void answer(String contentType, Body body) throws IOException {
-        response.getHeaders().put(HttpHeader.CONTENT_TYPE, contentType).put(HttpHeader.CACHE_CONTROL, "no-store");
+        response.getHeaders()
+                .put(HttpHeader.CONTENT_TYPE, contentType)
+                .put(HttpHeader.CACHE_CONTROL, "no-store")
+                .put(AgentHeader.NAME, AgentHeader.VALUE);
         // Not closed after a failure, which would make half an answer look whole.
         OutputStream out = Response.asBufferedOutputStream(request, response);
         body.write(out);
         out.close();
-        callback.succeeded();
+        // Closing the connection with some of a body unread resets it, and a client that is still sending loses the
+        // answer.
+        Content.Source.consumeAll(request, callback);
     }
 }

@@ -20,6 +20,7 @@ final class ChangesCall {
     private static final int MAX_BYTES = 1 << 20;
 
     private final ApiCall call;
+    private final Runnable checkAccess;
     private final Subscription subscription;
     private final boolean isCompact;
     private final int maxEvents;
@@ -27,8 +28,10 @@ final class ChangesCall {
     private final long deadlineNanos;
     private final long request;
 
-    ChangesCall(ApiCall call, Subscription subscription) {
+    /** @param checkAccess throws if the token has been withdrawn during the wait */
+    ChangesCall(ApiCall call, Runnable checkAccess, Subscription subscription) {
         this.call = call;
+        this.checkAccess = checkAccess;
         this.subscription = subscription;
         String format = call.parameter("format");
         isCompact = "compact".equals(format);
@@ -45,6 +48,7 @@ final class ChangesCall {
 
     @SuppressWarnings("FutureReturnValueIgnored") // The call is told of each failure.
     void run() throws IOException {
+        checkAccess.run();
         CompletableFuture<Void> news = subscription.news();
         Page page = subscription.next(request, maxEvents, maxBytes);
         long leftNanos = deadlineNanos - System.nanoTime();

@@ -7,8 +7,8 @@ import java.net.InetSocketAddress;
 import java.security.GeneralSecurityException;
 import java.security.KeyStore;
 import java.util.Collections;
-import java.util.function.IntSupplier;
-import org.eclipse.jetty.io.Connection;
+import java.util.List;
+import java.util.Optional;
 import org.eclipse.jetty.server.AbstractConnectionFactory;
 import org.eclipse.jetty.server.HttpConfiguration;
 import org.eclipse.jetty.server.HttpConnectionFactory;
@@ -16,40 +16,62 @@ import org.eclipse.jetty.server.SecureRequestCustomizer;
 import org.eclipse.jetty.server.Server;
 import org.eclipse.jetty.server.ServerConnector;
 import org.eclipse.jetty.util.ssl.SslContextFactory;
+import org.jspecify.annotations.Nullable;
 
 /** The agent's socket, with its TLS and its limits. */
 final class Listener {
     private static final long IDLE_MILLIS = 30_000;
     private static final int BACKLOG = 1024;
 
-    private Listener() {}
+    private final InetSocketAddress address;
+    private final SslContextFactory.Server context = new SslContextFactory.Server();
+    /** Null without TLS. */
+    private final @Nullable ReloadedFiles<Keys> keys;
 
-    /** Binds it. Connections past the limit are closed at once. */
-    static ServerConnector open(Server server, AgentOptions options, IntSupplier maxConnections) {
-        InetSocketAddress address = options.listen();
-        AgentOptions.Tls tls = options.tls();
+    private record Keys(KeyStore store, String password) {
+        void putIn(SslContextFactory context) {
+            context.setKeyStore(store);
+            context.setKeyStorePassword(password);
+        }
+    }
+
+    /** Checks the options, and neither makes nor binds anything. */
+    Listener(InetSocketAddress address, AgentOptions.@Nullable Tls tls) {
+        if (address.isUnresolved()) {
+            throw new RowtailException("There is no host %s. Correct --listen.".formatted(address.getHostString()));
+        }
+        if (tls == null && !address.getAddress().isLoopbackAddress()) {
+            throw new RowtailException(
+                    "On %s the token and the rows would cross the network unencrypted. Add --tls-keystore, or listen on 127.0.0.1."
+                            .formatted(address.getHostString()));
+        }
+        this.address = address;
+        keys = tls == null
+                ? null
+                : new ReloadedFiles<>(
+                        List.of(tls.keyStore(), tls.passwordFile()),
+                        () -> readKeys(tls),
+                        "Until then, the former certificate is shown.");
+        if (keys != null) {
+            keys.value().orElseThrow().putIn(context);
+        }
+    }
+
+    /** Binds it, and returns its URL. */
+    String open(Server server, ConnectionLimit limit) {
         HttpConfiguration http = new HttpConfiguration();
         http.setSendServerVersion(false);
         // There is one certificate, and it is for the client to check it against the name.
         http.addCustomizer(new SecureRequestCustomizer(false));
+        HttpConnectionFactory requests = new HttpConnectionFactory(http);
+        // Under TLS too, this connection is made as the socket is accepted, before any handshake.
+        requests.addEventListener(limit);
         ServerConnector connector = new ServerConnector(
-                server,
-                1,
-                1,
-                AbstractConnectionFactory.getFactories(
-                        tls == null ? null : context(tls), new HttpConnectionFactory(http)));
+                server, 1, 1, AbstractConnectionFactory.getFactories(keys == null ? null : context, requests));
         connector.setHost(address.getAddress().getHostAddress());
         connector.setPort(address.getPort());
         connector.setIdleTimeout(IDLE_MILLIS);
         connector.setAcceptQueueSize(BACKLOG);
-        connector.addEventListener(new Connection.Listener() {
-            @Override
-            public void onOpened(Connection connection) {
-                if (connector.getConnectedEndPoints().size() > maxConnections.getAsInt()) {
-                    connection.getEndPoint().close();
-                }
-            }
-        });
         try {
             connector.open();
         } catch (IOException e) {
@@ -61,23 +83,28 @@ final class Listener {
                                     e.getCause() == null ? e : e.getCause()),
                     e);
         }
-        return connector;
+        server.addConnector(connector);
+        String host = address.getHostString();
+        return "%s://%s:%d"
+                .formatted(
+                        keys == null ? "http" : "https",
+                        host.contains(":") ? "[" + host + "]" : host,
+                        connector.getLocalPort());
     }
 
-    /** Before anything is made or bound. */
-    static void check(AgentOptions options) {
-        InetSocketAddress address = options.listen();
-        if (address.isUnresolved()) {
-            throw new RowtailException("There is no host %s. Correct --listen.".formatted(address.getHostString()));
-        }
-        if (options.tls() == null && !address.getAddress().isLoopbackAddress()) {
-            throw new RowtailException(
-                    "On %s the token and the rows would cross the network unencrypted. Add --tls-keystore, or listen on 127.0.0.1."
-                            .formatted(address.getHostString()));
+    /** Shows a renewed certificate to new connections. */
+    void refresh() {
+        Optional<Keys> renewed = keys == null ? Optional.empty() : keys.refresh();
+        try {
+            if (renewed.isPresent()) {
+                context.reload(renewed.get()::putIn);
+            }
+        } catch (Exception e) {
+            throw new RowtailException("Cannot use the renewed key store: %s. Replace it.".formatted(e), e);
         }
     }
 
-    private static SslContextFactory.Server context(AgentOptions.Tls tls) {
+    private static Keys readKeys(AgentOptions.Tls tls) {
         String password = SecretFiles.read(tls.passwordFile(), "password");
         try {
             KeyStore keys = KeyStore.getInstance(tls.keyStore().toFile(), password.toCharArray());
@@ -88,10 +115,7 @@ final class Listener {
             if (!hasKey) {
                 throw new IOException("It has no private key");
             }
-            SslContextFactory.Server context = new SslContextFactory.Server();
-            context.setKeyStore(keys);
-            context.setKeyStorePassword(password);
-            return context;
+            return new Keys(keys, password);
         } catch (IOException | GeneralSecurityException | IllegalArgumentException e) {
             throw new RowtailException(
                     "Cannot use the key store %s: %s. Give a PKCS #12 file with a key and its certificate, and a file with its password."

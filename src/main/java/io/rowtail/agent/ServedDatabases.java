@@ -27,7 +27,7 @@ final class ServedDatabases {
     private volatile Map<String, Path> files;
 
     ServedDatabases(AgentOptions options) {
-        glob = options.glob();
+        glob = options.glob() == null ? null : options.glob().confined();
         state = options.state();
         Map<String, Path> named = new TreeMap<>();
         for (Path database : options.databases()) {
@@ -100,11 +100,17 @@ final class ServedDatabases {
     }
 
     Messages.DatabaseList list() {
-        return new Messages.DatabaseList(List.copyOf(files.keySet()), glob != null);
+        return list(Grant.OPERATOR);
     }
 
+    Messages.DatabaseList list(Grant grant) {
+        return new Messages.DatabaseList(
+                files.keySet().stream().filter(grant.databases()).toList(), glob != null);
+    }
+
+    /** A file may have become a link since the last scan. */
     Optional<Path> find(String name) {
-        return Optional.ofNullable(files.get(name));
+        return Optional.ofNullable(files.get(name)).filter(file -> glob == null || !glob.leadsOut(file));
     }
 
     /** Whether it is served, and its file is there now. */
@@ -112,11 +118,12 @@ final class ServedDatabases {
         return find(name).filter(Files::exists).isPresent();
     }
 
+    /** Its refusal names no other database, as the asker may not be meant to know of it. */
     Path file(String name) {
         return find(name)
-                .orElseThrow(() ->
-                        ApiError.NOT_FOUND.because("There is no database of that name. There are names such as %s."
-                                .formatted(files.keySet().stream().limit(3).toList())));
+                .orElseThrow(
+                        () -> ApiError.NOT_FOUND.because(
+                                "There is no database of that name. The agent knows a database by its file's name, or by its path below the directory of --glob."));
     }
 
     void checkServes(String name) {
@@ -125,6 +132,11 @@ final class ServedDatabases {
 
     /** The database that a request need not name. */
     Optional<String> only() {
-        return glob == null && files.size() == 1 ? files.keySet().stream().findAny() : Optional.empty();
+        return only(Grant.OPERATOR);
+    }
+
+    Optional<String> only(Grant grant) {
+        List<String> names = glob == null ? list(grant).databases() : List.of();
+        return names.size() == 1 ? Optional.of(names.get(0)) : Optional.empty();
     }
 }

@@ -29,10 +29,15 @@ final class SettingsCheck {
 
     private SettingsCheck() {}
 
-    static void check(SubscriptionSettings settings) {
+    static void check(SubscriptionSettings settings, AgentOptions.Limits limits) {
         check(settings.selection, List.of(settings.snapshotTables));
         if (settings.journalMaxBytes < 1) {
             throw new RowtailException("journalMaxBytes must be at least 1.");
+        }
+        if (settings.keepOpen && !limits.allowsKeepOpen()) {
+            throw new RowtailException(
+                    "Keeping the database open makes copies of its file stale, so the operator has to "
+                            + "allow it. Leave out keepOpen, wal.keep.open or --keep-open, or start the agent with --allow-keep-open.");
         }
     }
 

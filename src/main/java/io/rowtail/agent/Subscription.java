@@ -74,7 +74,9 @@ final class Subscription {
             // As a local stream does, one that has begun waits for its file.
             throw ApiError.RETRY.because(absence());
         }
-        SubscriptionSettings settings = requireNonNullElse(request.settings(), registration.settings);
+        SubscriptionSettings settings = request.settings() == null
+                ? registration.settings
+                : request.settings().replacing(registration.settings);
         if (request.consumer() == null) {
             checkNewNames(settings);
         }

@@ -60,7 +60,7 @@ final class SubscriptionStore {
                 directory,
                 Math.min(settings.journalMaxBytes, limits.journalBytes()),
                 Math.max(settings.diskReserveBytes, limits.diskReserveBytes()),
-                settings.keepOpen,
+                settings.keepOpen && limits.allowsKeepOpen(),
                 warning -> LOG.log(Level.WARNING, () -> label + ": " + warning));
         if (recording == null || !recording.canServe(database, start, storage)) {
             close();

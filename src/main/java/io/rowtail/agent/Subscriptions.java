@@ -100,7 +100,7 @@ final class Subscriptions implements AutoCloseable {
 
     Messages.Opened open(Key key, Messages.Open request) {
         if (request.settings() != null) {
-            SettingsCheck.check(request.settings());
+            SettingsCheck.check(request.settings(), options.limits());
         }
         // Before any wait for a lock.
         long startMillis = System.currentTimeMillis() - request.ageMillis();
@@ -140,12 +140,15 @@ final class Subscriptions implements AutoCloseable {
         try {
             Messages.Opened opened = created.open(request, startMillis);
             all.put(key, created);
-            LOG.log(Level.INFO, () -> "Created the " + key);
             return opened;
         } catch (RuntimeException e) {
             created.end(true);
             throw e;
         }
+    }
+
+    boolean has(Key key) {
+        return all.containsKey(key);
     }
 
     Subscription get(Key key) {
@@ -163,15 +166,17 @@ final class Subscriptions implements AutoCloseable {
     private void drop(Key key, Subscription subscription) {
         subscription.end(true);
         all.remove(key, subscription);
-        LOG.log(Level.INFO, () -> "Dropped the " + key);
     }
 
     int count() {
         return all.size();
     }
 
-    List<Messages.SubscriptionStatus> statuses() {
-        return all.values().stream().map(Subscription::status).toList();
+    List<Messages.SubscriptionStatus> statuses(Grant grant) {
+        return all.entrySet().stream()
+                .filter(entry -> grant.covers(entry.getKey().name, entry.getKey().database))
+                .map(entry -> entry.getValue().status())
+                .toList();
     }
 
     /** Call it at the start, and then about once a second. */
@@ -179,6 +184,7 @@ final class Subscriptions implements AutoCloseable {
         all.forEach((key, subscription) -> attempt(key, () -> {
             if (subscription.isAbandoned()) {
                 drop(key, subscription);
+                LOG.log(Level.INFO, () -> "Dropped the temporary %s, which nobody reads".formatted(key));
             } else {
                 subscription.tend();
             }

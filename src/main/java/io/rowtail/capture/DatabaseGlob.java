@@ -10,6 +10,7 @@ import java.nio.file.DirectoryIteratorException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.FileSystems;
 import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.nio.file.PathMatcher;
 import java.nio.file.attribute.BasicFileAttributes;
@@ -20,6 +21,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 
@@ -28,8 +31,9 @@ import java.util.regex.Pattern;
  *
  * @param root the fixed directory: what precedes the first path element with a wildcard
  * @param depth how many path elements a match can have below it
+ * @param follows whether to follow a symbolic link
  */
-public record DatabaseGlob(Path root, PathMatcher matcher, int depth) {
+public record DatabaseGlob(Path root, PathMatcher matcher, int depth, Predicate<Path> follows) {
     private static final System.Logger LOG = System.getLogger(DatabaseGlob.class.getName());
     private static final Pattern WILDCARD = Pattern.compile("[*?\\[{\\\\]");
     /** SQLite's side files and Rowtail's stores. */
@@ -49,9 +53,47 @@ public record DatabaseGlob(Path root, PathMatcher matcher, int depth) {
         int split = WILDCARD.split(glob, 2)[0].lastIndexOf('/') + 1;
         String rest = glob.substring(split);
         int depth = rest.contains("**") ? Integer.MAX_VALUE : rest.split("/", -1).length;
+        return new DatabaseGlob(Path.of(glob.substring(0, split)).toAbsolutePath(), matcher(rest), depth, link -> true);
+    }
+
+    private static PathMatcher matcher(String pattern) {
         // In a shell, **/ also matches no directory at all.
-        PathMatcher matcher = FileSystems.getDefault().getPathMatcher("glob:" + rest.replace("**/", "{**/,}"));
-        return new DatabaseGlob(Path.of(glob.substring(0, split)).toAbsolutePath(), matcher, depth);
+        return FileSystems.getDefault().getPathMatcher("glob:" + pattern.replace("**/", "{**/,}"));
+    }
+
+    /** Tests the names of databases, which are their paths below a fixed directory. */
+    public static Predicate<String> names(String pattern) {
+        PathMatcher matcher = matcher(pattern);
+        return name -> {
+            try {
+                return matcher.matches(Path.of(name));
+            } catch (InvalidPathException noFile) {
+                return false;
+            }
+        };
+    }
+
+    /** The same, but it follows no link out of the fixed directory, and warns of each once. */
+    public DatabaseGlob confined() {
+        Set<Path> reported = ConcurrentHashMap.newKeySet();
+        return new DatabaseGlob(root, matcher, depth, link -> {
+            boolean leaves = leadsOut(link);
+            if (leaves && reported.add(link)) {
+                LOG.log(
+                        System.Logger.Level.WARNING,
+                        () -> "Passing over %s, a link that leads out of %s.".formatted(link, root));
+            }
+            return !leaves;
+        });
+    }
+
+    /** Whether a path below the fixed directory names a file elsewhere, as links stand now. */
+    public boolean leadsOut(Path path) {
+        try {
+            return !path.toRealPath().startsWith(root.toRealPath());
+        } catch (IOException namesNothing) {
+            return false;
+        }
     }
 
     /** The matching files in the order of their names, each under one name however many paths lead to it. */
@@ -86,13 +128,17 @@ public record DatabaseGlob(Path root, PathMatcher matcher, int depth) {
     }
 
     private void visit(Path entry, List<Path> realAncestors, Search search) throws IOException {
-        BasicFileAttributes attributes = Files.readAttributes(entry, BasicFileAttributes.class);
+        BasicFileAttributes attributes = Files.readAttributes(entry, BasicFileAttributes.class, NOFOLLOW_LINKS);
+        boolean isLink = attributes.isSymbolicLink();
+        if (isLink) {
+            attributes = Files.readAttributes(entry, BasicFileAttributes.class);
+        }
         Path below = entry.subpath(root.getNameCount(), entry.getNameCount());
-        if (attributes.isRegularFile() && matcher.matches(below)) {
+        if (attributes.isRegularFile() && matcher.matches(below) && (!isLink || follows.test(entry))) {
             Match match = new Match(below.toString(), entry);
             search.byFile.merge(
                     requireNonNullElse(attributes.fileKey(), entry), match, (a, b) -> preferred(a, b, search));
-        } else if (attributes.isDirectory() && realAncestors.size() < depth) {
+        } else if (attributes.isDirectory() && realAncestors.size() < depth && (!isLink || follows.test(entry))) {
             Path real = entry.toRealPath();
             boolean holdsStores =
                     search.stateDirectory.filter(state -> isSame(state, real)).isPresent();

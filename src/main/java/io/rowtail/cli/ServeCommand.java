@@ -3,7 +3,6 @@ package io.rowtail.cli;
 import io.rowtail.RowtailException;
 import io.rowtail.agent.Agent;
 import io.rowtail.agent.AgentOptions;
-import io.rowtail.agent.protocol.AccessToken;
 import io.rowtail.capture.CaptureOptions;
 import io.rowtail.capture.DatabaseGlob;
 import java.net.InetSocketAddress;
@@ -50,8 +49,20 @@ final class ServeCommand implements Callable<Integer> {
             names = "--token-file",
             paramLabel = "FILE",
             required = true,
-            description = "Holds the secret that consumers show.")
+            description = "Holds the operator's token, which reaches everything.")
     Path tokenFile;
+
+    @Option(
+            names = "--consumers",
+            paramLabel = "FILE",
+            description = "A JSON file of further tokens, each for one consumer.")
+    @Nullable
+    Path consumersFile;
+
+    @Option(
+            names = "--allow-keep-open",
+            description = "Let consumers have a database held open, which makes copies of its file stale.")
+    boolean allowsKeepOpen;
 
     @Option(
             names = "--tls-keystore",
@@ -95,12 +106,13 @@ final class ServeCommand implements Callable<Integer> {
                 glob(),
                 state.toAbsolutePath(),
                 address(),
-                AccessToken.read(tokenFile),
+                tokenFile,
+                consumersFile,
                 keyStore == null || keyStorePasswordFile == null
                         ? null
                         : new AgentOptions.Tls(keyStore, keyStorePasswordFile),
                 hidden.settings(),
-                new AgentOptions.Limits(maxSubscriptions, journalMaxBytes, diskReserveBytes)));
+                new AgentOptions.Limits(maxSubscriptions, journalMaxBytes, diskReserveBytes, allowsKeepOpen)));
         Runtime.getRuntime().addShutdownHook(new Thread(agent::close));
         Main.say("serving at " + agent.url());
         Thread.currentThread().join();

@@ -7,9 +7,6 @@ import io.rowtail.agent.client.AgentClient;
 import io.rowtail.agent.protocol.AccessToken;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.nio.file.Path;
-import java.util.List;
-import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -19,17 +16,9 @@ class AgentAddressTest {
     @ParameterizedTest
     @ValueSource(strings = {"0.0.0.0", "::", "192.0.2.1"})
     void anyAddressButLoopbackNeedsTls(String host) throws Exception {
-        AgentOptions options = new AgentOptions(
-                List.of(),
-                null,
-                Path.of("state"),
-                new InetSocketAddress(InetAddress.getAllByName(host)[0], 7470),
-                new AccessToken(TestAgent.TOKEN),
-                null,
-                Map.of(),
-                new AgentOptions.Limits(1, 1, 1));
+        InetSocketAddress address = new InetSocketAddress(InetAddress.getAllByName(host)[0], 7470);
 
-        assertThatThrownBy(() -> Listener.check(options)).hasMessageContaining("Add --tls-keystore");
+        assertThatThrownBy(() -> new Listener(address, null)).hasMessageContaining("Add --tls-keystore");
     }
 
     @ParameterizedTest

@@ -1,18 +1,14 @@
 package io.rowtail.agent;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import io.rowtail.testing.Local;
+import java.io.File;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
-import java.net.Socket;
-import java.net.SocketException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -161,59 +157,75 @@ class AgentRefusalsTest extends ApiFixture {
     }
 
     @Test
-    void closesConnectionsPastTheLimit() throws Exception {
+    void aSelectionIsLiftedOnlyByAnother() throws Exception {
+        execute("INSERT INTO users(email) VALUES ('ann@example.com')");
         agent.start();
-        List<Socket> sockets = new ArrayList<>();
-        try {
-            int answered = 0;
-            for (int i = 0; i < 270; i++) {
-                Socket socket = new Socket(InetAddress.getLoopbackAddress(), agent.port());
-                sockets.add(socket);
-                answered += isAnswered(socket, "/health") ? 1 : 0;
-            }
-            assertThat(answered).isEqualTo(256);
-        } finally {
-            for (Socket socket : sockets) {
-                socket.close();
-            }
+        subscribe(MINE, "{'selection':{'column.exclude.list':'users.password'}}");
+        agent.start();
+
+        for (String settings : List.of("{'snapshot':'always'}", "{'snapshot':'always','selection':null}")) {
+            subscribe(MINE, settings);
+            assertThat(snapshot(MINE, TestAgent.TOKEN)).contains("ann@").doesNotContain("hunter2");
         }
-        await().ignoreExceptions().until(() -> send("GET", "/health", "").statusCode() == 200);
+        subscribe(MINE, "{'snapshot':'always','selection':{}}");
+        assertThat(snapshot(MINE, TestAgent.TOKEN)).contains("hunter2");
     }
 
     @Test
-    void aConsumerThatDoesNotReadHoldsUpNobody() throws Exception {
-        execute("INSERT INTO t VALUES (1, zeroblob(12000000))");
+    void onlyTheOperatorCanAllowKeepingTheDatabaseOpen() {
         agent.start();
-        subscribe("/v1/subscriptions/slow", "{'schemaChanges':false}");
-        subscribe(MINE, "{'snapshot':'never'}");
-        try (Socket slow = new Socket()) {
-            slow.setReceiveBufferSize(1024);
-            slow.connect(new InetSocketAddress(InetAddress.getLoopbackAddress(), agent.port()));
-            assertThat(isAnswered(slow, "/v1/subscriptions/slow/changes")).isTrue();
+        assertThat(put(MINE, "{'keepOpen':true}").body()).contains("--allow-keep-open");
 
-            execute("INSERT INTO t VALUES (2, 'b')");
+        agent.allowsKeepOpen = true;
+        agent.start();
+        subscribe(MINE, "{'keepOpen':true}");
+        await().until(this::logOutlivesTheLastClose);
 
-            assertThat(changes(MINE, "")).hasSize(1);
-            assertThat(send("DELETE", "/v1/subscriptions/slow", "").statusCode())
-                    .isEqualTo(200);
-        }
+        agent.allowsKeepOpen = false;
+        agent.start();
+        awaitFollowing(MINE);
+        assertThat(logOutlivesTheLastClose()).isFalse();
+    }
+
+    private boolean logOutlivesTheLastClose() {
+        execute("INSERT INTO t(v) VALUES (1)");
+        app.disconnect(database);
+        return new File(database + "-wal").length() > 0;
+    }
+
+    @Test
+    void aGlobFollowsNoLinkOutOfItsDirectory() throws Exception {
+        Path served = Files.createDirectory(directory.resolve("served"));
+        Local.run(served.resolve("own.db"), "CREATE TABLE t (v)");
+        Local.run(served.resolve("kept.sqlite"), "CREATE TABLE t (v)");
+        Files.createSymbolicLink(served.resolve("inside.db"), Path.of("kept.sqlite"));
+        Files.createSymbolicLink(served.resolve("outside.db"), database);
+        Files.createSymbolicLink(served.resolve("up"), directory);
+        Path linkedRoot = Files.createSymbolicLink(directory.resolve("root"), served);
+        agent = TestAgent.forGlob(directory.resolve("state"), linkedRoot + "/**/*.db")
+                .start();
+
+        assertThat(send("GET", "/v1/databases", "").body()).contains("[\"inside.db\",\"own.db\"]");
+        assertThat(log()).contains("outside.db, a link that leads out of");
+
+        Files.delete(served.resolve("own.db"));
+        Files.createSymbolicLink(served.resolve("own.db"), database);
+        assertThat(send("GET", "/v1/schema?database=own.db", "").statusCode()).isEqualTo(404);
+        assertThat(send("PUT", MINE + "?database=own.db", "").statusCode()).isEqualTo(404);
+    }
+
+    @Test
+    void aBodyOfAnySizeGetsItsRefusal() {
+        agent.start();
+        String body = " ".repeat(8 << 20);
+
+        assertThat(send("PUT", MINE, body).body()).contains("at most 262144 bytes");
+        assertThat(send("PUT", MINE, body, "").statusCode()).isEqualTo(401);
     }
 
     private int open(String consumer, long ageMillis) {
         return send("PUT", MINE, "{\"consumer\":\"%s\",\"ageMillis\":%d}".formatted(consumer, ageMillis))
                 .statusCode();
-    }
-
-    private static boolean isAnswered(Socket socket, String path) throws IOException {
-        try {
-            socket.getOutputStream()
-                    .write("GET %s HTTP/1.1\r\nHost: agent\r\nAuthorization: Bearer %s\r\n\r\n"
-                            .formatted(path, TestAgent.TOKEN)
-                            .getBytes(US_ASCII));
-            return socket.getInputStream().read() == 'H';
-        } catch (SocketException reset) {
-            return false;
-        }
     }
 
     private List<String> stateFiles() throws IOException {

@@ -6,13 +6,19 @@ import static org.awaitility.Awaitility.await;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.rowtail.agent.protocol.Messages;
 import io.rowtail.testing.Application;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.logging.Level;
+import java.util.logging.Logger;
+import java.util.logging.SimpleFormatter;
+import java.util.logging.StreamHandler;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
@@ -32,6 +38,10 @@ abstract class ApiFixture {
     Path database;
     TestAgent agent;
 
+    private final Logger logger = Logger.getLogger("io.rowtail");
+    private final ByteArrayOutputStream logged = new ByteArrayOutputStream();
+    private final StreamHandler listener = new StreamHandler(logged, new SimpleFormatter());
+
     @BeforeAll
     static void startApplication() {
         app = new Application();
@@ -46,11 +56,37 @@ abstract class ApiFixture {
                 CREATE TABLE vault (gold);
                 CREATE VIRTUAL TABLE diary USING fts5(entry)""");
         agent = TestAgent.of(directory.resolve("state"), database);
+        logger.setLevel(Level.INFO);
+        logger.addHandler(listener);
     }
 
     @AfterEach
     void stopAgent() {
         agent.close();
+        logger.removeHandler(listener);
+    }
+
+    String log() {
+        listener.flush();
+        return logged.toString(StandardCharsets.UTF_8);
+    }
+
+    /** Reads and acknowledges up to the end of the next snapshot. */
+    String snapshot(String path, String token) throws IOException {
+        StringBuilder heard = new StringBuilder();
+        for (String from = ""; ; ) {
+            HttpResponse<String> answer = send("GET", path + "/changes" + from, "", token);
+            assertThat(answer.statusCode()).as(answer.body()).isEqualTo(200);
+            assertThat(answer.body()).isNotEmpty();
+            for (JsonNode line : lines(answer.body())) {
+                heard.append(line);
+                from = "?from=" + line.get("position").asText();
+                if (line.get("last").asBoolean() && line.get("kind").asText().equals("snapshot")) {
+                    send("GET", path + "/changes" + from + "&wait=0", "", token);
+                    return heard.toString();
+                }
+            }
+        }
     }
 
     void execute(String script) {

@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -19,9 +20,12 @@ public final class TestAgent implements AutoCloseable {
 
     public Map<String, String> hidden = Map.of();
     public AgentOptions.Tls tls;
+    public Path consumersFile;
+    public boolean allowsKeepOpen;
     public int maxSubscriptions = 100;
     public long journalMaxBytes = CaptureOptions.DEFAULT_JOURNAL_LIMIT_BYTES;
 
+    final Path tokenFile;
     private final Path state;
     private final List<Path> databases;
     private final DatabaseGlob glob;
@@ -34,6 +38,8 @@ public final class TestAgent implements AutoCloseable {
         this.glob = glob;
         try {
             port = Server.freePort();
+            tokenFile = Files.writeString(Files.createTempFile("rowtail-token", null), TOKEN);
+            tokenFile.toFile().deleteOnExit();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -54,10 +60,12 @@ public final class TestAgent implements AutoCloseable {
                 glob,
                 state,
                 new InetSocketAddress(InetAddress.getLoopbackAddress(), port),
-                new AccessToken(TOKEN),
+                tokenFile,
+                consumersFile,
                 tls,
                 hidden,
-                new AgentOptions.Limits(maxSubscriptions, journalMaxBytes, CaptureOptions.DEFAULT_DISK_RESERVE_BYTES)));
+                new AgentOptions.Limits(
+                        maxSubscriptions, journalMaxBytes, CaptureOptions.DEFAULT_DISK_RESERVE_BYTES, allowsKeepOpen)));
         return this;
     }
 

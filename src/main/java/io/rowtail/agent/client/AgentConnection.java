@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.rowtail.RowtailException;
 import io.rowtail.agent.protocol.AccessToken;
+import io.rowtail.agent.protocol.AgentHeader;
 import io.rowtail.agent.protocol.Messages;
 import io.rowtail.store.StoreLostException;
 import java.io.ByteArrayOutputStream;
@@ -51,7 +52,12 @@ final class AgentConnection {
                     return;
                 }
                 isAnswering = true;
-                if (head.statusCode() == 200) {
+                if (head.headers().firstValue(AgentHeader.NAME).isEmpty()) {
+                    // A proxy can say anything while the agent behind it restarts.
+                    answer.completeExceptionally(unreachable(
+                            "the answer, with status %d, is not from an agent of this version or a later one"
+                                    .formatted(head.statusCode())));
+                } else if (head.statusCode() == 200) {
                     answer.complete(body.toByteArray());
                 } else {
                     answer.completeExceptionally(refusal(head.statusCode(), body.toByteArray()));
@@ -156,10 +162,7 @@ final class AgentConnection {
             failure = null;
         }
         if (failure == null || failure.error() == null) {
-            // A proxy says so while the agent behind it restarts.
-            return status >= 500 || status == 408 || status == 429
-                    ? unreachable("status " + status)
-                    : notAnAgent(status);
+            return notAnAgent(status);
         }
         return switch (failure.error()) {
             case RETRY -> new AgentUnavailableException(failure.message());

@@ -26,7 +26,12 @@ public final class AccessToken {
     }
 
     public static AccessToken read(Path file) {
-        return new AccessToken(SecretFiles.read(file, "token"));
+        String text = SecretFiles.read(file, "token");
+        try {
+            return new AccessToken(text);
+        } catch (RowtailException e) {
+            throw new RowtailException("%s has no token. %s".formatted(file, e.getMessage()), e);
+        }
     }
 
     /** The value of an {@code Authorization} header. */

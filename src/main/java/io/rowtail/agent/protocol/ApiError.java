@@ -4,6 +4,8 @@ package io.rowtail.agent.protocol;
 public enum ApiError {
     BAD_REQUEST(400),
     UNAUTHORIZED(401),
+    /** The token is for another subscription or database. */
+    FORBIDDEN(403),
     NOT_FOUND(404),
     /** Another consumer has the subscription. */
     FENCED(409),

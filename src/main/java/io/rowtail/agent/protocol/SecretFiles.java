@@ -5,9 +5,12 @@ import java.io.IOException;
 import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermission;
 
 /** Reads the files that hold a token or a password. */
 public final class SecretFiles {
+    private static final System.Logger LOG = System.getLogger(SecretFiles.class.getName());
+
     private SecretFiles() {}
 
     /**
@@ -17,7 +20,13 @@ public final class SecretFiles {
      */
     public static String read(Path file, String what) {
         try {
-            return Files.readString(file).replaceAll("^\uFEFF|[\r\n]+\\z", "");
+            String text = Files.readString(file);
+            if (Files.getPosixFilePermissions(file).contains(PosixFilePermission.OTHERS_READ)) {
+                LOG.log(
+                        System.Logger.Level.WARNING,
+                        () -> "Every account can read the %s file %s. Run chmod o-r on it.".formatted(what, file));
+            }
+            return text.replaceAll("^\uFEFF|[\r\n]+\\z", "");
         } catch (CharacterCodingException e) {
             throw new RowtailException("The %s file %s is not UTF-8 text. Save it as that.".formatted(what, file), e);
         } catch (IOException e) {

@@ -12,8 +12,9 @@ import org.jspecify.annotations.Nullable;
 /** What a subscription delivers, and within which limits it is recorded. Each field has the default of the API. */
 public final class SubscriptionSettings {
     /** The settings that {@link io.rowtail.selection.Selection} reads, and no others. */
-    @JsonSetter(nulls = Nulls.SKIP)
     public Map<String, String> selection = Map.of();
+
+    private boolean requestHasSelection;
 
     @JsonSetter(nulls = Nulls.SKIP)
     public Snapshot snapshot = Snapshot.INITIAL;
@@ -49,4 +50,18 @@ public final class SubscriptionSettings {
 
     /** Any text, which the status shows. */
     public @Nullable String memo;
+
+    @JsonSetter(value = "selection", nulls = Nulls.SKIP)
+    void readSelection(Map<String, String> given) {
+        selection = given;
+        requestHasSelection = true;
+    }
+
+    /** These settings of a request, with the former selection if it gives none. Only a selection lifts a selection. */
+    public SubscriptionSettings replacing(SubscriptionSettings former) {
+        if (!requestHasSelection) {
+            selection = former.selection;
+        }
+        return this;
+    }
 }

@@ -2,28 +2,26 @@ package io.rowtail.agent;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.rowtail.agent.protocol.AccessToken;
 import io.rowtail.agent.protocol.ApiError;
 import io.rowtail.agent.protocol.ApiException;
 import io.rowtail.agent.protocol.CompactWriter;
 import io.rowtail.agent.protocol.DatabaseSchema;
 import io.rowtail.agent.protocol.Messages;
+import io.rowtail.capture.StreamOptions.Afresh;
 import io.rowtail.diff.Row;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.eclipse.jetty.http.HttpHeader;
-import org.eclipse.jetty.server.Handler;
 import org.eclipse.jetty.server.Request;
-import org.eclipse.jetty.server.Response;
-import org.eclipse.jetty.util.Callback;
 
-/** Checks the token, and routes the requests of docs/agent.md. */
-final class ApiHandler extends Handler.Abstract {
+/** Routes the requests of docs/agent.md, each within what its token may reach. */
+final class ApiRoutes {
+    private static final System.Logger LOG = System.getLogger(ApiRoutes.class.getName());
     private static final Pattern SUBSCRIPTION =
             Pattern.compile("/v1/subscriptions/([A-Za-z0-9_-][A-Za-z0-9._-]{0,248})(/[a-z]+)?");
     private static final Set<String> PARAMETERS = Set.of("database", "reader", "consumer", "table", "limit");
@@ -31,39 +29,28 @@ final class ApiHandler extends Handler.Abstract {
     private static final int MAX_NOTES_LENGTH = 4 << 20;
     private static final Map<String, String> DONE = Map.of();
 
-    private final AccessToken token;
     private final ServedDatabases databases;
     private final ImposedHiding hiding;
     private final Subscriptions subscriptions;
 
-    ApiHandler(AccessToken token, ServedDatabases databases, ImposedHiding hiding, Subscriptions subscriptions) {
-        this.token = token;
+    ApiRoutes(ServedDatabases databases, ImposedHiding hiding, Subscriptions subscriptions) {
         this.databases = databases;
         this.hiding = hiding;
         this.subscriptions = subscriptions;
     }
 
-    @Override
-    public boolean handle(Request request, Response response, Callback callback) {
-        ApiCall call = new ApiCall(request, response, callback);
-        call.attempt(() -> route(call, request.getMethod(), Request.getPathInContext(request)));
-        return true;
-    }
-
-    private void route(ApiCall call, String method, String path) throws IOException {
-        if (path.equals("/health")) {
-            call.answer(Map.of("status", "up"));
-            return;
-        }
-        if (!token.isIn(call.request().getHeaders().get(HttpHeader.AUTHORIZATION))) {
-            throw ApiError.UNAUTHORIZED.because(
-                    "The token is missing or wrong. It is the content of the agent's --token-file.");
-        }
+    /** @param access gives what the request's token may reach at that moment, or refuses it */
+    void route(ApiCall call, String path, Supplier<Grant> access) throws IOException {
+        Grant grant = access.get();
+        String method = call.request().getMethod();
         Matcher named = SUBSCRIPTION.matcher(path);
         if (named.matches()) {
-            Subscriptions.Key key = new Subscriptions.Key(named.group(1), database(call));
+            Subscriptions.Key key = new Subscriptions.Key(named.group(1), database(call, grant));
+            Runnable checkAccess = () -> access.get().check(key.name(), key.database());
+            checkAccess.run();
             try {
-                routeSubscription(call, method + " " + requireNonNullElse(named.group(2), "/"), key);
+                routeSubscription(
+                        call, method + " " + requireNonNullElse(named.group(2), "/"), key, grant, checkAccess);
             } catch (ApiException e) {
                 // A reader whose subscription is gone learns what that means for it when it opens again.
                 throw e.error == ApiError.NOT_FOUND && call.parameter("reader") != null
@@ -74,28 +61,35 @@ final class ApiHandler extends Handler.Abstract {
         }
         switch (method + " " + path) {
             case "GET /metrics" ->
-                call.answer(AgentMetrics.CONTENT_TYPE, out -> AgentMetrics.write(subscriptions.statuses(), out));
-            case "GET /v1/databases" -> call.answer(databases.list());
+                call.answer(AgentMetrics.CONTENT_TYPE, out -> AgentMetrics.write(subscriptions.statuses(grant), out));
+            case "GET /v1/databases" -> call.answer(databases.list(grant));
             case "GET /v1/hiding" -> call.answer(hiding.digest());
-            case "GET /v1/schema" -> call.answer(hiding.show(databases.schema(database(call))));
-            case "POST /v1/check" -> call.answer(check(call.body(Messages.Check.class)));
-            case "GET /v1/subscriptions" -> call.answer(new Messages.SubscriptionList(subscriptions.statuses()));
+            case "GET /v1/schema" -> call.answer(hiding.show(databases.schema(database(call, grant))));
+            case "POST /v1/check" -> call.answer(check(call.body(Messages.Check.class), grant));
+            case "GET /v1/subscriptions" -> call.answer(new Messages.SubscriptionList(subscriptions.statuses(grant)));
             default -> throw unknown();
         }
     }
 
-    private DatabaseSchema.Checked check(Messages.Check request) {
+    private DatabaseSchema.Checked check(Messages.Check request, Grant grant) {
         SettingsCheck.check(request);
+        request.databases().forEach(grant::checkDatabase);
         return databases
                 .schema(request.databases(), request.fleet())
                 .map(schema -> hiding.check(request.query(), schema))
                 .orElse(DatabaseSchema.Checked.NOTHING);
     }
 
-    private void routeSubscription(ApiCall call, String action, Subscriptions.Key key) throws IOException {
+    private void routeSubscription(
+            ApiCall call, String action, Subscriptions.Key key, Grant grant, Runnable checkAccess) throws IOException {
         call.allowParameters(action.equals("GET /changes") ? ChangesCall.PARAMETERS : PARAMETERS);
         if (action.equals("PUT /")) {
-            call.answer(subscriptions.open(key, call.body(Messages.Open.class)));
+            Messages.Open request = call.body(Messages.Open.class);
+            String deed =
+                    !subscriptions.has(key) ? "Created" : request.afresh() == Afresh.ALWAYS ? "Reset" : "Replaced";
+            Messages.Opened opened = subscriptions.open(key, request);
+            log(deed, key, grant, call);
+            call.answer(opened);
             return;
         }
         Subscription subscription = subscriptions.get(key);
@@ -105,7 +99,7 @@ final class ApiHandler extends Handler.Abstract {
                 subscription.refreshClock();
                 call.answer(subscription.status());
             }
-            case "GET /changes" -> new ChangesCall(call, subscription).run();
+            case "GET /changes" -> new ChangesCall(call, checkAccess, subscription).run();
             case "POST /acknowledge" -> {
                 subscription.acknowledge(reader, call.body(Messages.Acknowledgement.class));
                 call.answer(subscription.status());
@@ -117,19 +111,25 @@ final class ApiHandler extends Handler.Abstract {
                 call.answer(ChangesCall.LINES, out -> CompactWriter.writeRows(rows, out));
             }
             default -> {
-                change(call, action, key, subscription);
+                change(call, action, key, grant, subscription);
                 call.answer(DONE);
             }
         }
     }
 
-    private void change(ApiCall call, String action, Subscriptions.Key key, Subscription subscription)
+    private void change(ApiCall call, String action, Subscriptions.Key key, Grant grant, Subscription subscription)
             throws IOException {
         String reader = call.parameter("reader");
         switch (action) {
-            case "DELETE /" -> subscriptions.drop(key);
+            case "DELETE /" -> {
+                subscriptions.drop(key);
+                log("Dropped", key, grant, call);
+            }
             case "POST /close" -> subscription.close(reader, call.body(Messages.Acknowledgement.class));
-            case "POST /reset" -> subscription.requestReset();
+            case "POST /reset" -> {
+                subscription.requestReset();
+                log("Reset", key, grant, call);
+            }
             case "POST /pause" -> subscription.pause(call.parameter("consumer"));
             case "POST /notes" -> {
                 Map<String, String> notes =
@@ -146,11 +146,20 @@ final class ApiHandler extends Handler.Abstract {
         }
     }
 
-    private String database(ApiCall call) {
-        return Optional.ofNullable(call.parameter("database"))
-                .or(databases::only)
+    private static void log(String deed, Subscriptions.Key key, Grant grant, ApiCall call) {
+        LOG.log(
+                System.Logger.Level.INFO,
+                () -> "%s the %s, for %s at %s"
+                        .formatted(deed, key, grant.holder(), Request.getRemoteAddr(call.request())));
+    }
+
+    private String database(ApiCall call, Grant grant) {
+        String name = Optional.ofNullable(call.parameter("database"))
+                .or(() -> databases.only(grant))
                 .orElseThrow(() -> ApiError.BAD_REQUEST.because(
                         "Add the parameter database, with one of the names from GET /v1/databases."));
+        grant.checkDatabase(name);
+        return name;
     }
 
     private static ApiException unknown() {

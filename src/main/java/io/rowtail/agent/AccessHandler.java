@@ -1,0 +1,66 @@
+package io.rowtail.agent;
+
+import io.rowtail.agent.protocol.ApiError;
+import io.rowtail.agent.protocol.ApiException;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.eclipse.jetty.http.HttpHeader;
+import org.eclipse.jetty.server.Handler;
+import org.eclipse.jetty.server.Request;
+import org.eclipse.jetty.server.Response;
+import org.eclipse.jetty.util.Callback;
+
+/** Finds out who asks, counts the connection and any refusal as theirs, and lets none but {@code /health} by without a token. */
+final class AccessHandler extends Handler.Abstract {
+    private final Tokens tokens;
+    private final ConnectionLimit connections;
+    private final RefusalLog refusals;
+    private final ApiRoutes routes;
+
+    AccessHandler(Tokens tokens, ConnectionLimit connections, RefusalLog refusals, ApiRoutes routes) {
+        this.tokens = tokens;
+        this.connections = connections;
+        this.refusals = refusals;
+        this.routes = routes;
+    }
+
+    @Override
+    public boolean handle(Request request, Response response, Callback callback) {
+        String header = request.getHeaders().get(HttpHeader.AUTHORIZATION);
+        Supplier<Grant> grant = () -> tokens.grant(header);
+        String holder = holder(grant);
+        connections.usedBy(holder, request.getConnectionMetaData().getConnection());
+        String path = Request.getPathInContext(request);
+        ApiCall call = new ApiCall(request, response, callback, error -> {
+            if (error != ApiError.RETRY) {
+                // Not the message, which can quote a mask's salt.
+                refusals.add(
+                        holder,
+                        "Refused %.20s %.300s of %s at %s: %d %s"
+                                .formatted(
+                                        request.getMethod(),
+                                        path,
+                                        holder,
+                                        Request.getRemoteAddr(request),
+                                        error.httpStatus,
+                                        error));
+            }
+        });
+        call.attempt(() -> {
+            if (path.equals("/health")) {
+                call.answer(Map.of("status", "up"));
+            } else {
+                routes.route(call, path, grant);
+            }
+        });
+        return true;
+    }
+
+    private static String holder(Supplier<Grant> grant) {
+        try {
+            return grant.get().holder();
+        } catch (ApiException none) {
+            return ConnectionLimit.STRANGER;
+        }
+    }
+}

@@ -1,0 +1,30 @@
+package io.rowtail.agent;
+
+import java.lang.System.Logger.Level;
+import java.util.HashMap;
+import java.util.Map;
+
+/** Logs the first refusals of each minute, and counts the rest. No holder's use up another's lines. Thread-safe. */
+final class RefusalLog {
+    private static final System.Logger LOG = System.getLogger(RefusalLog.class.getName());
+    private static final int LINES = 10;
+
+    private final Map<String, Long> counts = new HashMap<>();
+
+    synchronized void add(String holder, String line) {
+        if (counts.merge(holder, 1L, Long::sum) <= LINES) {
+            LOG.log(Level.WARNING, () -> line);
+        }
+    }
+
+    synchronized void endMinute() {
+        counts.forEach((holder, count) -> {
+            if (count > LINES) {
+                LOG.log(
+                        Level.WARNING,
+                        () -> "Refused %d more requests of %s in the last minute".formatted(count - LINES, holder));
+            }
+        });
+        counts.clear();
+    }
+}

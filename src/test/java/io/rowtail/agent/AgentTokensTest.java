@@ -1,0 +1,156 @@
+package io.rowtail.agent;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import io.rowtail.testing.Local;
+import java.io.IOException;
+import java.net.http.HttpResponse;
+import java.nio.file.Files;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Test;
+
+/** The tokens of consumers, and what the log says of their use. */
+class AgentTokensTest extends ApiFixture {
+    private static final String BOUND = "a-token-for-one-consumer";
+    private static final List<String> ACTIONS = List.of(
+            "PUT ",
+            "GET ",
+            "DELETE ",
+            "GET /changes",
+            "GET /sample",
+            "POST /acknowledge",
+            "POST /close",
+            "POST /reset",
+            "POST /pause",
+            "POST /notes");
+
+    @Test
+    void aConsumersTokenReachesOnlyItsOwnNameAndDatabases() throws Exception {
+        Local.run(directory.resolve("payroll.db"), "CREATE TABLE salaries (v)");
+        agent = TestAgent.forGlob(directory.resolve("state"), directory + "/*.db");
+        issue("{'mine':{'token':'%s','databases':['a*.db']}}");
+        agent.start();
+        subscribe("/v1/subscriptions/theirs?database=app.db", "{}");
+        subscribe(MINE + "?database=payroll.db", "{}");
+        assertThat(asConsumer("PUT", MINE + "?database=app.db").statusCode()).isEqualTo(200);
+
+        for (String action : ACTIONS) {
+            String method = action.split(" ", -1)[0];
+            String path = "/v1/subscriptions/%s" + action.split(" ", -1)[1] + "?database=%s";
+            for (String[] key : new String[][] {{"theirs", "app.db"}, {"mine", "payroll.db"}}) {
+                HttpResponse<String> real = asConsumer(method, path.formatted(key[0], key[1]));
+                String absent = path.formatted(key[0].replace("theirs", "nobodys"), key[1].replace("payroll", "no"));
+
+                assertThat(real.statusCode()).as(action).isEqualTo(403);
+                assertThat(real.body()).isEqualTo(asConsumer(method, absent).body());
+            }
+        }
+        assertThat(asConsumer("GET", "/v1/schema?database=payroll.db").statusCode())
+                .isEqualTo(403);
+        String check = "{'databases':['payroll.db'],'fleet':true,'query':{'selection':{},'lookups':[]}}";
+        assertThat(send("POST", "/v1/check", check.replace('\'', '"'), BOUND).statusCode())
+                .isEqualTo(403);
+        for (String path : List.of("/metrics", "/v1/subscriptions", "/v1/databases")) {
+            assertThat(asConsumer("GET", path).body()).contains("app.db").doesNotContain("theirs", "payroll");
+        }
+        assertThat(asConsumer("GET", "/v1/schema?database=absent.db").body())
+                .contains("not_found")
+                .doesNotContain("payroll");
+        assertThat(send("GET", "/metrics", "").body()).contains("theirs", "payroll");
+    }
+
+    @Test
+    void changedFilesTakeEffectEvenForARequestThatWaits() throws Exception {
+        issue("{'mine':{'token':'%s'}}");
+        agent.start();
+        subscribe(MINE, "{'snapshot':'never'}");
+        execute("INSERT INTO t VALUES (1, 'a')");
+        String position = changes(MINE, "").get(0).get("position").asText();
+        CompletableFuture<HttpResponse<String>> waiting =
+                CompletableFuture.supplyAsync(() -> asConsumer("GET", MINE + "/changes?from=" + position));
+        await().until(() -> asConsumer("GET", MINE).body().contains(position));
+
+        issue("{}");
+        Files.writeString(agent.tokenFile, "the-operators-next-token\n");
+        await().until(() -> asConsumer("GET", MINE).statusCode() == 401
+                && send("GET", MINE, "").statusCode() == 401);
+        execute("INSERT INTO t VALUES (2, 'b')");
+
+        assertThat(waiting.join().statusCode()).isEqualTo(401);
+        assertThat(send("GET", MINE, "", "the-operators-next-token").statusCode())
+                .isEqualTo(200);
+    }
+
+    @Test
+    void whileTheFileIsWrongItsConsumersWait() throws Exception {
+        issue("\uFEFF{'mine':\r\n{'token':'%s'}}\r\n");
+        agent.start();
+
+        issue("{'mine':{'token':'%s'},}");
+        await().until(() -> asConsumer("GET", "/v1/databases").statusCode() == 503);
+        assertThat(send("GET", "/v1/databases", "").statusCode()).isEqualTo(200);
+
+        issue("{'mine':{'token':'%s'}}");
+        await().until(() -> asConsumer("GET", "/v1/databases").statusCode() == 200);
+        assertThat(log()).contains("is wrong near line 1").doesNotContain(BOUND);
+    }
+
+    @Test
+    void doesNotStartWithAMistakenFile() throws Exception {
+        for (String json : List.of(
+                "",
+                "{'mine':'%s'}",
+                "{'mine':null}",
+                "{'mine':{}}",
+                "{'mine':{'token':%s}}",
+                "{'mine':{'token':'%s','database':['a.db']}}",
+                "{'mine':{'token':'%s','databases':null}}",
+                "{'mine':{'token':'%s','databases':['[']}}",
+                "{'mine':{'token':'%1$s'},'mine':{'token':'%1$s2'}}",
+                "{'mine':{'token':'%1$s'},'theirs':{'token':'%1$s'}}")) {
+            issue(json);
+            assertThatThrownBy(agent::start, json)
+                    .hasMessageContaining("consumers.json")
+                    .hasMessageNotContaining(BOUND);
+        }
+    }
+
+    @Test
+    void theLogSaysWhoDidWhatAndBoundsTheRefusals() throws Exception {
+        issue("{'mine':{'token':'%s'}}");
+        Files.setPosixFilePermissions(agent.consumersFile, PosixFilePermissions.fromString("rw-r--r--"));
+        agent.start();
+        asConsumer("PUT", MINE);
+        send("PUT", MINE, "");
+        asConsumer("DELETE", MINE);
+        for (int i = 0; i < 20; i++) {
+            send("GET", "/metrics", "", "a-token-that-is-wrong");
+        }
+        asConsumer("DELETE", "/v1/subscriptions/theirs");
+
+        assertThat(log())
+                .contains(
+                        "Created the subscription mine of app.db, for the consumer mine at 127.0.0.1",
+                        "Replaced the subscription mine of app.db, for the operator",
+                        "Dropped the subscription mine of app.db, for the consumer mine",
+                        "Refused DELETE /v1/subscriptions/theirs of the consumer mine")
+                .containsOnlyOnce("Every account can read the")
+                .doesNotContain("a-token");
+        assertThat(log().lines())
+                .filteredOn(line -> line.contains("Refused GET /metrics"))
+                .hasSize(10);
+    }
+
+    private void issue(String json) throws IOException {
+        agent.consumersFile = Files.writeString(
+                directory.resolve("consumers.json"), json.formatted(BOUND).replace('\'', '"'));
+    }
+
+    private HttpResponse<String> asConsumer(String method, String path) {
+        return send(method, path, "", BOUND);
+    }
+}
