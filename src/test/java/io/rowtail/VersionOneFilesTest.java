@@ -4,7 +4,9 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.rowtail.agent.TestAgent;
 import io.rowtail.capture.Capture;
 import io.rowtail.capture.CaptureOptions;
 import io.rowtail.capture.Event;
@@ -16,6 +18,10 @@ import io.rowtail.format.Value;
 import io.rowtail.testing.Application;
 import io.rowtail.testing.Jvm;
 import java.io.IOException;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse.BodyHandlers;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -29,9 +35,17 @@ import org.apache.kafka.connect.source.SourceRecord;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** What version 0.1.0 left on disk and in Kafka still opens. The README beside the files says what they hold. */
+/** What versions 0.1.0 and 0.2.0 left on disk and in Kafka still opens. The README beside the files says what they hold. */
 class VersionOneFilesTest {
     private static final Path FILES = Path.of("src/test/resources/version1");
+    private static final Path LATER_FILES = Path.of("src/test/resources/version1-0.2.0");
+    private static final String HIDING = "column.exclude.list=users.password";
+    private static final List<String> OWED_TO_CONNECTOR = List.of(
+            "app.notes u {id=2,body=two,score=20.0} > {id=2,body=TWO,score=20.0}",
+            "app.notes u {id=3,body=three,score=30.0} > {id=3,body=THREE,score=30.0}",
+            "app.notes c null > {id=4,body=four,score=40.0}",
+            "app.users c null > {id=2,name=bob}",
+            "app.notes d {id=2,body=TWO,score=20.0} > null");
     private static final String FOX = "The quick brown fox jumps over the lazy dog, and then trots home!";
 
     private record StoredOffset(Map<String, Object> partition, Map<String, Object> offset) {}
@@ -103,10 +117,93 @@ class VersionOneFilesTest {
         }
     }
 
+    @Test
+    void aLocalConnectorKeepsItsPlaceItsTypesAndWhatItHides() throws IOException {
+        assertConnectorGoesOn(copy(LATER_FILES, "local"));
+    }
+
+    @Test
+    void anAgentsSubscriptionsEachKeepTheirPlace() throws IOException {
+        Path files = copy(LATER_FILES, "agent");
+        try (TestAgent agent =
+                TestAgent.of(files.resolve("state"), files.resolve("app.db")).start()) {
+            List<String> hidden = List.of(
+                    "commit update {'id':2,'body':'TWO','score':20}",
+                    "commit update {'id':3,'body':'THREE','score':30}",
+                    "commit insert {'id':4,'body':'four','score':40}",
+                    "commit insert {'id':2,'name':'bob'}",
+                    "catch_up delete {'id':2,'body':'TWO','score':20}");
+            assertThat(changes(agent, "hidden", 5)).isEqualTo(hidden);
+            assertThat(changes(agent, "early", 10))
+                    .startsWith("commit update {'id':1,'body':'one','score':10}")
+                    .contains("commit delete {'id':1,'body':'one','score':10}")
+                    .endsWith("commit insert {'id':2,'name':'bob','secret':'hunter2'}", hidden.get(4));
+            assertConnectorGoesOn(
+                    files, "database.path=app.db", "database.url=" + agent.url(), "database.token=" + TestAgent.TOKEN);
+            Path token = Files.writeString(Files.createTempFile(directory, "token", null), TestAgent.TOKEN);
+            assertReplicaGoesOn(files, agent.url(), "--token-file=" + token);
+        }
+    }
+
+    @Test
+    void aReplicaGoesOnWithItsStore() throws IOException {
+        Path files = copy(LATER_FILES, "replica");
+        assertReplicaGoesOn(files, files.resolve("app.db"), "--verbose");
+        assertThat(files.resolve(".app.db-rowtail").toFile().list((folder, name) -> !name.startsWith(".")))
+                .hasSize(1);
+    }
+
+    private static void assertConnectorGoesOn(Path files, String... settings) throws IOException {
+        String[] all = Stream.concat(Stream.of(HIDING, "tombstones.on.delete=false"), Stream.of(settings))
+                .toArray(String[]::new);
+        try (TaskDriver driver = resume(files, all)) {
+            assertThat(take(5, driver::poll))
+                    .map(record -> describe(record).split(" ", 2)[1])
+                    .isEqualTo(OWED_TO_CONNECTOR);
+        }
+    }
+
+    private static void assertReplicaGoesOn(Path files, Object source, String option) {
+        Path replica = files.resolve("replica.db");
+        run("replicate", "--once", option, source, replica);
+        try (Application application = new Application()) {
+            assertThat(application.query(replica, "SELECT * FROM notes UNION ALL SELECT * FROM users"))
+                    .containsExactly("3|THREE|30", "4|four|40", "1|ann|hunter1", "2|bob|hunter2");
+        }
+    }
+
+    /** Asks again, without acknowledging, until that many have come. */
+    private static List<String> changes(TestAgent agent, String subscription, int count) {
+        HttpRequest request = HttpRequest.newBuilder(
+                        URI.create(agent.url() + "/v1/subscriptions/" + subscription + "/changes"))
+                .header("Authorization", "Bearer " + TestAgent.TOKEN)
+                .build();
+        HttpClient http = HttpClient.newHttpClient();
+        List<JsonNode> lines = await().until(
+                        () -> new ObjectMapper()
+                                .readerFor(JsonNode.class)
+                                .<JsonNode>readValues(http.send(request, BodyHandlers.ofString())
+                                        .body())
+                                .readAll(),
+                        all -> all.size() >= count);
+        return lines.stream()
+                .map(line -> "%s %s %s"
+                        .formatted(
+                                line.get("kind").asText(),
+                                line.get("op").asText(),
+                                line.get(line.hasNonNull("after") ? "after" : "before"))
+                        .replace('"', '\''))
+                .toList();
+    }
+
     private Path copy(String folder) throws IOException {
-        try (Stream<Path> files = Files.walk(FILES.resolve(folder))) {
+        return copy(FILES, folder);
+    }
+
+    private Path copy(Path release, String folder) throws IOException {
+        try (Stream<Path> files = Files.walk(release.resolve(folder))) {
             for (Path file : files.toList()) {
-                Files.copy(file, directory.resolve(FILES.relativize(file)));
+                Files.copy(file, directory.resolve(release.relativize(file)));
             }
         }
         return directory.resolve(folder);
@@ -132,7 +229,11 @@ class VersionOneFilesTest {
     }
 
     private static List<String> threePhase(String command, Path database, Path changesets) {
-        Process process = Jvm.start(Main.class, "three-phase", command, database, changesets);
+        return run("three-phase", command, database, changesets);
+    }
+
+    private static List<String> run(Object... arguments) {
+        Process process = Jvm.start(Main.class, arguments);
         List<String> output = process.inputReader().lines().toList();
         assertThat(process.onExit().join().exitValue()).isZero();
         return output;

@@ -3,6 +3,7 @@ package io.rowtail.format;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
+import java.util.Arrays;
 
 /** Big-endian integers in byte arrays. */
 public final class Bytes {
@@ -34,5 +35,10 @@ public final class Bytes {
 
     public static void put64(byte[] bytes, int offset, long value) {
         LONG.set(bytes, offset, value);
+    }
+
+    public static boolean isZero(byte[] bytes, int offset, int length) {
+        return bytes[offset] == 0
+                && Arrays.equals(bytes, offset, offset + length - 1, bytes, offset + 1, offset + length);
     }
 }

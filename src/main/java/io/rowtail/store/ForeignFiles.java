@@ -48,6 +48,8 @@ final class ForeignFiles {
                     Manifest.NAME,
                     Manifest.DRAFT,
                     BaseCopy.NAME,
+                    BaseCopy.HASHES,
+                    Migration.OLD_BASE,
                     CacheTag.NAME,
                     DeliveredMark.NAME,
                     "wanted" -> true;

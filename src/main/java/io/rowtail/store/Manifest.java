@@ -7,6 +7,7 @@ import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.security.SecureRandom;
 import java.util.Collections;
 import java.util.HexFormat;
 import java.util.Map;
@@ -19,12 +20,16 @@ import org.jspecify.annotations.Nullable;
 /**
  * The file {@code store.properties}, which is replaced atomically and says what the other files mean.
  *
+ * @param format that of the store's files, which is {@link #FORMAT} once it has been opened
+ * @param seed that of the {@link BaseCopy}'s hashes
  * @param database the database's path, relative to the store so that both can move together
  * @param base the version that the base copy holds; null until the first copy is complete
  * @param foldingTo the number of the commit that a fold was bringing the base up to, or -1
  * @param labels whatever the store's user wants kept
  */
 record Manifest(
+        int format,
+        long seed,
         UUID id,
         String database,
         @Nullable Commit base,
@@ -35,23 +40,30 @@ record Manifest(
     static final String DRAFT = NAME + ".new";
     static final String HEADING = "A Rowtail store. Do not edit.";
 
-    private static final int FORMAT = 1;
+    static final int FORMAT = 2;
     private static final int MAX_BYTES = 64 << 20;
     private static final String LABEL = "label.";
     private static final int POSITION_BYTES = 44;
 
+    /** The same in the present format, with a new seed. */
+    Manifest renewed() {
+        return new Manifest(FORMAT, new SecureRandom().nextLong(), id, database, base, foldingTo, acknowledged, labels);
+    }
+
     Manifest withBase(@Nullable Commit newBase, long newFoldingTo) {
-        return new Manifest(id, database, newBase, newFoldingTo, acknowledged, labels);
+        return new Manifest(format, seed, id, database, newBase, newFoldingTo, acknowledged, labels);
     }
 
     /** Keeps the map, which nobody may change afterwards. */
     Manifest with(@Nullable Position newAcknowledged, Map<String, String> newLabels) {
-        return new Manifest(id, database, base, foldingTo, newAcknowledged, Collections.unmodifiableMap(newLabels));
+        return new Manifest(
+                format, seed, id, database, base, foldingTo, newAcknowledged, Collections.unmodifiableMap(newLabels));
     }
 
     void write(Disk disk) throws IOException {
         Properties properties = new Properties();
-        properties.setProperty("format", Integer.toString(FORMAT));
+        properties.setProperty("format", Integer.toString(format));
+        properties.setProperty("seed", Long.toString(seed));
         properties.setProperty("id", id.toString());
         properties.setProperty("database", database);
         properties.setProperty("folding.to", Long.toString(foldingTo));
@@ -118,6 +130,8 @@ record Manifest(
             }
         }
         return new Manifest(
+                Integer.parseInt(properties.getProperty("format")),
+                Long.parseLong(properties.getProperty("seed", "0")),
                 id,
                 properties.getProperty("database"),
                 base == null ? null : Commit.read(base),

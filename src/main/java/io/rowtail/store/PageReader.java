@@ -25,6 +25,7 @@ final class PageReader {
     private byte[] scratch = NOTHING;
 
     private byte[] slots = NOTHING;
+    private long[] hashes = {};
     private long slotsFold;
     private int firstSlot;
     private int slotCount;
@@ -84,22 +85,23 @@ final class PageReader {
 
     /** A new array with a page of the base. The longer a scan has gone on, the further it reads ahead. */
     byte[] base(int number, int pageSize) throws IOException {
-        int slot = BaseCopy.slotBytes(pageSize);
+
         boolean scanning = number > lastPage && number - lastPage <= STRIDE;
-        streak = scanning ? Math.min(streak + 1, READ_AHEAD_BYTES / slot) : streak / 2;
+        streak = scanning ? Math.min(streak + 1, READ_AHEAD_BYTES / pageSize) : streak / 2;
         lastPage = number;
         if (slotsFold != baseCopy.foldedEnd() || number < firstSlot || number - firstSlot >= slotCount) {
             int count = Math.max(1, streak);
-            slots = slots.length >= count * slot ? slots : new byte[count * slot];
+            slots = slots.length >= count * pageSize ? slots : new byte[count * pageSize];
             slotCount = 0;
             baseCopy.read(number, count, pageSize, slots);
+            hashes = baseCopy.hashes(number, count);
             slotsFold = baseCopy.foldedEnd();
             firstSlot = number;
             slotCount = count;
         }
-        int at = (number - firstSlot) * slot;
+        int at = (number - firstSlot) * pageSize;
         if (verify) {
-            baseCopy.verify(number, pageSize, slots, at);
+            baseCopy.verify(number, pageSize, slots, at, hashes[number - firstSlot]);
         }
         return Arrays.copyOfRange(slots, at, at + pageSize);
     }

@@ -64,7 +64,7 @@ public final class SpaceLimits {
     /** Whether the disk has space for a fold, which may use the reserve since it frees the journal. */
     public boolean allowsFold() throws IOException {
         Commit head = requireNonNull(journal.head());
-        long growth = (long) head.pageCount() * BaseCopy.slotBytes(head.pageSize()) - baseCopy.size();
+        long growth = BaseCopy.bytesFor(head.pageCount(), head.pageSize()) - baseCopy.size();
         return disk.freeBytes() > Math.max(0, growth) + MANIFEST_BYTES;
     }
 }

@@ -43,13 +43,16 @@ public final class Store implements Closeable {
     private final SpaceLimits room;
     private volatile Manifest manifest;
 
+    /** The version that was last asked for, so that a series of scans reads the journal once. Guarded by the fold's lock. */
+    private @Nullable Version latest;
+
     private Store(Disk disk, Path database, Limits limits, StoreMemory memory, Manifest manifest) throws IOException {
         this.disk = disk;
         this.database = database;
         this.memory = memory;
         this.manifest = manifest;
         cache = memory.newCache();
-        baseCopy = new BaseCopy(disk, manifest.base());
+        baseCopy = new BaseCopy(disk, manifest.seed(), manifest.base());
         try {
             journal = new Journal(disk, Math.min(MAX_SEGMENT_BYTES, limits.journalBytes() / 8));
         } catch (IOException e) {
@@ -85,7 +88,7 @@ public final class Store implements Closeable {
         if (base == null) {
             return null;
         }
-        Store store = new Store(disk, database, limits, memory, manifest);
+        Store store = new Store(disk, database, limits, memory, Migration.run(disk, manifest, base.pageSize()));
         try {
             store.recover(base);
             return store;
@@ -104,10 +107,10 @@ public final class Store implements Closeable {
     public static Store create(Disk disk, Path database, Limits limits, StoreMemory memory, Map<String, String> labels)
             throws IOException {
         String relative = disk.directory().relativize(database).toString();
-        Manifest manifest = new Manifest(UUID.randomUUID(), relative, null, -1, null, labels);
+        Manifest manifest = new Manifest(0, 0, UUID.randomUUID(), relative, null, -1, null, labels).renewed();
         manifest.write(disk);
         for (String name : disk.list()) {
-            if (name.equals(BaseCopy.NAME) || Journal.owns(name)) {
+            if (List.of(BaseCopy.NAME, BaseCopy.HASHES, Migration.OLD_BASE).contains(name) || Journal.owns(name)) {
                 disk.delete(name);
             }
         }
@@ -120,7 +123,7 @@ public final class Store implements Closeable {
         journal.recover(from);
         if (manifest.foldingTo() >= 0) {
             fold(readVersion(from, manifest.foldingTo(), false), () -> false);
-        } else if (baseCopy.size() < (long) from.pageCount() * BaseCopy.slotBytes(from.pageSize())) {
+        } else if (baseCopy.size() < BaseCopy.bytesFor(from.pageCount(), from.pageSize())) {
             throw new StoreLostException(name(), "has a base copy that is missing or cut short");
         }
     }
@@ -200,7 +203,14 @@ public final class Store implements Closeable {
     private Version versionAt(long number) throws IOException {
         sync();
         synchronized (foldLock) {
-            return readVersion(base(), number, true);
+            Version known = latest;
+            boolean isOnTheWay = known != null
+                    && known.commit().number() >= base().number()
+                    && known.commit().number() <= number;
+            Version version = isOnTheWay ? requireNonNull(known) : readVersion(base(), number, true);
+            version.readTo(number, journal);
+            latest = version;
+            return version.copy(new PageReader(baseCopy, journal, cache, true, null));
         }
     }
 
@@ -215,8 +225,8 @@ public final class Store implements Closeable {
     }
 
     /** Adds pages to the first copy. They may be torn or stale wherever the journal has them too. */
-    public void copy(int first, int count, int pageSize, byte[] pages, byte[] scratch) throws IOException {
-        baseCopy.fill(first, count, pageSize, pages, scratch);
+    public void copy(int first, int count, int pageSize, byte[] pages) throws IOException {
+        baseCopy.fill(first, count, pageSize, pages);
     }
 
     /** Completes the first copy, by laying the journal's first commit over it. */
@@ -273,6 +283,7 @@ public final class Store implements Closeable {
      */
     public void rollBack(Commit last) throws IOException {
         cache.clear();
+        latest = null;
         journal.rollBack(last);
         JournalWriter writer = writer(last.pageSize());
         writer.commit(Commit.Kind.MARKER, new WalPosition(0, 0, 0), last.pageCount());

@@ -26,6 +26,16 @@ final class Version implements PageSource {
         commit = base;
     }
 
+    /** One that goes its own way from here. */
+    Version copy(PageReader ownReader) {
+        Version copy = new Version(name, baseCopy, cache, ownReader, commit);
+        copy.start = start;
+        for (int page = addresses.next(1); page != 0; page = addresses.next(page + 1)) {
+            copy.put(page, addresses.get(page));
+        }
+        return copy;
+    }
+
     /** Reads the journal on to the durable commit with this number. */
     void readTo(long number, Journal journal) {
         JournalCursor cursor = new JournalCursor(journal, commit.end());

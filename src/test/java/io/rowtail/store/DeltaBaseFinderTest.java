@@ -27,7 +27,7 @@ class DeltaBaseFinderTest {
 
     private DeltaBase findDuringFold(long since) throws IOException {
         Disk disk = new MemoryDisk();
-        BaseCopy folding = new BaseCopy(disk, OLD) {
+        BaseCopy folding = new BaseCopy(disk, 0, OLD) {
             @Override
             Commit commit() {
                 Commit seen = super.commit();

@@ -61,7 +61,7 @@ final class History {
             MemoryPages first = versions.get(0);
             byte[] torn = first.bytes.clone();
             Arrays.fill(torn, 100, 200, (byte) 0);
-            store.copy(1, first.pageCount(), 512, torn, new byte[Comparison.scratchBytes(first.pageCount(), 512)]);
+            store.copy(1, first.pageCount(), 512, torn);
             JournalWriter writer = store.writer(512);
             writer.wholePage(1, first.bytes, 0);
             Commit copied = writer.commit(Commit.Kind.SINGLE, LOG, first.pageCount());

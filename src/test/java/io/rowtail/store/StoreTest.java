@@ -75,6 +75,34 @@ class StoreTest {
     }
 
     @Test
+    void aComparisonReadsTheBaseOnlyWhereAHashDiffers() throws IOException {
+        MemoryDisk disk = new MemoryDisk();
+        History history = new History(4, COMMITS);
+        Store store = written(history, disk);
+        byte[] file = history.versions.get(COMMITS - 1).bytes.clone();
+        int pages = file.length / 1024;
+        assertThat(store.comparison(COMMITS - 1).differing(1, pages, 1024, file).stream())
+                .isEmpty();
+
+        store.fold(COMMITS - 1, () -> false);
+        disk.files.get("base").bytes[0] ^= 1; // Reading this page would fail.
+        file[2 * 1024 + 7] ^= 1;
+        assertThat(store.comparison(COMMITS - 1).differing(1, pages, 1024, file).stream())
+                .containsExactly(2);
+    }
+
+    @Test
+    void eachStoreHashesUnderASeedOfItsOwn() throws IOException {
+        MemoryDisk one = new MemoryDisk();
+        MemoryDisk other = new MemoryDisk();
+        new History(4, 3).write(one);
+        new History(4, 3).write(other);
+
+        assertThat(one.files.get("base").bytes).isEqualTo(other.files.get("base").bytes);
+        assertThat(one.files.get("hashes").bytes).isNotEqualTo(other.files.get("hashes").bytes);
+    }
+
+    @Test
     void foldingEverythingLeavesNoJournal() throws IOException {
         MemoryDisk disk = new MemoryDisk();
         History history = new History(4, COMMITS);
@@ -86,7 +114,7 @@ class StoreTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"base", "journal", "store.properties"})
+    @ValueSource(strings = {"base", "hashes", "journal", "store.properties"})
     void aFlippedBitOrAMissingFileIsNoticed(String name) throws IOException {
         History history = new History(5, COMMITS);
         MemoryDisk flipped = new MemoryDisk();
@@ -110,7 +138,7 @@ class StoreTest {
         written(new History(6, 3), disk);
         MemoryDisk.File manifest = disk.files.get("store.properties");
         manifest.bytes = new String(manifest.bytes, StandardCharsets.UTF_8)
-                .replace("format=1", "format=2")
+                .replace("format=2", "format=3")
                 .getBytes(StandardCharsets.UTF_8);
         assertThatThrownBy(() -> History.open(disk))
                 .isInstanceOf(StoreLostException.class)

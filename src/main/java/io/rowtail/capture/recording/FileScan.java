@@ -1,6 +1,7 @@
 package io.rowtail.capture.recording;
 
 import io.rowtail.RowtailException;
+import io.rowtail.format.Bytes;
 import io.rowtail.format.Image;
 import io.rowtail.format.PageSource;
 import io.rowtail.format.TreeCheck;
@@ -11,7 +12,6 @@ import io.rowtail.store.Comparison;
 import io.rowtail.store.Store;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.util.Arrays;
 import java.util.BitSet;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.atomic.AtomicLong;
@@ -137,13 +137,13 @@ final class FileScan {
         int lastPage = (int) Math.min(Integer.MAX_VALUE - 1, fileBytes / pageSize);
         int chunkPages = Math.max(1, Math.min(CHUNK_BYTES / pageSize, lastPage));
         byte[] pages = new byte[chunkPages * pageSize];
-        byte[] scratch = new byte[Comparison.scratchBytes(chunkPages, pageSize)];
+
         int page = firstPage;
         for (int chunk = 0; chunk < CHUNKS_PER_JOB; chunk++) {
             int count = page > lastPage ? 0 : log.read(page, Math.min(chunkPages, lastPage - page + 1), pages);
             if (count == 0) {
                 if (comparison != null) {
-                    beyondTheEnd(page, comparison, scratch);
+                    beyondTheEnd(page, comparison);
                 }
                 finish();
                 return;
@@ -151,10 +151,11 @@ final class FileScan {
             if (comparison == null) {
                 // Each time, since other copies may be taking room too.
                 store.room().checkDisk(fileBytes - scannedBytes);
-                store.copy(page, count, pageSize, pages, scratch);
+                store.copy(page, count, pageSize, pages);
             } else {
-                BitSet differing = comparison.differing(page, count, pageSize, pages, scratch);
-                hasNewZeros = hasNewZeros || differing.stream().anyMatch(i -> isZero(pages, i * pageSize));
+                BitSet differing = comparison.differing(page, count, pageSize, pages);
+                hasNewZeros =
+                        hasNewZeros || differing.stream().anyMatch(i -> Bytes.isZero(pages, i * pageSize, pageSize));
                 findings.differing(page, differing, pages);
             }
             page += count;
@@ -165,10 +166,10 @@ final class FileScan {
     }
 
     /** The store must not keep pages that the file lacks. If the database does use them, the log has them. */
-    private void beyondTheEnd(int first, Comparison comparison, byte[] scratch) throws IOException {
+    private void beyondTheEnd(int first, Comparison comparison) throws IOException {
         byte[] nothing = new byte[pageSize];
         for (int page = first; page <= Math.min(comparison.pageCount(), findings.loggedPageCount()); page++) {
-            findings.differing(page, comparison.differing(page, 1, pageSize, nothing, scratch), nothing);
+            findings.differing(page, comparison.differing(page, 1, pageSize, nothing), nothing);
         }
     }
 
@@ -195,15 +196,10 @@ final class FileScan {
         if (reason == Reason.OVERWRITE
                 || reason == Reason.WRITTEN_SINCE_OVERWRITE
                 || hasNewZeros
-                || isZero(file.page(file.pageCount()), 0)) {
+                || Bytes.isZero(file.page(file.pageCount()), 0, pageSize)) {
             TreeCheck.run(Image.of(file));
         }
         return file.pageCount();
-    }
-
-    private boolean isZero(byte[] pages, int offset) {
-        return pages[offset] == 0
-                && Arrays.equals(pages, offset, offset + pageSize - 1, pages, offset + 1, offset + pageSize);
     }
 
     private final class MainFile implements PageSource {
