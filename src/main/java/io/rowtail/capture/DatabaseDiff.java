@@ -10,12 +10,16 @@ import io.rowtail.diff.SpillSpace;
 import io.rowtail.diff.Step;
 import io.rowtail.format.PageList;
 import io.rowtail.live.FrozenDatabase;
+import io.rowtail.live.StableVersion;
 import io.rowtail.schema.RowTooLargeException;
 import io.rowtail.selection.HidingGuard;
 import io.rowtail.selection.HidingNotes;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.Consumer;
@@ -36,31 +40,52 @@ public final class DatabaseDiff {
 
     private DatabaseDiff() {}
 
+    /** Compares in place. If the {@link ProvenOutput} asks for it, it begins again from a private copy. */
     public static void run(Path before, Path after, ChangeFilter filter, Consumer<Change> changes) {
+        Set<Path> copied = new HashSet<>();
+        while (true) {
+            try (StableVersion old = copied.contains(before) ? PrivateCopy.of(before) : FrozenDatabase.open(before);
+                    StableVersion fresh = copied.contains(after) ? PrivateCopy.of(after) : FrozenDatabase.open(after)) {
+                ProvenOutput output = new ProvenOutput(List.of(old, fresh), changes);
+                try {
+                    output.check();
+                    compare(old, fresh, filter, output::add);
+                    output.flush();
+                    return;
+                } catch (RuntimeException e) {
+                    if (output.asksForCopy(fresh)) {
+                        copied.add(after);
+                    } else if (output.asksForCopy(old)) {
+                        copied.add(before);
+                    } else {
+                        output.flush();
+                        throw e;
+                    }
+                }
+            }
+        }
+    }
+
+    private static void compare(StableVersion old, StableVersion fresh, ChangeFilter filter, Consumer<Change> changes) {
         Path temporary = Path.of(System.getProperty("java.io.tmpdir"));
         SpillSpace spill =
                 new SpillSpace(temporary, CaptureOptions.DEFAULT_DISK_RESERVE_BYTES, Engine.SHARED.sortBudget());
-        try (FrozenDatabase old = FrozenDatabase.open(before);
-                FrozenDatabase fresh = FrozenDatabase.open(after)) {
-            CompletableFuture<PageList> changed = CompletableFuture.supplyAsync(() -> differingPages(old, fresh));
-            try {
-                Differ differ = new Differ(old, DiffScope.of(filter.tables()), spill, Engine.SHARED.layouts());
-                differ.index().finish();
-                compare(differ, old, fresh, changed.join(), filter, changes);
-            } catch (CompletionException e) {
-                throw e.getCause() instanceof RuntimeException cause ? cause : e;
-            } finally {
-                changed.exceptionally(failure -> new PageList()).join();
-                old.checkUnchanged();
-                fresh.checkUnchanged();
-            }
+        CompletableFuture<PageList> changed = CompletableFuture.supplyAsync(() -> differingPages(old, fresh));
+        try {
+            Differ differ = new Differ(old, DiffScope.of(filter.tables()), spill, Engine.SHARED.layouts());
+            differ.index().finish();
+            compare(differ, old, fresh, changed.join(), filter, changes);
+        } catch (CompletionException e) {
+            throw e.getCause() instanceof RuntimeException cause ? cause : e;
+        } finally {
+            changed.exceptionally(failure -> new PageList()).join();
         }
     }
 
     private static void compare(
             Differ differ,
-            FrozenDatabase old,
-            FrozenDatabase fresh,
+            StableVersion old,
+            StableVersion fresh,
             PageList changed,
             ChangeFilter filter,
             Consumer<Change> changes) {
@@ -92,7 +117,7 @@ public final class DatabaseDiff {
         objects.drainTo(out);
     }
 
-    private static PageList differingPages(FrozenDatabase old, FrozenDatabase fresh) {
+    private static PageList differingPages(StableVersion old, StableVersion fresh) {
         int size = old.pageSize();
         int common = size == fresh.pageSize() ? Math.min(old.pageCount(), fresh.pageCount()) : 0;
         PageList pages = new PageList();

@@ -4,6 +4,7 @@ import io.rowtail.RowtailException;
 import io.rowtail.diff.Change;
 import io.rowtail.diff.Row;
 import io.rowtail.diff.TableScan;
+import io.rowtail.format.DatabaseHeader;
 import io.rowtail.format.Image;
 import io.rowtail.live.FrozenDatabase;
 import io.rowtail.live.LiveDatabase;
@@ -19,8 +20,8 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 
 /**
- * Looks at databases without following them. All of it is safe beside a running {@link Capture}, creates no file beside
- * a database, and throws a {@link RowtailException} of one sentence for a file that cannot be used.
+ * Looks at databases without following them. All of it is safe beside the application and a running {@link Capture}, and
+ * throws a {@link RowtailException} of one sentence for a file that cannot be used.
  */
 public final class Databases {
     /** See {@link #reserve}. */
@@ -38,17 +39,18 @@ public final class Databases {
 
     /** Describes a database in any journal mode. */
     public static DatabaseInfo inspect(Path database) {
-        return FrozenDatabase.read(database, frozen -> {
-            Image image = Image.of(frozen);
+        Path file = locate(database);
+        return StableReading.brief(file, pages -> {
+            Image image = Image.of(pages);
             Catalog catalog = catalog(image);
             List<Table> tables =
                     catalog.tables().stream().map(Catalog.Entry::table).toList();
-            long bytes = (long) frozen.pageCount() * frozen.pageSize();
             return new DatabaseInfo(
-                    frozen.path(),
-                    frozen.isWal(),
-                    frozen.pageSize(),
-                    bytes,
+                    file,
+                    pages.pageCount() > 0
+                            && DatabaseHeader.parse(pages.page(1), pages.name()).wal(),
+                    pages.pageSize(),
+                    (long) pages.pageCount() * pages.pageSize(),
                     image.encoding(),
                     tables,
                     catalog.refusals(),
@@ -66,10 +68,9 @@ public final class Databases {
 
     /** Looks at how a database is being written right now. */
     public static WriteMode writeMode(Path database) {
-        boolean wal = FrozenDatabase.read(database, FrozenDatabase::isWal);
         try (LiveDatabase live = LiveDatabase.open(database)) {
-            if (wal) {
-                return live.isLockedExclusively() ? WriteMode.WAL_EXCLUSIVE : WriteMode.WAL;
+            if (live.isWal()) {
+                return live.hasExclusiveLog() ? WriteMode.WAL_EXCLUSIVE : WriteMode.WAL;
             }
             return live.reusesJournal()
                     ? WriteMode.ROLLBACK_REUSED
@@ -78,11 +79,13 @@ public final class Databases {
     }
 
     /**
-     * The size of the commits in a {@code -wal} file that no connection is known to share. The main file lacks them until
-     * SQLite next opens and closes the database.
+     * The size of the commits in a {@code -wal} file that no connection is known to share. Either the last connection was
+     * killed, or the application uses the file without SQLite's usual locks. The main file alone lacks those commits.
      */
     public static long leftoverLogBytes(Path database) {
-        return FrozenDatabase.read(database, FrozenDatabase::leftoverBytes);
+        try (FrozenDatabase frozen = FrozenDatabase.glance(database)) {
+            return frozen.leftoverBytes();
+        }
     }
 
     /** Refuses a choice of tables that has a full-text table and its content table, of which only one would be sent. */
@@ -99,8 +102,8 @@ public final class Databases {
 
     /** Up to {@code limit} rows, spread over a table; none if there is no such table. */
     public static List<Row> sample(Path database, String table, int limit) {
-        return FrozenDatabase.read(database, frozen -> {
-            Image image = Image.of(frozen);
+        return StableReading.brief(database, pages -> {
+            Image image = Image.of(pages);
             Catalog.Entry entry = catalog(image).find(table).orElse(null);
             return entry == null || !entry.table().isReadable() ? List.of() : TableScan.sample(image, entry, limit);
         });

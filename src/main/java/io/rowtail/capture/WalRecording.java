@@ -92,6 +92,12 @@ public final class WalRecording implements AutoCloseable {
         }
     }
 
+    /** Lets go of the database, and keeps the store open. */
+    void stop() throws IOException {
+        jobs.cancel();
+        recorder.close();
+    }
+
     /** Whether it has been started, and has neither failed nor been closed. */
     public boolean isAtWork() {
         return !closed && failure == null && unstarted == null;

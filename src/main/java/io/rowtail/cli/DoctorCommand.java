@@ -76,7 +76,9 @@ final class DoctorCommand implements Callable<Integer> {
 
     private static String describe(WriteMode mode) {
         return switch (mode) {
-            case WAL -> "ok       It is in WAL mode, so every commit arrives singly";
+            case WAL ->
+                "ok       It is in WAL mode, so every commit arrives singly while the application keeps a connection open."
+                        + " If it opens one for each request, a few can be merged";
             case ROLLBACK ->
                 "ok       It uses a rollback journal. With journal_mode=DELETE, the default, every commit arrives singly. With"
                         + " MEMORY or OFF, the file is scanned for changes, and commits can be merged";
@@ -122,11 +124,12 @@ final class DoctorCommand implements Callable<Integer> {
     private void noteLeftoverLog(Path file) {
         long bytes = Databases.leftoverLogBytes(file);
         if (bytes > 0) {
-            print(("NOTE     %s-wal holds %s of commits, and no connection shares it. It"
-                            + " is left over, and a copy of the main file alone lacks those commits. Do"
-                            + " not delete it. To clear it, open the database with SQLite as its owner, run PRAGMA"
-                            + " quick_check, and close it.")
-                    .formatted(file, Terminal.size(bytes)));
+            print(
+                    ("NOTE     %s-wal holds %s of commits that the main file lacks, and no connection is seen to share it."
+                                    + " The application was killed, or is using it without SQLite's usual locks. Never delete"
+                                    + " it, and do not open the database with another program while the application runs. The"
+                                    + " application's next clean close clears it.")
+                            .formatted(file, Terminal.size(bytes)));
         }
     }
 
@@ -155,7 +158,9 @@ final class DoctorCommand implements Callable<Integer> {
         }
         print("");
         if (table.shadow()) {
-            String what = table.isFullText() ? "is a full-text table" : "holds the data of a virtual table or an index";
+            String what = table.isFullText()
+                    ? "is a full-text table"
+                    : "holds the data of a virtual table, an index or a tool";
             print("%s  %s, and is captured only when named".formatted(table.name(), what));
             return;
         }

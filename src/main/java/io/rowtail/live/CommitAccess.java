@@ -97,12 +97,6 @@ public final class CommitAccess implements Closeable {
         return log == null ? 0 : log.follower.walBytes();
     }
 
-    /** Whether the log has commits that SQLite would lose if its wal-index were discarded. See {@code WalFile}. */
-    public boolean needsIndex() {
-        Joined log = joined;
-        return log != null && log.follower.needsIndex();
-    }
-
     /** On return the sink hears nothing more. */
     @Override
     public synchronized void close() throws IOException {

@@ -3,10 +3,10 @@ package io.rowtail.live;
 import io.rowtail.RowtailException;
 import io.rowtail.format.DatabaseHeader;
 import io.rowtail.format.PageMap;
-import io.rowtail.format.PageSource;
 import io.rowtail.format.WalPosition;
 import io.rowtail.live.files.BusyTimeout;
 import io.rowtail.live.files.DatabaseFiles;
+import io.rowtail.live.files.DatabaseLockedException;
 import io.rowtail.live.files.FileStamp;
 import io.rowtail.live.files.FileSystemChecks;
 import io.rowtail.live.files.ShmFile;
@@ -19,27 +19,31 @@ import io.rowtail.live.wal.LogFiles;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Arrays;
-import java.util.function.Function;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A database in any journal mode, as it was at one moment. It creates no file, and is thread-safe. In WAL mode it holds
- * read lock 0: no checkpoint but that of the last close can write to the database, and so the log cannot lose the frames
- * that the database lacks. To rule out that one too, it has to hold the database as an ordinary reader does.
+ * A database in any journal mode, as it was at one moment, read in place. It creates no file and keeps no lock on the main
+ * file. In WAL mode it takes read lock 0, as a reader does. Then no checkpoint but that of the last close can write to the
+ * database, and so the log cannot lose the frames that the database lacks. Thread-safe.
  */
-public final class FrozenDatabase implements PageSource, AutoCloseable {
+public final class FrozenDatabase implements StableVersion {
     private static final int DEFAULT_PAGE_SIZE = 4096;
-    private static final long UNHELD_NANOS = 1_000_000_000;
-    private static final int HELD_ATTEMPTS = 3;
+    private static final long NAP_NANOS = 1_000_000;
+
+    private interface Freezing {
+        boolean succeeds(FrozenDatabase database) throws IOException;
+    }
 
     private final DatabaseFiles files;
     private LogFiles log;
     private PageMap frames = new PageMap();
     private @Nullable RollbackJournal journal;
-    private boolean holds;
     private @Nullable ShmFile locked;
     private FileStamp stamp = FileStamp.ABSENT;
-    private boolean walMode;
+    /** The log that frames are read from, if nothing keeps it from resetting. */
+    private WalIndex.@Nullable Header unpinned;
+
     private int pageSize = DEFAULT_PAGE_SIZE;
     private int pageCount;
     private long leftoverBytes;
@@ -49,12 +53,27 @@ public final class FrozenDatabase implements PageSource, AutoCloseable {
         log = LogFiles.absent(files);
     }
 
-    /** For a reading that cannot be repeated. It holds the database. */
+    /** Waits until the file's time stamp will show any further write, and rules out a writer that has no journal. */
     public static FrozenDatabase open(Path database) {
+        return open(database, frozen -> frozen.tryFreeze() && frozen.settle());
+    }
+
+    /**
+     * Neither waits nor asks for a writer's lock, for a quick look whose result is only advice. It can miss a write within
+     * the same tick of the file system's clock.
+     */
+    public static FrozenDatabase glance(Path database) {
+        return open(database, FrozenDatabase::tryFreeze);
+    }
+
+    private static FrozenDatabase open(Path database, Freezing freezing) {
         try {
             FrozenDatabase frozen = new FrozenDatabase(database);
             try {
-                frozen.freeze(true);
+                // The log can reset once if the database has all of its frames, or be removed. Then it is read again.
+                if (!BusyTimeout.until(() -> frozen.isFrozenBy(freezing))) {
+                    throw new DatabaseLockedException(frozen.files.path());
+                }
                 return frozen;
             } catch (IOException | RuntimeException e) {
                 frozen.close();
@@ -65,38 +84,27 @@ public final class FrozenDatabase implements PageSource, AutoCloseable {
         }
     }
 
-    /** Repeats a reading until the database stays unchanged during it. It holds the database only as a last resort. */
-    public static <T> T read(Path database, Function<FrozenDatabase, T> reader) {
-        long start = System.nanoTime();
-        for (int attempt = 1, held = 0; ; attempt++) {
-            held += attempt > HELD_ATTEMPTS && System.nanoTime() - start > UNHELD_NANOS ? 1 : 0;
-            try (FrozenDatabase frozen = new FrozenDatabase(database)) {
-                try {
-                    frozen.freeze(held > 0);
-                    T result = reader.apply(frozen);
-                    frozen.checkUnchanged();
-                    return result;
-                } catch (RowtailException e) {
-                    if (held == HELD_ATTEMPTS || !frozen.stamp.exists() || frozen.isUnchanged()) {
-                        throw e;
-                    }
-                }
-            } catch (IOException e) {
-                throw FileSystemChecks.failure(database, e);
+    private boolean isFrozenBy(Freezing freezing) throws IOException {
+        try {
+            return freezing.succeeds(this);
+        } catch (RowtailException e) {
+            if (!stamp.exists() || isIntact()) {
+                throw e;
             }
+            return false;
         }
     }
 
-    private void freeze(boolean hold) throws IOException {
-        if (hold) {
-            files.lock().hold();
-            holds = true;
+    /** A file that changes meanwhile counts as settled, since it is then known not to be intact. */
+    private boolean settle() throws IOException {
+        while (stamp.mayHideAWrite() && isIntact()) {
+            LockSupport.parkNanos(NAP_NANOS);
         }
-        // The log can reset once if the database has all of its frames, or be removed. Then it is read again.
-        if (!BusyTimeout.until(this::tryFreeze)) {
-            throw new RowtailException(name() + " is busy with a long checkpoint or an exclusive connection, or its log"
-                    + " is damaged; try again, or stop all of its users so that SQLite recovers it.");
-        }
+        boolean isJournalled = pageCount == 0
+                || files.isWal()
+                || (journal != null && journal.hasBegun())
+                || FileStamp.of(files.journalPath()).isNoOlderThan(stamp);
+        return isJournalled || !isIntact() || !files.lock().mayHaveWriter();
     }
 
     private boolean tryFreeze() throws IOException {
@@ -108,9 +116,6 @@ public final class FrozenDatabase implements PageSource, AutoCloseable {
                 return false;
             }
             locked = shm;
-            if (holds && log.isLive()) {
-                files.lock().keepIndex(shm);
-            }
         }
         stamp = FileStamp.of(files.path());
         log.look();
@@ -121,7 +126,6 @@ public final class FrozenDatabase implements PageSource, AutoCloseable {
         if (header == null) {
             return true;
         }
-        walMode = header.wal();
         pageSize = header.pageSize();
         if (readJournal()) {
             return true;
@@ -143,7 +147,6 @@ public final class FrozenDatabase implements PageSource, AutoCloseable {
     }
 
     private boolean readLog(DatabaseHeader header, CommittedLog committed) throws IOException {
-        frames = new PageMap();
         WalIndex.Header end = committed.log();
         WalFile wal = log.wal();
         if (wal == null || end.frames() == 0 || end.pageSize() != pageSize) {
@@ -155,6 +158,7 @@ public final class FrozenDatabase implements PageSource, AutoCloseable {
         if (committed.isBackfilled()) {
             return true; // The database has all of the frames, and they may be overwritten.
         }
+        unpinned = committed.index() == null ? end : null;
         byte[] buffer = new byte[WalFile.BUFFER_BYTES];
         for (WalPosition at = new WalPosition(end.salts(), 0, 0); at.frame() < end.frames(); ) {
             WalFile.Batch batch = wal.read(end, committed.index(), at, buffer);
@@ -165,14 +169,6 @@ public final class FrozenDatabase implements PageSource, AutoCloseable {
             at = batch.to();
         }
         return true;
-    }
-
-    public Path path() {
-        return files.path();
-    }
-
-    public boolean isWal() {
-        return walMode;
     }
 
     /** The size of the commits in a log that no connection is known to share. */
@@ -196,13 +192,6 @@ public final class FrozenDatabase implements PageSource, AutoCloseable {
     }
 
     @Override
-    public byte[] page(int number) {
-        byte[] page = new byte[pageSize];
-        read(number, 1, page);
-        return page;
-    }
-
-    /** Reads consecutive pages into the buffer. */
     public void read(int first, int count, byte[] buffer) {
         try {
             int filled = files.main().read((first - 1L) * pageSize, buffer, 0, count * pageSize);
@@ -224,26 +213,29 @@ public final class FrozenDatabase implements PageSource, AutoCloseable {
         }
     }
 
-    /** False if what was read may be inconsistent, because a checkpoint or a commit has got past the locks. */
-    private boolean isUnchanged() {
+    @Override
+    public boolean isIntact() {
         try {
+            WalFile wal = log.wal();
             return stamp.equals(FileStamp.of(files.path()))
-                    && (holds || journal == null || !journal.hasBegun() || journal.holdsTransaction());
+                    && (journal == null || !journal.hasBegun() || journal.holdsTransaction())
+                    && (wal == null || unpinned == null || wal.positionAt(unpinned, 1) != null);
         } catch (IOException e) {
             throw FileSystemChecks.failure(files.path(), e);
         }
     }
 
-    public void checkUnchanged() {
-        if (!isUnchanged()) {
-            throw new RowtailException(name() + " changed while it was being read; try again.");
-        }
+    @Override
+    public boolean isInUse() {
+        return log.isLive() || unpinned != null;
     }
 
     private void closeSideFiles() throws IOException {
         try (LogFiles open = log;
                 RollbackJournal undo = journal) {
             journal = null;
+            unpinned = null;
+            frames = new PageMap();
             log = LogFiles.absent(files);
             ShmFile shm = locked;
             locked = null;
@@ -258,9 +250,6 @@ public final class FrozenDatabase implements PageSource, AutoCloseable {
         try {
             try {
                 closeSideFiles();
-                if (holds) {
-                    files.lock().release();
-                }
             } finally {
                 OpenFiles.release(files);
             }

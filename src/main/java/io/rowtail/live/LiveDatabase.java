@@ -4,6 +4,7 @@ import io.rowtail.format.CorruptDatabaseException;
 import io.rowtail.format.DatabaseHeader;
 import io.rowtail.live.files.BusyTimeout;
 import io.rowtail.live.files.DatabaseFiles;
+import io.rowtail.live.files.EmptySideFile;
 import io.rowtail.live.files.FileStamp;
 import io.rowtail.live.files.FileSystemChecks;
 import io.rowtail.live.files.SideFile;
@@ -49,11 +50,6 @@ public final class LiveDatabase implements AutoCloseable {
         return FileStamp.of(files.path());
     }
 
-    /** The same for the {@code -wal} file. */
-    public Object logVersion() throws IOException {
-        return FileStamp.of(files.walPath());
-    }
-
     /** Checks that the file is a whole database, or is empty so far. */
     public void checkIsDatabase() {
         try {
@@ -83,6 +79,29 @@ public final class LiveDatabase implements AutoCloseable {
             checkIsDatabase();
             wasFollowed = true;
             return new CommitAccess(files, OpenFiles.copier(), files.mode());
+        } catch (IOException e) {
+            throw FileSystemChecks.failure(files.path(), e);
+        }
+    }
+
+    public boolean isWal() {
+        try {
+            return files.isWal();
+        } catch (IOException e) {
+            throw FileSystemChecks.failure(files.path(), e);
+        }
+    }
+
+    /** Whether the {@code -wal} file has content, and no connection is known to share it. */
+    public boolean hasUnsharedLog() throws IOException {
+        return FileStamp.of(files.walPath()).size() > 0 && !files.isIndexInUse();
+    }
+
+    /** Whether a connection keeps the log to itself. Where one shares it, asking for the lock could hinder its close. */
+    public boolean hasExclusiveLog() {
+        try {
+            FileStamp log = FileStamp.of(files.walPath());
+            return log.exists() && !EmptySideFile.isUnused(log) && !files.isIndexInUse() && isLockedExclusively();
         } catch (IOException e) {
             throw FileSystemChecks.failure(files.path(), e);
         }
@@ -119,19 +138,11 @@ public final class LiveDatabase implements AutoCloseable {
         return holds;
     }
 
-    /**
-     * Ends a hold. If it was the last connection, SQLite checkpoints and removes the log as the application would have.
-     * Returns false if this account cannot have that done, so that commits may be left in the log.
-     */
+    /** Ends a hold, as a read-only connection would: the log stays as it is. Returns whether this process now has none. */
     public synchronized boolean letGo() throws IOException {
         boolean held = holds;
         holds = false;
-        return !held || files.lock().release();
-    }
-
-    /** Whether {@link #letGo} can leave the files as the application would have. */
-    public boolean canClose() {
-        return files.lock().canClose();
+        return held && files.lock().release();
     }
 
     /** Call it once, after closing each {@link CommitAccess}. */

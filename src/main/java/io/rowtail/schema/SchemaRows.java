@@ -27,6 +27,7 @@ final class SchemaRows {
     // libSQL keeps each vector index in a table named after it, and their settings in one more.
     private static final String VECTOR_INDEX = "libsql_vector_idx";
     private static final String VECTOR_SUFFIX = "_shadow";
+    private static final Set<String> LITESTREAM_TABLES = Set.of("_litestream_lock", "_litestream_seq");
     private static final String VECTOR_SETTINGS = "libsql_vector_meta_shadow";
 
     /** @param listedOn the page of {@code sqlite_schema} that has its row */
@@ -83,14 +84,14 @@ final class SchemaRows {
         return rows;
     }
 
-    /** Whether a virtual table or an extension's index keeps its data in the table. */
+    /** Whether a virtual table or an extension's index keeps its data in the table, or Litestream its bookkeeping. */
     boolean isShadow(String table) {
         for (VirtualTable owner : virtualTables) {
             if (owner.owns(table)) {
                 return true;
             }
         }
-        return table.equals(VECTOR_SETTINGS) || vectorStorage.contains(table);
+        return table.equals(VECTOR_SETTINGS) || LITESTREAM_TABLES.contains(table) || vectorStorage.contains(table);
     }
 
     private Leaf decode(BtreePage page, Image image) {

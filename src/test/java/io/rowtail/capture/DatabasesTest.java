@@ -18,6 +18,9 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class DatabasesTest extends CaptureFixture {
     @Test
@@ -44,7 +47,7 @@ class DatabasesTest extends CaptureFixture {
 
     @Test
     void anExclusiveLockIsNamedWhereItIsInTheWay() {
-        app.create(database, "PRAGMA locking_mode = EXCLUSIVE;" + TABLE);
+        sql("PRAGMA journal_mode = MEMORY;" + TABLE + "PRAGMA cache_size = 5; BEGIN EXCLUSIVE");
         assertThat(Databases.checkCapturable(database).tables()).hasSize(1);
         assertThatThrownBy(() -> Databases.diff(database, database, table -> true, change -> {}))
                 .hasMessageContaining("locked exclusively");
@@ -77,10 +80,38 @@ class DatabasesTest extends CaptureFixture {
     }
 
     @Test
-    void aBusyDatabaseIsSeenAtOneMoment() {
-        app.create(database, Writer.LOG);
+    void diffReadsTheLogOfAnExclusiveConnection() {
+        app.create(database, "PRAGMA locking_mode = EXCLUSIVE;" + TABLE);
+        List<Change> changes = new ArrayList<>();
+        Databases.diff(Local.run(folder.resolve("old.db"), TABLE + "DELETE FROM t"), database, t -> true, changes::add);
+        assertThat(changes).hasSize(2);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"WAL", "DELETE"})
+    void aLongDiffHindersNoCommitAndEndsRatherThanMixTwoVersions(String mode) {
+        sql("PRAGMA journal_mode = %s; CREATE TABLE n AS SELECT i FROM %s".formatted(mode, Local.series(20_000)));
+        app.disconnect(database);
+        Path empty = Local.run(folder.resolve("empty.db"), "CREATE TABLE n AS SELECT 1 AS i WHERE false");
+        List<Value> seen = new ArrayList<>();
+        assertThatThrownBy(() -> Databases.diff(empty, database, table -> true, change -> {
+                    if (seen.isEmpty()) {
+                        sql("PRAGMA busy_timeout = 0; UPDATE n SET i = 0");
+                        app.disconnect(database);
+                        assertThat(side("-wal")).doesNotExist();
+                    }
+                    seen.add(((RowChange) change).row().get("i"));
+                }))
+                .hasMessageContaining("changed in the middle");
+        assertThat(seen).isNotEmpty().doesNotContain(new Value.Int(0));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"WAL, FLAT_OUT, 15000", "WAL, VISITING, 100", "DELETE, VISITING, 100"})
+    void aBusyDatabaseIsSeenAtOneMoment(String mode, Writer.Mode manner, int commits) {
+        Local.run(database, "PRAGMA journal_mode = " + mode + ";" + Writer.LOG);
         Path empty = Local.run(folder.resolve("empty.db"), Writer.LOG);
-        try (Writer writer = new Writer(database, Writer.Mode.FLAT_OUT, 15_000).awaitFirstCommit()) {
+        try (Writer writer = new Writer(database, manner, commits).awaitFirstCommit()) {
             do {
                 List<Long> ids = new ArrayList<>();
                 Databases.diff(empty, database, table -> true, change -> {

@@ -110,8 +110,11 @@ class LocksTest extends CaptureFixture {
         try (Follower follower = follow(stored().keepOpen(true).onWakeUp(wakeUp))) {
             broken.set(true);
             sql("DELETE FROM t WHERE id = 1");
-            app.disconnect(database);
-            Follower.waitFor(() -> !Files.exists(side("-wal")));
+            Follower.waitFor(() -> {
+                sql("SELECT * FROM t");
+                app.disconnect(database);
+                return !Files.exists(side("-wal"));
+            });
             assertThatThrownBy(() -> follower.take(2)).hasRootCauseMessage("a fault");
         }
     }

@@ -90,25 +90,31 @@ class SideFilesTest extends CaptureFixture {
     }
 
     @Test
-    void keptOpenItMergesNoCommitAndClosesForTheApplicationAtTheEnd() throws IOException {
-        try (Follower follower = follow(stored().keepOpen(true));
+    void keptOpenItMergesNoCommitAndOnlyLetsGoAtTheEnd() throws IOException {
+        Follower follower = follow(stored().keepOpen(true));
+        byte[] main;
+        try (follower;
                 Writer writer = new Writer(database, Writer.Mode.RECONNECTING, 1500)) {
             writer.awaitSuccess();
             assertThat(follower.take(1500))
                     .allMatch(event -> event.transaction().kind() == Transaction.Kind.COMMIT);
             assertThat(Files.size(side("-wal"))).isBetween(1L, 64L << 20);
+            main = Files.readAllBytes(database);
         }
-        assertThat(side("-wal")).doesNotExist();
-        assertThat(side("-shm")).doesNotExist();
+        assertThat(database).hasBinaryContent(main);
+        assertThat(side("-wal")).isNotEmptyFile();
+        assertThat(follower.warnings).singleElement().asString().contains("only in " + side("-wal"));
         assertThat(app.query(database, "SELECT count(*) FROM log")).containsExactly("1500");
     }
 
     @Test
     void aHoldEndsWithoutDisturbingAConnectionThatIsStillOpen() {
-        try (Follower follower = follow(stored().keepOpen(true))) {
+        Follower follower = follow(stored().keepOpen(true));
+        try (follower) {
             sql("DELETE FROM t WHERE id = 1");
             follower.transaction();
         }
+        assertThat(follower.warnings).isEmpty();
         assertThat(side("-wal")).isNotEmptyFile();
         sql("PRAGMA busy_timeout = 0; DELETE FROM t");
     }

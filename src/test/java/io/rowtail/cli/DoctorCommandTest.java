@@ -55,10 +55,12 @@ class DoctorCommandTest {
         try (Application doomed = new Application()) {
             doomed.create(database, "CREATE TABLE t (a)");
             assertThat(doctor(database.toString())).isZero();
-            assertThat(out.toString()).doesNotContain("left over");
+            assertThat(out.toString()).doesNotContain("-wal holds");
         }
         assertThat(doctor(database.toString())).isZero();
-        assertThat(out.toString()).contains(database + "-wal holds", "left over", "PRAGMA quick_check");
+        assertThat(out.toString())
+                .contains(database + "-wal holds", "without SQLite's usual locks", "Never delete")
+                .doesNotContain("quick_check");
         assertThat(Path.of(database + "-wal")).isNotEmptyFile();
 
         Local.run(database, "PRAGMA quick_check");
@@ -144,7 +146,7 @@ class DoctorCommandTest {
         Path database = directory.resolve("app.db");
         APP.execute(database, "PRAGMA " + pragma + "; CREATE TABLE t (a)");
         assertThat(doctor(database.toString())).isZero();
-        assertThat(out.toString()).contains(verdict).doesNotContain("left over");
+        assertThat(out.toString()).contains(verdict).doesNotContain("-wal holds");
     }
 
     @Test

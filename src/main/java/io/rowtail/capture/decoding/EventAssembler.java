@@ -56,7 +56,7 @@ public final class EventAssembler {
         release();
         held = new Event(transaction, change, section, index, order, tableOrder, null);
         if (change instanceof RowChange rows) {
-            batchBytes += bytes(rows.before()) + bytes(rows.after()) + bytes(rows.counterpart());
+            batchBytes += bytes(rows);
         }
         return true;
     }
@@ -124,6 +124,11 @@ public final class EventAssembler {
         }
         table = null;
         tableOrder = 0;
+    }
+
+    /** About how much heap the change takes. */
+    public static long bytes(RowChange change) {
+        return bytes(change.before()) + bytes(change.after()) + bytes(change.counterpart());
     }
 
     private static long bytes(@Nullable Row row) {

@@ -1,28 +1,26 @@
 package io.rowtail.capture.recording;
 
-import io.rowtail.live.CommitAccess;
 import io.rowtail.live.LiveDatabase;
 import java.io.IOException;
-import java.lang.System.Logger.Level;
 import java.util.function.Consumer;
 
-/** Holds one database file and lets it go, as a {@link HoldPolicy} says. Thread-safe. */
+/**
+ * Holds a database file as an idle connection does, if the user has asked for that. No commit is then missed, but the
+ * application's last close leaves its commits in the log. Thread-safe.
+ */
 final class DatabaseHold {
-    private static final System.Logger LOG = System.getLogger(DatabaseHold.class.getName());
-    private static final long REVIEW_NANOS = 20_000_000;
-    private static final long LEFTOVER_MILLIS = 1000;
+    private static final long RETRY_MILLIS = 20;
 
     private final LiveDatabase database;
-    private final HoldPolicy policy;
+    private final boolean isWanted;
     private final Jobs jobs;
     private final Consumer<String> warnings;
-    private boolean holds;
-    /** Rises to call off the review that is due. */
+    /** Rises to call off the retry that is due. */
     private int round;
 
-    DatabaseHold(LiveDatabase database, HoldPolicy policy, Jobs jobs, Consumer<String> warnings) {
+    DatabaseHold(LiveDatabase database, boolean isWanted, Jobs jobs, Consumer<String> warnings) {
         this.database = database;
-        this.policy = policy;
+        this.isWanted = isWanted;
         this.jobs = jobs;
         this.warnings = warnings;
     }
@@ -31,52 +29,35 @@ final class DatabaseHold {
         return database;
     }
 
-    /** Call it before following a log. It then keeps up with the policy by itself. */
-    synchronized void begin(CommitAccess log) throws IOException {
-        policy.active(jobs.nanoTime());
-        review(log, ++round);
+    /** Holds the database if it is in WAL mode. In any other mode the same lock would keep every writer out. */
+    synchronized void renew() throws IOException {
+        if (isWanted) {
+            attempt(++round);
+        }
     }
 
-    private synchronized void review(CommitAccess log, int due) throws IOException {
+    private synchronized void attempt(int due) throws IOException {
         if (due != round) {
             return;
         }
-        if (policy.shouldHold(jobs.nanoTime(), database.canClose()) || (holds && log.needsIndex())) {
-            if (!holds && database.hold()) {
-                holds = true;
-                LOG.log(Level.DEBUG, "Holding {0} open", database.path());
-            }
-            if (!holds || !policy.isPermanent()) {
-                // Among the syncs, since a scan or a fold can take minutes.
-                jobs.sync(REVIEW_NANOS, () -> review(log, due));
-            }
-        } else if (!end()) {
-            Object written = database.logVersion();
-            jobs.bulk(LEFTOVER_MILLIS, () -> {
-                if (written.equals(database.logVersion())) {
-                    warnOfLeftover();
-                }
-            });
+        if (!database.isWal()) {
+            letGo();
+        } else if (!database.hold()) {
+            jobs.bulk(RETRY_MILLIS, () -> attempt(due));
+        } else if (!database.isWal()) {
+            letGo(); // It was converted just before the lock was taken.
         }
     }
 
-    /** Lets go until the next {@link #begin}. */
+    /** Lets go until the next {@link #renew}. */
     synchronized void letGo() throws IOException {
-        if (!end()) {
-            warnOfLeftover();
-        }
-    }
-
-    private boolean end() throws IOException {
         round++;
-        holds = false;
-        return database.letGo();
-    }
-
-    private void warnOfLeftover() {
-        warnings.accept(("Rowtail has held %1$s open, and this account cannot write it. If the application closed it"
-                        + " meanwhile, its last commits are only in %1$s-wal until it next opens and closes it. Do not"
-                        + " copy or replace the main file alone before then.")
-                .formatted(database.path()));
+        if (database.letGo() && database.hasUnsharedLog()) {
+            warnings.accept(
+                    ("Rowtail has kept %1$s open, so its last commits are only in %1$s-wal until the application"
+                                    + " next opens and closes it. Do not copy or replace the main file alone before then, and"
+                                    + " never delete the -wal file.")
+                            .formatted(database.path()));
+        }
     }
 }

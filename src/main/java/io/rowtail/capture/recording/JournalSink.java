@@ -45,7 +45,7 @@ final class JournalSink implements CommitSink, FileScan.Findings {
         /** The first copy lacks only this commit. */
         void copied(Commit first);
 
-        void ended(JournalSink sink, Throwable cause);
+        void ended(Throwable cause);
     }
 
     private final CommitAccess log;
@@ -220,7 +220,7 @@ final class JournalSink implements CommitSink, FileScan.Findings {
     public synchronized void stopped(Throwable cause) {
         if (!ended) {
             ended = true;
-            listener.ended(this, cause);
+            listener.ended(cause);
         }
     }
 

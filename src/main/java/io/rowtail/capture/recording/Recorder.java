@@ -1,5 +1,7 @@
 package io.rowtail.capture.recording;
 
+import static java.util.Objects.requireNonNull;
+
 import io.rowtail.Backoff;
 import io.rowtail.RowtailException;
 import io.rowtail.capture.Status;
@@ -10,12 +12,12 @@ import io.rowtail.format.CorruptDatabaseException;
 import io.rowtail.live.CommitAccess;
 import io.rowtail.live.LiveDatabase;
 import io.rowtail.live.files.GapException;
-import io.rowtail.live.follow.CommitSink;
 import io.rowtail.store.Commit;
 import io.rowtail.store.NoRoomException;
 import io.rowtail.store.Store;
 import io.rowtail.store.StoreLostException;
 import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
@@ -29,13 +31,11 @@ public final class Recorder implements JournalSink.Listener {
     private static final long RETRY_MILLIS = 250;
     private static final long MAX_RETRY_MILLIS = 30_000;
 
-    /** What the next sink has to allow for. */
-    private enum After {
-        OPENING,
-        /** The store was level. If a scan is needed, nothing else has gone wrong. */
-        LEVEL,
-        GAP,
-        FULL_JOURNAL
+    /** A sink, and what was known when it began. */
+    private record Attempt(JournalSink sink, RecorderState from) {}
+
+    private interface Condition {
+        boolean holds() throws IOException;
     }
 
     private final Store store;
@@ -45,19 +45,14 @@ public final class Recorder implements JournalSink.Listener {
     private final Runnable wakeUp;
     private final RecorderReport report;
     private final GroupSync syncs;
-    private final HoldPolicy holdPolicy;
+    private final boolean keepOpen;
     private final ScanPacer pacer = new ScanPacer();
     private final Backoff backoff = new Backoff(RETRY_MILLIS, MAX_RETRY_MILLIS);
     private final AtomicReference<@Nullable DatabaseHold> file = new AtomicReference<>();
-    private final AtomicReference<@Nullable JournalSink> sink = new AtomicReference<>();
-    private volatile boolean isCopied;
-    /** Whether the last sink ended at a write that only a scan can find. */
-    private volatile boolean isRescanning;
-
-    /** Whether a copy over the file may be under way. Only a scan that ends can tell that it is not. */
-    private volatile boolean mayBeIncomplete;
-
-    private volatile After after = After.OPENING;
+    private final AtomicReference<@Nullable Attempt> attempt = new AtomicReference<>();
+    private volatile RecorderState state = RecorderState.OPENING;
+    /** The last step of the first copy, which no new sink may disturb. */
+    private volatile CompletableFuture<Boolean> finishingCopy = CompletableFuture.completedFuture(true);
 
     public Recorder(Store store, Jobs jobs, FoldScheduler folds, StoreOptions options, Runnable wakeUp) {
         this.store = store;
@@ -66,19 +61,19 @@ public final class Recorder implements JournalSink.Listener {
         this.wakeUp = wakeUp;
         warnings = options.warnings();
         syncs = new GroupSync(store, jobs, wakeUp);
-        holdPolicy = new HoldPolicy(options.keepOpen());
-        report = new RecorderReport(store, warnings);
+        keepOpen = options.keepOpen();
+        report = new RecorderReport(store, jobs, warnings, wakeUp);
     }
 
     /** Takes over the database. */
     public void start(LiveDatabase database) {
-        file.set(new DatabaseHold(database, holdPolicy, jobs, warnings));
+        file.set(new DatabaseHold(database, keepOpen, jobs, warnings));
         jobs.bulk(0, this::follow);
     }
 
     /** Has a marker journalled as soon as the store is level, for a new reader's snapshots. */
     public void mark() {
-        JournalSink current = sink.get();
+        JournalSink current = sink();
         if (current != null) {
             current.mark();
         }
@@ -86,52 +81,52 @@ public final class Recorder implements JournalSink.Listener {
 
     /** The number of a recent marker, or -1. */
     public long lastMarker() {
-        JournalSink current = sink.get();
+        JournalSink current = sink();
         return current == null ? -1 : current.lastMarker();
     }
 
-    private void follow() throws IOException {
-        boolean isFinishingCopy = isCopied && !store.isReady();
-        if (!isFinishingCopy && !(after == After.FULL_JOURNAL && store.hasUnfolded())) {
-            try {
-                if (after != After.OPENING) {
-                    store.room().checkDisk(0);
-                }
-                DatabaseHold hold = openFile();
-                follow(hold, hold.database().access());
-                return;
-            } catch (NoRoomException | RowtailException e) {
-                after = after == After.FULL_JOURNAL ? after : After.GAP;
-                mayBeIncomplete |= e instanceof RowtailException;
-                letGoBecause(e);
+    private @Nullable JournalSink sink() {
+        Attempt current = attempt.get();
+        return current == null ? null : current.sink;
+    }
+
+    private void followOnce(long delayMillis, Condition isReady) {
+        jobs.bulk(delayMillis, () -> {
+            if (finishingCopy.isDone() && isReady.holds()) {
+                follow();
+            } else {
+                followOnce(RETRY_MILLIS, isReady);
             }
+        });
+    }
+
+    private void follow() throws IOException {
+        try {
+            if (state != RecorderState.OPENING) {
+                store.room().checkDisk(0);
+            }
+            DatabaseHold hold = openFile();
+            follow(hold, hold.database().access());
+        } catch (NoRoomException | RowtailException e) {
+            state = state.after(e);
+            letGoBecause(e);
+            jobs.bulk(RETRY_MILLIS, this::follow);
         }
-        jobs.bulk(RETRY_MILLIS, this::follow);
     }
 
     private void follow(DatabaseHold hold, CommitAccess log) {
         folds.setUrgent(false);
-        boolean mayResume =
-                after == After.OPENING && store.isReady() && store.head().pageSize() == log.pageSize();
-        JournalSink next = new JournalSink(log, store, jobs, this, reason());
-        sink.set(next);
+        boolean mayResume = state == RecorderState.OPENING
+                && store.isReady()
+                && store.head().pageSize() == log.pageSize();
+        JournalSink next = new JournalSink(log, store, jobs, this, state.reason);
+        attempt.set(new Attempt(next, state));
         try {
-            if (log.isWal()) {
-                hold.begin(log);
-            } else {
-                hold.letGo(); // Here the same lock would keep every writer out.
-            }
+            hold.renew();
             log.follow(mayResume ? store.head().log() : null, next);
         } catch (IOException | RuntimeException e) {
             next.stopped(e);
         }
-    }
-
-    private FileScan.Reason reason() {
-        if (mayBeIncomplete) {
-            return isRescanning ? FileScan.Reason.WRITTEN_SINCE_OVERWRITE : FileScan.Reason.OVERWRITE;
-        }
-        return after == After.LEVEL ? FileScan.Reason.ROUTINE : FileScan.Reason.GAP;
     }
 
     /** The file that the path now leads to. */
@@ -139,7 +134,7 @@ public final class Recorder implements JournalSink.Listener {
         DatabaseHold hold = file.get();
         if (hold == null || !hold.database().isInPlace()) {
             closeFile();
-            hold = new DatabaseHold(LiveDatabase.open(store.database()), holdPolicy, jobs, warnings);
+            hold = new DatabaseHold(LiveDatabase.open(store.database()), keepOpen, jobs, warnings);
             file.set(hold);
         }
         return hold;
@@ -149,22 +144,19 @@ public final class Recorder implements JournalSink.Listener {
     public void entered(JournalSink.Phase phase) {
         report.entered(phase);
         if (phase == JournalSink.Phase.LEVEL) {
-            after = After.LEVEL;
-            mayBeIncomplete = false;
+            state = RecorderState.LEVEL;
             backoff.reset();
-            holdPolicy.scanEnded(jobs.nanoTime());
         }
         wakeUp.run();
     }
 
     @Override
     public void paused(String reason) {
-        waitBecause(reason + ".");
+        report.waiting(reason + ".");
     }
 
     @Override
     public void written() {
-        holdPolicy.active(jobs.nanoTime());
         syncs.request();
     }
 
@@ -175,26 +167,28 @@ public final class Recorder implements JournalSink.Listener {
 
     @Override
     public void copied(Commit first) {
-        isCopied = true;
+        CompletableFuture<Boolean> finishing = new CompletableFuture<>();
+        finishingCopy = finishing;
         jobs.bulk(0, () -> {
             store.finishCopy(first, jobs::isCancelled);
+            finishing.complete(true);
             wakeUp.run();
         });
     }
 
     @Override
-    public void ended(JournalSink ended, Throwable cause) {
+    public void ended(Throwable cause) {
         jobs.bulk(0, () -> {
+            Attempt ended = requireNonNull(attempt.get());
             closeSink();
             syncs.request();
             if (cause instanceof StoreLostException lost) {
                 throw lost;
             }
-            boolean wasRescanning = isRescanning;
-            isRescanning = cause instanceof GapException gap && gap.kind() == GapException.Kind.UNJOURNALLED;
+            RecorderState before = state;
+            state = before.after(cause);
             if (cause instanceof GapException gap) {
-                report.gap(String.valueOf(gap.getMessage()), isRescanning);
-                jobs.bulk(isRescanning ? delayOfRescan(ended, wasRescanning) : delayOfCatchUp(gap), this::follow);
+                scanAgain(ended, before, gap);
             } else if (cause instanceof IOException || cause instanceof RowtailException) {
                 waitAfter(cause);
             } else {
@@ -204,43 +198,32 @@ public final class Recorder implements JournalSink.Listener {
         });
     }
 
-    /** In some journal modes this is how every commit is found, so it is no cause for a warning unless it stops working. */
-    private long delayOfRescan(JournalSink ended, boolean wasRescanning) {
-        long now = jobs.nanoTime();
-        FileScan scan = ended.scan();
-        long delay = pacer.delayMillis(
-                wasRescanning || !ended.isLevel() ? scan.workNanos() : 0, scan.endedAt(), ended.isLevel(), now);
-        if (pacer.isStuck(now)) {
-            waitBecause("it is written more often than it can be scanned, and its journals do not tell where. "
-                    + CommitSink.ADVICE + ".");
+    private void scanAgain(Attempt ended, RecorderState before, GapException gap) throws IOException {
+        requireNonNull(file.get()).renew();
+        report.gap(gap);
+        if (!ended.sink.isLevel()) {
+            report.cutShort(gap, ended.sink.log().isWal());
         }
-        after = after == After.OPENING ? After.GAP : after;
-        return delay;
-    }
-
-    private long delayOfCatchUp(GapException gap) {
-        after = After.GAP;
-        if (gap.kind() == GapException.Kind.OVERWRITTEN) {
-            // A scan of a file that is still being written ends at once, so it costs little to keep trying.
-            long delay = mayBeIncomplete ? RETRY_MILLIS : 0;
-            mayBeIncomplete = true;
-            return delay;
-        }
-        return holdPolicy.missed(jobs.nanoTime()) ? 0 : nextDelay();
+        FileScan scan = ended.sink.scan();
+        // Every start has one scan, which is no reason to put off the next.
+        boolean wasFirst = ended.from == RecorderState.OPENING && ended.sink.isLevel();
+        long delay = pacer.delayMillis(wasFirst ? 0 : scan.workNanos(), scan.endedAt(), jobs.nanoTime());
+        // A scan of a file that is still being copied over ends at once, so its pace alone would be no pause.
+        boolean isStillCopied = before == RecorderState.OVERWRITTEN && gap.kind() == GapException.Kind.OVERWRITTEN;
+        followOnce(isStillCopied ? Math.max(delay, RETRY_MILLIS) : delay, () -> true);
     }
 
     private void waitAfter(Throwable cause) throws IOException {
         letGoBecause(cause);
         folds.setUrgent(cause instanceof NoRoomException);
-        mayBeIncomplete |= cause instanceof RowtailException;
-        DatabaseHold hold = file.get();
-        if (cause instanceof CorruptDatabaseException && hold != null) {
-            after = After.GAP;
+        if (cause instanceof CorruptDatabaseException) {
+            LiveDatabase database = requireNonNull(file.get()).database();
+            Object version = database.version();
             long deadline = jobs.nanoTime() + TimeUnit.MILLISECONDS.toNanos(MAX_RETRY_MILLIS);
-            awaitChange(hold.database(), hold.database().version(), deadline);
+            followOnce(RETRY_MILLIS, () -> !version.equals(database.version()) || jobs.nanoTime() - deadline >= 0);
         } else {
-            after = cause instanceof NoRoomException room && room.journalIsFull() ? After.FULL_JOURNAL : After.GAP;
-            jobs.bulk(nextDelay(), this::follow);
+            boolean journalIsFull = cause instanceof NoRoomException room && room.journalIsFull();
+            followOnce(nextDelay(), () -> !(journalIsFull && store.hasUnfolded()));
         }
     }
 
@@ -251,35 +234,20 @@ public final class Recorder implements JournalSink.Listener {
         return delay;
     }
 
-    private void awaitChange(LiveDatabase database, Object version, long deadline) {
-        jobs.bulk(RETRY_MILLIS, () -> {
-            if (version.equals(database.version()) && jobs.nanoTime() - deadline < 0) {
-                awaitChange(database, version, deadline);
-            } else {
-                follow();
-            }
-        });
-    }
-
     private void letGoBecause(Throwable cause) throws IOException {
         DatabaseHold hold = file.get();
         if (hold != null) {
             hold.letGo();
         }
-        waitBecause(
+        report.waiting(
                 cause instanceof CorruptDatabaseException
                         ? "it is incomplete, as it is while a file is being copied over it. If no copy is under way, it is"
                                 + " damaged: check it with PRAGMA integrity_check, and repair or restore it."
-                        : cause.getMessage());
-    }
-
-    private void waitBecause(@Nullable String reason) {
-        report.waiting(String.valueOf(reason));
-        wakeUp.run();
+                        : String.valueOf(cause.getMessage()));
     }
 
     public Status status(StreamProgress progress) {
-        JournalSink current = sink.get();
+        JournalSink current = sink();
         State now = report.state();
         return new Status(
                 now,
@@ -295,9 +263,9 @@ public final class Recorder implements JournalSink.Listener {
 
     /** Discards any unfinished transaction or copy. */
     private void closeSink() throws IOException {
-        JournalSink current = sink.getAndSet(null);
+        Attempt current = attempt.getAndSet(null);
         if (current != null) {
-            current.close();
+            current.sink.close();
             store.dropUnfinished();
         }
     }

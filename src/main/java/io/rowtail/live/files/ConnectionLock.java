@@ -2,34 +2,23 @@ package io.rowtail.live.files;
 
 import static java.util.Objects.requireNonNull;
 
-import io.rowtail.NativeSqlite;
 import java.io.IOException;
-import java.lang.System.Logger.Level;
 import java.nio.channels.FileChannel;
 import java.nio.channels.FileLock;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
-import java.sql.Connection;
-import java.sql.SQLException;
-import java.sql.Statement;
 import java.time.Duration;
-import java.util.List;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
-import org.sqlite.SQLiteConfig;
-import org.sqlite.SQLiteErrorCode;
-import org.sqlite.SQLiteOpenMode;
 
 /**
  * Every lock that Rowtail takes on a main file. To <em>hold</em> a database is to have the locks of an idle connection.
- * Then no other connection is the last one, so none checkpoints and removes the log when it closes. The last holder in
- * this process makes up for that. Thread-safe.
+ * Then no other connection is the last one, so none checkpoints and removes the log when it closes. Thread-safe.
  */
 public final class ConnectionLock {
-    private static final System.Logger LOG = System.getLogger(ConnectionLock.class.getName());
     private static final long PENDING_BYTE = 1 << 30;
     private static final long RESERVED_BYTE = PENDING_BYTE + 1;
     private static final long SHARED_FIRST = PENDING_BYTE + 2;
@@ -38,7 +27,6 @@ public final class ConnectionLock {
     private static final Duration QUIET = Duration.ofMillis(100);
 
     private static final long NAP_NANOS = 1_000_000;
-    private static final int CLOSE_ATTEMPTS = 3;
 
     private final DatabaseFiles files;
     /** Also held while any other descriptor of the main file is open, since closing that drops the shared lock. */
@@ -47,7 +35,6 @@ public final class ConnectionLock {
     private int holders;
     private volatile @Nullable FileLock shared;
     private volatile @Nullable ShmFile index;
-    private List<FileStamp> sideFilesAtLock = List.of();
     private volatile FileStamp unlockedBeside = FileStamp.ABSENT;
 
     ConnectionLock(DatabaseFiles files) {
@@ -59,7 +46,6 @@ public final class ConnectionLock {
         mutex.lock();
         try {
             if (holders == 0) {
-                sideFilesAtLock = sideFiles();
                 // By way of the pending byte, as SQLite does, so that a waiting writer is not starved.
                 try (FileLock pending = files.main().tryLock(PENDING_BYTE, 1, true)) {
                     shared = pending == null ? null : files.main().tryLock(SHARED_FIRST, SHARED_SIZE, true);
@@ -69,13 +55,6 @@ public final class ConnectionLock {
             return shared != null;
         } finally {
             mutex.unlock();
-        }
-    }
-
-    /** The same, after waiting out a brief lock. */
-    public void hold() throws IOException {
-        if (!BusyTimeout.until(this::tryHold)) {
-            throw new DatabaseLockedException(files.path());
         }
     }
 
@@ -95,12 +74,12 @@ public final class ConnectionLock {
         }
     }
 
-    /** Returns false if a close was prevented that this account cannot make up for, so that the log may be left over. */
+    /** Returns whether that was the last hold in this process. */
     public boolean release() throws IOException {
         mutex.lock();
         try {
             if (--holders > 0) {
-                return true;
+                return false;
             }
             ShmFile kept = index;
             try (FileLock unlocked = shared) {
@@ -111,46 +90,9 @@ public final class ConnectionLock {
                     files.release(kept);
                 }
             }
-            boolean wasUsed = kept != null || !sideFiles().equals(sideFilesAtLock);
-            return !wasUsed || closeAsLastConnection();
+            return true;
         } finally {
             mutex.unlock();
-        }
-    }
-
-    /** Whether this account may have SQLite checkpoint and remove the log. */
-    public boolean canClose() {
-        return Files.isWritable(files.path())
-                && Files.isWritable(requireNonNull(files.path().getParent()));
-    }
-
-    private boolean closeAsLastConnection() throws IOException {
-        FileStamp log = FileStamp.of(files.walPath());
-        if (!log.exists() || !canClose()) {
-            return log.size() == 0;
-        }
-        // A connection whose close has just been refused keeps its locks for a moment longer.
-        for (int attempt = 0; attempt < CLOSE_ATTEMPTS; attempt++) {
-            if (!isConnected()
-                    && (!staysAsItIs(files.walPath(), log, log)
-                            || !files.isInPlace()
-                            || (!isConnected() && tryClose()))) {
-                break;
-            }
-            LockSupport.parkNanos(NAP_NANOS);
-        }
-        return true;
-    }
-
-    private boolean isConnected() throws IOException {
-        ShmFile shm = files.openShm();
-        if (shm == null) {
-            return false;
-        }
-        try {
-            return shm.use() == ShmFile.Use.IN_USE;
-        } finally {
-            files.release(shm);
         }
     }
 
@@ -163,34 +105,6 @@ public final class ConnectionLock {
             LockSupport.parkNanos(NAP_NANOS);
         }
         return FileStamp.of(side).equals(stamp);
-    }
-
-    /**
-     * The one place where Rowtail has the database written. In exclusive mode SQLite gets nowhere unless it is the only
-     * connection, and leaves the {@code -shm} file alone, whose locks it could not tell from this process's others.
-     */
-    private boolean tryClose() throws IOException {
-        SQLiteConfig config = new SQLiteConfig();
-        config.resetOpenMode(SQLiteOpenMode.CREATE);
-        config.setBusyTimeout(0);
-        try (Connection connection = NativeSqlite.connect(files.path().toUri().toString(), config);
-                Statement statement = connection.createStatement()) {
-            statement.execute("PRAGMA locking_mode = EXCLUSIVE");
-            statement.execute("PRAGMA schema_version");
-            ShmFile shm = files.openShm();
-            if (shm != null) {
-                shm.bypass();
-                files.release(shm);
-                Files.deleteIfExists(files.shmPath());
-            }
-            LOG.log(Level.DEBUG, "Closing {0} as its last connection", files.path());
-            return true;
-        } catch (SQLException e) {
-            if (e.getErrorCode() == SQLiteErrorCode.SQLITE_BUSY.code) {
-                return false;
-            }
-            throw new IOException(e.getMessage(), e);
-        }
     }
 
     /** Removes the {@link EmptySideFile}s. Only a lock proves that no connection has just opened one. */
@@ -214,7 +128,7 @@ public final class ConnectionLock {
         }
         if (!files.path().toFile().exists()) {
             Files.deleteIfExists(side); // It has been gone for a while, and a new one may have another owner.
-        } else if (files.isInPlace() && canClose()) {
+        } else if (files.isInPlace() && Files.isWritable(files.path())) {
             try (FileChannel main = FileChannel.open(files.path(), StandardOpenOption.WRITE);
                     FileLock exclusive = main.tryLock(firstByte, bytes, false)) {
                 if (exclusive != null
@@ -253,9 +167,5 @@ public final class ConnectionLock {
 
     private boolean hasDotFile() {
         return files.side(".lock").toFile().isDirectory();
-    }
-
-    private List<FileStamp> sideFiles() throws IOException {
-        return List.of(FileStamp.of(files.walPath()), FileStamp.of(files.shmPath()));
     }
 }

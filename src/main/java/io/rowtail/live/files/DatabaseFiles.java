@@ -98,6 +98,15 @@ public final class DatabaseFiles {
     }
 
     /** False too if the file is no database at the moment. */
+    public boolean isWal() throws IOException {
+        try {
+            return mode().wal();
+        } catch (RowtailException e) {
+            return false;
+        }
+    }
+
+    /** False too if the file is no database at the moment. */
     public boolean hasMode(FileMode mode) throws IOException {
         try {
             return mode().equals(mode);
@@ -141,6 +150,19 @@ public final class DatabaseFiles {
         }
         SideFile file = SideFile.open(shmPath, stamp);
         return file == null ? null : retain(new ShmFile(shmPath, file));
+    }
+
+    /** Whether a connection is known to share the wal-index. */
+    public boolean isIndexInUse() throws IOException {
+        ShmFile shm = openShm();
+        if (shm == null) {
+            return false;
+        }
+        try {
+            return shm.use() == ShmFile.Use.IN_USE;
+        } finally {
+            release(shm);
+        }
     }
 
     public synchronized ShmFile retain(ShmFile shm) {

@@ -31,7 +31,6 @@ public final class ShmFile {
     private final int[] holders = new int[WalIndex.SIZE];
     private @Nullable FileChannel probe;
     private int awaited = -1;
-    private volatile boolean bypassed;
 
     ShmFile(Path path, SideFile opened) {
         this.path = path;
@@ -47,15 +46,6 @@ public final class ShmFile {
 
     public WalIndex index() {
         return index;
-    }
-
-    /** Says that this process is having the log checkpointed and removed, which the wal-index will not show. */
-    void bypass() {
-        bypassed = true;
-    }
-
-    public boolean isBypassed() {
-        return bypassed;
     }
 
     public synchronized boolean tryLock(int offset) throws IOException {

@@ -66,8 +66,6 @@ public final class WalFile implements Closeable {
     }
 
     private final SharedFile file;
-    /** The salts of the last log in which a frame without a checksum was read. */
-    private volatile long unsummedSalts;
 
     public WalFile(SharedFile file) {
         this.file = file;
@@ -160,15 +158,8 @@ public final class WalFile implements Closeable {
     }
 
     /** Call it after reading the frame: a reset shows in the wal-index before any frame is overwritten. */
-    private boolean isVouchedFor(WalIndex.Header log, @Nullable WalIndex index) throws IOException {
-        boolean vouchedFor = index != null && index.salts() == log.salts();
-        unsummedSalts = vouchedFor ? log.salts() : unsummedSalts;
-        return vouchedFor;
-    }
-
-    /** Whether a frame has been read from this log that SQLite's recovery would stop at. */
-    public boolean needsIndex(WalIndex.Header log) {
-        return log.frames() > 0 && log.salts() == unsummedSalts;
+    private static boolean isVouchedFor(WalIndex.Header log, @Nullable WalIndex index) throws IOException {
+        return index != null && index.salts() == log.salts();
     }
 
     public boolean isEmpty() throws IOException {

@@ -75,11 +75,6 @@ public abstract class CommitFollower {
         return 0;
     }
 
-    /** See {@code CommitAccess.needsIndex}. */
-    public boolean needsIndex() {
-        return false;
-    }
-
     public final DatabaseFiles files() {
         return files;
     }

@@ -146,8 +146,7 @@ public final class LogFiles implements Closeable {
             // The last connection copies every frame into the main file before it removes the log.
             return (stated != null ? stated : recover()).allBackfilled();
         }
-        CommittedLog committed = trust != Trust.NONE ? stated : latest.equals(opened) ? recover() : null;
-        return committed != null && isBypassed() ? committed.allAttempted() : committed;
+        return trust != Trust.NONE ? stated : latest.equals(opened) ? recover() : null;
     }
 
     /** The same, after waiting for a write to the wal-index to end. */
@@ -182,11 +181,7 @@ public final class LogFiles implements Closeable {
     /** Whether the log was removed although its wal-index says that the main file lacks some of it. */
     boolean wasRemovedEarly() throws IOException {
         CommittedLog stated = removed ? stated() : null;
-        return stated != null && !stated.isBackfilled() && !isBypassed();
-    }
-
-    private boolean isBypassed() {
-        return shm != null && shm.isBypassed();
+        return stated != null && !stated.isBackfilled();
     }
 
     public boolean exists() {

@@ -88,12 +88,6 @@ public final class LogFollower extends CommitFollower {
     }
 
     @Override
-    public synchronized boolean needsIndex() {
-        WalFile wal = logs.current().wal();
-        return wal != null && wal.needsIndex(committed().log());
-    }
-
-    @Override
     public void tendLocks() {
         Pin held = pin;
         try {
