@@ -19,6 +19,7 @@ final class RecordSize {
     static final int MAX_EXPANSION = 6;
 
     private static final long NUMBER_BYTES = 24;
+    private static final long SOURCE_BYTES = 400;
     /** The punctuation and keywords with which JSON declares one field and introduces its value. */
     private static final int FIELD_BYTES = 100;
 
@@ -49,8 +50,12 @@ final class RecordSize {
     }
 
     /** About what a value takes on the heap, found without reading its text. */
+    @SuppressWarnings("ReferenceEquality") // Only a shortcut.
     static long rough(@Nullable Object value) {
         if (value instanceof Struct struct) {
+            if (struct.schema() == Metadata.SOURCE) {
+                return SOURCE_BYTES;
+            }
             long bytes = 0;
             for (Field field : struct.schema().fields()) {
                 bytes += rough(struct.get(field));

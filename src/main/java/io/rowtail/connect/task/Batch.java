@@ -7,7 +7,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 
 /** The records of one poll, which may come from many databases. */
 final class Batch {
-    private static final long MAX_BYTES = 8 << 20;
+    static final long MAX_BYTES = 8 << 20;
 
     /** One database's records, up to the next turn's. */
     private record Turn(Delivery delivery, int start) {}
@@ -42,6 +42,11 @@ final class Batch {
     /** How many more events to read. */
     int room() {
         return bytes >= MAX_BYTES ? 0 : Math.max(0, maxRecords - records.size());
+    }
+
+    /** See {@link ChangeRecord#bytes}. */
+    long bytes() {
+        return bytes;
     }
 
     long oldestMillis() {

@@ -17,6 +17,7 @@ import java.util.logging.Level;
 import java.util.logging.LogRecord;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.apache.kafka.connect.source.SourceRecord;
+import org.apache.kafka.connect.source.SourceTask;
 import org.apache.kafka.connect.storage.OffsetStorageReader;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -29,6 +30,9 @@ public final class RunningTask {
     /** The worker can only stop or pause a task between polls. */
     private static final long MAX_WAIT_NANOS = MILLISECONDS.toNanos(100);
 
+    /** Far less than it takes to send what is waiting. */
+    private static final long FULL_WAIT_MILLIS = 10;
+
     static {
         EngineLog.sendTo(Level.FINE, RunningTask::log);
     }
@@ -38,6 +42,9 @@ public final class RunningTask {
     private final MaintenanceThread maintenance;
     private final SentBatches sent;
     private final Metrics metrics;
+    /** A Kafka transaction that ends on a timer confirms nothing before then, so waiting would not help. */
+    private final boolean waitsForBrokers;
+
     private final long heartbeatNanos;
     private long nextHeartbeatAtNanos = System.nanoTime();
 
@@ -58,6 +65,10 @@ public final class RunningTask {
         } catch (RowtailException e) {
             throw new ConnectException(e.getMessage(), e);
         }
+        waitsForBrokers = !"interval"
+                .equalsIgnoreCase(config.originalsStrings()
+                        .getOrDefault(SourceTask.TRANSACTION_BOUNDARY_CONFIG, "")
+                        .strip());
         heartbeatNanos = MILLISECONDS.toNanos(config.getInt(Settings.HEARTBEAT_INTERVAL));
         maintenance = new MaintenanceThread(fleet, config, offsets);
         sent = new SentBatches(fleet.runners(), wholeTransactions);
@@ -68,6 +79,10 @@ public final class RunningTask {
     public List<SourceRecord> poll() throws InterruptedException {
         if (sent.review()) {
             maintenance.offsetsCommitted();
+        }
+        if (waitsForBrokers && sent.isFull()) {
+            MILLISECONDS.sleep(FULL_WAIT_MILLIS);
+            return List.of();
         }
         long untilHeartbeat = heartbeatNanos == 0 ? Long.MAX_VALUE : nextHeartbeatAtNanos - System.nanoTime();
         Batch batch = fleet.poll(Math.min(MAX_WAIT_NANOS, untilHeartbeat));

@@ -17,7 +17,10 @@ import org.jspecify.annotations.Nullable;
  * polls, and then whatever it has dispatched is either committed or dropped.
  */
 final class SentBatches {
-    private record Unconfirmed(long oldestMillis, AtomicInteger records) {}
+    /** Two full batches, so that the producer sends one while the next is made. */
+    private static final long MAX_UNCONFIRMED_BYTES = 2 * Batch.MAX_BYTES;
+
+    private record Unconfirmed(long oldestMillis, long bytes, AtomicInteger records) {}
 
     private final Collection<DatabaseRunner> runners;
     private final boolean commitsEveryBatch;
@@ -37,7 +40,7 @@ final class SentBatches {
     void add(Batch batch) {
         if (!batch.records.isEmpty()) {
             latest = batch;
-            unconfirmed.add(new Unconfirmed(batch.oldestMillis(), batch.unconfirmed));
+            unconfirmed.add(new Unconfirmed(batch.oldestMillis(), batch.bytes(), batch.unconfirmed));
         }
     }
 
@@ -60,10 +63,20 @@ final class SentBatches {
             news |= batch.dispatched();
             news |= commitsEveryBatch && committedBefore(null);
         }
-        while (!unconfirmed.isEmpty() && unconfirmed.element().records.get() <= 0) {
-            unconfirmed.remove();
-        }
+        unconfirmed.removeIf(sent -> sent.records.get() <= 0);
         return news;
+    }
+
+    /**
+     * Whether the next batch has to wait for the brokers. The producer's own limit does not bound the heap: it counts
+     * compressed bytes, while the worker keeps each record uncompressed, in up to fifty times as much.
+     */
+    boolean isFull() {
+        long bytes = 0;
+        for (Unconfirmed sent : unconfirmed) {
+            bytes += sent.bytes;
+        }
+        return bytes >= MAX_UNCONFIRMED_BYTES;
     }
 
     private boolean committedBefore(@Nullable Batch open) {
