@@ -51,7 +51,7 @@ final class WalStream implements ChangeStream {
         Predicate<Table> captures = options.filter()
                 .tables()
                 .and(new UnreadableTables(store.database(), recording.storage.warnings())::remains);
-        reader = new StoreReader(store, options, captures, watermark, spill, engine.layouts());
+        reader = new StoreReader(store, options, captures, watermark, spill, engine.layouts(), engine.timer());
     }
 
     @Override
@@ -136,6 +136,11 @@ final class WalStream implements ChangeStream {
         if (store.isReady() && store.head().number() > watermark.decoded()) {
             unreadSinceMillis.compareAndSet(NOTHING_UNREAD, store.head().seenAtMillis());
         }
+    }
+
+    @Override
+    public boolean awaitsEvents() {
+        return reader.isWaiting();
     }
 
     @Override

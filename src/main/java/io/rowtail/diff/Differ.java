@@ -24,6 +24,7 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -73,6 +74,11 @@ public final class Differ {
     /** The current version, whose pages can be read for as long as its source allows. */
     public Image image() {
         return image;
+    }
+
+    /** The captured table that a page of the current version belongs to. */
+    public Optional<Table> tableOf(int page) {
+        return Optional.ofNullable(byRoot.get(index.root(page))).map(Entry::table);
     }
 
     /** Reads the captured tables once, to learn which page belongs where. */

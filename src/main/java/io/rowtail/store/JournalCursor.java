@@ -25,6 +25,11 @@ final class JournalCursor {
         transactionStart = address;
     }
 
+    /** Another cursor at the same place. */
+    JournalCursor copy() {
+        return new JournalCursor(journal, address);
+    }
+
     /** Where the next record starts. */
     long address() {
         return address;

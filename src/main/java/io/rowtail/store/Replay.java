@@ -61,6 +61,11 @@ public final class Replay {
             changed.clear();
             before.reach(after.commit());
         }
+        return extend();
+    }
+
+    /** As {@link #advance}, but {@link #before} stays, and {@link #changed} grows: several commits count as one. */
+    public boolean extend() {
         long address = cursor.address();
         JournalRecord record = cursor.nextDurable();
         atCommit = record.page() == 0;
@@ -73,6 +78,11 @@ public final class Replay {
             after.put(record.page(), address);
         }
         return atCommit;
+    }
+
+    /** A replay that goes on from the current commit by itself, on the same thread. */
+    public Replay fork() {
+        return new Replay(cursor.copy(), reader, after.copy(reader), after.copy(reader));
     }
 
     /** Frees what only a busy store needs. */

@@ -26,6 +26,9 @@ class AgentTransportTest {
     class Migrations extends MigrationsTest implements ThroughAgent {}
 
     @Nested
+    class Rebuilds extends RebuildsTest implements ThroughAgent {}
+
+    @Nested
     class Resume extends ResumeTest implements ThroughAgent {}
 
     @Nested

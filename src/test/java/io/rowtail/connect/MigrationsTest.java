@@ -107,12 +107,9 @@ class MigrationsTest extends ConnectorFixture {
     @Test
     void inSeveralCommitsItKeepsTheTopicToo() {
         follow(TAGS, "snapshot.mode=no_data", "tombstones.on.delete=false");
-        execute(LOWER_CASE);
+        execute(LOWER_CASE + "INSERT INTO tags VALUES (3, 'c')");
 
-        assertThat(next(8))
-                .filteredOn(summary -> !summary.startsWith("app.tmp"))
-                .map(summary -> summary.substring(0, "app.Tags {id=1} d".length()))
-                .containsExactly("app.Tags {id=1} d", "app.Tags {id=2} d", "app.Tags {id=1} c", "app.Tags {id=2} c");
+        assertThat(next(1)).containsExactly("app.Tags {id=3} c {id=3, v='c'}");
     }
 
     @Test

@@ -44,12 +44,20 @@ final class CommitDecoder implements StoreReader.Phase {
     /** Null if the reader wants the bare difference. */
     private final @Nullable SinkHistory sinks;
 
+    /** Null if the reader wants every commit singly. */
+    private final @Nullable Rebuilds rebuilds;
+
     private final boolean followsSchema;
     private final ObjectChanges objects;
 
     private List<Catalog.Entry> tables = List.of();
     private List<String> tableNames = List.of();
     private @Nullable Commit lastSound;
+
+    // A commit that changes the schema, while it is not known where its transaction ends or that has not been read.
+    private @Nullable Commit pending;
+    private @Nullable RebuildSearch search;
+    private long pendingLast;
 
     // The latest transaction. At first that is the one before the stream, and the work is to index its pages.
     private Transaction transaction;
@@ -74,13 +82,15 @@ final class CommitDecoder implements StoreReader.Phase {
                         filter.selection(),
                         () -> replay.commit().number())
                 : null;
+        rebuilds = filter.forSinks() ? new Rebuilds(context) : null;
         DiffScope scope = new DiffScope(context.captures(), sinks, isMirror);
         differ = new Differ(replay.after(), scope, context.spill(), context.layouts());
         List<Table> present = planned(definitions(differ));
         if (from != null && from.transaction() > current) {
             // The interrupted transaction may have created a table that has been admitted only since.
-            present.addAll(definitions(
-                    new Differ(context.store().version(current + 1), scope, context.spill(), context.layouts())));
+            long last = Rebuilds.lastCommit(context.store(), current + 1);
+            present.addAll(
+                    definitions(new Differ(context.store().version(last), scope, context.spill(), context.layouts())));
         }
         plan = new DeliveryPlan(context.store(), context.options().snapshots(), present, from, current + 1, isMirror);
         plan.noteKeys(filter.selection().keyRules(), from == null || from.endsTransaction() ? -1 : from.transaction());
@@ -132,15 +142,64 @@ final class CommitDecoder implements StoreReader.Phase {
             if (!advanceWork()) {
                 finish();
             }
+        } else if (pending != null && rebuilds != null) {
+            return gather(pending, rebuilds);
         } else if (replay.hasNext()) {
             lastSound = replay.commit();
             if (replay.advance()) {
-                begin(replay.commit());
+                reached(replay.commit());
             }
         } else {
             return false;
         }
         return true;
+    }
+
+    private void reached(Commit commit) throws IOException {
+        if (rebuilds == null || tables.isEmpty() || !RebuildSearch.changesSchema(replay)) {
+            begin(commit);
+            return;
+        }
+        pending = commit;
+        pendingLast = Rebuilds.lastCommit(context.store(), commit.number());
+        if (!rebuilds.isDecided(commit.number())) {
+            search = new RebuildSearch(replay, differ, context.captures(), plan.hasSnapshotAfter(commit.number()));
+        }
+    }
+
+    /** One step towards the version in which a transaction ends. Returns false if that must wait for commits. */
+    private boolean gather(Commit first, Rebuilds decisions) throws IOException {
+        RebuildSearch open = search;
+        if (open != null) {
+            if (open.advance()) {
+                return true;
+            }
+            if (!open.isOver() && decisions.awaits(open)) {
+                return false;
+            }
+            search = null;
+            pendingLast = open.last();
+            decisions.decide(first.number(), pendingLast);
+        } else if (replay.commit().number() < pendingLast) {
+            if (replay.extend() && replay.commit().kind() == Commit.Kind.CATCH_UP) {
+                pending = new Commit(
+                        first.number(),
+                        Commit.Kind.CATCH_UP,
+                        first.seenAtMillis(),
+                        first.log(),
+                        first.pageSize(),
+                        first.pageCount(),
+                        first.end());
+            }
+        } else {
+            pending = null;
+            begin(first);
+        }
+        return true;
+    }
+
+    boolean isWaiting() {
+        return search != null;
     }
 
     private boolean advanceWork() {
@@ -215,6 +274,7 @@ final class CommitDecoder implements StoreReader.Phase {
         }
         events.endTransaction();
         context.watermark().markDecoded(transaction.number(), hasEvents);
+        context.watermark().markDecoded(replay.commit().number(), false);
         hasEvents = false;
     }
 
@@ -296,7 +356,8 @@ final class CommitDecoder implements StoreReader.Phase {
     List<Row> sample(String name, int limit) {
         for (Catalog.Entry table : tables) {
             if (Sql.foldCase(table.table().name()).equals(Sql.foldCase(name))) {
-                List<Row> rows = TableScan.sample(differ.image().with(replay.current()), table, limit);
+                List<Row> rows = TableScan.sample(
+                        differ.image().with(pending == null ? replay.current() : replay.before()), table, limit);
                 return guard == null ? rows : guard.show(rows);
             }
         }

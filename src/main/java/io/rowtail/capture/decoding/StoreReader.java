@@ -1,5 +1,6 @@
 package io.rowtail.capture.decoding;
 
+import io.rowtail.Scheduler;
 import io.rowtail.capture.CaptureOptions;
 import io.rowtail.capture.Event;
 import io.rowtail.capture.StreamOptions;
@@ -49,6 +50,7 @@ public final class StoreReader {
             Watermark watermark,
             SpillSpace spill,
             LayoutCache layouts,
+            Scheduler timer,
             @Nullable Position from,
             long headAtStart) {}
 
@@ -68,9 +70,11 @@ public final class StoreReader {
             Predicate<Table> captures,
             Watermark watermark,
             SpillSpace spill,
-            LayoutCache layouts) {
+            LayoutCache layouts,
+            Scheduler timer) {
         long head = store.isReady() ? store.head().number() : -1;
-        context = new Context(store, options, captures, watermark, spill, layouts, watermark.acknowledged(), head);
+        context =
+                new Context(store, options, captures, watermark, spill, layouts, timer, watermark.acknowledged(), head);
         events = new EventAssembler(options.filter());
     }
 
@@ -81,7 +85,9 @@ public final class StoreReader {
         }
         if (phase instanceof Seeking seeking) {
             Replay replay = seeking.replay;
-            while (replay.commit().number() < lastDelivered()) {
+            long target =
+                    Rebuilds.lastCommit(context.store, Math.max(replay.commit().number(), lastDelivered()));
+            while (replay.commit().number() < target) {
                 if (!replay.hasNext() || System.nanoTime() - deadlineNanos > 0) {
                     return replay.hasNext();
                 }
@@ -100,6 +106,11 @@ public final class StoreReader {
     private long lastDelivered() {
         Position from = context.from;
         return from == null ? -1 : from.transaction() - (from.endsTransaction() ? 0 : 1);
+    }
+
+    /** Whether commits are held back, until it is known if they rebuild a table. A wake-up follows. */
+    public boolean isWaiting() {
+        return phase instanceof CommitDecoder decoder && decoder.isWaiting();
     }
 
     public List<Event> take(int maxEvents) {

@@ -1,0 +1,91 @@
+package io.rowtail.capture.decoding;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.rowtail.store.Store;
+import java.io.IOException;
+import java.util.Map;
+
+/**
+ * Decides which commits go as one transaction, because they rebuild a table in steps. It has the first one's number.
+ * How long a {@link RebuildSearch} waits for commits depends on the clock, so each decision is saved among the store's
+ * labels before any event depends on it.
+ */
+final class Rebuilds {
+    /** With the number of a transaction's first commit, the label of its last. */
+    private static final String LAST = "rebuild.last.";
+    /** Commits up to this one may have been sent singly, by a release that saved no decisions. */
+    private static final String SINCE = "rebuild.since";
+
+    private static final long WAIT_MILLIS = 2000;
+    /** A lock can be held for good, by an application that writes nothing. */
+    private static final long MAX_STEP_MILLIS = 600_000;
+
+    private final StoreReader.Context context;
+    private final Store store;
+    private final long since;
+    private long busyAtMillis = System.currentTimeMillis();
+    private long wakeAtMillis;
+
+    Rebuilds(StoreReader.Context context) throws IOException {
+        this.context = context;
+        store = context.store();
+        store.update(null, labels -> {
+            labels.putIfAbsent(SINCE, Long.toString(context.headAtStart()));
+            // After a repair, other commits get those numbers.
+            labels.entrySet().removeIf(label -> isDecision(label) && last(label) > context.headAtStart());
+        });
+        since = Long.parseLong(store.labels().getOrDefault(SINCE, "-1"));
+    }
+
+    /** The last commit of the transaction that this one is known to belong to. */
+    static long lastCommit(Store store, long commit) {
+        return store.labels().entrySet().stream()
+                .filter(label ->
+                        isDecision(label) && Long.parseLong(label.getKey().substring(LAST.length())) <= commit)
+                .mapToLong(Rebuilds::last)
+                .reduce(commit, Math::max);
+    }
+
+    boolean isDecided(long first) {
+        return first <= since || store.labels().containsKey(LAST + first);
+    }
+
+    void decide(long first, long last) throws IOException {
+        store.update(null, labels -> {
+            labels.entrySet()
+                    .removeIf(label ->
+                            isDecision(label) && last(label) <= store.base().number());
+            labels.put(LAST + first, Long.toString(last));
+        });
+    }
+
+    /** Whether to wait for the next step of a search that has read all commits. If so, a wake-up follows. */
+    boolean awaits(RebuildSearch search) {
+        long now = System.currentTimeMillis();
+        long stage = search.stageMillis();
+        long left = Math.max(stage, busyAtMillis) + WAIT_MILLIS - now;
+        if (left <= 0
+                && now - stage < MAX_STEP_MILLIS
+                && OpenWrites.exist(store.database(), Math.max(store.head().seenAtMillis(), now - WAIT_MILLIS))) {
+            busyAtMillis = now;
+            left = WAIT_MILLIS;
+        }
+        // More than that is left only if the clock has been set back.
+        boolean waits = left > 0 && left <= WAIT_MILLIS;
+        if (waits && wakeAtMillis != now + left) {
+            wakeAtMillis = now + left;
+            context.timer()
+                    .schedule(MILLISECONDS.toNanos(left + 1), context.options().wakeUp());
+        }
+        return waits;
+    }
+
+    private static boolean isDecision(Map.Entry<String, String> label) {
+        return label.getKey().startsWith(LAST);
+    }
+
+    private static long last(Map.Entry<String, String> label) {
+        return Long.parseLong(label.getValue());
+    }
+}
