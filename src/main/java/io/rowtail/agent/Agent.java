@@ -42,7 +42,9 @@ public final class Agent implements AutoCloseable {
         try {
             databases.check(agent.subscriptions.subscribed());
             hiding.checkNewSettings(databases::sample, options.state());
-            agent.serve(listener, tokens, databases, hiding);
+            // Half of the reserve, as for sorts, so that consumers can still empty the journals that have filled a disk.
+            AnswerBuffers buffers = new AnswerBuffers(options.state(), options.limits().diskReserveBytes() / 2);
+            agent.serve(listener, tokens, new ApiRoutes(databases, hiding, agent.subscriptions, buffers));
             return agent;
         } catch (RuntimeException e) {
             try (agent) {
@@ -51,13 +53,13 @@ public final class Agent implements AutoCloseable {
         }
     }
 
-    private void serve(Listener listener, Tokens tokens, ServedDatabases databases, ImposedHiding hiding) {
+    private void serve(Listener listener, Tokens tokens, ApiRoutes routes) {
         ConnectionLimit connections =
                 new ConnectionLimit(() -> SPARE_CONNECTIONS + CONNECTIONS_PER_SUBSCRIPTION * subscriptions.count());
         RefusalLog refusals = new RefusalLog();
         url = listener.open(server, connections);
         server.setHandler(
-                new AccessHandler(tokens, connections, refusals, new ApiRoutes(databases, hiding, subscriptions)));
+                new AccessHandler(tokens, connections, refusals, routes));
         server.setErrorHandler(ApiCall::explainStatus);
         subscriptions.tend();
         try {

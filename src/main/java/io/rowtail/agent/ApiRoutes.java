@@ -32,11 +32,13 @@ final class ApiRoutes {
     private final ServedDatabases databases;
     private final ImposedHiding hiding;
     private final Subscriptions subscriptions;
+    private final AnswerBuffers buffers;
 
-    ApiRoutes(ServedDatabases databases, ImposedHiding hiding, Subscriptions subscriptions) {
+    ApiRoutes(ServedDatabases databases, ImposedHiding hiding, Subscriptions subscriptions, AnswerBuffers buffers) {
         this.databases = databases;
         this.hiding = hiding;
         this.subscriptions = subscriptions;
+        this.buffers = buffers;
     }
 
     /** @param access gives what the request's token may reach at that moment, or refuses it */
@@ -99,7 +101,7 @@ final class ApiRoutes {
                 subscription.refreshClock();
                 call.answer(subscription.status());
             }
-            case "GET /changes" -> new ChangesCall(call, checkAccess, subscription).run();
+            case "GET /changes" -> new ChangesCall(call, buffers, checkAccess, subscription).run();
             case "POST /acknowledge" -> {
                 subscription.acknowledge(reader, call.body(Messages.Acknowledgement.class));
                 call.answer(subscription.status());

@@ -1,5 +1,6 @@
 package io.rowtail.agent;
 
+import java.io.OutputStream;
 import io.rowtail.agent.protocol.ApiError;
 import io.rowtail.agent.protocol.ChangeLines;
 import io.rowtail.agent.protocol.CompactReader.Page;
@@ -20,6 +21,7 @@ final class ChangesCall {
     private static final int MAX_BYTES = 1 << 20;
 
     private final ApiCall call;
+    private final AnswerBuffers buffers;
     private final Runnable checkAccess;
     private final Subscription subscription;
     private final boolean isCompact;
@@ -29,8 +31,9 @@ final class ChangesCall {
     private final long request;
 
     /** @param checkAccess throws if the token has been withdrawn during the wait */
-    ChangesCall(ApiCall call, Runnable checkAccess, Subscription subscription) {
+    ChangesCall(ApiCall call, AnswerBuffers buffers, Runnable checkAccess, Subscription subscription) {
         this.call = call;
+        this.buffers = buffers;
         this.checkAccess = checkAccess;
         this.subscription = subscription;
         String format = call.parameter("format");
@@ -50,17 +53,24 @@ final class ChangesCall {
     void run() throws IOException {
         checkAccess.run();
         CompletableFuture<Void> news = subscription.news();
-        Page page = subscription.next(request, maxEvents, maxBytes);
-        long leftNanos = deadlineNanos - System.nanoTime();
-        if (page.events().isEmpty()
-                && leftNanos > 0
-                && !(isCompact && page.end().status() != null)) {
-            news.completeOnTimeout(null, leftNanos, TimeUnit.NANOSECONDS)
+        if (!buffers.answer(call, LINES, this::writePage)) {
+            news.completeOnTimeout(null, deadlineNanos - System.nanoTime(), TimeUnit.NANOSECONDS)
                     .thenRun(() -> call.request().getContext().execute(() -> call.attempt(this::run)));
-        } else if (isCompact) {
-            call.answer(LINES, out -> CompactWriter.writePage(page.events(), page.end(), out));
-        } else {
-            call.answer(LINES, out -> ChangeLines.write(page.events(), out));
         }
+    }
+
+    /** Returns false, and writes nothing, if it is better to wait. */
+    private boolean writePage(OutputStream out) throws IOException {
+        Page page = subscription.next(request, maxEvents, maxBytes);
+        boolean hasNews = !page.events().isEmpty() || (isCompact && page.end().status() != null);
+        if (!hasNews && deadlineNanos - System.nanoTime() > 0) {
+            return false;
+        }
+        if (isCompact) {
+            CompactWriter.writePage(page.events(), page.end(), out);
+        } else {
+            ChangeLines.write(page.events(), out);
+        }
+        return true;
     }
 }

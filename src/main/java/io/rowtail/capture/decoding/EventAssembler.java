@@ -1,5 +1,9 @@
 package io.rowtail.capture.decoding;
 
+import java.io.IOException;
+import io.rowtail.diff.SpillSpace;
+import io.rowtail.diff.ParkedChange;
+import io.rowtail.RowtailException;
 import io.rowtail.capture.ChangeFilter;
 import io.rowtail.capture.Event;
 import io.rowtail.capture.Transaction;
@@ -19,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class EventAssembler {
     private static final int MAX_BATCH_BYTES = 4 << 20;
+    private static final long MAX_HELD_BYTES = Runtime.getRuntime().maxMemory() / 256;
     private static final int VALUE_OVERHEAD_BYTES = 32;
 
     private final ChangeFilter filter;
@@ -26,6 +31,9 @@ public final class EventAssembler {
     private List<Event> batch = new ArrayList<>();
     private long batchBytes;
     private @Nullable Event held;
+    /** The content of the held event's rows, if that has only their outline. */
+    private @Nullable ParkedChange parked;
+
     private @Nullable String table;
     private long order;
     private long tableOrder;
@@ -63,27 +71,55 @@ public final class EventAssembler {
 
     public void endTransaction() {
         closeTable();
-        Event last = held;
-        if (last != null) {
-            held = null;
-            batch.add(new Event(
-                    last.transaction(),
-                    last.change(),
-                    last.section(),
-                    last.index(),
-                    last.order(),
-                    last.tableOrder(),
-                    List.copyOf(totals)));
-        }
+        release(List.copyOf(totals));
         totals.clear();
         order = 0;
     }
 
     /** Lets the held event go as one that is not the last. */
     void release() {
-        if (held != null) {
-            batch.add(held);
+        release(null);
+    }
+
+    private void release(@Nullable List<Event.Total> ending) {
+        Event event = held;
+        held = null;
+        if (event != null) {
+            batch.add(parked == null && ending == null ? event : with(event, unpark(event.change()), ending));
+        }
+    }
+
+    /** Moves a large held event out of the heap, as the next poll may be long in coming and many streams may wait so. */
+    void park(SpillSpace space) {
+        if (parked == null && held != null && held.change() instanceof RowChange rows && bytes(rows) > MAX_HELD_BYTES) {
+            try {
+                parked = new ParkedChange(rows, space);
+                held = with(held, parked.outline(), null);
+            } catch (IOException noRoom) {
+                // It stays in the heap, then.
+            }
+        }
+    }
+
+    private Change unpark(Change change) {
+        try (ParkedChange content = parked) {
+            parked = null;
+            return content == null ? change : content.restore();
+        } catch (IOException e) {
+            throw new RowtailException("Cannot read back a large row: %s. Start again; nothing is lost.".formatted(e), e);
+        }
+    }
+
+    private static Event with(Event event, Change change, @Nullable List<Event.Total> totals) {
+        return new Event(event.transaction(), change, event.section(), event.index(), event.order(), event.tableOrder(), totals);
+    }
+
+    void close() {
+        try (ParkedChange unused = parked) {
+            parked = null;
             held = null;
+        } catch (IOException nothingToKeep) {
+            // The file has no name, and is not needed again.
         }
     }
 

@@ -1,0 +1,123 @@
+package io.rowtail.agent;
+
+import static java.nio.file.StandardOpenOption.DELETE_ON_CLOSE;
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import io.rowtail.agent.protocol.ApiError;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.channels.Channels;
+import java.nio.channels.SeekableByteChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Semaphore;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps the heap that answers take independent of how many consumers there are, and of how slowly they read. Only a few
+ * answers are made at a time, which never waits for the network. Until they are sent, they share a sixteenth of the
+ * heap, and the rest of them lies in files without a name. Thread-safe.
+ */
+final class AnswerBuffers {
+    private static final long HEAP_BYTES = Runtime.getRuntime().maxMemory();
+    private static final long HEAP_BYTES_PER_TURN = 64 << 20;
+    private static final int CHUNK_BYTES = 32 << 10;
+
+    interface Maker {
+        /** Returns false if there is nothing to answer yet. */
+        boolean write(OutputStream out) throws IOException;
+    }
+
+    private final Semaphore turns = new Semaphore((int) Math.max(1, HEAP_BYTES / HEAP_BYTES_PER_TURN), true);
+    private final Semaphore freeChunks = new Semaphore((int) (HEAP_BYTES / 16 / CHUNK_BYTES));
+    private final Path directory;
+    private final long reserveBytes;
+
+    /** @param reserveBytes the free space to leave in the directory */
+    AnswerBuffers(Path directory, long reserveBytes) {
+        this.directory = directory;
+        this.reserveBytes = reserveBytes;
+    }
+
+    /** Returns whether the call has been answered. */
+    boolean answer(ApiCall call, String contentType, Maker maker) throws IOException {
+        Buffer buffer = new Buffer();
+        try {
+            boolean isDue = make(maker, buffer);
+            if (isDue) {
+                call.answer(contentType, buffer::sendTo);
+            }
+            return isDue;
+        } finally {
+            buffer.discard();
+        }
+    }
+
+    private boolean make(Maker maker, Buffer buffer) {
+        turns.acquireUninterruptibly();
+        try {
+            return maker.write(buffer);
+        } catch (IOException e) {
+            throw ApiError.RETRY.because("The agent cannot keep a large answer in %s: %s. Free some space there."
+                    .formatted(directory, e.getMessage()));
+        } finally {
+            turns.release();
+        }
+    }
+
+    /** An answer is its chunks, then its file, then its tail. */
+    private final class Buffer extends OutputStream {
+        private final List<byte[]> chunks = new ArrayList<>();
+        private final ByteArrayOutputStream tail = new ByteArrayOutputStream();
+        private @Nullable SeekableByteChannel file;
+
+        @Override
+        public void write(int value) {
+            tail.write(value);
+        }
+
+        @Override
+        public void write(byte[] bytes, int offset, int length) throws IOException {
+            tail.write(bytes, offset, length);
+            if (tail.size() >= CHUNK_BYTES) {
+                if (file == null && freeChunks.tryAcquire()) {
+                    chunks.add(tail.toByteArray());
+                } else {
+                    spillTail();
+                }
+                tail.reset();
+            }
+        }
+
+        private void spillTail() throws IOException {
+            if (directory.toFile().getUsableSpace() < reserveBytes) {
+                throw new IOException("only the reserve of %d MiB is left".formatted(reserveBytes >> 20));
+            }
+            if (file == null) {
+                file = Files.newByteChannel(Files.createTempFile(directory, ".answer", null), READ, WRITE, DELETE_ON_CLOSE);
+            }
+            tail.writeTo(Channels.newOutputStream(file));
+        }
+
+        void sendTo(OutputStream out) throws IOException {
+            for (byte[] chunk : chunks) {
+                out.write(chunk);
+            }
+            if (file != null) {
+                Channels.newInputStream(file.position(0)).transferTo(out);
+            }
+            tail.writeTo(out);
+        }
+
+        void discard() throws IOException {
+            freeChunks.release(chunks.size());
+            if (file != null) {
+                file.close();
+            }
+        }
+    }
+}
