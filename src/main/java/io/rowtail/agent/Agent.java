@@ -42,8 +42,10 @@ public final class Agent implements AutoCloseable {
         try {
             databases.check(agent.subscriptions.subscribed());
             hiding.checkNewSettings(databases::sample, options.state());
-            // Half of the reserve, as for sorts, so that consumers can still empty the journals that have filled a disk.
-            AnswerBuffers buffers = new AnswerBuffers(options.state(), options.limits().diskReserveBytes() / 2);
+            // Half of the reserve, as for sorts, so that consumers can still empty the journals that have filled a
+            // disk.
+            AnswerBuffers buffers =
+                    new AnswerBuffers(options.state(), options.limits().diskReserveBytes() / 2);
             agent.serve(listener, tokens, new ApiRoutes(databases, hiding, agent.subscriptions, buffers));
             return agent;
         } catch (RuntimeException e) {
@@ -58,8 +60,7 @@ public final class Agent implements AutoCloseable {
                 new ConnectionLimit(() -> SPARE_CONNECTIONS + CONNECTIONS_PER_SUBSCRIPTION * subscriptions.count());
         RefusalLog refusals = new RefusalLog();
         url = listener.open(server, connections);
-        server.setHandler(
-                new AccessHandler(tokens, connections, refusals, routes));
+        server.setHandler(new AccessHandler(tokens, connections, refusals, routes));
         server.setErrorHandler(ApiCall::explainStatus);
         subscriptions.tend();
         try {

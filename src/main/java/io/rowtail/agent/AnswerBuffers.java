@@ -98,7 +98,8 @@ final class AnswerBuffers {
                 throw new IOException("only the reserve of %d MiB is left".formatted(reserveBytes >> 20));
             }
             if (file == null) {
-                file = Files.newByteChannel(Files.createTempFile(directory, ".answer", null), READ, WRITE, DELETE_ON_CLOSE);
+                file = Files.newByteChannel(
+                        Files.createTempFile(directory, ".answer", null), READ, WRITE, DELETE_ON_CLOSE);
             }
             tail.writeTo(Channels.newOutputStream(file));
         }

@@ -1,12 +1,12 @@
 package io.rowtail.agent;
 
-import java.io.OutputStream;
 import io.rowtail.agent.protocol.ApiError;
 import io.rowtail.agent.protocol.ChangeLines;
 import io.rowtail.agent.protocol.CompactReader.Page;
 import io.rowtail.agent.protocol.CompactWriter;
 import io.rowtail.agent.protocol.PositionText;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;

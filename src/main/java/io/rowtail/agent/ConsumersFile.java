@@ -48,7 +48,7 @@ final class ConsumersFile {
                         new Grant(
                                 Names.flatten(name),
                                 database -> patterns.stream().anyMatch(pattern -> pattern.test(database)))));
-            } catch (RowtailException | IllegalArgumentException e) {
+            } catch (RowtailException e) {
                 throw new RowtailException("In %s, the consumer %s: %s".formatted(file, name, e.getMessage()), e);
             }
         });

@@ -44,6 +44,11 @@ public final class SavedStores {
         return Files.exists(Registration.beside(store)) ? Optional.of(Registration.read(store).name) : Optional.empty();
     }
 
+    /** What that subscription feeds, if its reader has said. */
+    public static Optional<String> fedBy(Path store) {
+        return Optional.ofNullable(Registration.read(store).settings.feeds);
+    }
+
     private static void addRegistered(Path folder, Map<Path, Registration> found) throws IOException {
         for (Path file : entries(folder)) {
             String name = name(file);

@@ -6,12 +6,10 @@ import io.rowtail.agent.protocol.ApiError;
 import io.rowtail.agent.protocol.DatabaseSchema;
 import io.rowtail.agent.protocol.Messages;
 import io.rowtail.capture.DatabaseGlob;
-import io.rowtail.capture.DatabaseInfo;
 import io.rowtail.capture.Databases;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -68,20 +66,8 @@ final class ServedDatabases {
         return schema(List.of(name), false).orElseThrow();
     }
 
-    /** @param isFleet whether a file that cannot be read is passed over, as it stops only itself */
     Optional<DatabaseSchema> schema(List<String> names, boolean isFleet) {
-        List<DatabaseInfo> found = new ArrayList<>();
-        for (String name : names) {
-            try {
-                found.add(Databases.checkCapturable(file(name)));
-            } catch (RowtailException e) {
-                if (!isFleet) {
-                    throw e;
-                }
-            }
-        }
-        return Optional.of(DatabaseSchema.of(found))
-                .filter(all -> !isFleet || !all.tables().isEmpty());
+        return DatabaseSchema.read(names, this::file, isFleet);
     }
 
     /** @param hasSubscription says which of several names for one file to keep */

@@ -305,6 +305,7 @@ final class Subscription {
                 backlog.map(Backlog::acknowledged).orElse(null),
                 Objects.toString(clock.deliveredUntil(), null),
                 clock.lagMillis(System.currentTimeMillis()),
+                registration.settings.feeds,
                 registration.settings.memo);
     }
 

@@ -25,6 +25,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
+import java.util.regex.PatternSyntaxException;
 
 /**
  * Finds the databases of a fleet. It never opens one: closing it again would drop the locks of its capture.
@@ -34,6 +35,9 @@ import java.util.regex.Pattern;
  * @param follows whether to follow a symbolic link
  */
 public record DatabaseGlob(Path root, PathMatcher matcher, int depth, Predicate<Path> follows) {
+    /** A directory with a file of this name is not descended into, or its replicas would be replicated again. */
+    public static final String REPLICAS_MARK = ".rowtail-replicas";
+
     private static final System.Logger LOG = System.getLogger(DatabaseGlob.class.getName());
     private static final Pattern WILDCARD = Pattern.compile("[*?\\[{\\\\]");
     /** SQLite's side files and Rowtail's stores. */
@@ -58,7 +62,11 @@ public record DatabaseGlob(Path root, PathMatcher matcher, int depth, Predicate<
 
     private static PathMatcher matcher(String pattern) {
         // In a shell, **/ also matches no directory at all.
-        return FileSystems.getDefault().getPathMatcher("glob:" + pattern.replace("**/", "{**/,}"));
+        try {
+            return FileSystems.getDefault().getPathMatcher("glob:" + pattern.replace("**/", "{**/,}"));
+        } catch (PatternSyntaxException e) {
+            throw new RowtailException("%s is not a pattern for files: %s.".formatted(pattern, e.getDescription()), e);
+        }
     }
 
     /** Tests the names of databases, which are their paths below a fixed directory. */
@@ -142,7 +150,7 @@ public record DatabaseGlob(Path root, PathMatcher matcher, int depth, Predicate<
             Path real = entry.toRealPath();
             boolean holdsStores =
                     search.stateDirectory.filter(state -> isSame(state, real)).isPresent();
-            if (!holdsStores && !realAncestors.contains(real)) {
+            if (!holdsStores && !Files.exists(real.resolve(REPLICAS_MARK)) && !realAncestors.contains(real)) {
                 List<Path> ancestors = new ArrayList<>(realAncestors);
                 ancestors.add(real);
                 walk(entry, ancestors, search);

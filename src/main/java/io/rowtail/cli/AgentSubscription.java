@@ -7,10 +7,10 @@ import io.rowtail.agent.protocol.Messages;
 import io.rowtail.agent.protocol.SubscriptionSettings;
 import io.rowtail.capture.ChangeStream;
 import io.rowtail.capture.StreamOptions;
-import io.rowtail.mapping.Names;
 import io.rowtail.selection.NameQuery;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 
 /**
  * A command's subscription on an agent.
@@ -20,19 +20,22 @@ import java.util.Objects;
 record AgentSubscription(AgentClient agent, String name, String database, SubscriptionSettings settings) {
     /** Refuses one of another kind of reader, which would be fenced and would miss what this command reads. */
     boolean exists() {
-        return agent.subscriptions().stream()
-                .filter(found -> found.name().equals(Names.flatten(name))
-                        && found.database().equals(database))
-                .findAny()
-                .map(found -> {
-                    if (!Objects.equals(found.memo(), settings.memo)) {
-                        throw new RowtailException(
-                                "The subscription %s belongs to another reader, so it is left alone. Choose another name."
-                                        .formatted(name));
-                    }
-                    return true;
-                })
-                .orElse(false);
+        Optional<Messages.SubscriptionStatus> found = agent.subscription(name, database);
+        if (found.filter(this::isAnothers).isPresent()) {
+            throw new RowtailException(
+                    "The subscription %s belongs to another reader, so it is left alone. Choose another name."
+                            .formatted(name));
+        }
+        return found.isPresent();
+    }
+
+    boolean isAnothers() {
+        return agent.subscription(name, database).filter(this::isAnothers).isPresent();
+    }
+
+    private boolean isAnothers(Messages.SubscriptionStatus found) {
+        return !Objects.equals(found.memo(), settings.memo)
+                || (found.feeds() != null && !found.feeds().equals(settings.feeds));
     }
 
     DatabaseSchema.Checked check(NameQuery query) {

@@ -21,7 +21,10 @@ record ListedStore(String name, StoreSummary store) {
     /** What reads it. A connector leaves no note, since its store has its name. */
     String owner() {
         return SavedStores.subscriptionIn(store.directory())
-                .map(subscription -> "subscription " + subscription)
+                .map(subscription -> "subscription " + subscription
+                        + SavedStores.fedBy(store.directory())
+                                .map(", which feeds "::concat)
+                                .orElse(""))
                 .orElseGet(() ->
                         StoreNotes.among(store.labels()).getOrDefault(RecordedDatabase.OWNER, name.split("/", -1)[0]));
     }

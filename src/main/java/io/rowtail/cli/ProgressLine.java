@@ -7,6 +7,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /** One line on stderr that shows how a long copy or snapshot is going, and is gone before anything else is printed. */
@@ -22,14 +23,14 @@ final class ProgressLine implements AutoCloseable {
     private final Executor speaker = Executors.newSingleThreadExecutor();
     private long nextDraw = System.nanoTime() + QUIET_NANOS;
     private boolean visible;
-    private long snapshotRows;
+    private final AtomicLong snapshotRows = new AtomicLong();
 
-    /** Takes note of events that have been polled. */
+    /** Takes note of events that have been polled. Safe on any thread. */
     void count(List<Event> events) {
         if (enabled) {
-            snapshotRows += events.stream()
+            snapshotRows.addAndGet(events.stream()
                     .filter(event -> event.inSnapshot() && event.section() > 0)
-                    .count();
+                    .count());
         }
     }
 
@@ -41,7 +42,7 @@ final class ProgressLine implements AutoCloseable {
         nextDraw = System.nanoTime() + REDRAW_NANOS;
         for (FollowedDatabase database : databases) {
             String text = database.status()
-                    .map(status -> describe(status, snapshotRows))
+                    .map(status -> describe(status, snapshotRows.get()))
                     .orElse(null);
             if (text != null) {
                 draw(text);

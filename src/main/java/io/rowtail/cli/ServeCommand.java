@@ -1,6 +1,5 @@
 package io.rowtail.cli;
 
-import io.rowtail.RowtailException;
 import io.rowtail.agent.Agent;
 import io.rowtail.agent.AgentOptions;
 import io.rowtail.capture.CaptureOptions;
@@ -103,7 +102,7 @@ final class ServeCommand implements Callable<Integer> {
         Main.sendLogTo(Level.INFO, Main::say);
         Agent agent = Agent.start(new AgentOptions(
                 databases,
-                glob(),
+                glob == null ? null : DatabaseGlob.parse(glob),
                 state.toAbsolutePath(),
                 address(),
                 tokenFile,
@@ -117,14 +116,6 @@ final class ServeCommand implements Callable<Integer> {
         Main.say("serving at " + agent.url());
         Thread.currentThread().join();
         return 0;
-    }
-
-    private @Nullable DatabaseGlob glob() {
-        try {
-            return glob == null ? null : DatabaseGlob.parse(glob);
-        } catch (IllegalArgumentException e) {
-            throw new RowtailException("--glob is not a pattern: " + e.getMessage(), e);
-        }
     }
 
     private InetSocketAddress address() {

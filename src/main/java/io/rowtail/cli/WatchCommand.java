@@ -135,6 +135,7 @@ final class WatchCommand implements Callable<Integer> {
         settings.snapshot = snapshot ? Snapshot.INITIAL : Snapshot.NEVER;
         settings.keepOpen = from.keepOpen;
         settings.temporary = subscription == null;
+        settings.feeds = OWNER;
         settings.memo = OWNER;
         String name = subscription != null ? subscription : "watch-" + UUID.randomUUID();
         AgentSubscription own = new AgentSubscription(agent, name, from.agent.database(agent), settings);

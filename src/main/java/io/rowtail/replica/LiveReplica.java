@@ -27,6 +27,10 @@ import org.sqlite.SQLiteErrorCode;
  * see only states that the source has had. For one thread. After a failure, close it.
  */
 public final class LiveReplica implements AutoCloseable {
+    private static final int CACHE_KIB = 16 << 10;
+    private static final int CACHE_KIB_AMONG_MANY = 256;
+
+    private final int cacheKib;
     private final ReplicaPath path;
     private final String filters;
     private final String subscription;
@@ -49,8 +53,15 @@ public final class LiveReplica implements AutoCloseable {
      * @param filters a digest of all that hides data from the stream
      * @param newSubscription names the store of a replica that does not exist yet
      * @param notices hears, once each, what is left out
+     * @param isOneOfMany whether to keep SQLite's cache small enough for a process to have thousands
      */
-    public LiveReplica(ReplicaPath path, String filters, Supplier<String> newSubscription, Consumer<String> notices) {
+    public LiveReplica(
+            ReplicaPath path,
+            String filters,
+            Supplier<String> newSubscription,
+            Consumer<String> notices,
+            boolean isOneOfMany) {
+        cacheKib = isOneOfMany ? CACHE_KIB_AMONG_MANY : CACHE_KIB;
         this.path = path;
         Set<String> said = new HashSet<>();
         this.notices = notice -> {
@@ -132,7 +143,7 @@ public final class LiveReplica implements AutoCloseable {
                 }
             }
         }
-        fresh.configure();
+        fresh.configure(cacheKib);
         fresh.execute("PRAGMA journal_mode = MEMORY");
         fresh.execute("BEGIN");
         inTransaction = true;
@@ -197,7 +208,7 @@ public final class LiveReplica implements AutoCloseable {
         ReplicaConnection open = new ReplicaConnection(file);
         db = open;
         fileKey = path.fileKey();
-        open.configure();
+        open.configure(cacheKib);
         open.execute("PRAGMA journal_mode = WAL"); // A copy that VACUUM INTO made is not.
         return open;
     }

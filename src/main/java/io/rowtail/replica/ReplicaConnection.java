@@ -33,7 +33,7 @@ final class ReplicaConnection implements AutoCloseable {
         jdbc = NativeSqlite.connect(file.toUri().toString(), config);
     }
 
-    void configure() throws SQLException {
+    void configure(int cacheKib) throws SQLException {
         execute("PRAGMA foreign_keys = OFF");
         execute("PRAGMA ignore_check_constraints = ON");
         execute("PRAGMA legacy_alter_table = ON"); // A rename then leaves other definitions alone.
@@ -41,7 +41,7 @@ final class ReplicaConnection implements AutoCloseable {
         execute("PRAGMA secure_delete = ON");
         execute("PRAGMA synchronous = FULL"); // The stream lets go of a transaction once it is committed here.
         execute("PRAGMA journal_size_limit = 67108864");
-        execute("PRAGMA cache_size = -16384");
+        execute("PRAGMA cache_size = -" + cacheKib);
     }
 
     /** Runs the first statement of the text, as SQLite does with a stored definition. */

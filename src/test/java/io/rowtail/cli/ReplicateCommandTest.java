@@ -11,6 +11,7 @@ import io.rowtail.testing.RandomWork;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -96,6 +97,7 @@ class ReplicateCommandTest {
 
     private Rowtail serve(Path db, String url, Object... options) throws IOException {
         Path token = Files.writeString(folder.resolve("token"), "a-token-for-this-test-alone\n");
+        Files.setPosixFilePermissions(token, PosixFilePermissions.fromString("rw-------"));
         Object[] serve = {
             "serve",
             db,

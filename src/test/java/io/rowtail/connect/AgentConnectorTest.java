@@ -183,6 +183,7 @@ class AgentConnectorTest extends ConnectorFixture {
         next(1);
 
         await().until(() -> agent.client().subscriptions().get(0).recording() == null);
+        assertThat(agent.client().subscriptions().get(0).feeds()).startsWith("connector ");
     }
 
     @Test

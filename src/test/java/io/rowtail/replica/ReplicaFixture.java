@@ -75,7 +75,7 @@ abstract class ReplicaFixture {
     void catchUp() {
         if (replica == null) {
             replica = new LiveReplica(
-                    ReplicaPath.check(copy, source), Selection.digest(settings), () -> "replica", notices::add);
+                    ReplicaPath.check(copy, source), Selection.digest(settings), () -> "replica", notices::add, false);
         }
         Position position = replica.position();
         StreamOptions options = new StreamOptions(

@@ -5,6 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.rowtail.RowtailException;
 import io.rowtail.agent.protocol.AccessToken;
+import io.rowtail.agent.protocol.ApiError;
+import io.rowtail.agent.protocol.ApiException;
 import io.rowtail.agent.protocol.DatabaseSchema;
 import io.rowtail.agent.protocol.Messages;
 import io.rowtail.agent.protocol.SubscriptionSettings;
@@ -17,6 +19,7 @@ import java.net.URISyntaxException;
 import java.net.URLEncoder;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -102,6 +105,18 @@ public final class AgentClient {
         return connection
                 .call("GET", "subscriptions", null, Messages.SubscriptionList.class)
                 .subscriptions();
+    }
+
+    public Optional<Messages.SubscriptionStatus> subscription(String name, String database) {
+        try {
+            return Optional.of(
+                    connection.call("GET", target(name, database, ""), null, Messages.SubscriptionStatus.class));
+        } catch (ApiException e) {
+            if (e.error != ApiError.NOT_FOUND) {
+                throw e;
+            }
+            return Optional.empty();
+        }
     }
 
     /**

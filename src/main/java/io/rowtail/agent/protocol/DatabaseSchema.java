@@ -1,12 +1,18 @@
 package io.rowtail.agent.protocol;
 
+import io.rowtail.RowtailException;
 import io.rowtail.capture.DatabaseInfo;
+import io.rowtail.capture.Databases;
 import io.rowtail.schema.Table;
 import io.rowtail.selection.NameCheck;
 import io.rowtail.selection.NameQuery;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
 
 /**
  * The tables of one or more databases. From an agent they have only names, types and keys, and nothing that is hidden.
@@ -18,6 +24,25 @@ public record DatabaseSchema(List<Table> tables, Map<String, String> refusals) {
     public record Checked(DatabaseSchema schema, List<NameCheck.Problem> problems) {
         /** Where there are no tables to check against. */
         public static final Checked NOTHING = new Checked(new DatabaseSchema(List.of(), Map.of()), List.of());
+    }
+
+    /**
+     * Reads files on this host. Empty for a fleet that has no table yet.
+     *
+     * @param isFleet whether a file that cannot be read is passed over, as it stops only itself
+     */
+    public static Optional<DatabaseSchema> read(List<String> names, Function<String, Path> files, boolean isFleet) {
+        List<DatabaseInfo> found = new ArrayList<>();
+        for (String name : names) {
+            try {
+                found.add(Databases.checkCapturable(files.apply(name)));
+            } catch (RowtailException e) {
+                if (!isFleet) {
+                    throw e;
+                }
+            }
+        }
+        return Optional.of(of(found)).filter(all -> !isFleet || !all.tables().isEmpty());
     }
 
     public static DatabaseSchema of(List<DatabaseInfo> databases) {

@@ -133,6 +133,7 @@ public final class Messages {
             @Nullable Position acknowledged,
             @Nullable String deliveredUntil,
             long lagMillis,
+            @Nullable String feeds,
             @Nullable String memo) {}
 
     public record SubscriptionList(List<SubscriptionStatus> subscriptions) {}

@@ -48,7 +48,10 @@ public final class SubscriptionSettings {
     /** Whether the agent drops it after a minute without a request. */
     public boolean temporary;
 
-    /** Any text, which the status shows. */
+    /** What reads it, for people: a connector, a replica, or any other text. The status shows it. */
+    public @Nullable String feeds;
+
+    /** Any text for the reader itself, which it finds in the status. */
     public @Nullable String memo;
 
     @JsonSetter(value = "selection", nulls = Nulls.SKIP)

@@ -1,18 +1,18 @@
 package io.rowtail.capture.decoding;
 
-import java.io.IOException;
-import io.rowtail.diff.SpillSpace;
-import io.rowtail.diff.ParkedChange;
 import io.rowtail.RowtailException;
 import io.rowtail.capture.ChangeFilter;
 import io.rowtail.capture.Event;
 import io.rowtail.capture.Transaction;
 import io.rowtail.diff.Change;
+import io.rowtail.diff.ParkedChange;
 import io.rowtail.diff.Row;
 import io.rowtail.diff.RowChange;
 import io.rowtail.diff.SchemaChange;
+import io.rowtail.diff.SpillSpace;
 import io.rowtail.format.Value;
 import io.rowtail.store.Position;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -106,12 +106,14 @@ public final class EventAssembler {
             parked = null;
             return content == null ? change : content.restore();
         } catch (IOException e) {
-            throw new RowtailException("Cannot read back a large row: %s. Start again; nothing is lost.".formatted(e), e);
+            throw new RowtailException(
+                    "Cannot read back a large row: %s. Start again; nothing is lost.".formatted(e), e);
         }
     }
 
     private static Event with(Event event, Change change, @Nullable List<Event.Total> totals) {
-        return new Event(event.transaction(), change, event.section(), event.index(), event.order(), event.tableOrder(), totals);
+        return new Event(
+                event.transaction(), change, event.section(), event.index(), event.order(), event.tableOrder(), totals);
     }
 
     void close() {

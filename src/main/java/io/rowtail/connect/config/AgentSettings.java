@@ -89,6 +89,7 @@ public final class AgentSettings {
             settings.diskReserveBytes = config.getLong(Settings.DISK_RESERVE_BYTES);
         }
         settings.keepOpen = config.getBoolean(Settings.KEEP_OPEN);
+        settings.feeds = "connector " + config.connectorName();
         settings.memo = String.join(" ", DatabaseMarks.digests(config).values());
         return settings;
     }
