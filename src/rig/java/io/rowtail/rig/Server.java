@@ -79,6 +79,10 @@ public abstract class Server implements AutoCloseable {
         return process != null && process.isAlive();
     }
 
+    public final Duration cpuTime() {
+        return process.info().totalCpuDuration().orElseThrow();
+    }
+
     /** Asks the server to shut down, and waits until it has. */
     public final void stop() {
         process.toHandle().destroy();

@@ -10,9 +10,9 @@ import java.sql.Connection;
  * on thousands that a CREATE TABLE leaves alone. Each is measured after a warm-up.
  */
 public final class BystanderBench {
-    private static final int ROWS = 1_000_000;
-    private static final int TABLES = 5_000;
-    private static final int CREATED = 300;
+    private static final int ROWS = Figures.size(1_000_000);
+    private static final int TABLES = Figures.size(5_000);
+    private static final int CREATED = Figures.size(300);
     private static final String MARKER = "CREATE TABLE marker(n);";
     private static final String MARK = "INSERT INTO marker VALUES (1)";
 

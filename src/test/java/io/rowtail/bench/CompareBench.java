@@ -13,7 +13,7 @@ import java.util.stream.Stream;
  * catch-up on 4 GB beside {@code cat} of the database and the store's copy.
  */
 public final class CompareBench {
-    private static final int ROWS = 2_000_000;
+    private static final int ROWS = Figures.size(2_000_000);
 
     private CompareBench() {}
 

@@ -15,7 +15,6 @@ import java.nio.file.Path;
 import java.util.concurrent.TimeUnit;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.BenchmarkMode;
-import org.openjdk.jmh.annotations.Fork;
 import org.openjdk.jmh.annotations.Measurement;
 import org.openjdk.jmh.annotations.Mode;
 import org.openjdk.jmh.annotations.OperationsPerInvocation;
@@ -28,14 +27,14 @@ import org.openjdk.jmh.infra.Blackhole;
 import org.openjdk.jmh.runner.Runner;
 import org.openjdk.jmh.runner.RunnerException;
 import org.openjdk.jmh.runner.options.OptionsBuilder;
+import org.openjdk.jmh.runner.options.TimeValue;
 
 /** The decoder alone, on pages in memory, in nanoseconds for each row. */
 @State(Scope.Thread)
 @BenchmarkMode(Mode.AverageTime)
 @OutputTimeUnit(TimeUnit.NANOSECONDS)
-@Fork(3)
-@Warmup(iterations = 2, time = 1)
-@Measurement(iterations = 3, time = 1)
+@Warmup(iterations = 2)
+@Measurement(iterations = 3)
 public class DecoderBench {
     private static final int ROWS = 100_000;
     private static final int UPDATED = 100;
@@ -46,7 +45,15 @@ public class DecoderBench {
     private Differ differ;
 
     public static void main(String[] args) throws RunnerException {
-        new Runner(new OptionsBuilder().include(DecoderBench.class.getName()).build()).run();
+        TimeValue iteration = TimeValue.milliseconds(Figures.size(1000));
+        new Runner(new OptionsBuilder()
+                        .include(DecoderBench.class.getName())
+                        .forks(Figures.RUNS)
+                        .warmupTime(iteration)
+                        .measurementTime(iteration)
+                        .shouldFailOnError(true)
+                        .build())
+                .run();
     }
 
     @Setup

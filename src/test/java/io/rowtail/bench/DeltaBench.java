@@ -13,7 +13,7 @@ import java.util.stream.IntStream;
 public final class DeltaBench {
     private static final int VALUE_BYTES = 32_000;
     private static final int EDIT_BYTES = 16;
-    private static final int VALUES = 1000;
+    private static final int VALUES = Figures.size(1000);
     private static final int WARM_UP_ROUNDS = 20;
     private static final int ROUNDS = 21;
 

@@ -5,9 +5,13 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Collects each measure's runs, and prints their median and range. {@code -Druns=N} sets how many there are. */
+/**
+ * Collects each measure's runs, and prints their median and range. {@code -Druns=N} sets how many there are, and {@code
+ * -Dshrink=N} makes each input and each wait so many times smaller.
+ */
 final class Figures {
     static final int RUNS = Integer.getInteger("runs", 3);
+    static final int SHRINK = Integer.getInteger("shrink", 1);
 
     private final Map<String, List<Double>> runs = new LinkedHashMap<>();
 
@@ -25,6 +29,10 @@ final class Figures {
                     "%-58s %10s   (%s - %s)%n",
                     measure, sorted.get(sorted.size() / 2), sorted.get(0), sorted.get(sorted.size() - 1));
         });
+    }
+
+    static int size(int full) {
+        return Math.max(1, full / SHRINK);
     }
 
     static double secondsSince(long startNanos) {

@@ -32,13 +32,18 @@ public final class FleetBench {
     public static void main(String[] args) throws Exception {
         int status;
         try (Scratch scratch = new Scratch()) {
-            List<Object> arguments = new ArrayList<>(List.of(scratch.directory, 1000, 1000, 20));
+            List<Object> arguments = new ArrayList<>(List.of(scratch.directory, Figures.size(1000), 1000, 20));
             for (int i = 0; i < args.length; i++) {
                 arguments.set(i + 1, Integer.parseInt(args[i]));
             }
             // A worker's collector and compiler, in place of those that Jvm chooses for a quick start.
             ProcessBuilder worker = Jvm.command(
-                    List.of("-Xmx512m", "-XX:-UseSerialGC", "-XX:+UseG1GC", "-XX:TieredStopAtLevel=4"),
+                    List.of(
+                            "-Xmx512m",
+                            "-XX:-UseSerialGC",
+                            "-XX:+UseG1GC",
+                            "-XX:TieredStopAtLevel=4",
+                            "-Dshrink=" + Figures.SHRINK),
                     Worker.class,
                     arguments.toArray());
             status = worker.inheritIO().start().waitFor();
@@ -56,7 +61,9 @@ public final class FleetBench {
         private long storedAtNanos = System.nanoTime();
 
         public static void main(String[] args) throws Exception {
-            Process writer = Jvm.start(Writer.class, (Object[]) args);
+            Process writer = Jvm.command(List.of("-Dshrink=" + Figures.SHRINK), Writer.class, (Object[]) args)
+                    .redirectError(ProcessBuilder.Redirect.INHERIT)
+                    .start();
             try (BufferedReader replies = writer.inputReader();
                     PrintStream requests = new PrintStream(writer.getOutputStream())) {
                 replies.readLine();
@@ -87,7 +94,7 @@ public final class FleetBench {
                 writer.flush();
                 long cpu = SYSTEM.getProcessCpuTime();
                 start = System.nanoTime();
-                long[] nanos = latencies(rate * seconds);
+                long[] nanos = latencies(Figures.size(rate * seconds));
                 System.out.printf(
                         "%s, %,.0f commits/s: commit to poll p50 %.0f ms, p99 %.0f ms, max %.0f ms; %.0f%% of a core%n",
                         phase,
@@ -100,7 +107,8 @@ public final class FleetBench {
 
             long cpu = SYSTEM.getProcessCpuTime();
             start = System.nanoTime();
-            while ((Long) task.metric("streaming", "JournalBytes") > 0) {
+            // A small journal waits a minute for its fold, which nothing shrinks.
+            while (Figures.SHRINK == 1 && (Long) task.metric("streaming", "JournalBytes") > 0) {
                 idle(2);
             }
             System.out.printf(
@@ -142,7 +150,8 @@ public final class FleetBench {
         }
 
         private void idle(int seconds) {
-            for (long start = System.nanoTime(); System.nanoTime() - start < SECONDS.toNanos(seconds); ) {
+            for (long start = System.nanoTime();
+                    System.nanoTime() - start < SECONDS.toNanos(seconds) / Figures.SHRINK; ) {
                 poll();
             }
         }
@@ -150,7 +159,7 @@ public final class FleetBench {
         private List<SourceRecord> poll() {
             List<SourceRecord> records = task.poll();
             unstored.addAll(records);
-            if (System.nanoTime() - storedAtNanos > MILLISECONDS.toNanos(5000)) {
+            if (System.nanoTime() - storedAtNanos > MILLISECONDS.toNanos(Figures.size(5000))) {
                 task.store(unstored).clear();
                 storedAtNanos = System.nanoTime();
             }
@@ -188,7 +197,7 @@ public final class FleetBench {
             Random random = new Random(1);
             while (System.in.read() >= 0) {
                 long start = System.nanoTime();
-                for (long i = 0; i < rate * Long.parseLong(args[3]); i++) {
+                for (long i = 0; i < Figures.size(rate * Integer.parseInt(args[3])); i++) {
                     LockSupport.parkNanos(start + SECONDS.toNanos(i) / rate - System.nanoTime());
                     PreparedStatement insert = inserts.get(random.nextInt(inserts.size()));
                     insert.setLong(1, System.nanoTime());

@@ -11,5 +11,8 @@ interface KafkaSource {
     Result backlog(int rows) throws Exception;
 
     /** One row in each commit, at a steady pace. */
-    Result latency(int commits) throws Exception;
+    Result latency(int warmUp, int commits) throws Exception;
+
+    /** The snapshot's rows are updated while the connector is paused. */
+    Result updates(int rows) throws Exception;
 }

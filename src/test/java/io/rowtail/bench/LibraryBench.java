@@ -22,7 +22,7 @@ import java.util.function.Consumer;
  * larger.
  */
 public final class LibraryBench {
-    private static final int ROWS = 2_000_000;
+    private static final int ROWS = Figures.size(2_000_000);
 
     private LibraryBench() {}
 
@@ -109,9 +109,13 @@ public final class LibraryBench {
             try (Capture capture = open(scratch, CaptureOptions.Snapshot.NEVER)) {
                 drain(capture, app, file, "");
                 double start = cpuSeconds();
-                drain(capture, app, file, (Orders.ONE_ROW + ";").repeat(100_000));
+                drain(capture, app, file, (Orders.ONE_ROW + ";").repeat(Figures.size(100_000)));
                 double middle = cpuSeconds();
-                drain(capture, app, file, "CREATE TABLE s(a); ALTER TABLE s ADD b; DROP TABLE s;".repeat(1500));
+                drain(
+                        capture,
+                        app,
+                        file,
+                        "CREATE TABLE s(a); ALTER TABLE s ADD b; DROP TABLE s;".repeat(Figures.size(1500)));
                 return new double[] {middle - start, cpuSeconds() - middle};
             }
         }

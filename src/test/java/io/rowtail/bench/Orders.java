@@ -42,9 +42,9 @@ final class Orders {
                 new Phase(
                         "append",
                         "INSERT INTO orders(state, detail, total) SELECT 'new', randomblob(160), 9.5 FROM batch",
-                        10_000),
-                new Phase("random update", "UPDATE orders SET total = total + 1" + chosen, 1_500),
-                new Phase("random delete", "DELETE FROM orders" + chosen, 1_000),
-                new Phase("one-row commits", ONE_ROW, 100_000));
+                        Figures.size(10_000)),
+                new Phase("random update", "UPDATE orders SET total = total + 1" + chosen, Figures.size(1_500)),
+                new Phase("random delete", "DELETE FROM orders" + chosen, Figures.size(1_000)),
+                new Phase("one-row commits", ONE_ROW, Figures.size(100_000)));
     }
 }

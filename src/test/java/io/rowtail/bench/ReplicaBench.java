@@ -13,7 +13,7 @@ import java.util.concurrent.locks.LockSupport;
 
 /** How far a reader of a replica is behind a writer of one-row commits, at a high rate and at a low one. */
 public final class ReplicaBench {
-    private static final int ROWS = 200_000;
+    private static final int ROWS = Figures.size(200_000);
     private static final int FAST_RATE = 20_000;
     private static final int SLOW_RATE = 100;
     private static final int SECONDS = 10;
@@ -56,7 +56,7 @@ public final class ReplicaBench {
     private static long write(
             PreparedStatement insert, PreparedStatement newest, int rate, long before, Figures figures)
             throws SQLException {
-        long[] nanos = new long[rate * SECONDS];
+        long[] nanos = new long[Figures.size(rate * SECONDS)];
         long start = System.nanoTime();
         int written = 0;
         for (int arrived = 0; arrived < nanos.length; LockSupport.parkNanos(SECOND / 2000)) {

@@ -10,8 +10,8 @@ import java.util.concurrent.locks.LockSupport;
 
 /** Latency and CPU of {@code watch} on 1 GB with the default rollback journal, at 20 commits a second. */
 public final class RollbackBench {
-    private static final int ROWS = 1_000_000;
-    private static final int COMMITS = 400;
+    private static final int ROWS = Figures.size(1_000_000);
+    private static final int COMMITS = Figures.size(400);
     private static final long PERIOD_NANOS = 50_000_000;
 
     private RollbackBench() {}

@@ -25,7 +25,7 @@ public final class ScaleBench {
         Figures figures = new Figures();
         for (Key key : KEYS) {
             for (String rows : args.length > 0 ? List.of(args) : List.of("2000000", "20000000")) {
-                measure(key, Integer.parseInt(rows), figures);
+                measure(key, Figures.size(Integer.parseInt(rows)), figures);
             }
         }
         figures.print();

@@ -14,6 +14,7 @@ import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse;
 import java.net.http.HttpResponse.BodyHandlers;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
@@ -32,12 +33,13 @@ final class Subscribers implements AutoCloseable {
 
     Subscribers(Scratch scratch, int count) throws Exception {
         String address = Server.HOST + ":" + Server.freePort();
+        Path tokenFile = Files.writeString(Files.createTempFile(scratch.directory, "token", ""), token);
         agent = new Launcher(
                         "256m",
                         "serve",
                         scratch.file("app.db"),
                         "--state=" + scratch.file("state"),
-                        "--token-file=" + Files.writeString(scratch.file("token"), token),
+                        "--token-file=" + tokenFile,
                         "--listen=" + address)
                 .saying("serving at");
         for (int i = 0; i < count; i++) {

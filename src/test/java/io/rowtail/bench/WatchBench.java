@@ -11,7 +11,8 @@ import java.util.Arrays;
 
 /** The CPU time of {@code watch --json} beside that of SQLite writing the same rows; then its latency and idle cost. */
 public final class WatchBench {
-    private static final int ROWS = 1_000_000;
+    private static final int ROWS = Figures.size(1_000_000);
+    private static final int IDLE_MILLIS = Figures.size(10_000);
 
     private WatchBench() {}
 
@@ -53,17 +54,17 @@ public final class WatchBench {
                     figures.add(store + phase.name() + ", rows/s", rows / seconds);
                 }
                 figures.add(store + "commit to output, p99 ms", latencyMillis(db, watch, lines));
-                Thread.sleep(3000);
+                Thread.sleep(Figures.size(3000));
                 double idle = watch.cpuSeconds();
-                Thread.sleep(10_000);
-                figures.add(store + "idle, % of a core", 10 * (watch.cpuSeconds() - idle));
+                Thread.sleep(IDLE_MILLIS);
+                figures.add(store + "idle, % of a core", 100_000 * (watch.cpuSeconds() - idle) / IDLE_MILLIS);
             }
         }
     }
 
     /** Some commits come after pauses long enough for Rowtail to have gone idle. */
     private static double latencyMillis(Connection db, Launcher watch, long lines) throws Exception {
-        long[] nanos = new long[300];
+        long[] nanos = new long[Figures.size(300)];
         for (int i = 0; i < nanos.length; i++) {
             Thread.sleep(i % 10 * 5L);
             repeat(db, Orders.ONE_ROW, 1);

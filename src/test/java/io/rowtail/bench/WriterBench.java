@@ -8,7 +8,7 @@ import java.sql.Connection;
 
 /** What a flat-out application keeps of its speed: while Rowtail follows it, and under a capture trigger instead. */
 public final class WriterBench {
-    private static final int COMMITS = 200_000;
+    private static final int COMMITS = Figures.size(200_000);
     private static final int SUBSCRIPTIONS = 3;
     private static final String TRIGGER = """
             CREATE TABLE changes(id INTEGER PRIMARY KEY, op TEXT, image TEXT);
