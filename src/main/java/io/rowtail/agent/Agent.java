@@ -37,11 +37,11 @@ public final class Agent implements AutoCloseable {
         Listener listener = new Listener(options.listen(), options.tls());
         Tokens tokens = new Tokens(options.tokenFile(), options.consumersFile());
         ServedDatabases databases = new ServedDatabases(options);
-        ImposedHiding hiding = new ImposedHiding(options.hidden());
+        ImposedHiding hiding = new ImposedHiding(options.hidden(), options.state(), databases);
         Agent agent = new Agent(new Subscriptions(options, databases, hiding));
         try {
             databases.check(agent.subscriptions.subscribed());
-            hiding.checkNewSettings(databases::sample, options.state());
+            hiding.start(agent.subscriptions.savedStores);
             // Half of the reserve, as for sorts, so that consumers can still empty the journals that have filled a
             // disk.
             AnswerBuffers buffers =

@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 
@@ -57,13 +58,35 @@ final class AgentMetrics {
             for (SubscriptionStatus status : statuses) {
                 gauge.value
                         .apply(status)
-                        .ifPresent(value -> points.dataPoint(GaugeSnapshot.GaugeDataPointSnapshot.builder()
-                                .labels(Labels.of("subscription", status.name(), "database", status.database()))
-                                .value(value.doubleValue())
-                                .build()));
+                        .ifPresent(value -> points.dataPoint(point(labels(status), value.doubleValue())));
             }
             metrics.metricSnapshot(points.build());
         }
-        PrometheusTextFormatWriter.create().write(out, metrics.build());
+        PrometheusTextFormatWriter.create()
+                .write(out, metrics.metricSnapshot(withheld(statuses)).build());
+    }
+
+    private static GaugeSnapshot withheld(List<SubscriptionStatus> statuses) {
+        GaugeSnapshot.Builder points = GaugeSnapshot.builder()
+                .name("rowtail_subscription_withheld")
+                .help("1 for each column that awaits approval, with the setting that would allow it.");
+        for (SubscriptionStatus status : statuses) {
+            Map<String, String> columns =
+                    status.recording() == null ? Map.of() : status.recording().withheld();
+            columns.forEach((column, line) ->
+                    points.dataPoint(point(labels(status).add("column", column).add("allow", line), 1)));
+        }
+        return points.build();
+    }
+
+    private static Labels labels(SubscriptionStatus status) {
+        return Labels.of("subscription", status.name(), "database", status.database());
+    }
+
+    private static GaugeSnapshot.GaugeDataPointSnapshot point(Labels labels, double value) {
+        return GaugeSnapshot.GaugeDataPointSnapshot.builder()
+                .labels(labels)
+                .value(value)
+                .build();
     }
 }

@@ -24,7 +24,7 @@ final class ApiRoutes {
     private static final System.Logger LOG = System.getLogger(ApiRoutes.class.getName());
     private static final Pattern SUBSCRIPTION =
             Pattern.compile("/v1/subscriptions/([A-Za-z0-9_-][A-Za-z0-9._-]{0,248})(/[a-z]+)?");
-    private static final Set<String> PARAMETERS = Set.of("database", "reader", "consumer", "table", "limit");
+    private static final Set<String> PARAMETERS = Set.of("database", "reader", "consumer", "table", "limit", "section");
     private static final int MAX_SAMPLE_ROWS = 1000;
     private static final int MAX_NOTES_LENGTH = 4 << 20;
     private static final Map<String, String> DONE = Map.of();
@@ -106,6 +106,11 @@ final class ApiRoutes {
                 subscription.acknowledge(reader, call.body(Messages.Acknowledgement.class));
                 call.answer(subscription.status());
             }
+            case "GET /contract" -> call.answer(hiding.contract(key.name()).get(section(call)));
+            case "POST /contract" -> {
+                Messages.Replacement request = call.body(Messages.Replacement.class);
+                call.answer(hiding.contract(key.name()).replace(section(call), request.expected(), request.next()));
+            }
             case "GET /sample" -> {
                 String table = requireNonNullElse(call.parameter("table"), "");
                 int limit = call.number("limit", 1, 1, MAX_SAMPLE_ROWS);
@@ -146,6 +151,15 @@ final class ApiRoutes {
             }
             default -> throw unknown();
         }
+    }
+
+    /** The other sections hold approvals, which name hidden columns and are for the agent alone to change. */
+    private static String section(ApiCall call) {
+        String section = requireNonNullElse(call.parameter("section"), "");
+        if (!section.startsWith("types")) {
+            throw ApiError.BAD_REQUEST.because("Add the parameter section, with a name that starts with 'types'.");
+        }
+        return section;
     }
 
     private static void log(String deed, Subscriptions.Key key, Grant grant, ApiCall call) {

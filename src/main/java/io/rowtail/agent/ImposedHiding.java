@@ -2,54 +2,168 @@ package io.rowtail.agent;
 
 import static java.util.stream.Collectors.joining;
 
+import io.rowtail.RetriableException;
 import io.rowtail.RowtailException;
+import io.rowtail.agent.protocol.ApiError;
 import io.rowtail.agent.protocol.DatabaseSchema;
 import io.rowtail.agent.protocol.Messages;
+import io.rowtail.capture.Databases;
 import io.rowtail.schema.Column;
 import io.rowtail.schema.Table;
+import io.rowtail.selection.ApprovalScope;
+import io.rowtail.selection.Contract;
+import io.rowtail.selection.ContractFile;
+import io.rowtail.selection.LegacyNotes;
 import io.rowtail.selection.NameCheck;
 import io.rowtail.selection.NameQuery;
 import io.rowtail.selection.Selection;
+import io.rowtail.selection.WithheldNote;
+import io.rowtail.store.StoreLabels;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
-/** The agent's own exclusions and masks. What they exclude is not named in schemas either. Thread-safe. */
+/**
+ * Exclusions and masks that no consumer can lift: the agent's own, and any further layers under them. What they exclude
+ * is not named in schemas either. Thread-safe.
+ */
 final class ImposedHiding {
+    private static final System.Logger LOG = System.getLogger(ImposedHiding.class.getName());
+
+    private final @Nullable ImposedHiding outer;
     private final Map<String, String> settings;
+    private final Path state;
+    private final ServedDatabases databases;
+    private final ApprovalScope scope;
     /** Only asked about names, as its masks are for one thread. */
     private final Selection names;
 
-    ImposedHiding(Map<String, String> settings) {
+    private volatile String loggedProblem = "";
+
+    /** The operator's {@code --hide}. No consumer's contract has a name that starts with a dot. */
+    ImposedHiding(Map<String, String> settings, Path state, ServedDatabases databases) {
+        this(
+                null,
+                settings,
+                state,
+                databases,
+                new ContractFile(state.resolve(ContractFile.FOLDER).resolve(".agent")),
+                "--hide '%s' on the agent");
+    }
+
+    private ImposedHiding(
+            @Nullable ImposedHiding outer,
+            Map<String, String> settings,
+            Path state,
+            ServedDatabases databases,
+            Contract contract,
+            String advice) {
+        this.outer = outer;
         this.settings = settings;
-        names = new Selection(settings);
+        this.state = state;
+        this.databases = databases;
+        scope = scope(contract, "imposed approvals", advice);
+        names = selection();
+    }
+
+    /**
+     * With a further layer for one consumer, whose approvals are in that consumer's contract.
+     *
+     * @param advice see {@link ApprovalScope}
+     */
+    ImposedHiding and(String consumer, Map<String, String> more, String advice) {
+        return new ImposedHiding(this, more, state, databases, contract(consumer), advice);
+    }
+
+    /** @param consumer the name of its subscriptions */
+    Contract contract(String consumer) {
+        return new ContractFile(state.resolve(ContractFile.FOLDER).resolve(consumer));
+    }
+
+    private ApprovalScope scope(Contract contract, String section, String advice) {
+        return new ApprovalScope(
+                () -> contract,
+                section,
+                databases::files,
+                file -> Databases.inspect(file).tables(),
+                advice);
+    }
+
+    private Selection selection() {
+        return new Selection(settings, outer == null ? null : outer.selection(), scope);
     }
 
     Messages.Hiding digest() {
-        return new Messages.Hiding(Selection.digest(settings));
+        Messages.Hiding above = outer == null ? new Messages.Hiding("", "") : outer.digest();
+        return new Messages.Hiding(
+                above.digest() + Selection.digest(settings),
+                above.withoutAllowList() + Selection.digestOfHiding(settings));
     }
 
-    /** For one stream. */
-    Selection under(Map<String, String> consumers) {
-        return new Selection(consumers, new Selection(settings));
+    /** For one stream, with a consumer's own settings and contract. */
+    Selection under(Map<String, String> consumers, Contract contract) {
+        if (!establish(List.of())) {
+            throw ApiError.REFUSED.because(
+                    "The agent cannot apply its own exclusions and masks to the database. Its log says why.");
+        }
+        return new Selection(consumers, selection(), scope(contract, ApprovalScope.OWN, "%s"));
+    }
+
+    /** Refuses misspelt settings, and approves the names that exist, with the notes of these stores. */
+    void start(Collection<Path> stores) {
+        checkNewSettings();
+        if (!names.hidesAnything() || databases.files().isEmpty()) {
+            return;
+        }
+        List<String> notes = new ArrayList<>();
+        for (Path store : stores) {
+            try {
+                notes.addAll(LegacyNotes.among(StoreLabels.read(store)).values());
+            } catch (IOException | RowtailException damaged) {
+                // It stops only its own subscription, which reports it.
+            }
+        }
+        try {
+            establish(notes);
+        } catch (RetriableException locked) {
+            // The first subscription that is opened does it.
+        }
+    }
+
+    /** See {@link Selection#establish}. Only the log gets the cause of a failure, as that names what is hidden. */
+    private boolean establish(Collection<String> legacyNotes) {
+        try {
+            names.establish(legacyNotes, new WithheldNote(Map.of()));
+            return true;
+        } catch (RetriableException e) {
+            throw e;
+        } catch (RowtailException e) {
+            if (!loggedProblem.equals(e.getMessage())) {
+                loggedProblem = String.valueOf(e.getMessage());
+                LOG.log(System.Logger.Level.WARNING, () -> "Serving no changes. " + e.getMessage());
+            }
+            return false;
+        }
     }
 
     /**
      * Refuses a misspelt pattern at the start. One that has passed before is let through, as the subscriptions have to be
      * recorded after a migration too.
      */
-    void checkNewSettings(Supplier<Optional<DatabaseSchema>> databases, Path state) {
+    private void checkNewSettings() {
         Path file = state.resolve(".agent.hide");
         try {
             List<String> passed = Files.exists(file) ? Files.readAllLines(file) : List.of();
             Map<String, String> untried = new HashMap<>(settings);
             untried.entrySet().removeIf(setting -> passed.contains(fingerprint(setting)));
-            Optional<DatabaseSchema> schema = untried.isEmpty() ? Optional.empty() : databases.get();
+            Optional<DatabaseSchema> schema = untried.isEmpty() ? Optional.empty() : databases.sample();
             if (schema.isPresent()) {
                 refuseMisfit("--hide", NameQuery.of(untried), schema.get());
                 Files.write(
@@ -66,18 +180,6 @@ final class ImposedHiding {
     /** Only this is stored, as a mask's name has its salt. */
     private static String fingerprint(Map.Entry<String, String> setting) {
         return Selection.digest(Map.ofEntries(setting));
-    }
-
-    /**
-     * Refuses a new subscription while a pattern hides nothing. One that exists follows hidden data through the
-     * migrations that it sees, but a new one knows only the names.
-     */
-    void checkNewSubscription(Supplier<DatabaseSchema> database) {
-        Map<String, String> exclusions = new HashMap<>(settings);
-        exclusions.keySet().removeAll(List.of(Selection.TABLE_INCLUDE, Selection.COLUMN_INCLUDE));
-        if (!exclusions.isEmpty()) {
-            refuseMisfit("--hide", NameQuery.of(exclusions), database.get());
-        }
     }
 
     /** Refuses a consumer's selection if one of its changed settings names what is not there for it. */

@@ -10,6 +10,7 @@ import io.rowtail.capture.Databases;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -95,6 +96,10 @@ final class ServedDatabases {
     }
 
     /** A file may have become a link since the last scan. */
+    Collection<Path> files() {
+        return files.values();
+    }
+
     Optional<Path> find(String name) {
         return Optional.ofNullable(files.get(name)).filter(file -> glob == null || !glob.leadsOut(file));
     }

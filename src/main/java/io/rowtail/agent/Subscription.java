@@ -13,6 +13,8 @@ import io.rowtail.capture.Status;
 import io.rowtail.capture.StreamOptions.Afresh;
 import io.rowtail.capture.StreamOptions.Start;
 import io.rowtail.capture.WalRecording;
+import io.rowtail.selection.Contract;
+import io.rowtail.selection.Selection;
 import io.rowtail.store.Position;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -39,6 +41,7 @@ final class Subscription {
     private final SubscriptionStore store;
     private final ServedDatabases databases;
     private final ImposedHiding hiding;
+    private final Contract temporaryContract = Contract.inMemory();
     private final DeliveryClock clock = new DeliveryClock();
     private final AtomicReference<CompletableFuture<Void>> news = new AtomicReference<>(new CompletableFuture<>());
     private @Nullable SubscriptionReader reader;
@@ -106,12 +109,13 @@ final class Subscription {
 
     private SubscriptionReader read(SubscriptionSettings settings, Snapshot snapshot, Start start) {
         Path database = databases.file(registration.database);
+        Selection selection = hiding.under(
+                settings.selection, settings.temporary ? temporaryContract : hiding.contract(registration.name));
         closeReader();
         boolean mustExist = start.position() != null || (isSaved && !start.callerKeepsPosition());
         WalRecording recording = store.open(database, settings, start, mustExist);
         usedAtNanos = System.nanoTime();
-        reader = new SubscriptionReader(
-                recording, settings, snapshot, start, hiding.under(settings.selection), this::wake);
+        reader = new SubscriptionReader(recording, settings, snapshot, start, selection, this::wake);
         return reader;
     }
 

@@ -19,6 +19,7 @@ import io.rowtail.selection.Selection;
 import io.rowtail.store.Position;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
@@ -132,13 +133,17 @@ final class SubscriptionReader {
         if (!isDue && (now.equals(told) || (isMinor && System.nanoTime() - toldAtNanos < STATUS_NANOS))) {
             return new Messages.PageEnd(null, true, unreadSinceMillis);
         }
-        boolean sameTables = now.tables().equals(told.tables());
+        boolean sameTables =
+                now.tables().equals(told.tables()) && now.withheld().equals(told.withheld());
         told = now;
         toldAtNanos = System.nanoTime();
         toldOfUnread = unreadSinceMillis != null;
         return new Messages.PageEnd(
                 new StreamProgress(
-                                sameTables ? List.of() : now.tables(), now.snapshotPending(), now.snapshotTablesLeft())
+                                sameTables ? List.of() : now.tables(),
+                                now.snapshotPending(),
+                                now.snapshotTablesLeft(),
+                                sameTables ? Map.of() : now.withheld())
                         .in(now),
                 sameTables,
                 unreadSinceMillis);
@@ -147,7 +152,8 @@ final class SubscriptionReader {
     /** The stream decodes a little ahead of what has left, and may be done with a snapshot that the consumer is not. */
     private Status status() {
         Status now = stream.recording().orElseThrow();
-        return new StreamProgress(now.tables(), now.snapshotPending() || isInSnapshot, now.snapshotTablesLeft())
+        return new StreamProgress(
+                        now.tables(), now.snapshotPending() || isInSnapshot, now.snapshotTablesLeft(), now.withheld())
                 .in(now);
     }
 

@@ -3,7 +3,6 @@ package io.rowtail.agent;
 import static java.util.stream.Collectors.toSet;
 
 import io.rowtail.DurableFiles;
-import io.rowtail.RetriableException;
 import io.rowtail.RowtailException;
 import io.rowtail.SharedFile;
 import io.rowtail.agent.protocol.ApiError;
@@ -14,6 +13,7 @@ import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -32,6 +32,9 @@ final class Subscriptions implements AutoCloseable {
             return "subscription %s of %s".formatted(name, database);
         }
     }
+
+    /** Those that were there at the start. */
+    final List<Path> savedStores = new ArrayList<>();
 
     private final AgentOptions options;
     private final ServedDatabases databases;
@@ -72,6 +75,7 @@ final class Subscriptions implements AutoCloseable {
         databases.scan(name -> false);
         SavedStores.find(options.state(), databases).forEach((store, registration) -> {
             Key key = new Key(registration.name, registration.database);
+            savedStores.add(store);
             if (all.put(key, subscription(key, registration, store, true)) != null) {
                 throw new RowtailException("%s is a second store for the %s. Move one of the two out of %s."
                         .formatted(store, key, options.state()));
@@ -122,15 +126,6 @@ final class Subscriptions implements AutoCloseable {
             throw ApiError.TOO_MANY.because(
                     "The agent has its limit of %d subscriptions. Drop some, or raise --max-subscriptions."
                             .formatted(options.limits().subscriptions()));
-        }
-        try {
-            hiding.checkNewSubscription(() -> databases.schema(key.database));
-        } catch (RetriableException e) {
-            throw e;
-        } catch (RowtailException e) {
-            LOG.log(Level.WARNING, () -> "Refusing the new %s. %s".formatted(key, e.getMessage()));
-            throw ApiError.REFUSED.because(
-                    "The agent cannot apply its own exclusions and masks to the database. Its log says why.");
         }
         Registration registration = new Registration();
         registration.name = key.name;

@@ -1,24 +1,25 @@
 package io.rowtail.capture;
 
+import io.rowtail.capture.decoding.GuardedMigration;
 import io.rowtail.capture.decoding.ObjectChanges;
-import io.rowtail.capture.decoding.StoredVersion;
 import io.rowtail.diff.Change;
 import io.rowtail.diff.ChangeSink;
 import io.rowtail.diff.DiffScope;
 import io.rowtail.diff.Differ;
 import io.rowtail.diff.SpillSpace;
 import io.rowtail.diff.Step;
+import io.rowtail.format.Image;
 import io.rowtail.format.PageList;
 import io.rowtail.live.FrozenDatabase;
 import io.rowtail.live.StableVersion;
+import io.rowtail.schema.Catalog;
 import io.rowtail.schema.RowTooLargeException;
+import io.rowtail.selection.DatabaseVersion;
 import io.rowtail.selection.HidingGuard;
-import io.rowtail.selection.HidingNotes;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -27,16 +28,6 @@ import java.util.function.Consumer;
 /** {@link Databases#diff}, with all that a stream's filter can ask for. */
 public final class DatabaseDiff {
     private static final int CHUNK_BYTES = 256 << 10;
-
-    private static final HidingNotes NO_NOTES = new HidingNotes() {
-        @Override
-        public Map<String, String> load() {
-            return Map.of();
-        }
-
-        @Override
-        public void save(Map<String, String> changed) {}
-    };
 
     private DatabaseDiff() {}
 
@@ -74,7 +65,7 @@ public final class DatabaseDiff {
         try {
             Differ differ = new Differ(old, DiffScope.of(filter.tables()), spill, Engine.SHARED.layouts());
             differ.index().finish();
-            compare(differ, old, fresh, changed.join(), filter, changes);
+            compare(differ, old, fresh, changed.join(), spill, filter, changes);
         } catch (CompletionException e) {
             throw e.getCause() instanceof RuntimeException cause ? cause : e;
         } finally {
@@ -87,11 +78,13 @@ public final class DatabaseDiff {
             StableVersion old,
             StableVersion fresh,
             PageList changed,
+            SpillSpace spill,
             ChangeFilter filter,
             Consumer<Change> changes) {
-        StoredVersion earlier = new StoredVersion(differ.image(), differ.catalog());
+        Image image = differ.image();
+        Catalog catalog = differ.catalog();
         HidingGuard guard = filter.selection().hidesAnything()
-                ? new HidingGuard(filter.selection(), fresh.name(), NO_NOTES, earlier)
+                ? new HidingGuard(filter.selection(), Path.of(fresh.name()), DatabaseVersion.of(catalog))
                 : null;
         ObjectChanges objects = new ObjectChanges(filter.purpose(), guard, differ);
         ChangeSink out = (change, section, index) -> changes.accept(change);
@@ -105,10 +98,8 @@ public final class DatabaseDiff {
                 changes.accept(shown);
             }
         });
-        if (guard != null) {
-            guard.begin(earlier, new StoredVersion(differ.image(), differ.catalog()), true);
-        }
-        objects.follow(changed, true);
+        Runnable followObjects = () -> objects.follow(changed, true);
+        work = GuardedMigration.before(work, guard, image, catalog, differ, spill, followObjects);
         try {
             work.finish();
         } catch (RowTooLargeException e) {

@@ -1,6 +1,8 @@
 package io.rowtail.capture;
 
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param tables the captured tables, as far as the stream has been polled
  * @param snapshotPending whether snapshot events may still be to come; false only once the store is ready
  * @param snapshotTablesLeft how many tables the running snapshot has not finished
+ * @param withheld each column that awaits approval, as {@code table.column}, with the setting that would allow it
  */
 public record Status(
         State state,
@@ -22,7 +25,12 @@ public record Status(
         long walBytes,
         List<String> tables,
         boolean snapshotPending,
-        int snapshotTablesLeft) {
+        int snapshotTablesLeft,
+        Map<String, String> withheld) {
+
+    public Status {
+        withheld = Objects.requireNonNullElse(withheld, Map.of()); // An older agent does not say.
+    }
 
     public enum State {
         /** Making the first copy. */

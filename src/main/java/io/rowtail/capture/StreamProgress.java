@@ -1,6 +1,7 @@
 package io.rowtail.capture;
 
 import java.util.List;
+import java.util.Map;
 
 /**
  * How far a {@link ChangeStream} has been polled.
@@ -8,10 +9,13 @@ import java.util.List;
  * @param tables the captured tables
  * @param snapshotPending whether snapshot events may still be to come
  * @param snapshotTablesLeft how many tables the running snapshot has not finished
+ * @param withheld see {@link Status}
  */
-public record StreamProgress(List<String> tables, boolean snapshotPending, int snapshotTablesLeft) {
+public record StreamProgress(
+        List<String> tables, boolean snapshotPending, int snapshotTablesLeft, Map<String, String> withheld) {
     public static StreamProgress of(Status status) {
-        return new StreamProgress(status.tables(), status.snapshotPending(), status.snapshotTablesLeft());
+        return new StreamProgress(
+                status.tables(), status.snapshotPending(), status.snapshotTablesLeft(), status.withheld());
     }
 
     /** The status, with this progress in place of its own. */
@@ -25,6 +29,7 @@ public record StreamProgress(List<String> tables, boolean snapshotPending, int s
                 status.walBytes(),
                 tables,
                 snapshotPending,
-                snapshotTablesLeft);
+                snapshotTablesLeft,
+                withheld);
     }
 }

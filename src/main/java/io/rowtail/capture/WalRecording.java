@@ -6,6 +6,7 @@ import io.rowtail.capture.recording.FoldScheduler;
 import io.rowtail.capture.recording.Jobs;
 import io.rowtail.capture.recording.Recorder;
 import io.rowtail.live.LiveDatabase;
+import io.rowtail.selection.WithheldNote;
 import io.rowtail.store.DirectoryDisk;
 import io.rowtail.store.Disk;
 import io.rowtail.store.Store;
@@ -26,7 +27,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class WalRecording implements AutoCloseable {
     private static final System.Logger LOG = System.getLogger(WalRecording.class.getName());
-    private static final StreamProgress UNREAD = new StreamProgress(List.of(), false, 0);
 
     final Store store;
     final StoreOptions storage;
@@ -158,7 +158,12 @@ public final class WalRecording implements AutoCloseable {
     /** Empty once it is closed. */
     public Optional<Status> status() {
         WalStream stream = reader;
-        return closed ? Optional.empty() : Optional.of(status(stream == null ? UNREAD : stream.progress()));
+        return closed ? Optional.empty() : Optional.of(status(stream == null ? unread() : stream.progress()));
+    }
+
+    private StreamProgress unread() {
+        return new StreamProgress(
+                List.of(), false, 0, WithheldNote.in(store.labels()).columns());
     }
 
     Status status(StreamProgress progress) {

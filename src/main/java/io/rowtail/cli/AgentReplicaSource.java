@@ -62,17 +62,19 @@ record AgentReplicaSource(
         settings.keepOpen = command.from.keepOpen;
         settings.memo = ReplicateCommand.OWNER + path.file();
         settings.feeds = settings.memo + " on " + HOST;
-        String imposed = agent.hiding();
+        Messages.Hiding imposed = agent.hiding();
         LiveReplica replica = new LiveReplica(
                 path,
-                Selection.digest(settings.selection) + imposed,
+                List.of(
+                        Selection.digestOfHiding(settings.selection) + imposed.withoutAllowList(),
+                        Selection.digest(settings.selection) + imposed.digest()),
                 () -> newSubscription(name -> new AgentSubscription(agent, name, database, settings)),
                 progress::say,
                 glob != null);
         replica.attach(command.source());
         AgentSubscription own = new AgentSubscription(agent, replica.subscription(), database, settings);
         Function<Start, ChangeStream> opener = start -> {
-            if (!agent.hiding().equals(imposed)) {
+            if (!agent.hiding().withoutAllowList().equals(imposed.withoutAllowList())) {
                 throw new RowtailException(
                         "The agent now hides other data, which the rows of %s cannot follow. Make a new replica."
                                 .formatted(file));

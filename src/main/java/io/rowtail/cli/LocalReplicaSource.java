@@ -11,11 +11,14 @@ import io.rowtail.diff.ObjectRows;
 import io.rowtail.mapping.Names;
 import io.rowtail.replica.LiveReplica;
 import io.rowtail.replica.ReplicaPath;
+import io.rowtail.selection.Contract;
+import io.rowtail.selection.ContractFile;
 import io.rowtail.selection.Selection;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -69,9 +72,10 @@ record LocalReplicaSource(
                 : command.from.state.resolve(Names.flatten(name));
         Predicate<String> isTaken =
                 store -> state == null && StateDirectory.isAnothers(Databases.defaultStore(database, store), owner);
+        Map<String, String> settings = command.selection.settings();
         LiveReplica replica = new LiveReplica(
                 path,
-                Selection.digest(command.selection.settings()),
+                List.of(Selection.digestOfHiding(settings), Selection.digest(settings)),
                 () -> path.subscription("", isTaken),
                 progress::say,
                 glob != null);
@@ -86,12 +90,25 @@ record LocalReplicaSource(
                 StateDirectory.refuseOthers(store, owner);
             }
             replica.attach(store.toString());
+            Selection selection = command.selection.selection(
+                    contract(store),
+                    () -> databases().stream().map(this::describe).map(Path::of).toList());
             StreamOptions options = new StreamOptions(
-                    ChangeFilter.of(new Selection(command.selection.settings()), ChangeFilter.Purpose.MIRROR),
+                    ChangeFilter.of(selection, ChangeFilter.Purpose.MIRROR),
                     new StreamOptions.Snapshots(Snapshot.INITIAL, request, ObjectRows.TABLE::equals),
                     start,
                     wakeUp);
             return new RecordedDatabase(database, command.from.storage(store, progress), options, owner);
         });
+    }
+
+    /** The replicas of one directory share it. */
+    private Contract contract(Path store) {
+        if (command.from.state != null) {
+            return ContractFile.in(command.from.state, "replicate");
+        }
+        return glob == null
+                ? ContractFile.in(store.resolveSibling(""), String.valueOf(store.getFileName()))
+                : ContractFile.in(glob.root(), ReplicateCommand.OWNER + StateDirectory.realPath(command.target()));
     }
 }

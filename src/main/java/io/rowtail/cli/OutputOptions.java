@@ -10,6 +10,7 @@ import io.rowtail.capture.ChangeFilter;
 import io.rowtail.capture.Databases;
 import io.rowtail.diff.Change;
 import io.rowtail.schema.Table;
+import io.rowtail.selection.NamePatterns;
 import io.rowtail.selection.NameQuery;
 import io.rowtail.selection.Selection;
 import java.io.OutputStream;
@@ -18,14 +19,11 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
-import java.util.regex.Pattern;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** The options that {@code watch} and {@code diff} share. */
 final class OutputOptions {
-    private static final Pattern SPECIAL = Pattern.compile("[\\\\\\[\\](){}.*+?^$|,]|^\\s|\\s$");
-
     @Option(names = "--json", description = "Print one JSON object per change.")
     boolean json;
 
@@ -45,8 +43,8 @@ final class OutputOptions {
     }
 
     /** What a stream has to deliver for this output. */
-    ChangeFilter filter() {
-        return filter(purpose());
+    ChangeFilter filter(Selection chosen) {
+        return filter(chosen, purpose());
     }
 
     /** The same, for an agent. */
@@ -62,9 +60,7 @@ final class OutputOptions {
     private Map<String, String> settingsWithNames() {
         Map<String, String> settings = new HashMap<>(selection.settings());
         for (String name : names) {
-            String pattern = SPECIAL.matcher(name)
-                    .replaceAll(sign -> "\\\\x%02x".formatted((int) sign.group().charAt(0)));
-            settings.merge(Selection.TABLE_INCLUDE, pattern, (first, second) -> first + "," + second);
+            settings.merge(Selection.TABLE_INCLUDE, NamePatterns.quote(name), (first, second) -> first + "," + second);
         }
         return settings;
     }
@@ -73,8 +69,13 @@ final class OutputOptions {
         return json && !schema ? ChangeFilter.Purpose.ROWS : ChangeFilter.Purpose.SCHEMA;
     }
 
+    /** For a comparison, in which the names of the earlier database are approved. */
     ChangeFilter filter(ChangeFilter.Purpose purpose) {
-        ChangeFilter filter = ChangeFilter.of(new Selection(selection.settings()), purpose);
+        return filter(new Selection(selection.settings()), purpose);
+    }
+
+    private ChangeFilter filter(Selection chosen, ChangeFilter.Purpose purpose) {
+        ChangeFilter filter = ChangeFilter.of(chosen, purpose);
         return names.isEmpty() ? filter : filter.withTables(table -> isChosen(table.name()));
     }
 

@@ -8,6 +8,8 @@ import com.fasterxml.jackson.databind.json.JsonMapper;
 import io.rowtail.RowtailException;
 import io.rowtail.agent.protocol.DatabaseSchema;
 import io.rowtail.capture.Databases;
+import io.rowtail.selection.ApprovalScope;
+import io.rowtail.selection.Contract;
 import io.rowtail.selection.Mask;
 import io.rowtail.selection.NameCheck;
 import io.rowtail.selection.NamePatterns;
@@ -16,11 +18,13 @@ import io.rowtail.selection.Selection;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Function;
-import java.util.regex.Pattern;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -32,10 +36,6 @@ final class SelectionOptions {
             Selection.COLUMN_INCLUDE,
             Selection.COLUMN_EXCLUDE,
             Selection.COPY_ALLOW);
-
-    /** In a connector's configuration, these are meant to choose data, and so must not be passed over if misspelled. */
-    private static final Pattern LOOKS_LIKE_A_LIST =
-            Pattern.compile("(?is)\\W*(table|column)s?[._ -](?!types$|propagate\\.|ignore\\.).*");
 
     @Option(
             names = "--hide",
@@ -93,7 +93,9 @@ final class SelectionOptions {
         JsonNode config = json.has("config") ? json.get("config") : json;
         for (Map.Entry<String, JsonNode> setting : config.properties()) {
             String name = setting.getKey().strip();
-            if (LISTS.contains(name) || LOOKS_LIKE_A_LIST.matcher(name).matches()) {
+            String lowerCase = name.toLowerCase(Locale.ROOT);
+            if (LISTS.contains(lowerCase)
+                    || (Selection.looksLikeFilter(lowerCase) && !lowerCase.equals("column.types"))) {
                 if (!setting.getValue().isTextual()) {
                     throw new RowtailException("In %s, %s must be a string, with commas between its patterns."
                             .formatted(file, withoutSalt(name)));
@@ -117,6 +119,19 @@ final class SelectionOptions {
         if (!NamePatterns.parse(patterns).isEmpty()) {
             settings.merge(name, patterns.strip(), (first, second) -> first + "," + second);
         }
+    }
+
+    /** For a stream of some local databases, whose names are approved together. */
+    Selection selection(Contract contract, Supplier<? extends Collection<Path>> databases) {
+        return new Selection(
+                settings(),
+                null,
+                new ApprovalScope(
+                        () -> contract,
+                        ApprovalScope.OWN,
+                        databases,
+                        file -> Databases.checkCapturable(file).tables(),
+                        "--hide '%s'"));
     }
 
     /** Refuses a misspelled name, which would hide nothing. For a new stream: a migration may take a name away later. */

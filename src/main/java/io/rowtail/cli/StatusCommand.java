@@ -1,9 +1,11 @@
 package io.rowtail.cli;
 
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import io.rowtail.selection.WithheldNote;
 import java.io.PrintWriter;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -33,8 +35,18 @@ final class StatusCommand implements Callable<Integer> {
             out.println("No store was found. Give --state for those that are not beside the database.");
         } else {
             ListedStore.table(stores).forEach(out::println);
+            for (ListedStore store : stores) {
+                withheld(store)
+                        .forEach((column, line) -> out.println(
+                                Terminal.printable("%s withholds %s. If that is safe to send, allow it with %s"
+                                        .formatted(store.name(), column, line))));
+            }
         }
         return search.hadProblem ? 1 : 0;
+    }
+
+    private static Map<String, String> withheld(ListedStore listed) {
+        return WithheldNote.in(listed.store().labels()).columns();
     }
 
     private static String json(ListedStore listed) {
@@ -50,6 +62,7 @@ final class StatusCommand implements Callable<Integer> {
                         listed.deliveredUntil().map(Instant::toString).orElse(null))
                 .put("account", listed.store().account())
                 .put("owner", listed.owner())
+                .putPOJO("withheld", withheld(listed))
                 .toString();
     }
 }

@@ -10,6 +10,8 @@ import io.rowtail.capture.CaptureOptions.Snapshot;
 import io.rowtail.capture.ChangeFilter;
 import io.rowtail.capture.Databases;
 import io.rowtail.capture.StreamOptions;
+import io.rowtail.selection.Contract;
+import io.rowtail.selection.ContractFile;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -163,6 +165,8 @@ final class WatchCommand implements Callable<Integer> {
                                 .toList())
                         .check(query),
                 isNew);
+        ChangeFilter filter = output.filter(output.selection.selection(
+                state == null ? Contract.inMemory() : ContractFile.in(state, OWNER), byRealPath::keySet));
         byRealPath.forEach((real, database) -> {
             Path store = state == null ? null : StateDirectory.storeFor(state, real, several);
             if (store != null) {
@@ -172,7 +176,7 @@ final class WatchCommand implements Callable<Integer> {
             watchers.add(watcher);
             followed.add(watcher.open(
                     wakeUp -> new RecordedDatabase(
-                            Path.of(database), from.storage(store, progress), options(output.filter(), wakeUp), OWNER),
+                            Path.of(database), from.storage(store, progress), options(filter, wakeUp), OWNER),
                     ready));
         });
     }

@@ -49,6 +49,9 @@ public final class Differ {
     /** Whether each of the catalog's tables is selected, so that a migration matches only new ones against patterns. */
     private IdentityHashMap<Layout, Boolean> selected = new IdentityHashMap<>();
 
+    private Step latestWalks = new Steps();
+    private List<Touched> latestTouched = List.of();
+
     /** One table's part in a commit. It lacks an entry on the side where it does not exist or is not captured. */
     private record Touched(
             int section, @Nullable Entry was, @Nullable Entry now, TreeChange tree, Extent extent) {}
@@ -124,20 +127,32 @@ public final class Differ {
         } else {
             touched = dirtyTables(old, dirty);
         }
-        Steps steps = new Steps();
+        Steps walks = new Steps();
         for (Touched table : touched) {
             trees.add(table.tree());
         }
         // All trees are walked before the first change leaves, so that a corrupt one yields no part of a commit.
-        trees.forEach(steps::add);
-        steps.then(() -> {
+        trees.forEach(walks::add);
+        walks.then(() -> {
             trees.forEach(TreeChange::removeOldPages);
             trees.forEach(TreeChange::addNewPages);
         });
+        latestWalks = walks;
+        latestTouched = touched;
+        Steps steps = new Steps();
+        steps.add(walks);
         for (Touched table : touched) {
             addSchemaChange(table, sink, steps);
         }
         addRows(touched, 0, new long[1], sink, steps);
+        return steps;
+    }
+
+    /** Yields the row changes of the latest {@link #next} ahead of its own step, which will yield them again. */
+    Step preview(ChangeSink sink) {
+        Steps steps = new Steps();
+        steps.add(latestWalks);
+        addRows(latestTouched, 0, new long[1], sink, steps);
         return steps;
     }
 

@@ -32,7 +32,7 @@ public final class LiveReplica implements AutoCloseable {
 
     private final int cacheKib;
     private final ReplicaPath path;
-    private final String filters;
+    private final List<String> filters;
     private final String subscription;
     private final Consumer<String> notices;
     /** The start of the first snapshot, which waits until the file's encoding is known. */
@@ -50,14 +50,14 @@ public final class LiveReplica implements AutoCloseable {
     /**
      * Reads the replica's position, if it exists. Nothing is written yet.
      *
-     * @param filters a digest of all that hides data from the stream
+     * @param filters a digest of all that hides data from the stream, and then any that earlier releases had for the same
      * @param newSubscription names the store of a replica that does not exist yet
      * @param notices hears, once each, what is left out
      * @param isOneOfMany whether to keep SQLite's cache small enough for a process to have thousands
      */
     public LiveReplica(
             ReplicaPath path,
-            String filters,
+            List<String> filters,
             Supplier<String> newSubscription,
             Consumer<String> notices,
             boolean isOneOfMany) {
@@ -189,7 +189,7 @@ public final class LiveReplica implements AutoCloseable {
         ReplicaConnection open = requireNonNull(db);
         ReplicaWriter applied = requireNonNull(writer);
         ReplicaState next = new ReplicaState(
-                ReplicaState.FORMAT, subscription, filters, position, applied.rowSum(), applied.schemaSum());
+                ReplicaState.FORMAT, subscription, filters.get(0), position, applied.rowSum(), applied.schemaSum());
         next.write(open);
         open.execute("COMMIT");
         inTransaction = false;
@@ -221,7 +221,7 @@ public final class LiveReplica implements AutoCloseable {
         if (found.get(0).format() > ReplicaState.FORMAT) {
             throw new RowtailException(path.file() + " is from a newer Rowtail. Use that version.");
         }
-        if (!found.get(0).filters().equals(filters)) {
+        if (!filters.contains(found.get(0).filters())) {
             throw new RowtailException(("%s was made with other table lists, column lists or masks, and its rows cannot"
                             + " follow a change of them. Give the same options again, here and to any agent, or make a new replica.")
                     .formatted(path.file()));

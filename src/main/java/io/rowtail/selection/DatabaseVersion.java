@@ -1,17 +1,22 @@
 package io.rowtail.selection;
 
-import io.rowtail.diff.Row;
+import io.rowtail.schema.Catalog;
 import io.rowtail.schema.Table;
 import java.util.List;
-import java.util.function.Predicate;
+import java.util.function.Function;
 
-/** A database at one place in a stream, with the tables that are not captured too. */
-public interface DatabaseVersion {
-    List<Table> tables();
-
-    /** A word that a table keeps when it is renamed or altered. It is only a hint: another table may get it later. */
-    String identity(Table table);
-
-    /** Shows the rows, in the same order each time, until the visitor returns false. */
-    void scan(Table table, Predicate<Row> visitor);
+/**
+ * A database's tables at one place in a stream, with those that are not captured too.
+ *
+ * @param identity what a table keeps when it is renamed or altered. Another table may get it later.
+ */
+public record DatabaseVersion(List<Table> tables, Function<Table, Object> identity) {
+    public static DatabaseVersion of(Catalog catalog) {
+        return new DatabaseVersion(
+                catalog.tables().stream()
+                        .map(Catalog.Entry::table)
+                        .filter(Table::isReadable)
+                        .toList(),
+                table -> List.of(catalog.find(table.name()).orElseThrow().rootPage(), table.isFullText()));
+    }
 }

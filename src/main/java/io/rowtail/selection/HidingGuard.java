@@ -1,94 +1,130 @@
 package io.rowtail.selection;
 
-import static java.util.stream.Collectors.toSet;
-
+import io.rowtail.Sql;
 import io.rowtail.diff.Change;
 import io.rowtail.diff.Row;
 import io.rowtail.diff.RowChange;
 import io.rowtail.diff.SchemaChange;
-import io.rowtail.format.Value;
 import io.rowtail.schema.Column;
+import io.rowtail.schema.ColumnName;
 import io.rowtail.schema.SchemaObject;
 import io.rowtail.schema.Table;
-import io.rowtail.selection.TableHistory.ColumnHistory;
-import io.rowtail.selection.TableHistory.ColumnName;
+import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.TreeSet;
+import java.util.TreeMap;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes out of a stream's changes what the settings exclude or mask, wherever migrations have moved it. A row loses its
- * excluded columns and has its masks applied. A definition becomes that of such rows. It loses the defaults of its
- * masked columns, which are the value of every older row, and then has an empty {@link Table#sql}.
+ * Takes out of a stream's changes what the settings exclude or mask, and what is not approved. A row loses such columns
+ * and has its masks applied. A definition becomes that of such rows. It loses the defaults of its masked columns, which
+ * are the value of every older row, and then has an empty {@link Table#sql}.
  *
- * <p>What it learns depends only on the settings, the notes and the versions that it is shown, and is saved before a
- * change depends on it. For one stream and one thread.
+ * <p>What it learns from a migration is in the contract before a change depends on it. For one stream and one thread.
  */
 public final class HidingGuard {
     private static final System.Logger LOG = System.getLogger(HidingGuard.class.getName());
 
     private final Selection selection;
-    private final String database;
-    private final Histories histories;
-    private final Map<String, TableView> views = new HashMap<>();
+    private final Path database;
+    private final String key;
     private final Set<String> logged = new HashSet<>();
+    /** One for each layer of hiding, the outermost first. */
+    private List<Admission> layers;
 
-    // Of the current transaction.
-    private final Set<ColumnName> checked = new HashSet<>();
-    private final Map<String, TableView> formerViews = new HashMap<>();
-    private @Nullable DatabaseVersion before;
-    private DatabaseVersion after;
+    private DatabaseVersion version;
+    private Map<String, TableView> views = new HashMap<>();
+    /** Those before the latest migration, for its before images. */
+    private Map<String, TableView> formerViews = Map.of();
+
+    private Map<String, String> withheld = Map.of();
 
     /**
-     * Takes up the notes. If there are none, the tables are what their names say.
+     * Call {@link Selection#establish} first. A layer that still has no approvals approves the names of this version.
      *
-     * @param database what to call it in the log
      * @param start the version at which the stream resumes
      */
-    public HidingGuard(Selection selection, String database, HidingNotes notes, DatabaseVersion start) {
+    public HidingGuard(Selection selection, Path database, DatabaseVersion start) {
         this.selection = selection;
         this.database = database;
-        histories = new Histories(selection, notes);
-        histories.migrate(null, start);
-        histories.checkUnseen(start);
-        after = start;
+        key = ApprovalScope.key(database);
+        version = start;
+        layers = selection.layers().stream()
+                .map(layer -> new Admission(
+                        layer, new Succession(layer, new Approvals(), key).begin(start.tables(), Set.of())))
+                .toList();
+        update(succession -> succession.follow(null, start, Map.of()));
+    }
+
+    /** The hidden columns of captured tables that a migration to this version removes or moves. */
+    public List<ColumnName> displacedBy(DatabaseVersion next) {
+        Map<String, Table> successors = Succession.byName(next.tables());
+        List<ColumnName> displaced = new ArrayList<>();
+        for (Admission layer : layers) {
+            Succession succession = new Succession(layer.layer, layer.approvals, key);
+            for (Table table : version.tables()) {
+                Table successor = successors.get(Sql.foldCase(table.name()));
+                if (!table.equals(successor) && selection.captures(table)) {
+                    displaced.addAll(succession.displaced(table, successor));
+                }
+            }
+        }
+        return displaced.stream().distinct().toList();
     }
 
     /**
-     * Starts a transaction.
+     * Moves to a version with another schema.
      *
-     * @param earlier null if that version cannot be read; see {@link #remember}
-     * @param migrated whether the schema may have been touched in between, as in any catch-up
-     * @throws io.rowtail.RowtailException if it is not clear whether a column has hidden data
+     * @param moves for each {@linkplain #displacedBy displaced} column, those into which the migration wrote its values;
+     *     empty if the rows cannot be compared
      */
-    public void begin(@Nullable DatabaseVersion earlier, DatabaseVersion later, boolean migrated) {
-        if (migrated) {
-            histories.migrate(earlier, later);
-            views.clear();
-        } else {
-            histories.keep();
-        }
-        formerViews.clear();
-        checked.clear();
-        before = earlier;
-        after = later;
+    public void migrate(DatabaseVersion next, Map<ColumnName, Set<ColumnName>> moves) {
+        DatabaseVersion former = version;
+        version = next;
+        update(succession -> succession.follow(former, next, moves));
     }
 
-    /** Saves samples of the current version, for a stream that will not be able to read it after a migration. */
-    public void remember() {
-        histories.remember(after);
+    /** A contract that has been deleted under a running stream is written again. */
+    private void update(Function<Succession, Approvals> edit) {
+        layers = layers.stream()
+                .map(last -> new Admission(
+                        last.layer,
+                        last.layer.updateApprovals(
+                                known -> edit.apply(new Succession(last.layer, known.orElse(last.approvals), key)))))
+                .toList();
+        formerViews = views;
+        views = new HashMap<>();
+        Map<String, String> lines = new TreeMap<>();
+        for (Table table : version.tables()) {
+            if (selection.captures(table)) {
+                lines.putAll(view(table).withheld);
+            }
+        }
+        withheld = Collections.unmodifiableMap(lines);
+    }
+
+    /** Each column that is withheld, as {@code table.column}, with the setting that would allow it. */
+    public Map<String, String> withheld() {
+        return withheld;
+    }
+
+    /** Whether rows of the current version have the column, masked or not. */
+    public boolean sends(Table table, Column column) {
+        Table sent = view(table).definition();
+        return sent != null && sent.indexOf(column.name()) >= 0;
     }
 
     /**
      * What may be sent of a change, if anything.
      *
-     * @throws io.rowtail.RowtailException if its key or its table can be neither sent nor left out
+     * @throws io.rowtail.RowtailException if its key can be neither sent nor left out
      */
     public @Nullable Change show(Change change) {
         if (change instanceof SchemaChange schema) {
@@ -98,16 +134,15 @@ public final class HidingGuard {
             return was == null && now == null ? null : new SchemaChange(was, now);
         }
         RowChange rows = (RowChange) change;
-        learn(rows);
-        // An update that changes nothing at all puts a sink right after a migration, and has only the later version.
-        if (Objects.equals(rows.before(), rows.after())) {
-            Row same = view(rows.table()).show(rows.row());
-            return same == null ? null : new RowChange(same, same);
-        }
         Row was =
                 rows.before() == null ? null : formerView(rows.before().table()).show(rows.before());
         Row now = rows.after() == null ? null : view(rows.after().table()).show(rows.after());
-        if (selection.skipsUnchanged() && was != null && now != null && looksTheSame(was, now)) {
+        // An update that changes nothing at all puts a sink right after a migration.
+        if (selection.skipsUnchanged()
+                && was != null
+                && now != null
+                && looksTheSame(was, now)
+                && !Objects.equals(rows.before(), rows.after())) {
             return null;
         }
         return was == null && now == null ? null : new RowChange(was, now, counterpart(rows));
@@ -146,9 +181,7 @@ public final class HidingGuard {
 
     private @Nullable Row counterpart(RowChange change) {
         Row row = change.counterpart();
-        Change shown =
-                row == null ? null : show(change.after() == null ? new RowChange(null, row) : new RowChange(row, null));
-        return shown instanceof RowChange other ? other.row() : null;
+        return row == null ? null : formerView(row.table()).show(row);
     }
 
     private static boolean looksTheSame(Row was, Row now) {
@@ -161,20 +194,9 @@ public final class HidingGuard {
                         name -> was.table().indexOf(name) >= 0 && was.get(name).equals(now.get(name)));
     }
 
-    /** Takes note of a change that is not to be sent. */
-    public void learn(RowChange change) {
-        if (change.after() != null) {
-            check(change.after(), before == null ? null : change.before());
-        }
-        if (change.before() != null && before == null) {
-            check(change.before(), null);
-        }
-    }
-
     /** What may be sent of some rows of the current version, by what is known so far. */
     public List<Row> show(List<Row> rows) {
         return rows.stream()
-                .filter(row -> view(row.table()).sendsRows())
                 .map(row -> view(row.table()).show(row))
                 .filter(Objects::nonNull)
                 .toList();
@@ -182,86 +204,28 @@ public final class HidingGuard {
 
     /** Whether an error must not give the rowid of this table's rows. */
     public boolean hidesRowid(Table table) {
-        return view(table).hidesRowid();
-    }
-
-    /** Searches for a column's origin at the first value that it is given in each transaction. */
-    private void check(Row row, @Nullable Row previous) {
-        TableView view = view(row.table());
-        if (view.checked.length == 0) {
-            return;
-        }
-        Set<Integer> filled = new TreeSet<>();
-        for (int i : view.checked) {
-            Value value = row.values().get(i);
-            boolean isKept = previous != null
-                    && previous.table().equals(row.table())
-                    && value.equals(previous.values().get(i));
-            if (!isKept
-                    && !value.equals(Value.NULL)
-                    && !checked.contains(view.history.columnName(i))
-                    && view.history.columns().get(i).isGiven(Fingerprints.of(value))) {
-                filled.add(i);
-            }
-        }
-        if (!filled.isEmpty()) {
-            histories.fill(row, filled, before, after);
-            filled.forEach(i -> checked.add(view.history.columnName(i)));
-            views.remove(row.table().name());
-        }
+        return formerView(table).hidesRowid();
     }
 
     private TableView view(Table table) {
         TableView view = views.get(table.name());
         if (view == null || !view.table.equals(table)) {
-            if (table.shadow()) {
-                selection.checkOtherName(table, after.tables());
-            }
-            view = newView(table, histories.all().get(table.name()));
+            view = new TableView(selection, layers, table, version.tables());
             views.put(table.name(), view);
             log(view.notices);
         }
         return view;
     }
 
+    /** For a definition that the latest migration may have replaced. */
     private TableView formerView(Table table) {
-        TableHistory history = histories.former().get(table.name());
-        if (history == null) {
-            return view(table);
+        TableView present = views.get(table.name());
+        if (present != null && present.table.equals(table)) {
+            return present;
         }
-        return formerViews.computeIfAbsent(table.name(), name -> newView(table, withNewNames(history)));
-    }
-
-    /** Where only a column's new name is hidden, the migration's before images must not show it under the old one. */
-    private TableHistory withNewNames(TableHistory table) {
-        List<ColumnHistory> columns = new ArrayList<>(table.columns());
-        for (TableHistory now : histories.all().values()) {
-            for (int heir = 0; now.exists() && heir < now.columns().size(); heir++) {
-                List<ColumnName> origins = now.columns().get(heir).origins();
-                ColumnName last = origins.isEmpty() ? null : origins.get(origins.size() - 1);
-                int index = last == null || !last.table().equals(table.name()) ? -1 : table.indexOf(last.column());
-                if (index >= 0
-                        && columns.get(index).keyPosition() == 0
-                        && selection.namesAsHidden(now.columnName(heir))) {
-                    List<ColumnName> names = new ArrayList<>(columns.get(index).origins());
-                    names.add(now.columnName(heir));
-                    columns.set(index, columns.get(index).with(names, 0));
-                }
-            }
-        }
-        return table.with(table.origins(), table.recent(), columns);
-    }
-
-    private TableView newView(Table table, @Nullable TableHistory history) {
-        TableHistory known = history != null ? history : TableHistory.of(table, "", 0);
-        // A rebuild's table is announced while it is empty, before anything shows it to be a copy.
-        Set<Long> hiddenDefaults = histories.all().values().stream()
-                .filter(other -> known.recent() && known.resembles(other))
-                .flatMap(other -> other.indexes()
-                        .filter(i -> new Ancestry(selection, known).wouldHide(other, i))
-                        .mapToObj(i -> other.columns().get(i).fallback()))
-                .filter(value -> Fingerprints.bits(value) > 1)
-                .collect(toSet());
-        return new TableView(selection, table, known, hiddenDefaults);
+        TableView former = formerViews.get(table.name());
+        return former != null && former.table.equals(table)
+                ? former
+                : new TableView(selection, layers, table, version.tables());
     }
 }

@@ -1,6 +1,7 @@
 package io.rowtail.selection;
 
 import io.rowtail.RowtailException;
+import io.rowtail.Sql;
 import java.util.Collection;
 import java.util.List;
 import java.util.regex.Matcher;
@@ -20,6 +21,9 @@ public record NamePatterns(List<Pattern> patterns) {
     private static final Pattern PREFIXED = Pattern.compile("\\^?\\w+(\\\\\\.|\\.\\w)");
 
     private static final Pattern PARENTHESES = Pattern.compile("(?s)\\((.*)\\)");
+
+    private static final Pattern ESCAPE = Pattern.compile("\\\\(?:x(\\p{XDigit}{2})|(\\W))");
+    private static final Pattern SPECIAL = Pattern.compile("[\\x00-\\xa0&&\\W]");
 
     public static NamePatterns parse(String list) {
         List<Pattern> patterns = COMMA.splitAsStream(list)
@@ -44,6 +48,44 @@ public record NamePatterns(List<Pattern> patterns) {
     /** Whether the list spells this name out, rather than covering it with a wildcard. */
     boolean names(String name) {
         return patterns.stream().anyMatch(pattern -> spells(pattern, name));
+    }
+
+    /** The patterns that are this name itself, as SQLite compares names. Whatever admits data goes by these. */
+    List<String> spellings(String name) {
+        String folded = Sql.foldCase(name);
+        return patterns.stream()
+                .map(Pattern::pattern)
+                .filter(text -> List.of(folded, "main." + folded).contains(Sql.foldCase(literal(text))))
+                .toList();
+    }
+
+    /** As {@link #matches}, but a pattern without an operator is one name: {@code a.b} does not cover {@code a_b}. */
+    boolean covers(String name) {
+        return !spellings(name).isEmpty()
+                || patterns.stream()
+                        .anyMatch(pattern -> OPERATOR.matcher(ESCAPE.matcher(bare(pattern.pattern()))
+                                                .replaceAll(""))
+                                        .find()
+                                && matches(pattern, name));
+    }
+
+    /** The pattern that spells a name out. It has nothing that a list or a terminal would take for anything else. */
+    public static String quote(String name) {
+        return SPECIAL.matcher(name)
+                .replaceAll(sign -> "\\\\x%02x".formatted((int) sign.group().charAt(0)));
+    }
+
+    private static String literal(String pattern) {
+        return ESCAPE.matcher(bare(pattern))
+                .replaceAll(escape -> Matcher.quoteReplacement(
+                        escape.group(1) == null
+                                ? escape.group(2)
+                                : Character.toString(Integer.parseInt(escape.group(1), 16))));
+    }
+
+    private static String bare(String text) {
+        String inner = withoutParentheses(text);
+        return inner.equals(text) ? text : bare(inner);
     }
 
     /** The patterns that match none of these names, but for those in parentheses, which need not. */
@@ -73,7 +115,7 @@ public record NamePatterns(List<Pattern> patterns) {
 
     private static boolean spells(Pattern pattern, String name) {
         String text = pattern.pattern().replace("\\.", ".");
-        return spells(text, name) || spells(withoutParentheses(text), name);
+        return spells(text, name) || spells(literal(pattern.pattern()), name);
     }
 
     static String withoutParentheses(String text) {

@@ -13,7 +13,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Says why patterns match nothing in a database. Parentheses mark a name that does not exist at the moment. They are
+ * Says why patterns match nothing in a database. Parentheses mark a name that is yet to be created. They are
  * advised, and accepted, only where no other cause can be found, since a pattern that can never match hides nothing.
  */
 final class PatternCheck {
@@ -125,8 +125,8 @@ final class PatternCheck {
                 .flatMap(table -> table.columns().stream().map(Column::name))
                 .distinct()
                 .collect(joining(", "));
-        return ("%sCheck the spelling. Only if the name is right, and is yet to be created or has been renamed or "
-                        + "dropped, keep it in parentheses.")
+        return ("%sCheck the spelling. If it has been renamed, give its new name. Only if it is yet to be created, put "
+                        + "it in parentheses.")
                 .formatted(columns.isEmpty() ? "" : "That table has %s. ".formatted(columns));
     }
 

@@ -2,19 +2,28 @@ package io.rowtail.selection;
 
 import io.rowtail.RowtailException;
 import io.rowtail.schema.Column;
+import io.rowtail.schema.ColumnName;
 import io.rowtail.schema.Table;
-import io.rowtail.selection.TableHistory.ColumnName;
 import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.UUID;
+import java.util.function.Function;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What the settings say about each table and column: whether it is sent, under which key and with which mask. */
+/**
+ * What the settings say about each table and column: whether it is sent, under which key and with which mask. The
+ * settings are one layer of hiding, and may lie under others that are imposed. The public methods answer for all layers.
+ */
 public final class Selection {
     public static final String TABLE_INCLUDE = "table.include.list";
     public static final String TABLE_EXCLUDE = "table.exclude.list";
@@ -25,6 +34,10 @@ public final class Selection {
     public static final String SKIP_UNCHANGED = "skip.messages.without.change";
 
     private static final String CONTENT_SUFFIX = "_content";
+
+    private static final Pattern FILTER = Pattern.compile("(?s)(?!table\\.ignore\\.builtin|column\\.propagate\\.)\\W*"
+            + "(((col|tab|field)[a-z]*[._ -]|snapshot\\.(select|include)\\.|mask[a-z]*[._ -]).*|filters"
+            + "|(in|ex)clude[a-z]*[._ -](list|tables?|columns?).*|(black|white)list)");
 
     private final NamePatterns includedTables;
     private final NamePatterns excludedTables;
@@ -38,14 +51,20 @@ public final class Selection {
     /** What is hidden whatever these settings say. */
     private final @Nullable Selection imposed;
 
-    /** Reads the settings that are named above or are {@link Mask}s, and passes over any others. */
+    private final @Nullable ApprovalScope scope;
+
+    /**
+     * Reads the settings that are named above or are {@link Mask}s, and passes over any others. A stream with this
+     * selection approves the names that it first finds, and keeps no record of that.
+     */
     public Selection(Map<String, String> settings) {
-        this(settings, null);
+        this(settings, null, null);
     }
 
     /** The imposed selection hides first, and the settings can only hide more. */
-    public Selection(Map<String, String> settings, @Nullable Selection imposed) {
+    public Selection(Map<String, String> settings, @Nullable Selection imposed, @Nullable ApprovalScope scope) {
         this.imposed = imposed != null && imposed.hidesAnything() ? imposed : null;
+        this.scope = scope;
         includedTables = NamePatterns.parse(settings.getOrDefault(TABLE_INCLUDE, ""));
         excludedTables = NamePatterns.parse(settings.getOrDefault(TABLE_EXCLUDE, ""));
         includedColumns = NamePatterns.parse(settings.getOrDefault(COLUMN_INCLUDE, ""));
@@ -77,6 +96,11 @@ public final class Selection {
                         .contains(key);
     }
 
+    /** Whether a name in lower case is that of a setting which holds data back, here or in Debezium, or is close to one. */
+    public static boolean looksLikeFilter(String key) {
+        return FILTER.matcher(key).matches();
+    }
+
     /** Those of a connector's settings that the constructor reads. */
     public static Map<String, String> among(Map<String, String> settings) {
         Map<String, String> own = new TreeMap<>(settings);
@@ -94,6 +118,13 @@ public final class Selection {
                 .toString();
     }
 
+    /** The same without {@value #COPY_ALLOW}, which a stream can follow a change of. */
+    public static String digestOfHiding(Map<String, String> settings) {
+        Map<String, String> hiding = new TreeMap<>(settings);
+        hiding.remove(COPY_ALLOW);
+        return digest(hiding);
+    }
+
     public static String qualified(Table table, Column column) {
         return table.name() + "." + column.name();
     }
@@ -104,30 +135,67 @@ public final class Selection {
     }
 
     private boolean hidesByItself() {
-        return !(includedTables.isEmpty()
-                && excludedTables.isEmpty()
-                && includedColumns.isEmpty()
-                && excludedColumns.isEmpty()
-                && masks.isEmpty());
+        return hasSecret() || !(includedTables.isEmpty() && excludedTables.isEmpty() && masks.isEmpty());
+    }
+
+    /** Those that hide anything, the outermost first. */
+    List<Selection> layers() {
+        List<Selection> layers = imposed == null ? new ArrayList<>() : imposed.layers();
+        if (hidesByItself()) {
+            layers.add(this);
+        }
+        return layers;
+    }
+
+    /**
+     * Approves the names that the databases have now, in each layer whose contract has none yet. Call it before a stream
+     * records or reads anything.
+     *
+     * @param legacyNotes those that an earlier release kept for the stream, whose names are approved instead
+     * @param withheld is not approved, so that a contract which has gone missing lets none of it out
+     * @throws RowtailException if a pattern matches nothing, as its column may have been renamed
+     */
+    public void establish(Collection<String> legacyNotes, WithheldNote withheld) {
+        for (Selection layer : layers()) {
+            if (layer.scope != null) {
+                layer.scope.establish(layer, legacyNotes, withheld);
+            }
+        }
+    }
+
+    Approvals updateApprovals(Function<Optional<Approvals>, Approvals> edit) {
+        return scope == null
+                ? edit.apply(Optional.empty())
+                : scope.contract().get().update(scope.section(), Approvals.class, edit);
+    }
+
+    /** @param withTables whether the excluded tables have to exist too */
+    void refuseUnmatched(List<Table> tables, boolean withTables) {
+        PatternCheck check = new PatternCheck(tables, Map.of(), new Selection(Map.of(COLUMN_EXCLUDE, ".*")));
+        List<String> problems = new ArrayList<>(withTables ? check.ofTables(excludedTables) : List.of());
+        secretPatterns().forEach(patterns -> problems.addAll(check.ofHiddenColumns(patterns)));
+        if (!problems.isEmpty()) {
+            throw new RowtailException("The settings would not hide what they name. " + String.join(" ", problems));
+        }
     }
 
     public boolean captures(Table table) {
-        return (table.shadow() ? asksFor(table.name()) : captures(table.name()))
+        return (table.shadow() ? asksFor(table.name()) : listsAdmit(table.name()))
                 && (imposed == null || imposed.captures(table));
     }
 
     /** Whether rows have the column, masked or not. */
     public boolean sends(Table table, Column column) {
-        return sends(new ColumnName(table.name(), column.name()));
+        return sends(ColumnName.of(table, column));
     }
 
     public Optional<Mask> mask(Table table, Column column) {
-        return mask(new ColumnName(table.name(), column.name()));
+        return mask(ColumnName.of(table, column));
     }
 
     /** Whether different values of the column are still different in a record. */
     public boolean tellsApart(Table table, Column column) {
-        return tellsApart(new ColumnName(table.name(), column.name()));
+        return sends(table, column) && mask(table, column).stream().allMatch(mask -> mask.kind() == Mask.Kind.HASH);
     }
 
     /** The text of {@value #KEY_COLUMNS}. */
@@ -152,7 +220,7 @@ public final class Selection {
         List<Column> key = keyColumns(table);
         for (Column column : key) {
             if (!tellsApart(table, column)) {
-                throw new RowtailException(hiddenKey(new ColumnName(table.name(), column.name())));
+                throw new RowtailException(hiddenKey(ColumnName.of(table, column)));
             }
         }
         return key;
@@ -170,74 +238,49 @@ public final class Selection {
                 .formatted(column.qualified(), KEY_COLUMNS);
     }
 
-    boolean captures(String table) {
-        return admits(includedTables, excludedTables, table) && (imposed == null || imposed.captures(table));
-    }
-
     /** Whether the include list spells the table's name out. */
     public boolean asksFor(String table) {
         return includedTables.names(table);
     }
 
-    boolean sends(ColumnName column) {
-        return captures(column.table())
-                && admits(includedColumns, excludedColumns, column.qualified())
-                && (imposed == null || imposed.sends(column));
+    private boolean sends(ColumnName column) {
+        return listsAdmit(column.table()) && listsAdmit(column) && (imposed == null || imposed.sends(column));
     }
 
-    Optional<Mask> mask(ColumnName column) {
-        Optional<Mask> own = Rule.first(masks, column.qualified());
-        return imposedMask(column)
-                .map(first -> own.map(first::andThen).orElse(first))
-                .or(() -> own);
-    }
-
-    Optional<Mask> imposedMask(ColumnName column) {
-        return imposed == null ? Optional.empty() : imposed.mask(column);
-    }
-
-    boolean hides(ColumnName column) {
-        return !sends(column) || mask(column).isPresent();
+    private Optional<Mask> mask(ColumnName column) {
+        return layers().stream()
+                .flatMap(layer -> layer.ownMask(column).stream())
+                .reduce(Mask::andThen);
     }
 
     /** Whether a setting picks the column out to hide it, rather than merely not including it. */
-    boolean namesAsHidden(ColumnName column) {
-        return excludedColumns.matches(column.qualified())
-                || mask(column).isPresent()
-                || (imposed != null && imposed.namesAsHidden(column));
+    private boolean namesAsHidden(ColumnName column) {
+        return excludedColumns.matches(column.qualified()) || ownMask(column).isPresent();
     }
 
     /** Whether the exclude list spells the table's name out, or a setting picks out one of its columns. */
-    boolean namesAsHidden(Table table) {
+    private boolean namesAsHidden(Table table) {
         return excludedTables.names(table.name())
-                || (imposed != null && imposed.namesAsHidden(table))
-                || table.columns().stream()
-                        .anyMatch(column -> namesAsHidden(new ColumnName(table.name(), column.name())));
+                || table.columns().stream().anyMatch(column -> namesAsHidden(ColumnName.of(table, column)));
     }
 
     /**
-     * A full-text table and its content table are the same rows under other column names. This refuses to send one of
-     * them whole if the settings hide part of the other.
+     * A full-text table and its content table are the same rows under other column names. This says why one of them
+     * cannot be sent whole, if the settings hide part of the other.
      */
-    void checkOtherName(Table table, List<Table> all) {
-        if (imposed != null) {
-            imposed.checkOtherName(table, all);
-        }
-        for (Table other : all) {
-            boolean hasSameRows = other.shadow()
-                    && (other.name().equalsIgnoreCase(table.name() + CONTENT_SUFFIX)
-                            || table.name().equalsIgnoreCase(other.name() + CONTENT_SUFFIX));
-            if (hasSameRows && namesAsHidden(other) && !namesAsHidden(table) && !allowsCopy(table.name())) {
-                throw new RowtailException(("Table %1$s has the rows of %2$s under other column names, and would show "
-                                + "what the settings hide there. Hide the same columns of %1$s, or leave it out.")
+    Optional<String> otherNameProblem(Table table, List<Table> all) {
+        return all.stream()
+                .filter(other -> other.shadow()
+                        && (other.name().equalsIgnoreCase(table.name() + CONTENT_SUFFIX)
+                                || table.name().equalsIgnoreCase(other.name() + CONTENT_SUFFIX)))
+                .filter(other -> layers().stream()
+                        .anyMatch(layer -> layer.namesAsHidden(other)
+                                && !layer.namesAsHidden(table)
+                                && !layer.allowsExactly(table.name())))
+                .findAny()
+                .map(other -> ("Table %1$s has the rows of %2$s under other column names, and would show what the "
+                                + "settings hide there. Hide the same columns of %1$s, or leave it out.")
                         .formatted(table.name(), other.name()));
-            }
-        }
-    }
-
-    boolean tellsApart(ColumnName column) {
-        return sends(column)
-                && mask(column).map(mask -> mask.kind() == Mask.Kind.HASH).orElse(true);
     }
 
     /** Whether to leave out an update if all that it changes is hidden. */
@@ -245,19 +288,76 @@ public final class Selection {
         return skipsUnchanged;
     }
 
-    boolean allowsCopy(String table) {
-        return imposed == null
-                ? allowedCopies.matches(table)
-                : imposed.allowsCopy(table) && (allowedCopies.matches(table) || !hidesByItself());
+    // The rest answers for this layer alone.
+
+    /** Whether it excludes, masks or hashes any column, so that new names need approval. */
+    boolean hasSecret() {
+        return !includedColumns.isEmpty() || secretPatterns().anyMatch(patterns -> !patterns.isEmpty());
     }
 
-    boolean allowsCopy(ColumnName column) {
-        return allowsCopy(column.qualified());
+    private Stream<NamePatterns> secretPatterns() {
+        return Stream.concat(
+                Stream.of(excludedColumns),
+                masks.stream()
+                        .filter(rule -> rule.value().kind() != Mask.Kind.TRUNCATION)
+                        .map(Rule::names));
     }
 
-    /** Allowing a copy of an excluded table does not show the columns that are hidden in their own right. */
-    boolean isWaived(ColumnName origin, String table) {
-        return allowsCopy(table) && !captures(origin.table()) && !namesAsHidden(origin);
+    boolean isSecret(ColumnName column) {
+        return !listsAdmit(column) || masksAsSecret(column);
+    }
+
+    boolean masksAsSecret(ColumnName column) {
+        return ownMask(column).stream().anyMatch(mask -> mask.kind() != Mask.Kind.TRUNCATION);
+    }
+
+    Optional<Mask> ownMask(ColumnName column) {
+        return Rule.first(masks, column.qualified());
+    }
+
+    /** By the table lists. */
+    boolean listsAdmit(String table) {
+        return admits(includedTables, excludedTables, table);
+    }
+
+    /** By the column lists. */
+    boolean listsAdmit(ColumnName column) {
+        return admits(includedColumns, excludedColumns, column.qualified());
+    }
+
+    boolean excludes(String table) {
+        return excludedTables.matches(table);
+    }
+
+    boolean includesExactly(String table) {
+        return !includedTables.spellings(table).isEmpty();
+    }
+
+    boolean allows(ColumnName column) {
+        return allows(column.table()) || allows(column.qualified());
+    }
+
+    boolean allows(String name) {
+        return allowedCopies.covers(name);
+    }
+
+    boolean allowsExactly(String name) {
+        return !allowedCopies.spellings(name).isEmpty();
+    }
+
+    /** The words of the settings that ask for exactly this column, each as {@code setting=pattern}. */
+    Set<String> spellings(ColumnName column) {
+        return Stream.concat(
+                        allowedCopies.spellings(column.qualified()).stream().map(text -> COPY_ALLOW + "=" + text),
+                        includedColumns.spellings(column.qualified()).stream().map(text -> COLUMN_INCLUDE + "=" + text))
+                .collect(Collectors.toSet());
+    }
+
+    /** What the user has to write so that these patterns are allowed too. */
+    String allowing(String patterns) {
+        String setting = Stream.concat(allowedCopies.patterns().stream().map(Pattern::pattern), Stream.of(patterns))
+                .collect(Collectors.joining(",", COPY_ALLOW + "=", ""));
+        return scope == null ? setting : scope.advice().formatted(setting);
     }
 
     /** The columns that any rule for the table names, in the order of the rules. */

@@ -1,16 +1,20 @@
 package io.rowtail.selection;
 
+import static java.util.stream.Collectors.joining;
+
 import io.rowtail.RowtailException;
 import io.rowtail.Sql;
 import io.rowtail.diff.Row;
 import io.rowtail.format.Value;
 import io.rowtail.schema.Column;
+import io.rowtail.schema.ColumnName;
 import io.rowtail.schema.Table;
-import io.rowtail.selection.TableHistory.ColumnName;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
@@ -18,103 +22,119 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What may be sent of one version of a table, going by its names and its origins. */
+/** What may be sent of one version of a table, under all layers of hiding. */
 final class TableView {
     private record Sent(int index, UnaryOperator<Value> mask) {}
 
+    private record Objection(Admission layer, String reason) {}
+
     final Table table;
-    final TableHistory history;
-    /** The columns whose values are still compared with hidden ones. */
-    final int[] checked;
+    /** See {@link HidingGuard#withheld}. */
+    final Map<String, String> withheld = new HashMap<>();
     /** What is hidden although the settings do not name it, for the log. */
     final List<String> notices = new ArrayList<>();
-
     /** The columns that are sent with a mask. */
     final List<String> masked = new ArrayList<>();
 
-    private final Selection selection;
+    private final List<Admission> layers;
     private final List<Sent> sent = new ArrayList<>();
-    private final Table ofRows;
-    private final boolean withheld;
+    private final Map<Objection, List<ColumnName>> objections = new LinkedHashMap<>();
+    /** Null if no row is sent. */
+    private final @Nullable Table ofRows;
+
     private boolean hidesRowid;
     private @Nullable String refusal;
 
-    /** @param hiddenDefaults the fingerprints of defaults that are not to be shown in any column */
-    TableView(Selection selection, Table table, TableHistory history, Set<Long> hiddenDefaults) {
-        this.selection = selection;
+    /** @param all the database's tables */
+    TableView(Selection selection, List<Admission> layers, Table table, List<Table> all) {
+        this.layers = layers;
         this.table = table;
-        this.history = history;
         List<Column> rowColumns = new ArrayList<>();
         List<Column> key = selection.keyColumns(table);
-        String keyProblem = null;
-        boolean plain = true;
+        boolean lacksKey = false;
         for (int index = 0; index < table.columns().size(); index++) {
             Column column = table.columns().get(index);
-            ColumnName own = new ColumnName(table.name(), column.name());
-            int known = history.indexOf(column.name());
-            ColumnName strictest = strictest(own, origins(column));
-            Optional<Mask> mask = selection.mask(strictest);
-            boolean hidden = selection.hides(strictest);
-            boolean showsDefault = !hidden
-                    && known >= 0
-                    && !hiddenDefaults.contains(history.columns().get(known).fallback());
-            hidesRowid |= hidden && column.keyPosition() > 0 && table.kind() == Table.Kind.ROWID_KEY;
-            plain &= !hidden && (showsDefault || column.defaultSql() == null);
-            if (selection.sends(strictest)) {
-                boolean becomesText =
-                        mask.filter(m -> m.kind() != Mask.Kind.TRUNCATION).isPresent();
-                rowColumns.add(
-                        showsDefault ? column : withoutDefault(column, becomesText ? "TEXT" : column.declaredType()));
+            boolean isListed = selection.sends(table, column);
+            boolean isSent = isListed && isAdmitted(column);
+            Optional<Mask> mask = layers.stream()
+                    .flatMap(layer -> mask(layer, column).stream())
+                    .reduce(Mask::andThen);
+            hidesRowid |=
+                    (!isSent || mask.isPresent()) && column.keyPosition() > 0 && table.kind() == Table.Kind.ROWID_KEY;
+            if (isSent) {
+                rowColumns.add(mask.map(any -> asMasked(column, any)).orElse(column));
                 mask.ifPresent(any -> masked.add(column.name()));
                 sent.add(new Sent(index, mask.map(Mask::function).orElse(value -> value)));
             }
-            if (!strictest.equals(own)) {
-                notices.add(
-                        ("Column %s has data of the hidden column %s, and is hidden in the same way. Add it to that "
-                                        + "setting to keep it so, or to %s to send it.")
-                                .formatted(own.qualified(), strictest.qualified(), Selection.COPY_ALLOW));
-            }
-            if (key.contains(column) && !selection.tellsApart(strictest)) {
-                keyProblem = strictest.equals(own)
-                        ? Selection.hiddenKey(own)
-                        : ("Column %s is part of the record key, but has data of the hidden column %s. Choose another "
-                                        + "key with %s, or leave the table out.")
-                                .formatted(own.qualified(), strictest.qualified(), Selection.KEY_COLUMNS);
+            if (key.contains(column) && !(isSent && mask.stream().allMatch(any -> any.kind() == Mask.Kind.HASH))) {
+                lacksKey = true;
+                if (isSent || !isListed) {
+                    refusal = Selection.hiddenKey(ColumnName.of(table, column));
+                }
             }
         }
-        ofRows = plain ? table : new Table(table.name(), rowColumns, table.kind(), table.shadow(), "");
-        withheld = withhold(keyProblem);
-        checked = history.indexes()
-                .filter(i -> history.columns().get(i).checksLeft() > 0)
-                .toArray();
+        boolean isNew = layers.stream().anyMatch(layer -> layer.isNew(table) && layer.layer.hasSecret());
+        boolean isCopy = layers.stream().anyMatch(layer -> layer.isExcludedCopy(table.name()));
+        // A new table may be part of a rebuild, so it is held back where another would stop the stream.
+        if (refusal != null && isNew) {
+            notices.add("%s Until then table %s is not sent.".formatted(refusal, table.name()));
+            refusal = null;
+        }
+        boolean isHeldBack = refusal == null && (lacksKey || (sent.isEmpty() && (isNew || isCopy)));
+        if (table.shadow() && refusal == null) {
+            refusal = selection.otherNameProblem(table, all).orElse(null);
+        }
+        boolean isPlain = masked.isEmpty() && sent.size() == table.columns().size();
+        ofRows = isHeldBack
+                ? null
+                : isPlain ? table : new Table(table.name(), rowColumns, table.kind(), table.shadow(), "");
+        objections.forEach(this::report);
     }
 
-    /** A table that may be part of a rebuild is held back where another would stop the stream. */
-    private boolean withhold(@Nullable String keyProblem) {
-        Optional<String> excluded = history.origins().stream()
-                .filter(origin -> !selection.captures(origin) && !selection.allowsCopy(table.name()))
-                .findFirst();
-        if (excluded.isPresent()) {
-            String problem = ("Table %s has data of the table %s, which is left out. Leave it out too, or add it to %s "
-                            + "to send it.")
-                    .formatted(table.name(), excluded.get(), Selection.COPY_ALLOW);
-            refusal = selection.asksFor(table.name()) ? problem : null;
-            notices.clear();
-            notices.add(problem + " Until then it is not sent.");
-            return refusal == null;
+    private boolean isAdmitted(Column column) {
+        for (Admission layer : layers) {
+            Optional<String> reason = layer.objection(table, column)
+                    .or(() -> inputs(layer, column)
+                            .filter(input -> !layer.layer.listsAdmit(ColumnName.of(table, input))
+                                    || layer.objection(table, input).isPresent())
+                            .findAny()
+                            .map(input -> "it is computed from a column that is not sent"));
+            if (reason.isPresent()) {
+                objections
+                        .computeIfAbsent(new Objection(layer, reason.get()), same -> new ArrayList<>())
+                        .add(ColumnName.of(table, column));
+                return false;
+            }
         }
-        if (keyProblem != null
-                && !selection.asksFor(table.name())
-                && (!history.origins().isEmpty() || (history.recent() && sent.isEmpty()))) {
-            notices.clear();
-            notices.add(
-                    sent.isEmpty()
-                            ? "Table %s is not sent, as all its columns are left out.".formatted(table.name())
-                            : "%s Until then table %s is not sent.".formatted(keyProblem, table.name()));
-            return true;
+        return true;
+    }
+
+    private Optional<Mask> mask(Admission layer, Column column) {
+        return Stream.concat(Stream.of(column), inputs(layer, column))
+                .map(input -> ColumnName.of(table, input))
+                .flatMap(name -> Stream.concat(layer.layer.ownMask(name).stream(), layer.inheritedMask(name).stream()))
+                .min(Mask.STRONGEST_FIRST);
+    }
+
+    /** A generated column is hidden as those are that it is computed from, unless the settings spell it out. */
+    private Stream<Column> inputs(Admission layer, Column column) {
+        if (!column.generated() || layer.layer.allowsExactly(Selection.qualified(table, column))) {
+            return Stream.of();
         }
-        refusal = keyProblem;
-        return false;
+        Set<String> names = new ColumnInputs(table.sql()).of(column.name());
+        return table.columns().stream().filter(other -> names.contains(Sql.foldCase(other.name())));
+    }
+
+    private void report(Objection objection, List<ColumnName> names) {
+        Admission layer = objection.layer;
+        names.forEach(name -> withheld.put(name.qualified(), layer.layer.allowing(layer.exactPattern(name))));
+        notices.add("Withholding %s, as %s.%s If that is safe to send, allow it with %s"
+                .formatted(
+                        names.stream().map(ColumnName::qualified).collect(joining(", ")),
+                        objection.reason,
+                        ofRows == null ? " No row of the table is sent." : "",
+                        layer.layer.allowing(
+                                names.stream().map(layer::exactPattern).collect(joining(",")))));
     }
 
     /** Whether the rowid is the value of a hidden column. */
@@ -122,14 +142,10 @@ final class TableView {
         return hidesRowid;
     }
 
-    boolean sendsRows() {
-        return !withheld && refusal == null;
-    }
-
     /** The definition that its rows have, even if no column is left in it; null if the table is not sent. */
     @Nullable
     Table definition() {
-        return withheld ? null : ofRows;
+        return ofRows;
     }
 
     /** Null if the table is not sent. */
@@ -139,8 +155,8 @@ final class TableView {
         if (refusal != null) {
             throw new RowtailException(refusal);
         }
-        if (withheld || ofRows == table) {
-            return withheld ? null : row;
+        if (ofRows == null || ofRows == table) {
+            return ofRows == null ? null : row;
         }
         Value[] values = new Value[sent.size()];
         for (int i = 0; i < values.length; i++) {
@@ -150,41 +166,8 @@ final class TableView {
         return new Row(ofRows, hidesRowid ? OptionalLong.empty() : row.rowid(), Arrays.asList(values));
     }
 
-    /** The other names that a column's data has had. A generated column has the data of those that it is computed from. */
-    private List<ColumnName> origins(Column column) {
-        Set<String> inputs = column.generated() ? new ColumnInputs(table.sql()).of(column.name()) : Set.of();
-        List<ColumnName> names = new ArrayList<>();
-        for (Column other : inputs.isEmpty() ? List.of(column) : table.columns()) {
-            boolean isInput = inputs.contains(Sql.foldCase(other.name()));
-            int known = history.indexOf(other.name());
-            if (isInput) {
-                names.add(new ColumnName(table.name(), other.name()));
-            }
-            if (known >= 0 && (isInput || other.equals(column))) {
-                names.addAll(history.columns().get(known).origins());
-            }
-        }
-        return names;
-    }
-
-    /** Of the names that a column's data has had, the one that the settings show least of; its own if that will do. */
-    private ColumnName strictest(ColumnName own, List<ColumnName> names) {
-        if (selection.allowsCopy(own)) {
-            return own;
-        }
-        Stream<ColumnName> origins = names.stream().filter(name -> !selection.isWaived(name, own.table()));
-        return Stream.concat(Stream.of(own), origins)
-                .min(Comparator.<ColumnName, Boolean>comparing(selection::sends)
-                        .thenComparing(
-                                name -> selection.imposedMask(name).orElse(null),
-                                Comparator.nullsLast(Mask.STRONGEST_FIRST))
-                        .thenComparing(
-                                name -> selection.mask(name).orElse(null), Comparator.nullsLast(Mask.STRONGEST_FIRST)))
-                .filter(name -> selection.sends(own))
-                .orElse(own);
-    }
-
-    private static Column withoutDefault(Column column, String type) {
+    private static Column asMasked(Column column, Mask mask) {
+        String type = mask.kind() == Mask.Kind.TRUNCATION ? column.declaredType() : "TEXT";
         return new Column(column.name(), type, column.notNull(), null, column.keyPosition(), column.generated());
     }
 }

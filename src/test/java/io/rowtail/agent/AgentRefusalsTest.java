@@ -76,16 +76,27 @@ class AgentRefusalsTest extends ApiFixture {
         for (String table : List.of("users", "vault", "diary_content")) {
             heard.append(send("GET", MINE + "/sample?table=" + table, "").body());
         }
-        execute("ALTER TABLE users RENAME email TO mail; INSERT INTO users(mail) VALUES ('bob@example.com')");
+        execute("ALTER TABLE users RENAME email TO mail; INSERT INTO users(id, mail) VALUES (4711, 'bob@example.com')");
         await().until(() -> heard.append(send("GET", MINE + "/changes", "").body())
                 .toString()
-                .contains("bob"));
+                .contains("4711"));
 
         assertThat(heard)
-                .contains("\"email\":\"ann\"", "\"mail\":\"bob\"")
-                .doesNotContain("example", "password", "hunter2", "vault", "bullion", "diary");
-        // It knows only the names, and the mask's has gone.
-        assertThat(send("PUT", "/v1/subscriptions/new", "").statusCode()).isEqualTo(422);
+                .contains("\"email\":\"ann\"")
+                .doesNotContain("example", "bob", "password", "hunter2", "vault", "bullion", "diary");
+        assertThat(send("GET", "/metrics", "").body())
+                .contains("withheld{allow=\"--hide 'copy.allow.list=users.mail' on the agent\",column=\"users.mail\"");
+        assertThat(send("GET", MINE + "/contract?section=approvals", "").statusCode())
+                .isEqualTo(400);
+
+        send("DELETE", MINE, "");
+        agent.start();
+        subscribe(MINE, "{}");
+        StringBuilder anew = new StringBuilder();
+        await().until(() -> anew.append(send("GET", MINE + "/changes", "").body())
+                .toString()
+                .contains("4711"));
+        assertThat(anew).doesNotContain("example", "hunter2");
     }
 
     @Test

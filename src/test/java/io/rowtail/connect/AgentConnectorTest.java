@@ -40,6 +40,7 @@ class AgentConnectorTest extends ConnectorFixture {
             "provide.transaction.metadata=true",
             "column.exclude.list=a.secret",
             "column.mask.hash.SHA-256.with.salt.s=a.email",
+            "copy.allow.list=last",
             "message.key.columns=keyless:x",
             "skipped.operations=none"
         };

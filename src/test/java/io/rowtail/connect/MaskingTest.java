@@ -46,7 +46,7 @@ class MaskingTest extends ConnectorFixture {
         follow(
                 "CREATE TABLE t (id INTEGER PRIMARY KEY, ssn INT); INSERT INTO t VALUES (1, 'SECRET')",
                 "column.exclude.list=t.ssn",
-                "column.mask.with.1.chars=t.token",
+                "column.mask.with.1.chars=(t.token)",
                 "include.schema.changes=true");
         execute("ALTER TABLE t ADD COLUMN token TEXT DEFAULT 'SECRET'; DELETE FROM t");
 
@@ -98,7 +98,10 @@ class MaskingTest extends ConnectorFixture {
 
     @Test
     void otherMigrationsOfAHiddenColumnPass() {
-        follow(SECRETS + "; CREATE TABLE twin (id INTEGER PRIMARY KEY, ssn TEXT)", "column.exclude.list=t.ssn");
+        follow(
+                SECRETS + "; CREATE TABLE twin (id INTEGER PRIMARY KEY, ssn TEXT)",
+                "column.exclude.list=t.ssn",
+                "copy.allow.list=t.n");
         next(1);
         execute("ALTER TABLE t ADD COLUMN n INT; ALTER TABLE t DROP COLUMN ssn; UPDATE t SET n = 2");
 

@@ -3,17 +3,22 @@ package io.rowtail.connect;
 import static java.util.stream.Collectors.joining;
 
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.function.Function;
 
 /**
  * Writes random migrations, and knows meanwhile which columns hold hidden data. Every hidden value contains
- * {@link #SECRET}. The tables are {@code users}, with a hidden {@code ssn}; {@code tokens}, which is left out; and
- * {@code tags}, which has nothing to hide, whatever its columns come to be called.
+ * {@link #SECRET}, and any other that is written under a name which was not there at first {@link #LATER}. The tables are {@code users}, with a hidden {@code ssn}; {@code tokens}, which is left out; and
+ * {@code tags}, which has nothing to hide, whatever its columns come to be called. No migration touches {@code z}.
  */
 final class RandomMigrations {
     static final String SECRET = "SECRET";
+    static final String LATER = "later";
+
+    private static final List<String> FIRST_NAMES = List.of("users.nick", "tags.nick", "tags.ssn", "z.n");
 
     private static final List<String> SCRATCH_NAMES =
             List.of("new__%s", "_alembic_tmp_%s", "_knex_temp_alter123", "new_%s", "ef_temp_%s", "a%s");
@@ -37,8 +42,11 @@ final class RandomMigrations {
     private final boolean fixedNames;
     private final Model users = new Model("users", false, List.of(new Field("nick", false), new Field("ssn", true)));
     private final Model tags = new Model("tags", false, List.of(new Field("nick", false), new Field("ssn", false)));
-    private final List<Model> tables =
-            new ArrayList<>(List.of(users, tags, new Model("tokens", true, List.of(new Field("token", true)))));
+    private final List<Model> tables = new ArrayList<>(List.of(
+            new Model("z", false, List.of(new Field("n", false))),
+            users,
+            tags,
+            new Model("tokens", true, List.of(new Field("token", true)))));
     private int serial = 100;
 
     /** @param fixedNames whether the settings list what is sent, so that it has to keep its names */
@@ -53,7 +61,7 @@ final class RandomMigrations {
         for (Model table : tables) {
             script.add(create(table.name, table.fields));
             for (int i = random.nextInt(4); i >= 0; i--) {
-                script.add(insert(table, 2, new ArrayList<>()));
+                script.add(insert(table, 2, new HashMap<>()));
             }
         }
         return String.join(";", script);
@@ -63,14 +71,14 @@ final class RandomMigrations {
         return tables.stream().map(table -> table.name).toList();
     }
 
-    /** A row for each table. Adds the values that have to arrive to the list. */
-    String inserts(List<String> expected) {
+    /** A row for each table. Adds the values that are no secret to the map, by their columns. */
+    String inserts(Map<String, String> expected) {
         return tables.stream().map(table -> insert(table, 0, expected)).collect(joining(";"));
     }
 
     /** The statements of one migration. */
     List<String> next() {
-        Model table = tables.get(random.nextInt(tables.size()));
+        Model table = tables.get(random.nextInt(1, tables.size()));
         int at = random.nextInt(table.fields.size());
         Field field = table.fields.get(at);
         int otherAt = (at + 1) % table.fields.size();
@@ -127,7 +135,7 @@ final class RandomMigrations {
                 }
             }
             case 6 -> {
-                if (!fixedNames && tables.size() < 6) {
+                if (!fixedNames && tables.size() < 7) {
                     Model copy = new Model("t" + serial++, table.excluded, table.fields);
                     tables.add(copy);
                     return threePhase
@@ -191,11 +199,12 @@ final class RandomMigrations {
                         where);
     }
 
-    private String insert(Model table, int phase, List<String> expected) {
+    private String insert(Model table, int phase, Map<String, String> expected) {
         String values = list(table.fields, field -> {
-            String value = (field.secret ? SECRET : "public") + "-" + serial++;
+            String name = table.name + "." + field.name;
+            String value = (field.secret ? SECRET : FIRST_NAMES.contains(name) ? "public" : LATER) + "-" + serial++;
             if (!field.secret && !table.excluded) {
-                expected.add(value);
+                expected.put(name, value);
             }
             return "'" + value + "'";
         });

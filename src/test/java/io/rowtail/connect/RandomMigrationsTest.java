@@ -1,31 +1,40 @@
 package io.rowtail.connect;
 
+import static io.rowtail.connect.RandomMigrations.LATER;
 import static io.rowtail.connect.RandomMigrations.SECRET;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rowtail.threephase.ThreePhase;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Whatever the migrations, no hidden value is sent or logged, every other value arrives, and nothing stops. */
-class RandomMigrationsTest extends ConnectorFixture {
+/**
+ * Whatever the migrations, every value that is sent came from an approved name, and nothing stops. Any other value that
+ * is no secret is reported as withheld, and arrives once the advised setting is given.
+ */
+class RandomMigrationsTest extends HidingFixture {
     private static final int MIGRATIONS = 4;
     private static final List<String> SETTINGS = List.of(
             "column.exclude.list=users.ssn table.exclude.list=tokens",
             "column.mask.with.3.chars=users.ssn table.exclude.list=tokens delta.columns=.*",
-            "column.mask.hash.v2.SHA-256.with.salt.x=users.ssn table.include.list=users,tags",
-            "column.include.list=users.(id|nick),tags.(id|nick|ssn) table.exclude.list=tokens");
+            "column.mask.hash.v2.SHA-256.with.salt.x=users.ssn table.include.list=users,tags,z",
+            "column.include.list=users.(id|nick),tags.(id|nick|ssn),z.(id|n) table.exclude.list=tokens");
 
     private final List<String> history = new ArrayList<>();
     /** A restart decodes these again. */
     private final List<SourceRecord> unstored = new ArrayList<>();
 
     private final StringBuilder sent = new StringBuilder();
+    private boolean isAllowed;
 
     /** Run more with -Dseeds=N. */
     static IntStream seeds() {
@@ -55,7 +64,7 @@ class RandomMigrationsTest extends ConnectorFixture {
                     driver.close();
                     statements.forEach(this::run);
                     run("PRAGMA wal_checkpoint(TRUNCATE)");
-                    restart();
+                    startAgain();
                 }
                 default -> {
                     int restartAt = manner == 2 ? random.nextInt(statements.size()) : -1;
@@ -63,7 +72,7 @@ class RandomMigrationsTest extends ConnectorFixture {
                         run(statements.get(at));
                         unstored.addAll(inspect(driver.poll()));
                         if (at == restartAt) {
-                            restart();
+                            startAgain();
                         }
                     }
                 }
@@ -71,10 +80,17 @@ class RandomMigrationsTest extends ConnectorFixture {
             register(migrations, threePhase);
             if (manner == 3) {
                 driver.with("snapshot.request.id=" + i);
-                restart();
+                startAgain();
             }
         }
-        insertAndAwait(migrations);
+        Map<String, String> latest = insertAndAwait(migrations);
+        isAllowed = true;
+        driver.with(withheld().entrySet().stream()
+                .filter(column -> latest.containsKey(column.getKey()))
+                .map(column -> column.getValue().replace("copy.allow.list=", ""))
+                .collect(joining(",", "copy.allow.list=", "")));
+        startAgain();
+        await(latest);
         assertThat(log()).doesNotContain(SECRET);
     }
 
@@ -84,18 +100,25 @@ class RandomMigrationsTest extends ConnectorFixture {
         }
     }
 
-    private void insertAndAwait(RandomMigrations migrations) {
-        List<String> expected = new ArrayList<>();
+    private Map<String, String> insertAndAwait(RandomMigrations migrations) {
+        Map<String, String> expected = new HashMap<>();
         run("BEGIN; " + migrations.inserts(expected) + "; COMMIT");
         driver.store(unstored).clear();
+        await(expected);
+        return expected;
+    }
+
+    private void await(Map<String, String> expected) {
+        Predicate<Map.Entry<String, String>> isSettled = column -> sent.indexOf(column.getValue() + "'") >= 0
+                || (!isAllowed && withheld().containsKey(column.getKey()));
         try {
             driver.pollUntil(() -> {
                 List<SourceRecord> unread = driver.unread();
                 driver.store(inspect(driver.take(unread.size())));
-                return expected.stream().allMatch(value -> sent.indexOf(value) >= 0);
+                return expected.entrySet().stream().allMatch(isSettled);
             });
         } catch (RuntimeException | AssertionError e) {
-            expected.removeIf(value -> sent.indexOf(value) >= 0);
+            expected.entrySet().removeIf(isSettled);
             throw new AssertionError("Waiting for %s after%n%s".formatted(expected, String.join(";\n", history)), e);
         }
     }
@@ -103,13 +126,13 @@ class RandomMigrationsTest extends ConnectorFixture {
     private List<SourceRecord> inspect(List<SourceRecord> records) {
         for (SourceRecord record : records) {
             String text = Records.show(record.key()) + Records.show(record.value()) + record.headers();
-            assertThat(text).as(() -> String.join(";\n", history)).doesNotContain(SECRET);
+            assertThat(text).as(() -> String.join(";\n", history)).doesNotContain(SECRET, isAllowed ? SECRET : LATER);
             sent.append(text);
         }
         return records;
     }
 
-    private void restart() {
+    private void startAgain() {
         history.add("-- restart");
         unstored.clear();
         driver.start();

@@ -65,7 +65,7 @@ class FilteredReplicaTest extends ReplicaFixture {
                 ALTER TABLE users ADD contact; UPDATE users SET contact = email;
                 UPDATE users SET name = 'cy' WHERE id = 2""");
         assertThat(read(NAMES)).containsExactly("users");
-        assertThat(read("SELECT * FROM users")).containsExactly("1|ann lee|***|***", "2|cy|***|***");
+        assertThat(read("SELECT * FROM users")).containsExactly("1|ann lee|***", "2|cy|***");
         assertNothingSecret();
         assertSound();
     }
@@ -83,7 +83,7 @@ class FilteredReplicaTest extends ReplicaFixture {
 
     @Test
     void aTableOfWhichNoColumnIsSentKeepsItsRows() {
-        settings = Map.of("column.exclude.list", "log.line");
+        settings = Map.of("column.exclude.list", "log.line", "copy.allow.list", "log.level");
         start("CREATE TABLE log(line); INSERT INTO log VALUES ('secret1'), ('secret2'), ('secret3')");
         write("DELETE FROM log WHERE rowid = 1; ALTER TABLE log ADD level; UPDATE log SET level = 7 WHERE rowid = 3");
         assertSame("SELECT rowid, level FROM log");

@@ -75,7 +75,11 @@ abstract class ReplicaFixture {
     void catchUp() {
         if (replica == null) {
             replica = new LiveReplica(
-                    ReplicaPath.check(copy, source), Selection.digest(settings), () -> "replica", notices::add, false);
+                    ReplicaPath.check(copy, source),
+                    List.of(Selection.digest(settings)),
+                    () -> "replica",
+                    notices::add,
+                    false);
         }
         Position position = replica.position();
         StreamOptions options = new StreamOptions(

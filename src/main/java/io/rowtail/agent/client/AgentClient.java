@@ -18,7 +18,6 @@ import java.net.URI;
 import java.net.URISyntaxException;
 import java.net.URLEncoder;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
@@ -96,9 +95,8 @@ public final class AgentClient {
         return connection.call("POST", "check", request, DatabaseSchema.Checked.class);
     }
 
-    /** See {@link Messages.Hiding}. */
-    public String hiding() {
-        return connection.call("GET", "hiding", null, Messages.Hiding.class).digest();
+    public Messages.Hiding hiding() {
+        return connection.call("GET", "hiding", null, Messages.Hiding.class);
     }
 
     public List<Messages.SubscriptionStatus> subscriptions() {
@@ -155,7 +153,7 @@ public final class AgentClient {
 
             @Override
             public boolean replace(String section, JsonNode expected, JsonNode next) {
-                Map<String, JsonNode> request = Map.of("expected", expected, "next", next);
+                Messages.Replacement request = new Messages.Replacement(expected, next);
                 return connection.call("POST", target + encode(section), request, Boolean.class);
             }
         };

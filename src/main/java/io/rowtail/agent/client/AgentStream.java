@@ -124,7 +124,8 @@ final class AgentStream implements ChangeStream {
                 polled = new StreamProgress(
                         end.sameTables() ? polled.tables() : then.tables(),
                         then.snapshotPending(),
-                        then.snapshotTablesLeft());
+                        then.snapshotTablesLeft(),
+                        end.sameTables() ? polled.withheld() : then.withheld());
             }
             unreadSinceMillis = end.unreadSinceMillis();
         }
@@ -273,7 +274,8 @@ final class AgentStream implements ChangeStream {
                                 status.walBytes(),
                                 List.of(),
                                 false,
-                                0)));
+                                0,
+                                Map.of())));
     }
 
     @Override

@@ -11,6 +11,7 @@ import com.fasterxml.jackson.core.StreamWriteFeature;
 import com.fasterxml.jackson.databind.DeserializationContext;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonDeserializer;
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.JsonSerializer;
 import com.fasterxml.jackson.databind.MapperFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -101,8 +102,24 @@ public final class Messages {
     public record Acknowledgement(
             @Nullable Position position, @Nullable Position skipTo) {}
 
-    /** A digest of the agent's own exclusions and masks, by which a consumer can tell that they have changed. */
-    public record Hiding(String digest) {}
+    /**
+     * Digests of the agent's own exclusions and masks, by which a consumer can tell that they have changed.
+     *
+     * @param withoutAllowList stays the same when more names are allowed
+     */
+    public record Hiding(String digest, String withoutAllowList) {
+        public Hiding {
+            withoutAllowList = Objects.requireNonNullElse(withoutAllowList, digest); // An older agent has only one.
+        }
+    }
+
+    /** See {@link io.rowtail.selection.Contract#replace}. */
+    public record Replacement(JsonNode expected, JsonNode next) {
+        public Replacement {
+            Objects.requireNonNull(expected, "expected is missing");
+            Objects.requireNonNull(next, "next is missing");
+        }
+    }
 
     public record Notes(Map<String, String> notes) {}
 

@@ -9,7 +9,6 @@ import io.rowtail.diff.DiffScope;
 import io.rowtail.diff.Differ;
 import io.rowtail.diff.ObjectRows;
 import io.rowtail.diff.Row;
-import io.rowtail.diff.RowChange;
 import io.rowtail.diff.Step;
 import io.rowtail.diff.TableScan;
 import io.rowtail.format.Image;
@@ -17,6 +16,7 @@ import io.rowtail.format.WalPosition;
 import io.rowtail.schema.Catalog;
 import io.rowtail.schema.RowTooLargeException;
 import io.rowtail.schema.Table;
+import io.rowtail.selection.DatabaseVersion;
 import io.rowtail.selection.HidingGuard;
 import io.rowtail.store.Commit;
 import io.rowtail.store.Position;
@@ -25,6 +25,7 @@ import io.rowtail.store.StoreLostException;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -41,6 +42,8 @@ final class CommitDecoder implements StoreReader.Phase {
     private final DeliveryPlan plan;
     /** Null if nothing is hidden. */
     private final @Nullable HidingGuard guard;
+
+    private final HidingLabels withheld;
     /** Null if the reader wants the bare difference. */
     private final @Nullable SinkHistory sinks;
 
@@ -96,12 +99,9 @@ final class CommitDecoder implements StoreReader.Phase {
         plan.noteKeys(filter.selection().keyRules(), from == null || from.endsTransaction() ? -1 : from.transaction());
         transaction = describe(replay.commit(), false);
         guard = filter.selection().hidesAnything()
-                ? new HidingGuard(
-                        filter.selection(),
-                        context.store().database().toString(),
-                        new HidingLabels(context.store(), () -> replay.commit().number()),
-                        new StoredVersion(differ.image(), differ.catalog()))
+                ? new HidingGuard(filter.selection(), context.store().database(), DatabaseVersion.of(differ.catalog()))
                 : null;
+        withheld = new HidingLabels(context.store(), guard);
         objects = new ObjectChanges(filter.purpose(), guard, differ);
         work = differ.index();
         noteTables();
@@ -213,12 +213,10 @@ final class CommitDecoder implements StoreReader.Phase {
     private void begin(Commit commit) throws IOException {
         resumeAt = checkResumePoint(commit);
         if (commit.kind() == Commit.Kind.MARKER && commit.number() > context.headAtStart()) {
-            plan.reach(commit.number());
+            withheld.reach(commit.number(), plan, definitions(differ));
         }
         boolean snapshot = plan.isSnapshot(commit.number());
         transaction = describe(commit, snapshot);
-        Image image = differ.image();
-        Catalog catalog = differ.catalog();
         if (snapshot) {
             work = new SnapshotStep(
                     differ.image(),
@@ -228,30 +226,25 @@ final class CommitDecoder implements StoreReader.Phase {
                     resumeAt == null ? 0 : resumeAt.section(),
                     resumeAt == null ? 0 : resumeAt.index(),
                     (change, section, index) -> deliver(show(change), section, index));
-        } else {
-            resumeAt = resumeAt == null ? null : plan.withPresentKeys(resumeAt);
-            work = differ.next(replay.before(), replay.after(), replay.changed(), this::changed);
-            noteTables();
+            if (plan.snapshots(ObjectRows.TABLE, commit.number())) {
+                objects.listAll();
+            }
+            return;
         }
-        if (guard != null) {
-            guard.begin(
-                    new StoredVersion(image.with(replay.before()), catalog),
-                    new StoredVersion(differ.image(), differ.catalog()),
-                    commit.kind() == Commit.Kind.CATCH_UP || !catalog.equals(differ.catalog()));
-        }
-        if (!snapshot) {
+        resumeAt = resumeAt == null ? null : plan.withPresentKeys(resumeAt);
+        Image old = differ.image().with(replay.before());
+        Catalog catalog = differ.catalog();
+        work = differ.next(replay.before(), replay.after(), replay.changed(), this::changed);
+        noteTables();
+        work = GuardedMigration.before(work, guard, old, catalog, differ, context.spill(), () -> {
+            withheld.note();
             objects.follow(replay.changed(), plan.delivers(ObjectRows.TABLE, commit.number()));
-        } else if (plan.snapshots(ObjectRows.TABLE, commit.number())) {
-            objects.listAll();
-        }
+        });
     }
 
-    /** The guard learns from the changes that come before a table's snapshot too. */
     private void changed(Change change, int section, long index) {
         if (plan.delivers(change.table(), transaction.number())) {
             deliver(show(change), section, index);
-        } else if (guard != null && change instanceof RowChange rows) {
-            guard.learn(rows);
         }
     }
 
@@ -340,7 +333,8 @@ final class CommitDecoder implements StoreReader.Phase {
         return new StreamProgress(
                 tableNames,
                 plan.hasSnapshotAfter(context.watermark().decoded()),
-                work instanceof SnapshotStep snapshot ? snapshot.tablesLeft() : 0);
+                work instanceof SnapshotStep snapshot ? snapshot.tablesLeft() : 0,
+                guard == null ? Map.of() : guard.withheld());
     }
 
     /** The commit before the latest; empty while the first version is being indexed. */

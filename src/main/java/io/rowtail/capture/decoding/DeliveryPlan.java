@@ -125,6 +125,12 @@ final class DeliveryPlan {
                 : at;
     }
 
+    /** Adds a snapshot of a captured table at the next marker. */
+    void owe(Table table) {
+        requireNonNull(entries.get(table.name())).snapshots.add(NEXT_MARKER);
+        snapshots.add(NEXT_MARKER);
+    }
+
     /** Gives the snapshots that wait for a marker the number of this one. */
     void reach(long marker) throws IOException {
         if (snapshots.remove(NEXT_MARKER)) {

@@ -1,79 +1,80 @@
 package io.rowtail.capture.decoding;
 
-import io.rowtail.selection.HidingNotes;
+import io.rowtail.schema.Table;
+import io.rowtail.selection.HidingGuard;
+import io.rowtail.selection.LegacyNotes;
+import io.rowtail.selection.Selection;
+import io.rowtail.selection.WithheldNote;
 import io.rowtail.store.Store;
 import java.io.IOException;
-import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
-import java.util.function.LongSupplier;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
-/**
- * The guard's notes, as labels named {@code hiding.<transaction> <table>}. A stream can resume at any commit in the
- * journal, and must then know what it knew there, so a note stays until the base has passed the one that replaces it.
- *
- * @param transaction the one that is being decoded
- */
-public record HidingLabels(Store store, LongSupplier transaction) implements HidingNotes {
-    private static final String PREFIX = "hiding.";
+/** Keeps a stream's {@link WithheldNote} among its labels, and finds the tables that are owed again by that. */
+public final class HidingLabels {
+    private final Store store;
+    private final @Nullable HidingGuard guard;
+    /** Until the stream has caught up, a column that an earlier run withheld may lie ahead of it. */
+    private boolean hasCaughtUp;
 
-    private record Key(long transaction, String table) {
-        static Key parse(String label) {
-            int space = label.indexOf(' ');
-            return new Key(Long.parseLong(label.substring(PREFIX.length(), space)), label.substring(space + 1));
-        }
+    private Map<String, String> noted = Map.of();
 
-        String label() {
-            return PREFIX + transaction + " " + table;
-        }
+    /** @param guard null if nothing is hidden */
+    HidingLabels(Store store, @Nullable HidingGuard guard) {
+        this.store = store;
+        this.guard = guard;
+        note();
     }
 
     /** The labels with which a new store must start, so that starting afresh shows nothing that the old one hid. */
     public static Map<String, String> inherited(Map<String, String> labels) {
-        Map<String, String> inherited = new HashMap<>();
-        latest(labels, Long.MAX_VALUE)
-                .forEach((table, key) -> inherited.put(new Key(-1, table).label(), labels.get(key.label())));
-        return inherited;
+        return LegacyNotes.among(labels);
     }
 
-    @Override
-    public Map<String, String> load() {
-        Map<String, String> labels = store.labels();
-        Map<String, String> notes = new HashMap<>();
-        latest(labels, transaction.getAsLong()).forEach((table, key) -> notes.put(table, labels.get(key.label())));
-        return notes;
-    }
-
-    @Override
-    public void save(Map<String, String> changed) {
-        long now = transaction.getAsLong();
-        long base = store.base().number();
-        try {
-            store.update(null, labels -> {
-                changed.forEach((table, note) -> labels.put(new Key(now, table).label(), note));
-                Map<String, Key> atBase = latest(labels, base);
-                labels.entrySet().removeIf(label -> {
-                    if (!label.getKey().startsWith(PREFIX)) {
-                        return false;
-                    }
-                    Key key = Key.parse(label.getKey());
-                    // Later notes are an earlier run's, whose settings may have led it elsewhere.
-                    return key.transaction > now
-                            || (key.transaction <= base
-                                    && (label.getValue().isEmpty() || !key.equals(atBase.get(key.table))));
-                });
-            });
-        } catch (IOException e) {
-            throw store.failure(e);
+    /** See {@link Selection#establish}. The notes of an earlier release move into the contract. */
+    static void establish(Store store, Selection selection) {
+        Map<String, String> legacy = LegacyNotes.among(store.labels());
+        selection.establish(legacy.values(), WithheldNote.in(store.labels()));
+        if (selection.hidesAnything() && !legacy.isEmpty()) {
+            update(store, labels -> labels.keySet().removeAll(legacy.keySet()));
         }
     }
 
-    private static Map<String, Key> latest(Map<String, String> labels, long upTo) {
-        Map<String, Key> latest = new HashMap<>();
-        labels.keySet().stream()
-                .filter(label -> label.startsWith(PREFIX))
-                .map(Key::parse)
-                .filter(key -> key.transaction <= upTo)
-                .forEach(key -> latest.merge(key.table, key, (a, b) -> a.transaction > b.transaction ? a : b));
-        return latest;
+    /** Call it after each commit has been shown to the guard, before its events. */
+    @SuppressWarnings("ReferenceEquality") // The guard hands out one map until the schema changes.
+    void note() {
+        if (guard != null && guard.withheld() != noted) {
+            noted = guard.withheld();
+            save();
+        }
+    }
+
+    private void save() {
+        WithheldNote saved = WithheldNote.in(store.labels());
+        WithheldNote next = hasCaughtUp ? new WithheldNote(noted) : saved.and(noted);
+        if (!next.equals(saved)) {
+            update(store, labels -> labels.put(WithheldNote.NAME, next.text()));
+        }
+    }
+
+    /** Has the plan reach a marker, with a snapshot of each table that has a column which is no longer withheld. */
+    void reach(long marker, DeliveryPlan plan, List<Table> tables) throws IOException {
+        if (!hasCaughtUp) {
+            WithheldNote saved = WithheldNote.in(store.labels());
+            tables.stream().filter(table -> saved.owes(table, guard)).forEach(plan::owe);
+        }
+        plan.reach(marker);
+        hasCaughtUp = true;
+        save();
+    }
+
+    private static void update(Store store, Consumer<Map<String, String>> edit) {
+        try {
+            store.update(null, edit);
+        } catch (IOException e) {
+            throw store.failure(e);
+        }
     }
 }

@@ -16,6 +16,7 @@ import io.rowtail.store.Store;
 import io.rowtail.store.Watermark;
 import java.io.IOException;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -57,7 +58,7 @@ public final class StoreReader {
     private final Context context;
     private final EventAssembler events;
     private Phase phase = new AwaitingCopy();
-    private volatile StreamProgress progress = new StreamProgress(List.of(), true, 0);
+    private volatile StreamProgress progress = new StreamProgress(List.of(), true, 0, Map.of());
 
     /**
      * Starts where the watermark is. Call it before anything is journalled.
@@ -72,6 +73,7 @@ public final class StoreReader {
             SpillSpace spill,
             LayoutCache layouts,
             Scheduler timer) {
+        HidingLabels.establish(store, options.filter().selection());
         long head = store.isReady() ? store.head().number() : -1;
         context =
                 new Context(store, options, captures, watermark, spill, layouts, timer, watermark.acknowledged(), head);
@@ -114,7 +116,9 @@ public final class StoreReader {
     }
 
     public List<Event> take(int maxEvents) {
-        return events.take(maxEvents);
+        List<Event> taken = events.take(maxEvents);
+        events.park(context.spill);
+        return taken;
     }
 
     /** The events that were decoded before a failure. */
@@ -154,6 +158,7 @@ public final class StoreReader {
     }
 
     public void close() {
+        events.close();
         if (phase instanceof CommitDecoder decoder) {
             decoder.close();
         }

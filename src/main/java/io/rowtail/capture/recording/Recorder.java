@@ -258,7 +258,8 @@ public final class Recorder implements JournalSink.Listener {
                 current == null ? 0 : current.log().walBytes(),
                 progress.tables(),
                 progress.snapshotPending(),
-                progress.snapshotTablesLeft());
+                progress.snapshotTablesLeft(),
+                progress.withheld());
     }
 
     /** Discards any unfinished transaction or copy. */

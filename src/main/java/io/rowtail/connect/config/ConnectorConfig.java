@@ -11,9 +11,12 @@ import io.rowtail.diff.RowChange.Operation;
 import io.rowtail.mapping.Names;
 import io.rowtail.mapping.TypeChoice;
 import io.rowtail.schema.Table;
+import io.rowtail.selection.ApprovalScope;
 import io.rowtail.selection.Contract;
 import io.rowtail.selection.ContractFile;
 import io.rowtail.selection.NamePatterns;
+import io.rowtail.selection.Selection;
+import io.rowtail.threephase.ThreePhase;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -183,10 +186,27 @@ public final class ConnectorConfig extends AbstractConfig {
         if (usesAgent()) {
             return agent().client().contract(connectorName(), database.file().toString());
         }
+        return localContract();
+    }
+
+    private Contract localContract() {
         Path directory = stateDirectory()
                 .or(() -> glob().map(DatabaseGlob::root))
-                .orElseGet(() -> store(database).resolveSibling(""));
+                .orElseGet(() -> store(databases().get(0)).resolveSibling(""));
         return ContractFile.in(directory, connectorName());
+    }
+
+    /** For the streams of one task. With an agent, it is the agent's own copy of the settings that hides. */
+    public Selection selection() {
+        ApprovalScope scope = new ApprovalScope(
+                this::localContract,
+                ApprovalScope.OWN,
+                () -> databases().stream().map(NamedDatabase::file).toList(),
+                file -> isThreePhase()
+                        ? ThreePhase.tables(file)
+                        : Databases.inspect(file).tables(),
+                "%s");
+        return new Selection(given, null, scope);
     }
 
     public int taskId() {

@@ -17,11 +17,6 @@ public final class UnknownSettings {
                     + "|predicates|errors\\.(retry|tolerance|log)|topic\\.creation|(producer|consumer|admin)\\.override"
                     + "|transaction\\.boundary)(\\..*)?");
 
-    /** Debezium's other filters, their former names, and misspellings of ours. */
-    private static final Pattern FILTER = Pattern.compile("(?!table\\.ignore\\.builtin|column\\.propagate\\.)"
-            + "((col|tab|field)[a-z]*[._ -]|snapshot\\.(select|include)\\.|mask[._ -]).*|filters"
-            + "|(in|ex)clude[a-z]*[._ -](list|tables?|columns?).*|(black|white)list");
-
     private static final Pattern DATABASE_FILTER =
             Pattern.compile("database\\.(include\\.|exclude\\.|white|black)list");
 
@@ -44,7 +39,7 @@ public final class UnknownSettings {
         if (Settings.definition().names().contains(name)) {
             return Optional.of("%s is given twice. Keep one.".formatted(name));
         }
-        if (FILTER.matcher(name).matches()) {
+        if (Selection.looksLikeFilter(name)) {
             return Optional.of(
                     "Rowtail has no such setting, and would send what it is meant to hold back. Remove it, and use "
                             + "table.include.list, table.exclude.list, column.include.list or column.exclude.list.");

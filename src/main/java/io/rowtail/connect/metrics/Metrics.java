@@ -162,6 +162,18 @@ public final class Metrics {
         }
 
         @Override
+        public int getNumberOfWithheldColumns() {
+            return getWithheldColumns().size();
+        }
+
+        @Override
+        public Map<String, String> getWithheldColumns() {
+            Map<String, String> all = new HashMap<>();
+            streams().forEach(stream -> all.putAll(stream.progress().withheld()));
+            return all;
+        }
+
+        @Override
         public long getJournalBytes() {
             return recordings().mapToLong(Status::journalBytes).sum();
         }

@@ -1,5 +1,6 @@
 package io.rowtail.connect.metrics;
 
+import java.util.Map;
 import javax.management.MXBean;
 
 /** The attributes of {@code context=streaming}, which docs/monitoring.md describes. JMX needs this to be public. */
@@ -22,6 +23,10 @@ public interface StreamingMetrics {
     long getNumberOfCommittedTransactions();
 
     String[] getCapturedTables();
+
+    int getNumberOfWithheldColumns();
+
+    Map<String, String> getWithheldColumns();
 
     long getJournalBytes();
 

@@ -3,7 +3,6 @@ package io.rowtail.connect.task;
 import io.rowtail.connect.config.ConnectorConfig;
 import io.rowtail.connect.metrics.Counters;
 import io.rowtail.connect.record.RecordScope;
-import io.rowtail.selection.Selection;
 import java.util.function.LongSupplier;
 
 /**
@@ -17,7 +16,7 @@ record TaskScope(
         Counters counters = new Counters();
         return new TaskScope(
                 config,
-                RecordScope.of(config, new Selection(config.given()), counters.misfits()),
+                RecordScope.of(config, config.selection(), counters.misfits()),
                 counters,
                 new WholeTransactions(wholeTransactions, config.transactionMaxBytes()),
                 clock);

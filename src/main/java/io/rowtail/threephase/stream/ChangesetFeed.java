@@ -172,6 +172,13 @@ final class ChangesetFeed {
         return true;
     }
 
+    /** Asks for a snapshot of some tables. */
+    void owe(Predicate<Table> which) {
+        if (tables.stream().anyMatch(which)) {
+            snapshot(which, cursor.request());
+        }
+    }
+
     private void snapshot(Predicate<Table> which, String request) {
         save(cursor.owing(tables.stream().filter(which).map(Table::name).collect(toSet()), request));
     }

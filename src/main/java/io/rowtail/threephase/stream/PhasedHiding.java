@@ -7,82 +7,71 @@ import io.rowtail.diff.Row;
 import io.rowtail.schema.Table;
 import io.rowtail.selection.DatabaseVersion;
 import io.rowtail.selection.HidingGuard;
-import io.rowtail.selection.HidingNotes;
 import io.rowtail.selection.Selection;
+import io.rowtail.selection.WithheldNote;
 import io.rowtail.threephase.table.ConflictException;
-import io.rowtail.threephase.table.PhaseScan;
 import io.rowtail.threephase.table.PhasedTable;
 import io.rowtail.threephase.table.SourceDatabase;
 import io.rowtail.threephase.table.SqlSession.Transaction;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs the guard of hidden data over three-phase tables. A migration leaves no earlier version to compare with, so the
- * guard keeps samples, with its other notes, in the ledger. Call it outside transactions; after a lock, call it again.
+ * Runs the guard of hidden data over three-phase tables. A migration leaves no earlier rows to compare with, so the guard
+ * goes by names and places alone. Call it outside transactions; after a lock, call it again.
  */
-final class PhasedHiding implements HidingNotes {
-    /** The stable rows, and those of the changeset that is being sent. */
-    private record PhasedVersion(SourceDatabase source, Map<String, PhasedTable> byName) implements DatabaseVersion {
-        @Override
-        public List<Table> tables() {
-            return byName.values().stream().map(PhasedTable::table).toList();
-        }
+final class PhasedHiding {
+    private final SourceDatabase source;
+    private final ChangesetFeed feed;
+    /** Null if nothing is hidden. */
+    private final @Nullable HidingGuard guard;
 
-        @Override
-        public String identity(Table table) {
-            return requireNonNull(byName.get(table.name())).identity();
-        }
+    private Map<String, PhasedTable> reviewed;
+    private WithheldNote noted;
 
-        @Override
-        public void scan(Table table, Predicate<Row> visitor) {
-            PhasedTable phased = requireNonNull(byName.get(table.name()));
-            for (PhaseScan scan : List.of(
-                    PhaseScan.snapshot(source, phased, () -> {}, 0), PhaseScan.changes(source, phased, () -> {}))) {
-                while (!scan.done()) {
-                    for (PhaseScan.Found found : scan.next()) {
-                        if (found.change().after() != null
-                                && !visitor.test(found.change().row())) {
-                            return;
-                        }
-                    }
-                }
+    /** Asks the feed for a snapshot of each table that has a column which is no longer withheld. */
+    PhasedHiding(SourceDatabase source, String reader, Selection selection, ChangesetFeed feed) {
+        this.source = source;
+        this.feed = feed;
+        noted = WithheldNote.in(feed.notes());
+        String legacySection = "hiding of " + reader;
+        Map<String, String> legacy = source.ledger().get(legacySection);
+        selection.establish(legacy.values(), noted);
+        if (selection.hidesAnything() && !legacy.isEmpty()) {
+            try (Transaction transaction = source.database().write()) {
+                source.ledger().replace(legacySection, Map.of());
+                transaction.commit();
             }
         }
-    }
-
-    private final SourceDatabase source;
-    private final String section;
-    private final Selection selection;
-    private @Nullable HidingGuard guard;
-    private Map<String, PhasedTable> reviewed = Map.of();
-
-    PhasedHiding(SourceDatabase source, String reader, Selection selection) {
-        this.source = source;
-        this.selection = selection;
-        section = "hiding of " + reader;
+        reviewed = source.database().read(source.catalog()::tables);
+        guard = selection.hidesAnything()
+                ? new HidingGuard(selection, source.database().file(), version(reviewed))
+                : null;
+        feed.owe(table -> noted.owes(table, guard));
+        review();
     }
 
     /** Shows the guard the tables as they are now, before any change of theirs. */
     @SuppressWarnings("ReferenceEquality") // The catalog hands out one map until the schema changes.
-    void review(boolean newTransaction) {
-        if (!selection.hidesAnything()) {
-            return;
+    void review() {
+        Map<String, PhasedTable> tables =
+                guard == null ? reviewed : source.database().read(source.catalog()::tables);
+        if (guard != null && tables != reviewed) {
+            guard.migrate(version(tables), Map.of());
+            reviewed = tables;
         }
-        Map<String, PhasedTable> tables = source.database().read(source.catalog()::tables);
-        if (tables == reviewed && !newTransaction) {
-            return;
+        WithheldNote now = new WithheldNote(withheld());
+        if (!now.equals(noted)) {
+            feed.putNotes(Map.of(WithheldNote.NAME, now.text()));
+            noted = now;
         }
-        DatabaseVersion version = new PhasedVersion(source, tables);
-        if (guard == null) {
-            guard = new HidingGuard(selection, source.database().file().toString(), this, version);
-        } else {
-            guard.begin(null, version, tables != reviewed);
-        }
-        guard.remember();
-        reviewed = tables;
+    }
+
+    private static DatabaseVersion version(Map<String, PhasedTable> byName) {
+        List<Table> tables = byName.values().stream().map(PhasedTable::table).toList();
+        return new DatabaseVersion(
+                tables, table -> requireNonNull(byName.get(table.name())).identity());
     }
 
     /** Call inside each transaction that reads something to show. */
@@ -94,6 +83,10 @@ final class PhasedHiding implements HidingNotes {
         }
     }
 
+    Map<String, String> withheld() {
+        return guard == null ? Map.of() : guard.withheld();
+    }
+
     @Nullable
     Change show(Change change) {
         return guard == null ? change : guard.show(change);
@@ -101,18 +94,5 @@ final class PhasedHiding implements HidingNotes {
 
     List<Row> show(List<Row> rows) {
         return guard == null ? rows : guard.show(rows);
-    }
-
-    @Override
-    public Map<String, String> load() {
-        return source.ledger().get(section);
-    }
-
-    @Override
-    public void save(Map<String, String> changed) {
-        try (Transaction transaction = source.database().write()) {
-            source.ledger().put(section, changed);
-            transaction.commit();
-        }
     }
 }

@@ -64,8 +64,7 @@ public final class ThreePhaseStream implements ChangeStream {
         this.timer = timer;
         source = new SourceDatabase(session, Pace.POLITE);
         feed = new ChangesetFeed(source, reader, options);
-        hiding = new PhasedHiding(source, reader, options.filter().selection());
-        hiding.review(false);
+        hiding = new PhasedHiding(source, reader, options.filter().selection(), feed);
         changes = new ChangeWatch(session);
         pausedUntilNanos = timer.nanoTime();
         stored = options.start().position();
@@ -168,7 +167,8 @@ public final class ThreePhaseStream implements ChangeStream {
 
     private StreamProgress describe() {
         int tablesLeft = sending == null ? 0 : sending.snapshotTablesLeft();
-        return new StreamProgress(feed.tables().stream().map(Table::name).toList(), snapshotPending, tablesLeft);
+        return new StreamProgress(
+                feed.tables().stream().map(Table::name).toList(), snapshotPending, tablesLeft, hiding.withheld());
     }
 
     @Override

@@ -18,10 +18,8 @@ import io.rowtail.threephase.table.PhaseColumns;
 import io.rowtail.threephase.table.PhaseScan;
 import io.rowtail.threephase.table.PhasedTable;
 import io.rowtail.threephase.table.SourceDatabase;
-import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Map;
-import java.util.Queue;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -49,10 +47,7 @@ final class TransactionReader {
     private final Transaction transaction;
     private final EventAssembler events;
     private final @Nullable Position resumeAt;
-    /** The guard may find the database locked in the middle of a page. */
-    private final Queue<PhaseScan.Found> unshown = new ArrayDeque<>();
 
-    private boolean begun;
     private Phase phase;
     private int section;
     private boolean hasEvents;
@@ -123,19 +118,13 @@ final class TransactionReader {
 
     private void advance() {
         if (phase instanceof Scanning scanning) {
-            if (unshown.isEmpty()) {
-                unshown.addAll(scanning.scan.next());
-            }
-            for (; !unshown.isEmpty(); unshown.remove()) {
-                add(unshown.element().change(), unshown.element().index());
-            }
+            scanning.scan.next().forEach(found -> add(found.change(), found.index()));
             if (scanning.scan.done()) {
                 phase = Idle.BEFORE_SECTION;
                 section++;
             }
         } else if (phase == Idle.BEFORE_SECTION) {
-            hiding.review(!begun);
-            begun = true;
+            hiding.review();
             phase = source.database().read(this::beginSection);
         }
     }

@@ -51,7 +51,7 @@ public record Ledger(SqlSession database) {
                 "REPLACE INTO " + TABLE + " VALUES (?, ?, ?)", List.of(section, name, value.toString())));
     }
 
-    void replace(String section, Map<String, ?> entries) {
+    public void replace(String section, Map<String, ?> entries) {
         database.update("DELETE FROM " + TABLE + " WHERE section = ?", List.of(section));
         put(section, entries);
     }

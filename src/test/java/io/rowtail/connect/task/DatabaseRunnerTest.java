@@ -173,7 +173,7 @@ class DatabaseRunnerTest {
 
         @Override
         public StreamProgress progress() {
-            return new StreamProgress(List.of(), false, 0);
+            return new StreamProgress(List.of(), false, 0, Map.of());
         }
 
         @Override

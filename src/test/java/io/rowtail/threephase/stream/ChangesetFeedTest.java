@@ -44,7 +44,7 @@ class ChangesetFeedTest extends Replication {
                 TransactionReader reader = new TransactionReader(
                         database,
                         filter,
-                        new PhasedHiding(database, "r", filter.selection()),
+                        new PhasedHiding(database, "r", filter.selection(), feed),
                         ready,
                         feed::checkCursor,
                         null);

@@ -1,0 +1,123 @@
+package io.rowtail.selection;
+
+import io.rowtail.Sql;
+import io.rowtail.schema.Column;
+import io.rowtail.schema.ColumnName;
+import io.rowtail.schema.Table;
+import io.rowtail.selection.Approvals.Doubt;
+import io.rowtail.selection.Approvals.OfTable;
+import java.util.HashSet;
+import java.util.Optional;
+import java.util.Set;
+
+/** Says which names one layer of hiding admits, by its settings and its approvals. */
+final class Admission {
+    final Selection layer;
+    final Approvals approvals;
+    /** Without their tables. */
+    private final Set<String> hiddenNames = new HashSet<>();
+
+    Admission(Selection layer, Approvals approvals) {
+        this.layer = layer;
+        this.approvals = approvals;
+        approvals.tables.forEach((table, known) -> known.shapes.stream()
+                .flatMap(shape -> shape.columns().stream())
+                .distinct()
+                .filter(column -> holdsSecret(new ColumnName(table, column)))
+                .forEach(hiddenNames::add));
+    }
+
+    /** Why a column is withheld, as the end of a sentence. Empty if it is admitted. */
+    Optional<String> objection(Table table, Column column) {
+        ColumnName name = ColumnName.of(table, column);
+        boolean comesAsKey = isNew(table)
+                && !needsExactName(name)
+                && layer.keyColumns(table).contains(column)
+                && table.columns().stream()
+                        .map(other -> ColumnName.of(table, other))
+                        .anyMatch(other ->
+                                layer.listsAdmit(other) && objection(other).isEmpty());
+        return comesAsKey ? Optional.empty() : objection(name);
+    }
+
+    private Optional<String> objection(ColumnName name) {
+        OfTable known = approvals.of(name.table());
+        if (isSpelledOut(name)) {
+            return Optional.empty();
+        }
+        if (isExcludedCopy(name.table())) {
+            return Optional.of("the table may be the excluded table %s, renamed or copied".formatted(known.copyOf));
+        }
+        if (layer.masksAsSecret(name) || inheritedMask(name).isPresent()) {
+            return Optional.empty();
+        }
+        Doubt doubt = known.doubts.get(Sql.foldCase(name.column()));
+        if (doubt != null) {
+            return Optional.of(
+                    doubt.origins.isEmpty()
+                            ? "it was withheld under an earlier contract"
+                            : "it may have the data of " + String.join(" or ", doubt.origins));
+        }
+        if (!layer.hasSecret() || known.approved.contains(Sql.foldCase(name.column()))) {
+            return Optional.empty();
+        }
+        if (needsExactName(name)) {
+            return Optional.of("a hidden column has the same name");
+        }
+        return layer.allows(name) ? Optional.empty() : Optional.of("the name is new, and could hold hidden data");
+    }
+
+    /** Whether none of its columns is approved. */
+    boolean isNew(Table table) {
+        return approvals.of(table.name()).approved.isEmpty();
+    }
+
+    boolean isExcludedCopy(String table) {
+        return approvals.of(table).copyOf != null && !layer.allowsExactly(table);
+    }
+
+    /** Whether the settings hide it as a secret, or it may have the data of a column that they hide so. */
+    boolean holdsSecret(ColumnName name) {
+        return layer.isSecret(name) || (doubt(name).isPresent() && !isSpelledOut(name));
+    }
+
+    /** The same, or it is withheld from a table that is sent. */
+    boolean hides(ColumnName name) {
+        return holdsSecret(name)
+                || (!approvals.of(name.table()).approved.isEmpty()
+                        && objection(name).isPresent());
+    }
+
+    private boolean isSpelledOut(ColumnName name) {
+        return !spent(name).containsAll(layer.spellings(name));
+    }
+
+    Optional<Mask> inheritedMask(ColumnName name) {
+        return doubt(name)
+                .filter(doubt -> !isSpelledOut(name))
+                .map(doubt -> doubt.maskedAs)
+                .filter(layer::listsAdmit)
+                .flatMap(layer::ownMask);
+    }
+
+    /** The pattern with which {@value Selection#COPY_ALLOW} admits this column and no other. */
+    String exactPattern(ColumnName name) {
+        String pattern = NamePatterns.quote(name.table()) + "." + NamePatterns.quote(name.column());
+        while (spent(name).contains(Selection.COPY_ALLOW + "=" + pattern)) {
+            pattern = "(" + pattern + ")";
+        }
+        return pattern;
+    }
+
+    boolean needsExactName(ColumnName name) {
+        return doubt(name).isPresent() || hiddenNames.contains(Sql.foldCase(name.column()));
+    }
+
+    private Set<String> spent(ColumnName name) {
+        return doubt(name).map(doubt -> doubt.spent).orElse(Set.of());
+    }
+
+    private Optional<Doubt> doubt(ColumnName name) {
+        return Optional.ofNullable(approvals.of(name.table()).doubts.get(Sql.foldCase(name.column())));
+    }
+}

@@ -1,0 +1,232 @@
+package io.rowtail.selection;
+
+import static java.util.stream.Collectors.toMap;
+import static java.util.stream.Collectors.toSet;
+
+import io.rowtail.Sql;
+import io.rowtail.schema.Column;
+import io.rowtail.schema.ColumnName;
+import io.rowtail.schema.Table;
+import io.rowtail.selection.Approvals.Doubt;
+import io.rowtail.selection.Approvals.OfTable;
+import io.rowtail.selection.Approvals.Shape;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Enters into a layer's approvals which names of one database have succeeded hidden tables and columns. */
+final class Succession {
+    private final Selection layer;
+    private final Approvals approvals;
+    private final Admission admission;
+    private final String database;
+
+    /** @param database its {@link ApprovalScope#key} */
+    Succession(Selection layer, Approvals approvals, String database) {
+        this.layer = layer;
+        this.approvals = approvals;
+        this.database = database;
+        admission = new Admission(layer, approvals);
+    }
+
+    /** Approves the names that exist when the hiding is first applied, but for some columns that have been withheld. */
+    Approvals begin(List<Table> tables, Set<String> withheld) {
+        approvals.closed = layer.hasSecret();
+        for (Table table : tables) {
+            approvals.approve(table);
+            OfTable known = approvals.entry(table.name());
+            known.original = true;
+            table.columns().stream()
+                    .filter(column -> withheld.contains(Selection.qualified(table, column)))
+                    .forEach(column -> known.doubts.putIfAbsent(Sql.foldCase(column.name()), new Doubt()));
+            noteShape(table);
+        }
+        return approvals;
+    }
+
+    /** A table's hidden columns that a migration has removed or may have moved. It gives no table for one it drops. */
+    List<ColumnName> displaced(Table was, @Nullable Table now) {
+        List<String> old = Shape.of(was).columns();
+        List<String> present = now == null ? List.of() : Shape.of(now).columns();
+        return IntStream.range(0, old.size())
+                .filter(i -> i >= present.size() || !old.subList(0, i + 1).equals(present.subList(0, i + 1)))
+                .mapToObj(i -> ColumnName.of(was, was.columns().get(i)))
+                .filter(now == null ? admission::holdsSecret : admission::hides)
+                .toList();
+    }
+
+    /**
+     * Follows a migration.
+     *
+     * @param before null where a stream starts, at a version that may have come about unseen
+     * @param moves for the {@link #displaced} columns whose rows could be read, the columns that got their values
+     */
+    Approvals follow(@Nullable DatabaseVersion before, DatabaseVersion after, Map<ColumnName, Set<ColumnName>> moves) {
+        Map<String, Table> former = before == null ? Map.of() : byName(before.tables());
+        Map<String, Table> present = byName(after.tables());
+        Map<Object, Table> byIdentity = new HashMap<>();
+        if (before != null) {
+            before.tables().forEach(table -> byIdentity.put(before.identity().apply(table), table));
+        }
+        for (Table table : after.tables()) {
+            Table was = former.get(Sql.foldCase(table.name()));
+            if (table.equals(was)) {
+                continue;
+            }
+            boolean isUnknown = !approvals.knows(table.name());
+            OfTable known = approvals.entry(table.name());
+            Table renamed = byIdentity.get(after.identity().apply(table));
+            if (renamed != null && !renamed.equals(was) && mayBeRenaming(renamed, table)) {
+                followRenaming(renamed, table, isUnknown);
+            } else if (was == null && !known.original && (isUnknown || before != null)) {
+                followCopying(table, isUnknown, before == null ? present.keySet() : null);
+            }
+            if (was != null) {
+                followColumns(was, table, moves);
+            } else {
+                followUnseen(table);
+            }
+            if (known.approved.isEmpty() && layer.includesExactly(table.name())) {
+                approveIncluded(table);
+            }
+            noteShape(table);
+        }
+        moves.forEach((source, targets) -> {
+            if (!present.containsKey(Sql.foldCase(source.table()))) {
+                targets.forEach(target -> doubt(target, source, false));
+            }
+        });
+        return approvals;
+    }
+
+    /** A new table can also get the identity of one that the same commit drops. */
+    private static boolean mayBeRenaming(Table was, Table now) {
+        Shape old = Shape.of(was);
+        return old.types().equals(Shape.of(now).types())
+                || now.columns().stream()
+                        .anyMatch(column ->
+                                column.keyPosition() == 0 && old.columns().contains(Sql.foldCase(column.name())));
+    }
+
+    /** A rebuild may go through a table that is excluded. That is a later table, and takes a name that is known. */
+    private void followRenaming(Table was, Table now, boolean isUnknown) {
+        OfTable known = approvals.entry(now.name());
+        boolean isOriginal = approvals.of(was.name()).original;
+        if (isExcluded(was.name()) && (isOriginal || isUnknown)) {
+            known.copyOf = was.name();
+            known.original |= isOriginal;
+        }
+        Shape old = Shape.of(was);
+        for (int i = 0; i < old.columns().size(); i++) {
+            ColumnName hidden = new ColumnName(was.name(), old.columns().get(i));
+            if (admission.holdsSecret(hidden)) {
+                List<String> heirs = new ArrayList<>(new Place(old, i, now).heirs(true));
+                heirs.add(hidden.column());
+                heirs.retainAll(Shape.of(now).columns());
+                heirs.forEach(heir -> doubt(new ColumnName(now.name(), heir), hidden, false));
+            }
+        }
+    }
+
+    /** @param present all tables, if this one came about unseen. It may then be one that is gone, with more columns. */
+    private void followCopying(Table table, boolean isUnknown, @Nullable Set<String> present) {
+        Set<String> columns = Set.copyOf(Shape.of(table).columns());
+        approvals.tables.forEach((name, other) -> {
+            boolean mayHaveGrown = present != null && !present.contains(name);
+            if ((other.original || isUnknown)
+                    && other.shapes.stream()
+                            .anyMatch(shape -> columns.containsAll(shape.columns())
+                                    && (mayHaveGrown
+                                            || columns.size() == shape.columns().size()))
+                    && !name.equals(Sql.foldCase(table.name()))
+                    && isExcluded(name)) {
+                approvals.entry(table.name()).copyOf = other.copyOf != null ? other.copyOf : name;
+            }
+        });
+    }
+
+    private void followColumns(Table was, Table now, Map<ColumnName, Set<ColumnName>> moves) {
+        for (ColumnName hidden : displaced(was, now)) {
+            Place place = new Place(Shape.of(was), was.indexOf(hidden.column()), now);
+            Set<ColumnName> targets = moves.getOrDefault(hidden, Set.of());
+            Set<ColumnName> newNames = targets.stream()
+                    .filter(target -> target.table().equals(now.name()) && place.isNew(target.column()))
+                    .collect(toSet());
+            for (ColumnName target : targets) {
+                boolean isHere = target.table().equals(now.name());
+                if (newNames.contains(target) || (isHere ? place.isVacated() : place.isGone() && newNames.isEmpty())) {
+                    doubt(target, hidden, !newNames.contains(target));
+                }
+            }
+            if (newNames.isEmpty()) {
+                place.heirs(!moves.containsKey(hidden))
+                        .forEach(heir -> doubt(new ColumnName(now.name(), heir), hidden, !place.isNew(heir)));
+            }
+        }
+    }
+
+    /** Compares a table with its last shape in this database. Another database's says little about its own columns. */
+    private void followUnseen(Table table) {
+        List<Shape> all = approvals.of(table.name()).shapes;
+        List<Shape> own = all.stream()
+                .filter(shape -> shape.databases().contains(database))
+                .toList();
+        List<Shape> shapes = own.isEmpty() ? all : own;
+        if (shapes.isEmpty() || shapes.stream().anyMatch(Shape.of(table)::isLike)) {
+            return;
+        }
+        Shape last = shapes.get(shapes.size() - 1);
+        for (int i = 0; i < last.columns().size(); i++) {
+            ColumnName hidden = new ColumnName(table.name(), last.columns().get(i));
+            if (admission.hides(hidden)) {
+                new Place(last, i, table)
+                        .heirs(!own.isEmpty())
+                        .forEach(heir -> doubt(new ColumnName(table.name(), heir), hidden, false));
+            }
+        }
+    }
+
+    private void approveIncluded(Table table) {
+        table.columns().stream()
+                .filter(column -> !admission.needsExactName(ColumnName.of(table, column)))
+                .map(Column::name)
+                .forEach(column -> approvals.entry(table.name()).approved.add(Sql.foldCase(column)));
+    }
+
+    /** @param existed whether the name is known to have been in use. An allowance of it was then for other data. */
+    private void doubt(ColumnName name, ColumnName origin, boolean existed) {
+        String column = Sql.foldCase(name.column());
+        if (layer.isSecret(name) || Sql.foldCase(name.qualified()).equals(Sql.foldCase(origin.qualified()))) {
+            return;
+        }
+        OfTable known = approvals.entry(name.table());
+        Doubt doubt = known.doubts.computeIfAbsent(column, unused -> new Doubt());
+        if (doubt.origins.add(Sql.foldCase(origin.qualified()))) {
+            doubt.maskedAs = null;
+            if (existed
+                    || known.shapes.stream().anyMatch(shape -> shape.columns().contains(column))) {
+                doubt.spent.addAll(layer.spellings(name));
+            }
+        }
+    }
+
+    private boolean isExcluded(String table) {
+        return layer.excludes(table) || admission.isExcludedCopy(table);
+    }
+
+    private void noteShape(Table table) {
+        if (isExcluded(table.name())
+                || !approvals.of(table.name()).shapes.isEmpty()
+                || table.columns().stream().anyMatch(column -> admission.hides(ColumnName.of(table, column)))) {
+            approvals.noteShape(table, database);
+        }
+    }
+
+    static Map<String, Table> byName(List<Table> tables) {
+        return tables.stream().collect(toMap(table -> Sql.foldCase(table.name()), table -> table, (one, same) -> one));
+    }
+}
