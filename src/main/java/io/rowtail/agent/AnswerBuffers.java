@@ -1,5 +1,12 @@
 package io.rowtail.agent;
 
+import org.eclipse.jetty.util.IO;
+import java.util.Collections;
+import java.io.SequenceInputStream;
+import java.io.ByteArrayInputStream;
+import java.io.InputStream;
+import java.util.concurrent.Executor;
+import io.rowtail.Threads;
 import static java.nio.file.StandardOpenOption.DELETE_ON_CLOSE;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
@@ -18,13 +25,13 @@ import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps the heap that answers take independent of how many consumers there are, and of how slowly they read. Only a few
+ * Keeps the heap and the threads that answers take independent of how many consumers there are, and of how slowly they read. Only a few
  * answers are made at a time, which never waits for the network. Until they are sent, they share a sixteenth of the
  * heap, and the rest of them lies in files without a name. Thread-safe.
  */
 final class AnswerBuffers {
     private static final long HEAP_BYTES = Runtime.getRuntime().maxMemory();
-    private static final long HEAP_BYTES_PER_TURN = 64 << 20;
+    private static final long HEAP_BYTES_PER_THREAD = 64 << 20;
     private static final int CHUNK_BYTES = 32 << 10;
 
     interface Maker {
@@ -32,7 +39,7 @@ final class AnswerBuffers {
         boolean write(OutputStream out) throws IOException;
     }
 
-    private final Semaphore turns = new Semaphore((int) Math.max(1, HEAP_BYTES / HEAP_BYTES_PER_TURN), true);
+    private final Executor threads = Threads.pool("rowtail-answer", (int) Math.max(1, Math.min(2L * Runtime.getRuntime().availableProcessors(), HEAP_BYTES / HEAP_BYTES_PER_THREAD)));
     private final Semaphore freeChunks = new Semaphore((int) (HEAP_BYTES / 16 / CHUNK_BYTES));
     private final Path directory;
     private final long reserveBytes;
@@ -43,30 +50,25 @@ final class AnswerBuffers {
         this.reserveBytes = reserveBytes;
     }
 
-    /** Returns whether the call has been answered. */
-    boolean answer(ApiCall call, String contentType, Maker maker) throws IOException {
-        Buffer buffer = new Buffer();
-        try {
-            boolean isDue = make(maker, buffer);
-            if (isDue) {
-                call.answer(contentType, buffer::sendTo);
+    /** Returns at once. The call is answered with what the maker writes or throws, unless that has nothing yet. */
+    void answer(ApiCall call, String contentType, Maker maker) {
+        threads.execute(() -> call.attempt(() -> {
+            Buffer buffer = new Buffer();
+            InputStream content = null;
+            try {
+                content = maker.write(buffer) ? buffer.content() : null;
+            } catch (IOException e) {
+                throw ApiError.RETRY.because("The agent cannot keep a large answer in %s: %s. Free some space there."
+                        .formatted(directory, e.getMessage()));
+            } finally {
+                if (content == null) {
+                    buffer.discard();
+                }
             }
-            return isDue;
-        } finally {
-            buffer.discard();
-        }
-    }
-
-    private boolean make(Maker maker, Buffer buffer) {
-        turns.acquireUninterruptibly();
-        try {
-            return maker.write(buffer);
-        } catch (IOException e) {
-            throw ApiError.RETRY.because("The agent cannot keep a large answer in %s: %s. Free some space there."
-                    .formatted(directory, e.getMessage()));
-        } finally {
-            turns.release();
-        }
+            if (content != null) {
+                call.send(contentType, content, buffer.length, buffer::discard);
+            }
+        }));
     }
 
     /** An answer is its chunks, then its file, then its tail. */
@@ -74,15 +76,18 @@ final class AnswerBuffers {
         private final List<byte[]> chunks = new ArrayList<>();
         private final ByteArrayOutputStream tail = new ByteArrayOutputStream();
         private @Nullable SeekableByteChannel file;
+        private long length;
 
         @Override
         public void write(int value) {
             tail.write(value);
+            length++;
         }
 
         @Override
-        public void write(byte[] bytes, int offset, int length) throws IOException {
-            tail.write(bytes, offset, length);
+        public void write(byte[] bytes, int offset, int count) throws IOException {
+            tail.write(bytes, offset, count);
+            length += count;
             if (tail.size() >= CHUNK_BYTES) {
                 if (file == null && freeChunks.tryAcquire()) {
                     chunks.add(tail.toByteArray());
@@ -104,21 +109,19 @@ final class AnswerBuffers {
             tail.writeTo(Channels.newOutputStream(file));
         }
 
-        void sendTo(OutputStream out) throws IOException {
-            for (byte[] chunk : chunks) {
-                out.write(chunk);
-            }
+        InputStream content() throws IOException {
+            List<InputStream> parts = new ArrayList<>();
+            chunks.forEach(chunk -> parts.add(new ByteArrayInputStream(chunk)));
             if (file != null) {
-                Channels.newInputStream(file.position(0)).transferTo(out);
+                parts.add(Channels.newInputStream(file.position(0)));
             }
-            tail.writeTo(out);
+            parts.add(new ByteArrayInputStream(tail.toByteArray()));
+            return new SequenceInputStream(Collections.enumeration(parts));
         }
 
-        void discard() throws IOException {
+        void discard() {
             freeChunks.release(chunks.size());
-            if (file != null) {
-                file.close();
-            }
+            IO.close(file);
         }
     }
 }

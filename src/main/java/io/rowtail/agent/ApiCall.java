@@ -1,5 +1,9 @@
 package io.rowtail.agent;
 
+import org.eclipse.jetty.io.ByteBufferPool;
+import java.io.InputStream;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
 import com.fasterxml.jackson.core.JacksonException;
@@ -34,6 +38,7 @@ import org.jspecify.annotations.Nullable;
  */
 record ApiCall(Request request, Response response, Callback callback, Consumer<ApiError> refusals) {
     private static final System.Logger LOG = System.getLogger(ApiCall.class.getName());
+    private static final int WRITE_BYTES = 32 << 10;
     private static final int MAX_BODY_BYTES = 256 << 10;
 
     /** A misspelt field must not be passed over, as it may have been meant to hide something. */
@@ -169,18 +174,26 @@ record ApiCall(Request request, Response response, Callback callback, Consumer<A
         });
     }
 
-    /** Blocks while the consumer does not read, until the connection's idle timeout. */
     void answer(String contentType, Body body) throws IOException {
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        body.write(bytes);
+        send(contentType, new ByteArrayInputStream(bytes.toByteArray()), bytes.size(), () -> {});
+    }
+
+    /**
+     * Returns at once, and takes no thread while the consumer does not read.
+     *
+     * @param done runs once the content is no longer needed, whether or not it has arrived
+     */
+    void send(String contentType, InputStream content, long length, Runnable done) {
         response.getHeaders()
                 .put(HttpHeader.CONTENT_TYPE, contentType)
+                .put(HttpHeader.CONTENT_LENGTH, length)
                 .put(HttpHeader.CACHE_CONTROL, "no-store")
                 .put(AgentHeader.NAME, AgentHeader.VALUE);
-        // Not closed after a failure, which would make half an answer look whole.
-        OutputStream out = Response.asBufferedOutputStream(request, response);
-        body.write(out);
-        out.close();
-        // Closing the connection with some of a body unread resets it, and a client that is still sending loses the
-        // answer.
-        Content.Source.consumeAll(request, callback);
+        ByteBufferPool.Sized buffers = new ByteBufferPool.Sized(request.getComponents().getByteBufferPool(), false, WRITE_BYTES);
+        // Closing the connection with some of a body unread resets it, and a client that is still sending loses the answer.
+        Callback sent = Callback.from(() -> Content.Source.consumeAll(request, callback), callback::failed);
+        Content.copy(Content.Source.from(buffers, content), response, Callback.from(done, sent));
     }
 }

@@ -49,21 +49,20 @@ final class ChangesCall {
         request = subscription.seek(call.parameter("reader"), from == null ? null : PositionText.parse(from));
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored") // The call is told of each failure.
-    void run() throws IOException {
-        checkAccess.run();
-        CompletableFuture<Void> news = subscription.news();
-        if (!buffers.answer(call, LINES, this::writePage)) {
-            news.completeOnTimeout(null, deadlineNanos - System.nanoTime(), TimeUnit.NANOSECONDS)
-                    .thenRun(() -> call.request().getContext().execute(() -> call.attempt(this::run)));
-        }
+    void run() {
+        buffers.answer(call, LINES, this::writePage);
     }
 
-    /** Returns false, and writes nothing, if it is better to wait. */
+    /** If it is better to wait, it writes nothing, returns false, and has the call run again later. */
+    @SuppressWarnings("FutureReturnValueIgnored") // The call is told of each failure.
     private boolean writePage(OutputStream out) throws IOException {
+        checkAccess.run();
+        CompletableFuture<Void> news = subscription.news();
         Page page = subscription.next(request, maxEvents, maxBytes);
         boolean hasNews = !page.events().isEmpty() || (isCompact && page.end().status() != null);
-        if (!hasNews && deadlineNanos - System.nanoTime() > 0) {
+        long leftNanos = deadlineNanos - System.nanoTime();
+        if (!hasNews && leftNanos > 0) {
+            news.completeOnTimeout(null, leftNanos, TimeUnit.NANOSECONDS).thenRun(this::run);
             return false;
         }
         if (isCompact) {

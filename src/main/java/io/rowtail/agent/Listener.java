@@ -61,6 +61,7 @@ final class Listener {
     String open(Server server, ConnectionLimit limit) {
         HttpConfiguration http = new HttpConfiguration();
         http.setSendServerVersion(false);
+        http.setHeaderCacheSize(0); // It takes about 100 KiB for each connection.
         // There is one certificate, and it is for the client to check it against the name.
         http.addCustomizer(new SecureRequestCustomizer(false));
         HttpConnectionFactory requests = new HttpConnectionFactory(http);

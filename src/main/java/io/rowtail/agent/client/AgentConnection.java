@@ -1,5 +1,6 @@
 package io.rowtail.agent.client;
 
+import io.rowtail.Threads;
 import static java.util.Objects.requireNonNullElse;
 
 import io.rowtail.RowtailException;
@@ -28,6 +29,9 @@ import org.jspecify.annotations.Nullable;
 final class AgentConnection {
     /** A link that has been cut gives no error, only silence. */
     static final long SILENCE_NANOS = TimeUnit.SECONDS.toNanos(15);
+
+    /** Unless told, the HTTP client starts a thread for each of a fleet's streams. */
+    private static final int THREADS = 4;
 
     private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(5);
 
@@ -88,7 +92,7 @@ final class AgentConnection {
         this.url = url;
         this.token = token;
         HttpClient.Builder builder =
-                HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).connectTimeout(CONNECT_TIMEOUT);
+                HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).connectTimeout(CONNECT_TIMEOUT).executor(Threads.pool("rowtail-client", THREADS));
         http = (trust == null ? builder : builder.sslContext(trust.context())).build();
     }
 
