@@ -32,7 +32,8 @@ final class AccessHandler extends Handler.Abstract {
         connections.usedBy(holder, request.getConnectionMetaData().getConnection());
         String path = Request.getPathInContext(request);
         ApiCall call = new ApiCall(request, response, callback, error -> {
-            boolean isMereAnswer = error == ApiError.NOT_FOUND && request.getMethod().equals("GET");
+            boolean isMereAnswer =
+                    error == ApiError.NOT_FOUND && request.getMethod().equals("GET");
             if (error != ApiError.RETRY && !isMereAnswer) {
                 // Not the message, which can quote a mask's salt.
                 refusals.add(

@@ -1,27 +1,27 @@
 package io.rowtail.agent;
 
-import org.eclipse.jetty.util.IO;
-import java.util.Collections;
-import java.io.SequenceInputStream;
-import java.io.ByteArrayInputStream;
-import java.io.InputStream;
-import java.util.concurrent.Executor;
-import io.rowtail.Threads;
 import static java.nio.file.StandardOpenOption.DELETE_ON_CLOSE;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import io.rowtail.Threads;
 import io.rowtail.agent.protocol.ApiError;
+import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.OutputStream;
+import java.io.SequenceInputStream;
 import java.nio.channels.Channels;
 import java.nio.channels.SeekableByteChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
+import org.eclipse.jetty.util.IO;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,7 +39,8 @@ final class AnswerBuffers {
         boolean write(OutputStream out) throws IOException;
     }
 
-    private final Executor threads = Threads.pool("rowtail-answer", (int) Math.max(1, Math.min(2L * Runtime.getRuntime().availableProcessors(), HEAP_BYTES / HEAP_BYTES_PER_THREAD)));
+    private final Executor threads = Threads.pool("rowtail-answer", (int)
+            Math.max(1, Math.min(2L * Runtime.getRuntime().availableProcessors(), HEAP_BYTES / HEAP_BYTES_PER_THREAD)));
     private final Semaphore freeChunks = new Semaphore((int) (HEAP_BYTES / 16 / CHUNK_BYTES));
     private final Path directory;
     private final long reserveBytes;

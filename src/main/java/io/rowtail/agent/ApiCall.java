@@ -1,9 +1,5 @@
 package io.rowtail.agent;
 
-import org.eclipse.jetty.io.ByteBufferPool;
-import java.io.InputStream;
-import java.io.ByteArrayInputStream;
-import java.io.ByteArrayOutputStream;
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
 import com.fasterxml.jackson.core.JacksonException;
@@ -17,13 +13,17 @@ import io.rowtail.agent.protocol.AgentHeader;
 import io.rowtail.agent.protocol.ApiError;
 import io.rowtail.agent.protocol.ApiException;
 import io.rowtail.agent.protocol.Messages;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.OutputStream;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.eclipse.jetty.http.HttpException;
 import org.eclipse.jetty.http.HttpHeader;
 import org.eclipse.jetty.http.HttpStatus;
+import org.eclipse.jetty.io.ByteBufferPool;
 import org.eclipse.jetty.io.Content;
 import org.eclipse.jetty.server.Request;
 import org.eclipse.jetty.server.Response;
@@ -191,8 +191,10 @@ record ApiCall(Request request, Response response, Callback callback, Consumer<A
                 .put(HttpHeader.CONTENT_LENGTH, length)
                 .put(HttpHeader.CACHE_CONTROL, "no-store")
                 .put(AgentHeader.NAME, AgentHeader.VALUE);
-        ByteBufferPool.Sized buffers = new ByteBufferPool.Sized(request.getComponents().getByteBufferPool(), false, WRITE_BYTES);
-        // Closing the connection with some of a body unread resets it, and a client that is still sending loses the answer.
+        ByteBufferPool.Sized buffers =
+                new ByteBufferPool.Sized(request.getComponents().getByteBufferPool(), false, WRITE_BYTES);
+        // Closing the connection with some of a body unread resets it, and a client that is still sending loses the
+        // answer.
         Callback sent = Callback.from(() -> Content.Source.consumeAll(request, callback), callback::failed);
         Content.copy(Content.Source.from(buffers, content), response, Callback.from(done, sent));
     }

@@ -1,11 +1,14 @@
 package io.rowtail.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.rowtail.agent.TestAgent;
 import io.rowtail.agent.client.AgentClient;
 import io.rowtail.agent.protocol.AccessToken;
+import io.rowtail.agent.protocol.Messages;
 import io.rowtail.agent.protocol.SubscriptionSettings;
 import io.rowtail.capture.ChangeStream;
 import io.rowtail.capture.Event;
@@ -14,9 +17,15 @@ import io.rowtail.diff.RowChange;
 import io.rowtail.format.Value;
 import io.rowtail.testing.Local;
 import java.io.IOException;
+import java.io.InputStream;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
@@ -26,6 +35,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 import picocli.CommandLine;
 
 class ServeCommandTest {
+    private static final HttpClient HTTP = HttpClient.newHttpClient();
+
     @ParameterizedTest
     @CsvSource({"config/rowtail-agent.service, ExecStart=\\S+ serve (.*)", "docs/deployment.md, 'serve, ([^\\]]*)]'"})
     void theShippedCommandLinesAreUnderstood(Path file, String line) throws IOException {
@@ -40,6 +51,59 @@ class ServeCommandTest {
         new CommandLine(command).parseArgs(arguments.split("[\\s,\"]+"));
 
         assertThat(command.databases + command.glob).contains("/data/");
+    }
+
+    @Test
+    void twelveSlowConsumersOfLargeRowsFitASmallHeap(@TempDir Path folder) throws Exception {
+        Path database = Local.run(folder.resolve("app.db"), """
+                PRAGMA journal_mode = WAL; CREATE TABLE t (v);
+                INSERT INTO t VALUES (zeroblob(3e6)), (printf('%.3000000c', 'a')), (zeroblob(3e6))""");
+        try (Rowtail agent = new Rowtail(
+                folder,
+                List.of("-Xmx64m", "-XX:+UseSerialGC"),
+                builder -> builder,
+                "serve",
+                database,
+                "--state=" + folder.resolve("state"),
+                "--token-file=" + Files.writeString(folder.resolve("token"), TestAgent.TOKEN),
+                "--listen=127.0.0.1:0")) {
+            agent.saying("serving at");
+            String url = agent.err().replaceFirst("(?s).*serving at (\\S+).*", "$1") + "/v1/subscriptions/s";
+            for (int i = 0; i < 12; i++) {
+                ask("PUT", url + i, "{\"settings\":{\"snapshot\":\"never\"}}").close();
+                String own = url + i;
+                await().until(() -> new String(ask("GET", own, "").readAllBytes(), UTF_8).contains("following"));
+            }
+            Local.run(database, "UPDATE t SET v = printf('%.3000000c', 'b')");
+
+            List<InputStream> unread = new ArrayList<>();
+            for (int i = 0; i < 12; i++) {
+                unread.add(ask("GET", url + i + "/changes", ""));
+            }
+
+            JsonNode last = null;
+            for (InputStream answer : unread) {
+                last = Messages.JSON.readTree(answer);
+                assertThat(last.at("/after/v").asText().length()).isEqualTo(3_000_000);
+            }
+            JsonNode next = Messages.JSON.readTree(
+                    ask("GET", url + "11/changes?from=" + last.get("position").asText(), ""));
+            assertThat(next.at("/before/v").asText().equals("a".repeat(3_000_000)))
+                    .isTrue();
+            assertThat(agent.err()).doesNotContain("memory");
+        }
+    }
+
+    /** Returns once the answer has begun. */
+    private static InputStream ask(String method, String url, String body) throws Exception {
+        HttpResponse<InputStream> answer = HTTP.send(
+                HttpRequest.newBuilder(URI.create(url))
+                        .header("Authorization", "Bearer " + TestAgent.TOKEN)
+                        .method(method, HttpRequest.BodyPublishers.ofString(body))
+                        .build(),
+                HttpResponse.BodyHandlers.ofInputStream());
+        assertThat(answer.statusCode()).isEqualTo(200);
+        return answer.body();
     }
 
     @Test

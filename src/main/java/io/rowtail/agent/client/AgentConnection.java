@@ -1,9 +1,9 @@
 package io.rowtail.agent.client;
 
-import io.rowtail.Threads;
 import static java.util.Objects.requireNonNullElse;
 
 import io.rowtail.RowtailException;
+import io.rowtail.Threads;
 import io.rowtail.agent.protocol.AccessToken;
 import io.rowtail.agent.protocol.AgentHeader;
 import io.rowtail.agent.protocol.Messages;
@@ -91,8 +91,10 @@ final class AgentConnection {
     AgentConnection(URI url, AccessToken token, @Nullable TrustStore trust) {
         this.url = url;
         this.token = token;
-        HttpClient.Builder builder =
-                HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).connectTimeout(CONNECT_TIMEOUT).executor(Threads.pool("rowtail-client", THREADS));
+        HttpClient.Builder builder = HttpClient.newBuilder()
+                .version(HttpClient.Version.HTTP_1_1)
+                .connectTimeout(CONNECT_TIMEOUT)
+                .executor(Threads.pool("rowtail-client", THREADS));
         http = (trust == null ? builder : builder.sslContext(trust.context())).build();
     }
 
