@@ -1,10 +1,10 @@
 package io.rowtail;
 
 /** Something that will pass is in the way, such as a lock. Nothing is lost: close, wait and open again. */
-public abstract class RetriableException extends RowtailException {
+public class RetriableException extends RowtailException {
     private static final long serialVersionUID = 1L;
 
-    protected RetriableException(String message) {
+    public RetriableException(String message) {
         super(message);
     }
 }

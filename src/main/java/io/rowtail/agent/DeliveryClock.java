@@ -47,10 +47,9 @@ final class DeliveryClock {
             deliveredUntil = null;
         }
         if (asked != null && backlog.lastMarker() > asked.transaction) {
-            // A marker that does not follow at once has commits before it.
+
             long since = Math.min(
-                    asked.waitingSinceMillis,
-                    backlog.lastMarker() > asked.transaction + 1 ? asked.atMillis : NO_COMMITS);
+                    asked.waitingSinceMillis, backlog.lastChange() > asked.transaction ? asked.atMillis : NO_COMMITS);
             if (undelivered.size() == MAX_CHECKPOINTS) {
                 since = Math.min(since, undelivered.removeLast().waitingSinceMillis);
             }
@@ -79,7 +78,7 @@ final class DeliveryClock {
             long unused = mark.getAsLong();
             return;
         }
-        long since = Math.min(uncoveredSinceMillis, backlog.head() > lastMarker ? nowMillis : NO_COMMITS);
+        long since = Math.min(uncoveredSinceMillis, backlog.lastChange() > lastMarker ? nowMillis : NO_COMMITS);
         if (since != NO_COMMITS || isWanted) {
             asked = new Checkpoint(mark.getAsLong(), nowMillis, since);
             uncoveredSinceMillis = NO_COMMITS;

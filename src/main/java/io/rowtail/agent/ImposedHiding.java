@@ -18,7 +18,7 @@ import io.rowtail.selection.NameCheck;
 import io.rowtail.selection.NameQuery;
 import io.rowtail.selection.Selection;
 import io.rowtail.selection.WithheldNote;
-import io.rowtail.store.StoreLabels;
+import io.rowtail.store.StoreDirectory;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -125,7 +125,7 @@ final class ImposedHiding {
         List<String> notes = new ArrayList<>();
         for (Path store : stores) {
             try {
-                notes.addAll(LegacyNotes.among(StoreLabels.read(store)).values());
+                notes.addAll(LegacyNotes.among(StoreDirectory.labels(store)).values());
             } catch (IOException | RowtailException damaged) {
                 // It stops only its own subscription, which reports it.
             }

@@ -1,7 +1,10 @@
 package io.rowtail.agent;
 
+import io.rowtail.capture.SharedStores;
 import io.rowtail.mapping.Names;
 import io.rowtail.store.Store;
+import io.rowtail.store.StoreDirectory;
+import io.rowtail.store.StoreSummary;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -12,7 +15,7 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /**
- * Finds the subscriptions in a state directory. The agent gives a new store a random name. It also takes over stores that
+ * Finds the subscriptions in a state directory. The agent gives a new registration a random name. It also takes over stores that
  * lie as a connector lays them out: {@code <name>/} for its only database, and {@code <name>/<database>/} for any.
  */
 public final class SavedStores {
@@ -24,12 +27,15 @@ public final class SavedStores {
     static Map<Path, Registration> find(Path state, ServedDatabases databases) throws IOException {
         Map<Path, Registration> found = new TreeMap<>();
         addRegistered(state, found);
-        for (Path folder : entries(state)) {
+        for (Path folder : StoreDirectory.list(state)) {
+            if (SharedStores.isShared(folder)) {
+                continue;
+            }
             if (Store.isIn(folder)) {
                 adopt(folder, folder, databases.only(), found);
             } else if (Files.isReadable(folder) && Files.isDirectory(folder)) {
                 addRegistered(folder, found);
-                for (Path store : entries(folder)) {
+                for (Path store : StoreDirectory.list(folder)) {
                     if (Store.isIn(store) && !found.containsKey(store)) {
                         adopt(folder, store, databaseOf(name(store), databases), found);
                     }
@@ -39,18 +45,31 @@ public final class SavedStores {
         return found;
     }
 
-    /** The name of the subscription that an agent keeps in a store, if any does. */
-    public static Optional<String> subscriptionIn(Path store) {
-        return Files.exists(Registration.beside(store)) ? Optional.of(Registration.read(store).name) : Optional.empty();
-    }
-
-    /** What that subscription feeds, if its reader has said. */
-    public static Optional<String> fedBy(Path store) {
-        return Optional.ofNullable(Registration.read(store).settings.feeds);
+    /** Names the subscription that an agent keeps the cursor for, if any does, and what its reader has said that it feeds. */
+    public static Optional<String> subscriptionOf(StoreSummary cursor) {
+        Path store = cursor.directory();
+        Map<Path, Registration> found = new TreeMap<>();
+        try {
+            if (!cursor.cursor().isEmpty()) {
+                addRegistered(store.resolveSibling(""), found);
+                found.values()
+                        .removeIf(each -> !new Subscriptions.Key(each.name, each.database)
+                                .cursor()
+                                .equals(cursor.cursor()));
+            } else if (Files.exists(Registration.beside(store))) {
+                found.put(store, Registration.read(store));
+            }
+        } catch (IOException e) {
+            throw Store.failure(store, e);
+        }
+        return found.values().stream()
+                .findAny()
+                .map(each -> "subscription " + each.name
+                        + (each.settings.feeds == null ? "" : ", which feeds " + each.settings.feeds));
     }
 
     private static void addRegistered(Path folder, Map<Path, Registration> found) throws IOException {
-        for (Path file : entries(folder)) {
+        for (Path file : StoreDirectory.list(folder)) {
             String name = name(file);
             if (name.matches("\\.[\\w-][\\w.-]*\\.json")) {
                 Path store = folder.resolve(name.substring(1, name.length() - Registration.ENDING.length()));
@@ -87,12 +106,6 @@ public final class SavedStores {
         // Until its owner comes, a reader with other settings would acknowledge what that one has not had.
         registration.consumer = "the former owner of the store";
         found.put(store, registration);
-    }
-
-    private static List<Path> entries(Path folder) throws IOException {
-        try (Stream<Path> entries = Files.list(folder)) {
-            return entries.toList();
-        }
     }
 
     private static String name(Path path) {

@@ -12,7 +12,7 @@ import io.rowtail.capture.ChangeStream;
 import io.rowtail.capture.Status;
 import io.rowtail.capture.StreamOptions.Afresh;
 import io.rowtail.capture.StreamOptions.Start;
-import io.rowtail.capture.WalRecording;
+import io.rowtail.capture.Subscriber;
 import io.rowtail.selection.Contract;
 import io.rowtail.selection.Selection;
 import io.rowtail.store.Position;
@@ -28,7 +28,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One database's store under a name, and whoever reads it. Thread-safe. Nothing here waits for the network, so a slow
+ * A named cursor on one database, and whoever reads it. Thread-safe. Nothing here waits for the network, so a slow
  * consumer never holds the lock.
  *
  * <p>A request that names its {@code reader} belongs to one opening, and is refused once that is over. A request that
@@ -113,9 +113,16 @@ final class Subscription {
                 settings.selection, settings.temporary ? temporaryContract : hiding.contract(registration.name));
         closeReader();
         boolean mustExist = start.position() != null || (isSaved && !start.callerKeepsPosition());
-        WalRecording recording = store.open(database, settings, start, mustExist);
+
         usedAtNanos = System.nanoTime();
-        reader = new SubscriptionReader(recording, settings, snapshot, start, selection, this::wake);
+        reader = new SubscriptionReader(
+                options -> store.read(database, settings, options, mustExist),
+                store.subscriber,
+                settings,
+                snapshot,
+                start,
+                selection,
+                this::wake);
         return reader;
     }
 
@@ -125,6 +132,7 @@ final class Subscription {
      * @return the request's number
      */
     synchronized long seek(@Nullable String readerId, @Nullable Position from) {
+        closeReaderIfMoved();
         if (readerId != null) {
             if (!reader(readerId).hasSent(from)) {
                 throw ApiError.RETRY.because("An answer of the agent has gone astray.");
@@ -135,7 +143,7 @@ final class Subscription {
             if (from == null) {
                 SubscriptionReader open = reader(null);
                 if (!open.isAt(backlog().map(Backlog::acknowledged).orElse(null))) {
-                    reopen(SubscriptionStore.WHERE_ACKNOWLEDGED);
+                    reopen(Start.WHERE_ACKNOWLEDGED);
                 }
             } else {
                 (reader != null && reader.isAt(from) ? reader : reopen(new Start(true, from, Afresh.NEVER)))
@@ -203,10 +211,11 @@ final class Subscription {
     }
 
     private SubscriptionReader reader(@Nullable String id) {
+        closeReaderIfMoved();
         usedAtNanos = System.nanoTime();
         if (id == null) {
             checkIsOpenToAll();
-            return reader != null ? reader : reopen(SubscriptionStore.WHERE_ACKNOWLEDGED);
+            return reader != null ? reader : reopen(Start.WHERE_ACKNOWLEDGED);
         }
         if (reader == null || !reader.id.equals(id)) {
             throw ApiError.RETRY.because("The agent has restarted, or the subscription has been opened again.");
@@ -241,7 +250,7 @@ final class Subscription {
             registration.paused = true;
             registration.write(store.directory);
             closeReader();
-            store.close();
+            store.subscriber.pause();
         }
     }
 
@@ -251,30 +260,31 @@ final class Subscription {
             return;
         }
         Optional<Path> database = databases.find(registration.database);
-        WalRecording recording = store.recording();
+        closeReaderIfMoved();
+        boolean isRecorded = store.subscriber.isAtWork();
         boolean isRead = reader != null && System.nanoTime() - usedAtNanos < ABANDONED_NANOS;
-        if (!isRead && (recording == null || database.isEmpty())) {
+        if (!isRead && (!isRecorded || database.isEmpty())) {
             closeReader();
             if (database.isEmpty()) {
                 store.stopBecause(absence());
             } else if (!registration.paused) {
                 store.resume(database.get(), registration.settings);
             }
-        } else if (recording != null && reader != null && reader.hasNews()) {
+        } else if (isRecorded && reader != null && reader.hasNews()) {
             wake();
         }
         tendClock();
     }
 
     private void tendClock() {
-        WalRecording recording = store.recording();
+        Subscriber subscriber = store.subscriber;
+        Backlog backlog = backlog().orElse(null);
         long now = System.currentTimeMillis();
-        if (recording != null && recording.status().map(Status::state).equals(Optional.of(Status.State.FOLLOWING))) {
-            Backlog backlog = recording.backlog();
+        if (backlog != null && subscriber.status().map(Status::state).equals(Optional.of(Status.State.FOLLOWING))) {
             clock.observe(backlog);
             clock.advance(backlog, now, () -> {
-                recording.mark();
-                return recording.backlog().head();
+                subscriber.mark();
+                return backlog().orElse(backlog).head();
             });
         } else if (!registration.paused) {
             clock.interrupt(now);
@@ -302,9 +312,7 @@ final class Subscription {
         return new Messages.SubscriptionStatus(
                 registration.name,
                 registration.database,
-                Optional.ofNullable(store.recording())
-                        .flatMap(WalRecording::status)
-                        .orElse(null),
+                store.subscriber.status().orElse(null),
                 registration.paused ? "It is paused until it is next opened." : store.problem(),
                 backlog.map(Backlog::acknowledged).orElse(null),
                 Objects.toString(clock.deliveredUntil(), null),
@@ -314,7 +322,13 @@ final class Subscription {
     }
 
     private Optional<Backlog> backlog() {
-        return Optional.ofNullable(store.recording()).map(WalRecording::backlog);
+        return store.subscriber.backlog();
+    }
+
+    private void closeReaderIfMoved() {
+        if (reader != null && store.subscriber.hasMoved()) {
+            closeReader();
+        }
     }
 
     private void closeReader() {

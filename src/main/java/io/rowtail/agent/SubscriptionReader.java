@@ -3,6 +3,7 @@ package io.rowtail.agent;
 import io.rowtail.agent.protocol.CompactReader.Page;
 import io.rowtail.agent.protocol.Messages;
 import io.rowtail.agent.protocol.SubscriptionSettings;
+import io.rowtail.capture.Backlog;
 import io.rowtail.capture.CaptureOptions.Snapshot;
 import io.rowtail.capture.ChangeFilter;
 import io.rowtail.capture.ChangeStream;
@@ -10,7 +11,7 @@ import io.rowtail.capture.Event;
 import io.rowtail.capture.Status;
 import io.rowtail.capture.StreamOptions;
 import io.rowtail.capture.StreamProgress;
-import io.rowtail.capture.WalRecording;
+import io.rowtail.capture.Subscriber;
 import io.rowtail.diff.Row;
 import io.rowtail.diff.RowChange;
 import io.rowtail.format.Value;
@@ -23,6 +24,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** One opening of a subscription: its stream, cut into pages, and how far those have gone. For one thread at a time. */
@@ -45,14 +47,15 @@ final class SubscriptionReader {
      * @param selection that of the settings, under the agent's own
      */
     SubscriptionReader(
-            WalRecording recording,
+            Function<StreamOptions, ChangeStream> opener,
+            Subscriber subscriber,
             SubscriptionSettings settings,
             Snapshot snapshot,
             StreamOptions.Start from,
             Selection selection,
             Runnable wakeUp) {
         NamePatterns requested = NamePatterns.parse(settings.snapshotTables);
-        stream = recording.read(new StreamOptions(
+        stream = opener.apply(new StreamOptions(
                 new ChangeFilter(
                         ChangeFilter.of(selection, settings.purpose).tables(),
                         change -> change instanceof RowChange row
@@ -67,7 +70,7 @@ final class SubscriptionReader {
                         table -> requested.isEmpty() || requested.matches(table.name())),
                 from,
                 wakeUp));
-        start = recording.backlog().acknowledged();
+        start = subscriber.backlog().map(Backlog::acknowledged).orElse(null);
         told = status();
     }
 

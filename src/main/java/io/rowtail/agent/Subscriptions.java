@@ -7,10 +7,14 @@ import io.rowtail.RowtailException;
 import io.rowtail.SharedFile;
 import io.rowtail.agent.protocol.ApiError;
 import io.rowtail.agent.protocol.Messages;
+import io.rowtail.capture.Engine;
+import io.rowtail.capture.SharedStores;
+import io.rowtail.capture.Subscriber;
 import io.rowtail.store.Store;
 import io.rowtail.store.StoreLostException;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
@@ -27,6 +31,11 @@ final class Subscriptions implements AutoCloseable {
 
     /** A fleet's consumer has one subscription for each database, all of one name. */
     record Key(String name, String database) {
+        /** Part of the stored format. */
+        String cursor() {
+            return name + "/" + database;
+        }
+
         @Override
         public String toString() {
             return "subscription %s of %s".formatted(name, database);
@@ -40,6 +49,7 @@ final class Subscriptions implements AutoCloseable {
     private final ServedDatabases databases;
     private final ImposedHiding hiding;
     private final SharedFile lock;
+    private final SharedStores stores;
     private final Map<Key, Subscription> all =
             new ConcurrentSkipListMap<>(Comparator.comparing(Key::name).thenComparing(Key::database));
 
@@ -61,6 +71,7 @@ final class Subscriptions implements AutoCloseable {
                     throw new RowtailException(
                             "Another agent uses %s. Stop it, or choose another state directory.".formatted(state));
                 }
+                stores = new SharedStores(state, Engine.SHARED);
                 load();
             } catch (IOException | RuntimeException e) {
                 lock.close();
@@ -81,13 +92,16 @@ final class Subscriptions implements AutoCloseable {
                         .formatted(store, key, options.state()));
             }
         });
+        stores.retain(all.keySet().stream().map(Key::cursor).toList());
         scanDatabases();
     }
 
     private Subscription subscription(Key key, Registration registration, Path store, boolean isSaved) {
+        // An earlier release gave each subscription a store of its own, and so does a local connector.
+        Subscriber subscriber = Files.exists(store) ? new Subscriber(Engine.SHARED) : stores.subscriber(key.cursor());
         return new Subscription(
                 registration,
-                new SubscriptionStore(store, key.toString(), options.limits()),
+                new SubscriptionStore(subscriber, store, key.toString(), options.limits()),
                 databases,
                 hiding,
                 isSaved);

@@ -16,7 +16,7 @@ import java.util.concurrent.TimeUnit;
  */
 public final class Capture implements AutoCloseable {
     private final Semaphore signal = new Semaphore(0);
-    private final WalRecording recording;
+    private final Subscriber subscriber = new Subscriber(Engine.SHARED);
     private final ChangeStream stream;
 
     private Capture(Path database, CaptureOptions options) {
@@ -25,15 +25,7 @@ public final class Capture implements AutoCloseable {
                 signal.release();
             }
         };
-        StreamOptions reading = options.forStream(signalPoll);
-        recording = WalRecording.open(database, reading.start(), options.forStore(), Engine.SHARED);
-        try {
-            stream = recording.read(reading);
-        } catch (RuntimeException e) {
-            try (recording) {
-                throw e;
-            }
-        }
+        stream = subscriber.read(database, options.forStore(), options.forStream(signalPoll));
     }
 
     /**
@@ -75,14 +67,12 @@ public final class Capture implements AutoCloseable {
     }
 
     public Status status() {
-        return recording.status(stream.progress());
+        return stream.recording().orElseThrow();
     }
 
     /** Lets go of the database and the store, and saves the last acknowledgement. */
     @Override
     public void close() {
-        try (recording) {
-            stream.close();
-        }
+        subscriber.close();
     }
 }

@@ -5,6 +5,8 @@ import io.rowtail.format.PageSource;
 import io.rowtail.live.StableVersion;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
 
 /** A database that does not stand still, recorded into a temporary store as far as its first version. */
@@ -21,7 +23,9 @@ final class PrivateCopy implements StableVersion {
             Throwable failure = recording.failure();
             Object problem = failure != null
                     ? failure.getMessage()
-                    : recording.status().orElseThrow().problem();
+                    : recording
+                            .status(null, new StreamProgress(List.of(), false, 0, Map.of()))
+                            .problem();
             if (failure != null || problem != null) {
                 throw new RowtailException(
                         "%s keeps changing, and cannot be copied: %s".formatted(recording.store.database(), problem));
@@ -37,9 +41,9 @@ final class PrivateCopy implements StableVersion {
     }
 
     static PrivateCopy of(Path database) {
-        CaptureOptions options = new CaptureOptions();
-        WalRecording recording =
-                WalRecording.open(database, options.forStream(() -> {}).start(), options.forStore(), Engine.SHARED);
+
+        WalRecording recording = WalRecording.open(
+                database, StreamOptions.Start.WHERE_ACKNOWLEDGED, new CaptureOptions().forStore(), Engine.SHARED, null);
         try {
             return new PrivateCopy(recording);
         } catch (RuntimeException e) {

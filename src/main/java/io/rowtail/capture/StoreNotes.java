@@ -1,7 +1,7 @@
 package io.rowtail.capture;
 
 import io.rowtail.store.Store;
-import io.rowtail.store.StoreLabels;
+import io.rowtail.store.StoreDirectory;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -34,7 +34,7 @@ public final class StoreNotes {
                 for (Path store : Stream.concat(Stream.of(directory), children)
                         .filter(Files::isDirectory)
                         .toList()) {
-                    found.put(String.valueOf(store.getFileName()), among(StoreLabels.read(store)));
+                    found.put(String.valueOf(store.getFileName()), among(StoreDirectory.labels(store)));
                 }
             } catch (IOException e) {
                 throw Store.failure(directory, e);

@@ -16,7 +16,14 @@ public record StoreOptions(
         boolean keepOpen,
         Consumer<String> warnings) {
     boolean recordsLike(StoreOptions other) {
-        return equals(new StoreOptions(
-                other.directory, other.journalLimitBytes, other.diskReserveBytes, other.keepOpen, warnings));
+        return equals(other.withWarnings(warnings));
+    }
+
+    StoreOptions in(Path otherDirectory) {
+        return new StoreOptions(otherDirectory, journalLimitBytes, diskReserveBytes, keepOpen, warnings);
+    }
+
+    StoreOptions withWarnings(Consumer<String> listener) {
+        return new StoreOptions(directory, journalLimitBytes, diskReserveBytes, keepOpen, listener);
     }
 }

@@ -1,7 +1,10 @@
 package io.rowtail.capture;
 
 import io.rowtail.schema.Table;
+import io.rowtail.store.Cursor;
 import io.rowtail.store.Position;
+import io.rowtail.store.StoreLostException;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -17,7 +20,29 @@ public record StreamOptions(ChangeFilter filter, Snapshots snapshots, Start star
 
     /** Where to go on: at the position if the caller keeps it, and otherwise at the stream's last acknowledgement. */
     public record Start(
-            boolean callerKeepsPosition, @Nullable Position position, Afresh afresh) {}
+            boolean callerKeepsPosition, @Nullable Position position, Afresh afresh) {
+        public static final Start WHERE_ACKNOWLEDGED = new Start(false, null, Afresh.NEVER);
+
+        boolean lacksPosition() {
+            return callerKeepsPosition && position == null;
+        }
+
+        boolean discards(Cursor cursor) {
+            return switch (afresh) {
+                case NEVER -> false;
+                case IF_POSITION_IS_LOST -> lacksPosition() && cursor.acknowledged() != null;
+                case ALWAYS -> true;
+            };
+        }
+
+        /** Throws the loss, unless this start can do with a new stream. */
+        void overcome(StoreLostException lost, Consumer<String> warnings) {
+            if (afresh != Afresh.ALWAYS && !lacksPosition()) {
+                throw lost;
+            }
+            warnings.accept(lost.getMessage() + " Starting afresh.");
+        }
+    }
 
     /** When to discard what the stream still owes, and begin a new one. */
     public enum Afresh {

@@ -1,31 +1,32 @@
 package io.rowtail.capture;
 
 import io.rowtail.NativeSqlite;
+import io.rowtail.RetriableException;
 import io.rowtail.capture.decoding.StoreReader;
 import io.rowtail.capture.recording.FoldScheduler;
 import io.rowtail.capture.recording.Jobs;
 import io.rowtail.capture.recording.Recorder;
 import io.rowtail.live.LiveDatabase;
-import io.rowtail.selection.WithheldNote;
+import io.rowtail.store.Cursor;
 import io.rowtail.store.DirectoryDisk;
 import io.rowtail.store.Disk;
 import io.rowtail.store.Store;
 import io.rowtail.store.TemporaryDisk;
-import io.rowtail.store.Watermark;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.List;
 import java.util.Objects;
-import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Copies a database's commits into a store, whether or not anyone reads them. Readers come and go, one at a time, and no
- * commit is missed in between. Close a reader before its recording. For one thread at a time, but for {@link #status}.
+ * Copies a database's commits into a store, whether or not anyone reads them, and wakes the streams of its cursors.
+ * Thread-safe, once it has been started.
  */
-public final class WalRecording implements AutoCloseable {
+final class WalRecording implements AutoCloseable {
     private static final System.Logger LOG = System.getLogger(WalRecording.class.getName());
 
     final Store store;
@@ -35,13 +36,23 @@ public final class WalRecording implements AutoCloseable {
     private final Disk disk;
     private final @Nullable Object directoryKey;
     private final Jobs jobs;
+    private final @Nullable SharedStores shared;
+    private final Set<WalStream> readers = ConcurrentHashMap.newKeySet();
     private final Recorder recorder;
-    private @Nullable LiveDatabase unstarted;
-    private volatile @Nullable WalStream reader;
+    private volatile @Nullable LiveDatabase unstarted;
+    private volatile boolean cannotDetach;
     private volatile @Nullable Throwable failure;
     private volatile boolean closed;
+    private boolean isReleased;
 
-    private WalRecording(LiveDatabase database, Disk disk, Store store, StoreOptions storage, Engine engine) {
+    private WalRecording(
+            LiveDatabase database,
+            Disk disk,
+            Store store,
+            StoreOptions storage,
+            Engine engine,
+            @Nullable SharedStores shared) {
+        this.shared = shared;
         this.disk = disk;
         this.store = store;
         this.storage = storage;
@@ -49,17 +60,23 @@ public final class WalRecording implements AutoCloseable {
         unstarted = database;
         directoryKey = fileKey(store.directory());
         jobs = new Jobs(engine.bulk(), engine.sync(), this::fail);
-        folds = new FoldScheduler(store, jobs, storage.journalLimitBytes(), storage.warnings());
-        recorder = new Recorder(store, jobs, folds, storage, this::wakeReader);
+        folds = new FoldScheduler(store, jobs, storage.journalLimitBytes(), storage.warnings(), this::detachCursors);
+        recorder = new Recorder(store, jobs, folds, storage, this::recorded);
     }
 
     /**
      * Checks the database and locks the store; see {@link Capture#open}. Recording begins with {@link #start} or {@link
-     * #read}.
+     * #add}.
      *
      * @param start the first reader's, which says whether a store has to be there, or has to be made anew
+     * @param shared null if the store is one cursor's own
      */
-    public static WalRecording open(Path database, StreamOptions.Start start, StoreOptions storage, Engine engine) {
+    static WalRecording open(
+            Path database,
+            StreamOptions.Start start,
+            StoreOptions storage,
+            Engine engine,
+            @Nullable SharedStores shared) {
         Path directory = storage.directory();
         LiveDatabase live = LiveDatabase.open(database);
         Disk disk = null;
@@ -70,8 +87,9 @@ public final class WalRecording implements AutoCloseable {
                 }
                 NativeSqlite.load();
                 disk = directory == null ? new TemporaryDisk() : new DirectoryDisk(directory).tagged();
-                Store store = Resumption.openStore(disk, live.path(), start, storage, engine.storeMemory());
-                return new WalRecording(live, disk, store, storage, engine);
+                Store store =
+                        Resumption.openStore(disk, live.path(), start, storage, engine.storeMemory(), shared != null);
+                return new WalRecording(live, disk, store, storage, engine, shared);
             } catch (IOException | RuntimeException e) {
                 try (live;
                         Disk unlocked = disk) {
@@ -84,7 +102,7 @@ public final class WalRecording implements AutoCloseable {
     }
 
     /** Begins to record, unless it has. It does not wait for the first copy or a catch-up. */
-    public void start() {
+    void start() {
         LiveDatabase database = unstarted;
         unstarted = null;
         if (database != null) {
@@ -99,45 +117,110 @@ public final class WalRecording implements AutoCloseable {
     }
 
     /** Whether it has been started, and has neither failed nor been closed. */
-    public boolean isAtWork() {
+    boolean isAtWork() {
         return !closed && failure == null && unstarted == null;
     }
 
-    /** Whether it is at work, and is what {@link #open} would give for these. If not, close it and open another. */
-    public boolean canServe(Path database, StreamOptions.Start start, StoreOptions wanted) {
+    /** Whether it is at work on the file that the path leads to, and its store is still in place. */
+    boolean isAtWorkOn(Path database) {
         return isAtWork()
-                && !Resumption.discards(store, start)
-                && storage.recordsLike(wanted)
                 && store.database().equals(Databases.locate(database))
                 && Store.isIn(store.directory())
                 && Objects.equals(directoryKey, fileKey(store.directory()));
     }
 
-    /**
-     * Opens a reader, once the one before is closed. Closing it ends the recording only if it found the store unsound.
-     *
-     * @throws io.rowtail.store.StoreLostException if the store cannot go on from the reader's position
-     */
-    public ChangeStream read(StreamOptions options) {
-        // A fold for the former reader must not move the base under this one.
-        folds.follow(new Watermark(store.id(), null), true);
-        WalStream stream = new WalStream(this, Resumption.find(store, options, storage.warnings()));
-        reader = stream;
-        if (unstarted == null) {
-            recorder.mark();
+    /** Whether the journal has all that has been committed, but for the last moments. */
+    boolean isLevel() {
+        return store.isReady() && recorder.lastMarker() >= 0;
+    }
+
+    /** Begins a stream in place of any former one: at once if the store is level, and otherwise when it is. */
+    Cursor addCursor(String name, @Nullable Cursor former) throws IOException {
+        synchronized (store.cursors()) {
+            if (closed) {
+                throw new RetriableException("The store %s is being closed.".formatted(store.name()));
+            }
+            Cursor cursor = Resumption.renew(store, name, former);
+            placeCursors();
+            folds.queueUpkeep();
+            return cursor;
         }
+    }
+
+    private void placeCursors() throws IOException {
+        if (store.cursors().awaitPlace() && isLevel()) {
+            store.cursors().place();
+            mark(); // For their snapshots.
+        }
+    }
+
+    void removeCursor(String name) throws IOException {
+        store.cursors().remove(name);
+        folds.queueUpkeep();
+    }
+
+    /** Has the cursor moved to a store of its own soon, if it shares this one. */
+    void detach(Cursor cursor) {
+        if (store.cursors().areSeveral()) {
+            cursor.askToDetach();
+            folds.queueUpkeep();
+        }
+    }
+
+    private void detachCursors() throws IOException {
+        List<Cursor> leaving = store.cursors().toDetach();
+        if (shared == null || leaving.isEmpty()) {
+            return;
+        }
+        List<String> names = leaving.stream().map(Cursor::name).sorted().toList();
+        try {
+            shared.detach(store, leaving, jobs::isCancelled);
+            cannotDetach = false;
+            LOG.log(System.Logger.Level.INFO, () -> "Moved %s from %s to a copy of it".formatted(names, store.name()));
+            wakeReaders();
+        } catch (IOException e) {
+            if (leaving.stream().anyMatch(Cursor::isGone)) {
+                throw e; // Only reopening the store tells which it still has.
+            }
+            if (!cannotDetach) {
+                storage.warnings()
+                        .accept("Cannot move %s to a copy of %s, and will keep trying: %s"
+                                .formatted(names, store.name(), e.getMessage()));
+            }
+            cannotDetach = true;
+        }
+    }
+
+    /** Closes the store to repair it. A cursor that shares it gets one of its own instead, and will fail again there. */
+    void repair(Cursor cursor, StoreReader.Repair repair) {
+        synchronized (store.cursors()) {
+            if (store.cursors().areSeveral()) {
+                detach(cursor);
+                return;
+            }
+            closed = true;
+        }
+        close(repair);
+    }
+
+    void add(WalStream stream) {
+        readers.add(stream);
+        mark();
         start();
         stream.recorded();
-        return stream;
+    }
+
+    void remove(WalStream stream) {
+        readers.remove(stream);
     }
 
     /** Has a marker journalled soon, after every commit that has been made so far. */
-    public void mark() {
+    void mark() {
         recorder.mark();
     }
 
     /** Frees the space of delivered commits, for a reader that leaves before the background would. */
-    public void foldNow() {
+    void foldNow() {
         try {
             folds.foldNow();
         } catch (IOException e) {
@@ -145,29 +228,19 @@ public final class WalRecording implements AutoCloseable {
         }
     }
 
-    public Backlog backlog() {
-        WalStream stream = reader;
+    Backlog backlog(Cursor cursor) {
         return new Backlog(
-                store.id(),
+                cursor.id(),
                 store.isReady() ? store.head().number() : -1,
+                store.lastChange(),
                 recorder.lastMarker(),
-                stream == null ? -1 : stream.watermark.releasable(stream.watermark.acknowledged()),
-                stream == null ? store.acknowledged() : stream.watermark.acknowledged());
+                cursor.isReady() ? cursor.released() : -1,
+                cursor.watermark().acknowledged());
     }
 
-    /** Empty once it is closed. */
-    public Optional<Status> status() {
-        WalStream stream = reader;
-        return closed ? Optional.empty() : Optional.of(status(stream == null ? unread() : stream.progress()));
-    }
-
-    private StreamProgress unread() {
-        return new StreamProgress(
-                List.of(), false, 0, WithheldNote.in(store.labels()).columns());
-    }
-
-    Status status(StreamProgress progress) {
-        return recorder.status(progress);
+    /** A cursor that has no place yet is not sure of the next commit. */
+    Status status(@Nullable Cursor cursor, StreamProgress progress) {
+        return recorder.status(progress, cursor == null || cursor.isReady());
     }
 
     /** What has ended the work in the background. */
@@ -176,15 +249,15 @@ public final class WalRecording implements AutoCloseable {
         return failure;
     }
 
-    void readerClosed() {
-        reader = null;
+    private void wakeReaders() {
+        readers.forEach(WalStream::recorded);
     }
 
-    private void wakeReader() {
-        WalStream stream = reader;
-        if (stream != null) {
-            stream.recorded();
+    private void recorded() {
+        if (store.cursors().awaitPlace() && isLevel()) {
+            jobs.bulk(0, this::placeCursors);
         }
+        wakeReaders();
     }
 
     /** The next poll throws it. As there may be none, it is logged too, and the database is let go at once. */
@@ -202,7 +275,7 @@ public final class WalRecording implements AutoCloseable {
                 cause.addSuppressed(e);
             }
         });
-        wakeReader();
+        wakeReaders();
     }
 
     private static @Nullable Object fileKey(Path directory) {
@@ -216,21 +289,22 @@ public final class WalRecording implements AutoCloseable {
     /** Lets go of the database and the store. */
     @Override
     public void close() {
-        close(Optional.empty());
+        close(() -> {});
     }
 
-    void close(Optional<StoreReader.Repair> repair) {
-        if (closed) {
+    private synchronized void close(StoreReader.Repair repair) {
+        closed = true;
+        if (isReleased) {
             return;
         }
-        closed = true;
+        isReleased = true;
         boolean hadFailed = jobs.cancel();
         try (disk;
                 store;
                 LiveDatabase unused = unstarted) {
             recorder.close();
-            if (!hadFailed && repair.isPresent()) {
-                repair.get().run();
+            if (!hadFailed) {
+                repair.run();
             }
         } catch (IOException e) {
             throw store.failure(e);

@@ -1,12 +1,14 @@
 package io.rowtail.capture;
 
 import io.rowtail.RowtailException;
+import io.rowtail.capture.decoding.KeptIndex;
 import io.rowtail.capture.decoding.StoreReader;
 import io.rowtail.capture.recording.FoldScheduler;
 import io.rowtail.diff.Row;
 import io.rowtail.diff.SpillSpace;
 import io.rowtail.format.CorruptDatabaseException;
 import io.rowtail.schema.Table;
+import io.rowtail.store.Cursor;
 import io.rowtail.store.Position;
 import io.rowtail.store.Store;
 import io.rowtail.store.StoreLostException;
@@ -17,15 +19,18 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a {@link WalRecording}: decodes its store, and lets it fold what has been acknowledged. */
+/** Reads a {@link WalRecording} through a cursor: decodes the store, and lets it fold what has been acknowledged. */
 final class WalStream implements ChangeStream {
     private static final long TURN_NANOS = 20_000_000;
     private static final long NOTHING_UNREAD = -1;
 
-    final Watermark watermark;
+    private final Cursor cursor;
+    private final Watermark watermark;
+    private final Consumer<@Nullable KeptIndex> onClose;
     private final WalRecording recording;
     private final Store store;
     private final Runnable wakeUp;
@@ -33,25 +38,36 @@ final class WalStream implements ChangeStream {
     private final StoreReader reader;
     private final AtomicLong unreadSinceMillis = new AtomicLong(NOTHING_UNREAD);
     private @Nullable RuntimeException failure;
-    private Optional<StoreReader.Repair> repair = Optional.empty();
-    private boolean storeIsUnsound;
+    private StoreReader.@Nullable Repair repair;
     private boolean closed;
 
-    WalStream(WalRecording recording, Resumption start) {
+    /**
+     * @param index what the cursor's reader before has left, if anything
+     * @param onClose takes what this one leaves
+     */
+    WalStream(
+            WalRecording recording,
+            Cursor cursor,
+            StreamOptions asked,
+            Consumer<String> warnings,
+            @Nullable KeptIndex index,
+            Consumer<@Nullable KeptIndex> onClose) {
         this.recording = recording;
+        this.cursor = cursor;
+        this.onClose = onClose;
         store = recording.store;
         folds = recording.folds;
+        Resumption start = Resumption.find(cursor, asked, warnings);
         StreamOptions options = start.options();
         wakeUp = options.wakeUp();
-        watermark = new Watermark(store.id(), start.from());
-        folds.follow(watermark, options.start().callerKeepsPosition());
+        cursor.seek(start.from(), options.start().callerKeepsPosition());
+        watermark = cursor.watermark();
         Engine engine = recording.engine;
         SpillSpace spill =
                 new SpillSpace(store.directory(), recording.storage.diskReserveBytes() / 2, engine.sortBudget());
-        Predicate<Table> captures = options.filter()
-                .tables()
-                .and(new UnreadableTables(store.database(), recording.storage.warnings())::remains);
-        reader = new StoreReader(store, options, captures, watermark, spill, engine.layouts(), engine.timer());
+        Predicate<Table> captures =
+                options.filter().tables().and(new UnreadableTables(store.database(), warnings)::remains);
+        reader = new StoreReader(cursor, index, options, captures, spill, engine.layouts(), engine.timer());
     }
 
     @Override
@@ -64,6 +80,9 @@ final class WalStream implements ChangeStream {
             fail(inBackground);
         }
         List<Event> events = failure == null ? decode(maxEvents) : List.of();
+        if (inBackground == null) {
+            cursor.checkIsPresent();
+        }
         RuntimeException failed = failure;
         if (failed != null && events.isEmpty()) {
             throw failed;
@@ -91,15 +110,14 @@ final class WalStream implements ChangeStream {
             }
             return events;
         } catch (CorruptDatabaseException e) {
-            storeIsUnsound = true;
-            repair = reader.repair();
-            String remedy = repair.isPresent()
+            repair = reader.repair().orElse(null);
+            String remedy = repair != null
                     ? "%s If it is sound already, the store %s has the damaged version; delete that and start afresh."
                     : "%s The store %s has that version too, so then delete it and start afresh.";
             boolean isKept = recording.storage.directory() != null;
             fail(isKept ? new RowtailException(remedy.formatted(e.getMessage(), store.name()), e) : e);
         } catch (IOException | RuntimeException e) {
-            storeIsUnsound = e instanceof StoreLostException;
+
             fail(e);
         }
         return reader.salvage();
@@ -133,7 +151,7 @@ final class WalStream implements ChangeStream {
     }
 
     private void noteUnread() {
-        if (store.isReady() && store.head().number() > watermark.decoded()) {
+        if (cursor.isReady() && store.head().number() > Math.max(cursor.floor(), watermark.decoded())) {
             unreadSinceMillis.compareAndSet(NOTHING_UNREAD, store.head().seenAtMillis());
         }
     }
@@ -150,7 +168,7 @@ final class WalStream implements ChangeStream {
 
     @Override
     public Optional<Status> recording() {
-        return Optional.of(recording.status(progress()));
+        return Optional.of(recording.status(cursor, progress()));
     }
 
     @Override
@@ -160,13 +178,13 @@ final class WalStream implements ChangeStream {
 
     @Override
     public Map<String, String> notes() {
-        return StoreNotes.among(store.labels());
+        return StoreNotes.among(cursor.labels());
     }
 
     @Override
     public void putNotes(Map<String, String> notes) {
         try {
-            store.update(null, labels -> notes.forEach((key, value) -> labels.put(StoreNotes.PREFIX + key, value)));
+            cursor.update(null, labels -> notes.forEach((key, value) -> labels.put(StoreNotes.PREFIX + key, value)));
         } catch (IOException e) {
             throw store.failure(e);
         }
@@ -185,19 +203,22 @@ final class WalStream implements ChangeStream {
             return;
         }
         closed = true;
-        recording.readerClosed();
+        recording.remove(this);
+        KeptIndex index = reader.close();
+        onClose.accept(failure == null ? index : null);
         try {
-            reader.close();
-            if (recording.failure() == null) {
-                store.update(watermark.acknowledged(), labels -> {});
-                store.noteDelivered(watermark.releasable(watermark.acknowledged()));
+            if (recording.failure() == null && !cursor.isGone()) {
+                cursor.save();
+                if (failure instanceof StoreLostException) {
+                    store.markDamaged();
+                    repair = store.cursors().areSeveral() ? null : () -> {}; // So that the files can be put back.
+                }
+                if (repair != null) {
+                    recording.repair(cursor, repair);
+                }
             }
         } catch (IOException e) {
             throw store.failure(e);
-        } finally {
-            if (storeIsUnsound) {
-                recording.close(repair);
-            }
         }
     }
 }

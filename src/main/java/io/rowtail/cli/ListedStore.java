@@ -3,6 +3,7 @@ package io.rowtail.cli;
 import io.rowtail.agent.SavedStores;
 import io.rowtail.capture.StoreNotes;
 import io.rowtail.store.Commit;
+import io.rowtail.store.StoreRemoval;
 import io.rowtail.store.StoreSummary;
 import java.io.File;
 import java.time.Instant;
@@ -20,20 +21,16 @@ import java.util.StringJoiner;
 record ListedStore(String name, StoreSummary store) {
     /** What reads it. A connector leaves no note, since its store has its name. */
     String owner() {
-        return SavedStores.subscriptionIn(store.directory())
-                .map(subscription -> "subscription " + subscription
-                        + SavedStores.fedBy(store.directory())
-                                .map(", which feeds "::concat)
-                                .orElse(""))
+        return SavedStores.subscriptionOf(store)
                 .orElseGet(() ->
                         StoreNotes.among(store.labels()).getOrDefault(RecordedDatabase.OWNER, name.split("/", -1)[0]));
     }
 
     /** Why it must not be removed. */
     Optional<String> obstacle() {
-        return SavedStores.subscriptionIn(store.directory())
-                .map(subscription -> "it is an agent's, so drop the subscription %s there".formatted(subscription))
-                .or(store::obstacle);
+        return SavedStores.subscriptionOf(store)
+                .map(subscription -> "it is an agent's, so drop its %s".formatted(subscription))
+                .or(() -> StoreRemoval.obstacle(store));
     }
 
     /** When the last delivered commit was first seen. */

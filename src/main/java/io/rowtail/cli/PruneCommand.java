@@ -1,6 +1,7 @@
 package io.rowtail.cli;
 
 import io.rowtail.RowtailException;
+import io.rowtail.store.StoreRemoval;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -48,7 +49,7 @@ final class PruneCommand implements Callable<Integer> {
         String size = Terminal.size(
                 chosen.stream().mapToLong(listed -> listed.store().bytes()).sum());
         if (yes) {
-            chosen.forEach(listed -> listed.store().remove());
+            chosen.forEach(listed -> StoreRemoval.remove(listed.store()));
             out.println("Removed, which frees %s.".formatted(size));
         } else {
             out.println(

@@ -6,7 +6,7 @@ import io.rowtail.capture.Event;
 import io.rowtail.capture.Status;
 import io.rowtail.capture.StoreOptions;
 import io.rowtail.capture.StreamOptions;
-import io.rowtail.capture.WalRecording;
+import io.rowtail.capture.Subscriber;
 import io.rowtail.store.Position;
 import java.nio.file.Path;
 import java.util.List;
@@ -18,16 +18,15 @@ final class RecordedDatabase implements FollowedDatabase {
     /** The note in which a command says whose a store is. A connector's store is named after it instead. */
     static final String OWNER = "owner";
 
-    private final WalRecording recording;
+    private final Subscriber subscriber = new Subscriber(Engine.SHARED);
     private final ChangeStream stream;
 
     RecordedDatabase(Path database, StoreOptions storage, StreamOptions options, String owner) {
-        recording = WalRecording.open(database, options.start(), storage, Engine.SHARED);
+        stream = subscriber.read(database, storage, options);
         try {
-            stream = recording.read(options);
             stream.putNotes(Map.of(OWNER, owner));
         } catch (RuntimeException e) {
-            try (recording) {
+            try (subscriber) {
                 throw e;
             }
         }
@@ -48,15 +47,13 @@ final class RecordedDatabase implements FollowedDatabase {
         return stream.recording();
     }
 
-    /** See {@link WalRecording#foldNow}. */
+    /** See {@link Subscriber#foldNow}. */
     void foldNow() {
-        recording.foldNow();
+        subscriber.foldNow();
     }
 
     @Override
     public void close() {
-        try (recording) {
-            stream.close();
-        }
+        subscriber.close();
     }
 }

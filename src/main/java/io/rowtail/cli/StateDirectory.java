@@ -4,7 +4,7 @@ import io.rowtail.RowtailException;
 import io.rowtail.capture.Databases;
 import io.rowtail.capture.StoreNotes;
 import io.rowtail.store.Store;
-import io.rowtail.store.StoreLabels;
+import io.rowtail.store.StoreDirectory;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -68,7 +68,7 @@ final class StateDirectory {
     private static Map<String, String> labels(Path store) {
         Databases.checkStore(store);
         try {
-            return StoreLabels.read(store);
+            return StoreDirectory.labels(store);
         } catch (IOException e) {
             throw Store.failure(store, e);
         }

@@ -2,6 +2,7 @@ package io.rowtail.cli;
 
 import io.rowtail.RowtailException;
 import io.rowtail.capture.Databases;
+import io.rowtail.store.StoreDirectory;
 import io.rowtail.store.StoreSummary;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -29,7 +30,7 @@ final class StoreSearch {
     /** Whether a store was passed over because it could not be read. */
     boolean hadProblem;
 
-    /** In the order of their paths. */
+    /** In the order of their paths. A shared store is there once for each of its cursors. */
     List<ListedStore> find() {
         Path file = StateDirectory.realPath(database);
         if (Files.isDirectory(file)) {
@@ -41,15 +42,19 @@ final class StoreSearch {
         if (Files.exists(beside)) {
             roots.add(0, beside);
         }
-        Map<Path, ListedStore> found = new TreeMap<>();
+        Map<Path, List<ListedStore>> found = new TreeMap<>();
         for (Path root : roots) {
             Path real = StateDirectory.realPath(root);
-            for (Path directory : StoreSummary.find(real, DEPTH).toList()) {
+            for (Path directory : StoreDirectory.find(real, DEPTH).toList()) {
                 try {
-                    StoreSummary store = StoreSummary.read(directory);
-                    if (StateDirectory.realPath(store.database()).equals(file)) {
+                    List<StoreSummary> cursors = StoreSummary.read(directory);
+                    if (StateDirectory.realPath(cursors.get(0).database()).equals(file)) {
                         Path name = directory.equals(real) ? directory.getFileName() : real.relativize(directory);
-                        found.putIfAbsent(directory, new ListedStore(name.toString(), store));
+                        found.putIfAbsent(
+                                directory,
+                                cursors.stream()
+                                        .map(cursor -> new ListedStore(name.toString(), cursor))
+                                        .toList());
                     }
                 } catch (RowtailException e) {
                     hadProblem = true;
@@ -60,6 +65,6 @@ final class StoreSearch {
         if (found.isEmpty() && Files.notExists(file)) {
             throw new RowtailException("%s does not exist, and has left no store. Check the path.".formatted(database));
         }
-        return List.copyOf(found.values());
+        return found.values().stream().flatMap(List::stream).toList();
     }
 }

@@ -40,8 +40,15 @@ public final class Differ {
 
     private final DiffScope selection;
     private final SpillSpace spill;
-    private final PageIndex index = new PageIndex();
+    private final LayoutCache layouts;
+
     private final Set<String> loggedDoubts = new HashSet<>();
+    private PageIndex index = new PageIndex();
+
+    /** The tables whose pages the index has, by root. Null until it is complete. */
+    private @Nullable Map<Integer, Entry> indexed;
+
+    private boolean isIndexed;
     private Image image;
     private Catalog catalog;
     private List<Entry> tables = List.of();
@@ -52,6 +59,17 @@ public final class Differ {
     private Step latestWalks = new Steps();
     private List<Touched> latestTouched = List.of();
 
+    /** The page index of one version, which another differ can take over. */
+    public static final class Index {
+        private final PageIndex pages;
+        private final Set<Integer> roots;
+
+        private Index(PageIndex pages, Set<Integer> roots) {
+            this.pages = pages;
+            this.roots = roots;
+        }
+    }
+
     /** One table's part in a commit. It lacks an entry on the side where it does not exist or is not captured. */
     private record Touched(
             int section, @Nullable Entry was, @Nullable Entry now, TreeChange tree, Extent extent) {}
@@ -59,6 +77,7 @@ public final class Differ {
     public Differ(PageSource start, DiffScope selection, SpillSpace spill, LayoutCache layouts) {
         this.selection = selection;
         this.spill = spill;
+        this.layouts = layouts;
         catalog = Catalog.empty(layouts);
         image = Image.of(start);
         readCatalog();
@@ -92,7 +111,42 @@ public final class Differ {
         }
         tables().forEach(table ->
                 steps.add(indexing(table.rootPage(), table.layout().hasRowids())));
+        steps.then(this::noteIndexed);
         return steps;
+    }
+
+    /**
+     * The same at less cost, if the index of another version has the tables that this differ captures there.
+     *
+     * @param changed at least the pages of that version that differ in the current one
+     */
+    public Step index(Index other, PageSource version, PageList changed) {
+        Differ there = new Differ(version, DiffScope.of(selection.tables()), spill, layouts);
+        if (!there.byRoot.keySet().equals(other.roots)) {
+            return index();
+        }
+        index = other.pages;
+        there.index = index;
+        Steps steps = new Steps();
+        Step unusedRows = there.next(version, image.pages(), changed, (change, section, at) -> {});
+        steps.add(there.latestWalks);
+        steps.then(this::noteIndexed);
+        return steps;
+    }
+
+    private void noteIndexed() {
+        indexed = byRoot;
+        isIndexed = true;
+    }
+
+    /** Whether the index is that of the current version, and no longer that of the one before. */
+    public boolean isIndexed() {
+        return isIndexed;
+    }
+
+    /** Null before the first version is indexed. The differ is of no use afterwards. */
+    public @Nullable Index keepIndex() {
+        return indexed == null ? null : new Index(index, indexed.keySet());
     }
 
     private Step indexing(int root, boolean rowids) {
@@ -115,6 +169,7 @@ public final class Differ {
      * @param changed at least those of its pages that differ in {@code after}
      */
     public Step next(PageSource before, PageSource after, PageList changed, ChangeSink sink) {
+        isIndexed = false;
         Image old = image.with(before);
         Map<Integer, PageList> dirty = index.markChanged(changed);
         boolean schemaIsDirty = before.pageCount() == 0 || after.pageCount() == 0 || index.has(1, PageIndex.DIRTY);
@@ -136,6 +191,7 @@ public final class Differ {
         walks.then(() -> {
             trees.forEach(TreeChange::removeOldPages);
             trees.forEach(TreeChange::addNewPages);
+            noteIndexed();
         });
         latestWalks = walks;
         latestTouched = touched;

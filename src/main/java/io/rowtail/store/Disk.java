@@ -24,6 +24,11 @@ public interface Disk extends Closeable {
     /** Replaces the target atomically. */
     void rename(String from, String to) throws IOException;
 
+    /** Moves a file to another directory of the same file system, atomically. */
+    default void move(String name, Disk target) throws IOException {
+        rename(name, target.directory().resolve(name).toString());
+    }
+
     /** Makes creations, renames and deletions durable. */
     void syncDirectory() throws IOException;
 

@@ -9,10 +9,15 @@ import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Keeps a store out of a directory that holds other files. Its own have plain names, and would replace them. */
 final class ForeignFiles {
+    private static final String DRAFT = Manifest.NAME + PropertiesFile.DRAFT;
+    private static final Pattern OF_CURSOR = Pattern.compile("(%s|%s)%s(%s)?"
+            .formatted(CursorFile.PREFIX, DeliveredMark.NAME, CursorFile.DIGEST, Pattern.quote(PropertiesFile.DRAFT)));
+
     private ForeignFiles() {}
 
     /** Passes a store, even a damaged or unfinished one, a folder of stores, and an empty directory. */
@@ -35,31 +40,32 @@ final class ForeignFiles {
     /** The first of the directory's entries that no store makes, such as a link, a folder or a user's file. */
     static Optional<Path> firstIn(Path directory) throws IOException {
         try (Stream<Path> entries = Files.list(directory)) {
-            return entries.filter(entry ->
-                            !isFile(entry) || !isOwnName(entry.getFileName().toString()))
-                    .sorted()
-                    .findFirst();
+            return entries.filter(entry -> !isOwn(entry)).sorted().findFirst();
         }
+    }
+
+    static boolean isOwn(Path entry) {
+        return isFile(entry) && isOwnName(entry.getFileName().toString());
     }
 
     private static boolean isOwnName(String name) {
         return switch (name) {
             case DirectoryDisk.LOCK,
                     Manifest.NAME,
-                    Manifest.DRAFT,
+                    DRAFT,
                     BaseCopy.NAME,
                     BaseCopy.HASHES,
                     Migration.OLD_BASE,
                     CacheTag.NAME,
-                    DeliveredMark.NAME,
+                    Store.DAMAGED,
                     "wanted" -> true;
-            default -> Journal.owns(name);
+            default -> Journal.owns(name) || OF_CURSOR.matcher(name).matches();
         };
     }
 
     private static boolean isStore(Path directory) throws IOException {
         Path manifest = directory.resolve(Manifest.NAME);
-        return (isFile(manifest) && startsWith(manifest, "#" + Manifest.HEADING))
+        return (isFile(manifest) && startsWith(manifest, "#" + PropertiesFile.HEADING))
                 || (hasLockFile(directory)
                         && isFile(directory.resolve(BaseCopy.NAME))
                         && isFile(directory.resolve(Journal.SYNCED)));
@@ -70,7 +76,7 @@ final class ForeignFiles {
         return switch (name) {
             // The connector of 0.1.0 can leave the second.
             case DirectoryDisk.LOCK, "wanted" -> isEmptyFile(entry);
-            case Manifest.DRAFT, CacheTag.NAME -> isFile(entry) && hasLockFile(entry.resolveSibling(""));
+            case DRAFT, CacheTag.NAME -> isFile(entry) && hasLockFile(entry.resolveSibling(""));
             case "lost+found" -> true;
             // No file of a store starts with a dot. The connector's marks beside its stores do.
             default -> name.startsWith(".") || isNestedStore(entry);

@@ -26,7 +26,7 @@ final class Journal implements Closeable {
 
     static final String SYNCED = "synced";
 
-    static final String SEGMENT = "journal-";
+    private static final String SEGMENT = "journal-";
     private static final Pattern SEGMENT_NAME = Pattern.compile(SEGMENT + "[0-9a-f]{16}");
 
     private final Disk disk;
@@ -35,6 +35,9 @@ final class Journal implements Closeable {
     private final NavigableMap<Long, SharedFile> segments = new TreeMap<>();
     /** Taken before {@code this}. Keeps files open while they are being synced. */
     private final Object syncLock = new Object();
+
+    /** The number of a commit after which there are only markers. */
+    volatile long lastChange = -1;
 
     private volatile long end = START;
     private volatile long durableEnd = START;
@@ -49,14 +52,21 @@ final class Journal implements Closeable {
     }
 
     static boolean owns(String name) {
-        return SEGMENT_NAME.matcher(name).matches() || name.equals(SYNCED);
+        return startOf(name) >= 0 || name.equals(SYNCED);
+    }
+
+    /** The first address in the file of this name, or -1 if that is no part of a journal. */
+    static long startOf(String name) {
+        return SEGMENT_NAME.matcher(name).matches()
+                ? HexFormat.fromHexDigitsToLong(name.substring(SEGMENT.length()))
+                : -1;
     }
 
     /** Opens the files and cuts off whatever follows the last whole commit, which is {@code base} or later. */
     void recover(Commit base) throws IOException {
         for (String name : disk.list()) {
-            if (SEGMENT_NAME.matcher(name).matches()) {
-                segments.put(HexFormat.fromHexDigitsToLong(name.substring(SEGMENT.length())), disk.open(name));
+            if (startOf(name) >= 0) {
+                segments.put(startOf(name), disk.open(name));
             }
         }
         byte[] mark = new byte[2 * Long.BYTES];
@@ -72,6 +82,7 @@ final class Journal implements Closeable {
             throw damaged(cursor.address());
         }
         head = last;
+        lastChange = last.number();
         durableEnd = Math.max(base.end(), synced);
         dropUncommitted();
         discardBefore(base.end());
@@ -151,22 +162,22 @@ final class Journal implements Closeable {
                     disk.syncDirectory();
                 }
                 syncFailed = false;
-                markSynced(target);
+                markSynced(syncedMark, target);
             }
             durableEnd = target;
         }
     }
 
-    private void markSynced(long address) throws IOException {
+    static void markSynced(SharedFile file, long address) throws IOException {
         byte[] mark = new byte[2 * Long.BYTES];
         Bytes.put64(mark, 0, address);
         Bytes.put64(mark, Long.BYTES, ~address);
-        syncedMark.write(0, mark, mark.length);
+        file.write(0, mark, mark.length);
     }
 
     /** Cuts off the commits after a durable one. */
     void rollBack(Commit last) throws IOException {
-        markSynced(last.end());
+        markSynced(syncedMark, last.end());
         syncedMark.sync();
         durableEnd = last.end();
         head = last;

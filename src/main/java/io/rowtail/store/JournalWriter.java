@@ -75,6 +75,9 @@ public final class JournalWriter {
             // The base drops pages past the end, so no delta may build on one.
             finder = new DeltaBaseFinder(baseCopy, journal, cache, pageSize, end);
         }
+        if (kind != Commit.Kind.MARKER) {
+            journal.lastChange = number;
+        }
         highestPage = pageCount;
         last = commit;
         return commit;

@@ -3,12 +3,13 @@ package io.rowtail.store;
 import io.rowtail.SharedFile;
 import io.rowtail.format.Bytes;
 import java.io.IOException;
+import java.util.Properties;
 import java.util.zip.CRC32C;
 
 /**
  * Brings a store of format 1 to format 2. After a crash at any point, running it again finishes the work.
  *
- * <p>In format 1 each page of the base was followed by its CRC-32C XOR its number. That file is set aside, and its pages
+ * <p>In format 1 the manifest also held the store's one cursor, and each page of the base was followed by its CRC-32C XOR its number. That file is set aside, and its pages
  * move to the new base from the last to the first. It is cut short as they do, so the two together take hardly more
  * of the disk than one.
  */
@@ -23,22 +24,26 @@ final class Migration {
 
     private Migration() {}
 
-    /** Returns the manifest as it is afterwards. */
-    static Manifest run(Disk disk, Manifest found, int pageSize) throws IOException {
-        Manifest manifest = found;
-        if (found.format() < Manifest.FORMAT) {
+    /** Takes the manifest as it was read, and returns it as it is afterwards. */
+    static Manifest run(Disk disk, Properties found) throws IOException {
+        Manifest manifest = Manifest.parse(found);
+        Commit base = manifest.base();
+        if (PropertiesFile.format(found) < PropertiesFile.FORMAT) {
+            CursorFile cursor = CursorFile.parse(found);
+            cursor.with(Math.max(manifest.foldingTo(), base == null ? 0 : base.number()), null, cursor.labels())
+                    .write(disk);
             if (!disk.list().contains(OLD_BASE) && disk.list().contains(BaseCopy.NAME)) {
                 disk.rename(BaseCopy.NAME, OLD_BASE);
+                disk.syncDirectory();
             }
-            disk.syncDirectory();
-            manifest = found.renewed();
+            manifest = Manifest.withNewSeed(manifest.database()).withBase(base, manifest.foldingTo());
             manifest.write(disk);
         }
-        if (disk.list().contains(OLD_BASE)) {
+        if (base != null && disk.list().contains(OLD_BASE)) {
             try (SharedFile old = disk.open(OLD_BASE);
-                    BaseCopy base = new BaseCopy(disk, manifest.seed(), null)) {
+                    BaseCopy copy = new BaseCopy(disk, manifest.seed(), null)) {
                 disk.syncDirectory();
-                moveBase(disk, old, base, pageSize);
+                moveBase(disk, old, copy, base.pageSize());
             }
             disk.delete(OLD_BASE);
         }

@@ -27,6 +27,11 @@ public record Position(UUID store, long salt1, long salt2, long frame, long tran
         return section == END;
     }
 
+    /** The last transaction that lies wholly before it. */
+    public long lastWhole() {
+        return transaction - (endsTransaction() ? 0 : 1);
+    }
+
     /** Whether this lies later than another position of the same store. */
     public boolean isAfter(Position other) {
         if (transaction != other.transaction) {

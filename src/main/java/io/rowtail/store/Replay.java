@@ -1,10 +1,9 @@
 package io.rowtail.store;
 
 import io.rowtail.format.PageList;
-import io.rowtail.format.PageSource;
 
 /**
- * Moves through a store's commits, starting at its base, and shows the database before and after each.
+ * Moves through a store's commits, and shows the database before and after each.
  *
  * <p>Not thread-safe. A fold may run meanwhile, up to the commit before the current one.
  */
@@ -16,7 +15,7 @@ public final class Replay {
     private final Version after;
     private boolean atCommit = true;
 
-    /** Both versions start at the base, where the cursor is, and read through the reader. */
+    /** Both versions start where the cursor is, and read through the reader. */
     Replay(JournalCursor cursor, PageReader reader, Version before, Version after) {
         this.cursor = cursor;
         this.reader = reader;
@@ -24,21 +23,21 @@ public final class Replay {
         this.after = after;
     }
 
-    /** The commit that was read last, or the base. */
+    /** The commit that was read last, or the one at which it starts. */
     public Commit commit() {
         return after.commit();
     }
 
-    public PageSource before() {
+    public Version before() {
         return before;
     }
 
-    public PageSource after() {
+    public Version after() {
         return after;
     }
 
     /** The version of {@link #commit}, even while the next one is being read. */
-    public PageSource current() {
+    public Version current() {
         return atCommit ? after : before;
     }
 

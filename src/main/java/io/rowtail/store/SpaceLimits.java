@@ -12,10 +12,15 @@ public final class SpaceLimits {
     private final Disk disk;
     private final BaseCopy baseCopy;
     private final Journal journal;
+    private final Cursors cursors;
     private final Store.Limits limits;
+    /** Twice the limit leaves room for the other cursors, until those past it are detached and their part is folded. */
+    private boolean hasSlack;
+
     private long uncheckedBytes = BYTES_BETWEEN_DISK_CHECKS;
 
-    SpaceLimits(Disk disk, BaseCopy baseCopy, Journal journal, Store.Limits limits) {
+    SpaceLimits(Disk disk, BaseCopy baseCopy, Journal journal, Cursors cursors, Store.Limits limits) {
+        this.cursors = cursors;
         this.disk = disk;
         this.baseCopy = baseCopy;
         this.journal = journal;
@@ -26,9 +31,17 @@ public final class SpaceLimits {
         return journal.end() - baseCopy.foldedEnd();
     }
 
-    boolean hasUnfolded() {
+    boolean isPastLimit() {
+        return journalBytes() > limits.journalBytes();
+    }
+
+    /** Whether a full journal has to wait for deliveries. Of several cursors, one that has had everything need not. */
+    public boolean awaitsDelivery() {
         Commit base = baseCopy.commit();
-        return base != null && requireNonNull(journal.head()).number() > base.number();
+        return base != null
+                && (cursors.areSeveral()
+                        ? cursors.areAllBehind()
+                        : requireNonNull(journal.head()).number() > base.number());
     }
 
     /** Throws unless the disk can take this much more and still keep its reserve. */
@@ -48,7 +61,8 @@ public final class SpaceLimits {
      * database's size, or the fold that frees the journal could not run.
      */
     void checkJournal(int bytes, long databaseBytes) throws IOException {
-        if (journalBytes() + bytes > limits.journalBytes() && hasUnfolded()) {
+        hasSlack = cursors.areSeveral() || (hasSlack && isPastLimit());
+        if ((journalBytes() + bytes) / (hasSlack ? 2 : 1) > limits.journalBytes() && awaitsDelivery()) {
             throw new NoRoomException(
                     "the journal in %s has reached its limit of %d bytes, since events are not being delivered"
                             .formatted(disk.directory(), limits.journalBytes()),

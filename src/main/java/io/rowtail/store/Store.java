@@ -3,27 +3,27 @@ package io.rowtail.store;
 import static java.util.Objects.requireNonNull;
 
 import io.rowtail.RowtailException;
-import io.rowtail.format.PageSource;
 import io.rowtail.format.WalPosition;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.UUID;
+import java.util.NavigableMap;
+import java.util.Properties;
+import java.util.TreeMap;
 import java.util.function.BooleanSupplier;
-import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A {@link BaseCopy} of one database, a {@link Journal} of the commits since, and a {@link Manifest} that ties them
- * together. Whatever it has synced survives a crash at any point. Thread-safe.
+ * A {@link BaseCopy} of one database, a {@link Journal} of the commits since, a {@link Manifest} that ties them
+ * together, and the {@link Cursors} that read them. Whatever it has synced survives a crash at any point. Thread-safe.
  */
 public final class Store implements Closeable {
+    static final String DAMAGED = "damaged";
     private static final long MAX_SEGMENT_BYTES = 64 << 20;
+    private static final int RECENT_VERSIONS = 8;
 
     /**
      * What a store may take.
@@ -41,10 +41,11 @@ public final class Store implements Closeable {
     private final BaseCopy baseCopy;
     private final Journal journal;
     private final SpaceLimits room;
+    private final Cursors cursors;
     private volatile Manifest manifest;
 
-    /** The version that was last asked for, so that a series of scans reads the journal once. Guarded by the fold's lock. */
-    private @Nullable Version latest;
+    /** Versions that were asked for, so that asking again reads only the journal since. Guarded by the fold's lock. */
+    private final NavigableMap<Long, Version> recent = new TreeMap<>();
 
     private Store(Disk disk, Path database, Limits limits, StoreMemory memory, Manifest manifest) throws IOException {
         this.disk = disk;
@@ -59,7 +60,8 @@ public final class Store implements Closeable {
             baseCopy.close();
             throw e;
         }
-        room = new SpaceLimits(disk, baseCopy, journal, limits);
+        cursors = new Cursors(this, disk);
+        room = new SpaceLimits(disk, baseCopy, journal, cursors, limits);
     }
 
     /** Whether a store has been begun in the directory. */
@@ -77,45 +79,44 @@ public final class Store implements Closeable {
             }
             return null;
         }
-        Manifest manifest = Manifest.read(disk);
-        Path owner = disk.directory().resolve(manifest.database()).normalize();
+        Properties found = PropertiesFile.read(disk, Manifest.NAME);
+        Path owner = disk.directory().resolve(Manifest.parse(found).database()).normalize();
         if (Files.exists(owner) && !Files.isSameFile(owner, database)) {
             throw new RowtailException(
                     "The store %s belongs to %s, not to %s; give each database a state directory of its own."
                             .formatted(name, owner, database));
         }
-        Commit base = manifest.base();
-        if (base == null) {
-            return null;
-        }
-        Store store = new Store(disk, database, limits, memory, Migration.run(disk, manifest, base.pageSize()));
-        try {
-            store.recover(base);
-            return store;
-        } catch (IOException | RuntimeException e) {
-            store.close();
-            throw e;
-        }
+        Manifest manifest = Migration.run(disk, found);
+        return manifest.base() == null ? null : new Store(disk, database, limits, memory, manifest).recovered();
     }
 
-    /** Replaces any store on the disk with an empty one that has a new identity. */
+    /** Replaces any store on the disk with an empty one. Each of its cursors has to be added anew before it records. */
     public static Store create(Disk disk, Path database, Limits limits, StoreMemory memory) throws IOException {
-        return create(disk, database, limits, memory, Map.of());
-    }
-
-    /** The same, with labels that no crash can come before. */
-    public static Store create(Disk disk, Path database, Limits limits, StoreMemory memory, Map<String, String> labels)
-            throws IOException {
-        String relative = disk.directory().relativize(database).toString();
-        Manifest manifest = new Manifest(0, 0, UUID.randomUUID(), relative, null, -1, null, labels).renewed();
+        Manifest manifest =
+                Manifest.withNewSeed(disk.directory().relativize(database).toString());
         manifest.write(disk);
         for (String name : disk.list()) {
-            if (List.of(BaseCopy.NAME, BaseCopy.HASHES, Migration.OLD_BASE).contains(name) || Journal.owns(name)) {
+            if (List.of(BaseCopy.NAME, BaseCopy.HASHES, Migration.OLD_BASE, DAMAGED)
+                            .contains(name)
+                    || Journal.owns(name)) {
                 disk.delete(name);
             }
         }
         disk.syncDirectory();
-        return new Store(disk, database, limits, memory, manifest);
+        return new Store(disk, database, limits, memory, manifest).recovered();
+    }
+
+    private Store recovered() throws IOException {
+        try {
+            if (isReady()) {
+                recover(base());
+            }
+            cursors.load();
+            return this;
+        } catch (IOException | RuntimeException e) {
+            close();
+            throw e;
+        }
     }
 
     private void recover(Commit from) throws IOException {
@@ -128,8 +129,24 @@ public final class Store implements Closeable {
         }
     }
 
-    public UUID id() {
-        return manifest.id();
+    public Cursors cursors() {
+        return cursors;
+    }
+
+    Disk disk() {
+        return disk;
+    }
+
+    Journal journal() {
+        return journal;
+    }
+
+    Manifest manifest() {
+        return manifest;
+    }
+
+    long bytes() throws IOException {
+        return baseCopy.size() + journalBytes();
     }
 
     public String name() {
@@ -159,13 +176,13 @@ public final class Store implements Closeable {
         return requireNonNull(journal.head());
     }
 
-    public long journalBytes() {
-        return room.journalBytes();
+    /** The number of a commit after which there are only markers. */
+    public long lastChange() {
+        return journal.lastChange;
     }
 
-    /** Whether the journal holds commits that a fold could free. */
-    public boolean hasUnfolded() {
-        return room.hasUnfolded();
+    public long journalBytes() {
+        return room.journalBytes();
     }
 
     /** Only one writer may be in use at a time. */
@@ -183,35 +200,41 @@ public final class Store implements Closeable {
         return head == null || head.end() == journal.durableEnd();
     }
 
-    public Replay replay() {
-        Commit base = base();
-        JournalCursor cursor = new JournalCursor(journal, base.end());
-        PageReader reader = new PageReader(baseCopy, journal, cache, true, cursor);
-        return new Replay(cursor, reader, newVersion(base, reader), newVersion(base, reader));
+    /** Starts at a commit that no fold has passed. */
+    public Replay replay(long number) throws IOException {
+        sync();
+        synchronized (foldLock) {
+            Version start = recall(number);
+            JournalCursor cursor = new JournalCursor(journal, start.commit().end());
+            PageReader reader = new PageReader(baseCopy, journal, cache, true, cursor);
+            return new Replay(cursor, reader, start.copy(reader), start.copy(reader));
+        }
     }
 
     /** The database after a commit that no fold has passed. */
-    public PageSource version(long number) throws IOException {
-        return versionAt(number);
+    public Version version(long number) throws IOException {
+        sync();
+        synchronized (foldLock) {
+            return recall(number).copy(new PageReader(baseCopy, journal, cache, true, null));
+        }
     }
 
     /** Compares against the commit with this number. */
     public Comparison comparison(long number) throws IOException {
-        return new Comparison(baseCopy, versionAt(number));
+        return new Comparison(baseCopy, version(number));
     }
 
-    private Version versionAt(long number) throws IOException {
-        sync();
-        synchronized (foldLock) {
-            Version known = latest;
-            boolean isOnTheWay = known != null
-                    && known.commit().number() >= base().number()
-                    && known.commit().number() <= number;
-            Version version = isOnTheWay ? requireNonNull(known) : readVersion(base(), number, true);
-            version.readTo(number, journal);
-            latest = version;
-            return version.copy(new PageReader(baseCopy, journal, cache, true, null));
+    /** Moves the nearest earlier version on to this commit. */
+    private Version recall(long number) {
+        recent.headMap(base().number()).clear();
+        Long nearest = recent.floorKey(number);
+        Version version = nearest != null ? requireNonNull(recent.remove(nearest)) : readVersion(base(), number, true);
+        version.readTo(number, journal);
+        if (recent.size() == RECENT_VERSIONS) {
+            recent.pollLastEntry();
         }
+        recent.put(number, version);
+        return version;
     }
 
     private Version readVersion(Commit base, long number, boolean verify) {
@@ -242,6 +265,7 @@ public final class Store implements Closeable {
      * cancelled or fails, the store must be closed, and opening it finishes the fold.
      */
     public void fold(long number, BooleanSupplier cancelled) throws IOException {
+        sync();
         synchronized (foldLock) {
             if (number > base().number()) {
                 fold(readVersion(base(), number, true), cancelled);
@@ -283,12 +307,21 @@ public final class Store implements Closeable {
      */
     public void rollBack(Commit last) throws IOException {
         cache.clear();
-        latest = null;
+        recent.clear();
         journal.rollBack(last);
         JournalWriter writer = writer(last.pageSize());
         writer.commit(Commit.Kind.MARKER, new WalPosition(0, 0, 0), last.pageCount());
         writer.flush();
         sync();
+    }
+
+    /** Notes that a reader has found damage. The store then takes no new cursor, so that starting afresh is a cure. */
+    public void markDamaged() throws IOException {
+        disk.open(DAMAGED).close();
+    }
+
+    public boolean isSound() {
+        return !Files.exists(directory().resolve(DAMAGED));
     }
 
     /** Makes the next {@link #open} find no store. */
@@ -298,31 +331,6 @@ public final class Store implements Closeable {
 
     public SpaceLimits room() {
         return room;
-    }
-
-    /** The position that was last saved with {@link #update}. */
-    public @Nullable Position acknowledged() {
-        return manifest.acknowledged();
-    }
-
-    /** Tells a {@link StoreSummary} that no commit up to this one is still owed. Nothing else depends on it. */
-    public void noteDelivered(long number) {
-        if (disk.isDurable() && number >= 0) {
-            DeliveredMark.write(disk, id(), number);
-        }
-    }
-
-    public Map<String, String> labels() {
-        return manifest.labels();
-    }
-
-    /** Saves a position and edits the labels, together and durably. Writes nothing if nothing changes. */
-    public void update(@Nullable Position acknowledged, Consumer<Map<String, String>> edit) throws IOException {
-        save(old -> {
-            Map<String, String> labels = new HashMap<>(old.labels());
-            edit.accept(labels);
-            return old.with(acknowledged != null ? acknowledged : old.acknowledged(), labels);
-        });
     }
 
     private synchronized void save(UnaryOperator<Manifest> change) throws IOException {
@@ -348,6 +356,7 @@ public final class Store implements Closeable {
 
     @Override
     public void close() throws IOException {
+        cursors.all().forEach(Cursor::retire);
         try (baseCopy) {
             journal.close();
         }

@@ -1,5 +1,6 @@
 package io.rowtail.store;
 
+import io.rowtail.format.PageList;
 import io.rowtail.format.PageMap;
 import io.rowtail.format.PageSource;
 
@@ -7,7 +8,7 @@ import io.rowtail.format.PageSource;
  * The database after one commit: the base, overlaid with the journal up to there. A page is rebuilt only when it is
  * asked for. Not thread-safe, and good until a fold passes the commit.
  */
-final class Version implements PageSource {
+public final class Version implements PageSource {
     private final String name;
     private final BaseCopy baseCopy;
     private final PageCache cache;
@@ -50,8 +51,19 @@ final class Version implements PageSource {
         }
     }
 
-    Commit commit() {
+    public Commit commit() {
         return commit;
+    }
+
+    /** The pages that have been written since an earlier commit, which no fold has passed. */
+    public PageList changedSince(Commit earlier) {
+        PageList changed = new PageList();
+        for (int page = nextJournalled(1); page != 0; page = nextJournalled(page + 1)) {
+            if (address(page) >= earlier.end()) {
+                changed.add(page);
+            }
+        }
+        return changed;
     }
 
     /** Where the page was last journalled, or 0. */

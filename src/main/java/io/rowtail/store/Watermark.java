@@ -28,9 +28,9 @@ public final class Watermark {
 
     /** Treats the commits up to a position as if they had no events. Returns whether it is news. */
     public synchronized boolean skipTo(Position position) {
-        boolean isNew = position.store().equals(store) && lastWhole(position) > skipped;
+        boolean isNew = position.store().equals(store) && position.lastWhole() > skipped;
         if (isNew) {
-            skipped = lastWhole(position);
+            skipped = position.lastWhole();
         }
         return isNew;
     }
@@ -54,11 +54,7 @@ public final class Watermark {
     /** The last commit that can go once this position is saved. One without events needs no acknowledgement. */
     public long releasable(@Nullable Position position) {
         long finished = decoded; // Read first: events of any commit up to here are in lastWithEvents already.
-        long safe = Math.max(skipped, position == null ? -1 : lastWhole(position));
+        long safe = Math.max(skipped, position == null ? -1 : position.lastWhole());
         return safe >= lastWithEvents ? finished : Math.min(safe, finished);
-    }
-
-    private static long lastWhole(Position position) {
-        return position.transaction() - (position.endsTransaction() ? 0 : 1);
     }
 }

@@ -73,7 +73,7 @@ class LimitsTest extends CaptureFixture {
         app.create(database, TABLE + "CREATE TABLE big(v)");
         try (Follower follower = follow(withSnapshot().journalLimitBytes(LIMIT))) {
             follower.transaction();
-            Path obstacle = Files.createDirectory(store.resolve("store.properties.new"));
+            Path obstacle = Files.createDirectory(store.resolve("cursor.new"));
             sql(HALF_THE_LIMIT);
             follower.capture.acknowledge(follower.transaction().get(0).position());
             assertThat(follower.capture.poll(1, Duration.ofMillis(1500))).isEmpty();

@@ -176,7 +176,7 @@ class ReplicateCommandTest {
             Local.run(db, "UPDATE t SET v = randomblob(2e6)");
             catchUp(List.of(db, "--state", state), copy);
         }
-        assertThat(StoreSummary.read(state).bytes()).isLessThan(3_000_000);
+        assertThat(StoreSummary.read(state).get(0).bytes()).isLessThan(3_000_000);
         assertThat(run("diff", db, copy, "--exit-code")).isZero();
     }
 

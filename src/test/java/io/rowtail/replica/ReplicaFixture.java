@@ -11,7 +11,7 @@ import io.rowtail.capture.Event;
 import io.rowtail.capture.StoreOptions;
 import io.rowtail.capture.StreamOptions;
 import io.rowtail.capture.StreamOptions.Afresh;
-import io.rowtail.capture.WalRecording;
+import io.rowtail.capture.Subscriber;
 import io.rowtail.diff.ObjectRows;
 import io.rowtail.selection.Selection;
 import io.rowtail.store.Position;
@@ -41,7 +41,7 @@ abstract class ReplicaFixture {
     Map<String, String> settings = Map.of();
 
     private LiveReplica replica;
-    private WalRecording recording;
+    private final Subscriber subscriber = new Subscriber(Engine.SHARED);
     private ChangeStream stream;
 
     @BeforeAll
@@ -87,13 +87,9 @@ abstract class ReplicaFixture {
                 new StreamOptions.Snapshots(Snapshot.INITIAL, UUID.randomUUID().toString(), ObjectRows.TABLE::equals),
                 new StreamOptions.Start(true, position, position == null ? Afresh.ALWAYS : Afresh.NEVER),
                 () -> {});
-        if (recording == null) {
-            StoreOptions storage = new StoreOptions(folder.resolve("state"), 1 << 30, 0, false, warning -> {});
-            recording = WalRecording.open(source, options.start(), storage, Engine.SHARED);
-        } else {
-            stream.close();
-        }
-        stream = recording.read(options);
+
+        StoreOptions storage = new StoreOptions(folder.resolve("state"), 1 << 30, 0, false, warning -> {});
+        stream = subscriber.read(source, storage, options);
         await().pollInSameThread().pollInterval(Duration.ofMillis(1)).until(() -> {
             List<Event> events = stream.poll(100);
             replica.apply(events);
@@ -110,10 +106,9 @@ abstract class ReplicaFixture {
     @AfterEach
     void stop() {
         try (LiveReplica first = replica;
-                WalRecording second = recording;
-                ChangeStream third = stream) {
+                Subscriber second = subscriber) {
             replica = null;
-            recording = null;
+
             stream = null;
         }
     }

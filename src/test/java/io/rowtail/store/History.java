@@ -57,19 +57,38 @@ final class History {
 
     /** Makes a first copy, journals the other versions, and folds now and then. */
     void write(Disk disk) throws IOException {
-        try (Store store = Store.create(disk, DATABASE, LIMITS, MEMORY)) {
-            MemoryPages first = versions.get(0);
-            byte[] torn = first.bytes.clone();
-            Arrays.fill(torn, 100, 200, (byte) 0);
-            store.copy(1, first.pageCount(), 512, torn);
-            JournalWriter writer = store.writer(512);
-            writer.wholePage(1, first.bytes, 0);
-            Commit copied = writer.commit(Commit.Kind.SINGLE, LOG, first.pageCount());
-            writer.flush();
-            store.finishCopy(copied, () -> false);
-            synced = 0;
+        try (Store store = begin(disk)) {
             append(store);
         }
+    }
+
+    /** Makes the first copy. */
+    Store begin(Disk disk) throws IOException {
+        Store store = Store.create(disk, DATABASE, LIMITS, MEMORY);
+        MemoryPages first = versions.get(0);
+        byte[] torn = first.bytes.clone();
+        Arrays.fill(torn, 100, 200, (byte) 0);
+        store.copy(1, first.pageCount(), 512, torn);
+        JournalWriter writer = store.writer(512);
+        writer.wholePage(1, first.bytes, 0);
+        Commit copied = writer.commit(Commit.Kind.SINGLE, LOG, first.pageCount());
+        writer.flush();
+        store.finishCopy(copied, () -> false);
+        synced = 0;
+        return store;
+    }
+
+    /** Journals one version, durably. */
+    void append(Store store, int number) throws IOException {
+        MemoryPages version = versions.get(number);
+        JournalWriter writer = store.writer(version.pageSize());
+        var changed = version.changedIn(versions.get(number - 1));
+        for (int i = 0; i < changed.size(); i++) {
+            writer.page(changed.get(i), version.page(changed.get(i)), 0, () -> true);
+        }
+        writer.commit(Commit.Kind.SINGLE, LOG, version.pageCount());
+        writer.flush();
+        store.sync();
     }
 
     /** Journals the versions that the store lacks. */
@@ -105,9 +124,9 @@ final class History {
     }
 
     /** Checks every version that the store holds, and returns the number of the last. */
-    long check(Store store) {
+    long check(Store store) throws IOException {
         evictAllPages();
-        Replay replay = store.replay();
+        Replay replay = store.replay(store.base().number());
         check(replay.after(), replay.commit().number());
         while (replay.hasNext()) {
             if (replay.advance()) {

@@ -96,7 +96,7 @@ class JournalWriterTest {
     @ValueSource(longs = {1, 2, 3, 4})
     void everyVersionIsExactWhateverHappensBetweenCommits(long seed) throws IOException {
         Random random = new Random(seed);
-        Replay follower = store.replay();
+        Replay follower = store.replay(store.base().number());
         for (int step = 0; step < 3000; step++) {
             for (int edits = random.nextInt(4); edits > 0; edits--) {
                 // Few places and values, so that bytes often change back.
@@ -155,8 +155,8 @@ class JournalWriterTest {
         pages.addAll(versions.get(versions.size() - 1));
     }
 
-    private void check() {
-        Replay replay = store.replay();
+    private void check() throws IOException {
+        Replay replay = store.replay(store.base().number());
         check(replay.after(), replay.commit());
         follow(replay);
     }

@@ -132,6 +132,16 @@ final class MemoryDisk implements Disk {
         files.put(to, files.remove(from));
     }
 
+    /** A file system moves a file atomically, whenever it gets round to it. Here that is at once. */
+    @Override
+    public void move(String name, Disk target) throws IOException {
+        operate();
+        MemoryDisk other = (MemoryDisk) target;
+        other.syncedNames.put(name, files.get(name));
+        other.files.put(name, files.remove(name));
+        syncedNames.remove(name);
+    }
+
     @Override
     public void syncDirectory() throws IOException {
         operate();

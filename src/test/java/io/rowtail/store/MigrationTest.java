@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Properties;
 import java.util.Random;
 import java.util.TreeMap;
 import java.util.stream.Stream;
@@ -81,8 +82,9 @@ class MigrationTest {
             }
         }
         if (inFold) {
-            Manifest manifest = Manifest.read(disk);
-            manifest.withBase(manifest.base(), 5).write(disk);
+            Properties manifest = PropertiesFile.read(disk, Manifest.NAME);
+            manifest.setProperty("folding.to", "5");
+            PropertiesFile.write(disk, Manifest.NAME, manifest);
             disk.files.get("base").bytes[2 * SLOT - 1] ^= 1;
         }
         return disk.copy();
@@ -91,10 +93,12 @@ class MigrationTest {
     /** The pages of every version. */
     private static List<String> content(MemoryDisk disk) throws IOException {
         Store store = History.open(disk);
+        Cursor cursor = store.cursors().get("");
+        assertThat(cursor.floor()).isEqualTo(store.base().number());
         List<String> versions = new ArrayList<>();
         for (long number = store.base().number(); number <= store.head().number(); number++) {
             PageSource version = store.version(number);
-            StringBuilder text = new StringBuilder(new TreeMap<>(store.labels()) + " " + store.acknowledged());
+            StringBuilder text = new StringBuilder(new TreeMap<>(cursor.labels()) + " " + cursor.acknowledged());
             for (int page = 1; page <= version.pageCount(); page++) {
                 text.append(HexFormat.of().formatHex(version.page(page)));
             }

@@ -64,7 +64,7 @@ class StoreTest {
     void aReaderIsUndisturbedByFoldsBehindIt() throws IOException {
         History history = new History(3, COMMITS);
         Store store = written(history, new MemoryDisk());
-        Replay replay = store.replay();
+        Replay replay = store.replay(store.base().number());
         while (replay.hasNext()) {
             if (replay.advance()) {
                 store.fold(replay.commit().number() - 1, () -> false);

@@ -22,6 +22,7 @@ import io.rowtail.store.Commit;
 import io.rowtail.store.Position;
 import io.rowtail.store.Replay;
 import io.rowtail.store.StoreLostException;
+import io.rowtail.store.Version;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -30,7 +31,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Decodes a store's commits into events, a small step at a time. */
-final class CommitDecoder implements StoreReader.Phase {
+final class CommitDecoder {
     private static final int STEPS_PER_CLOCK_READ = 256;
     private static final long FRESH_MILLIS = 20;
     private static final Step BETWEEN_COMMITS = () -> false;
@@ -69,7 +70,8 @@ final class CommitDecoder implements StoreReader.Phase {
     private boolean hasEvents;
 
     /** @param replay at the last commit that is wholly delivered */
-    CommitDecoder(StoreReader.Context context, Replay replay, EventAssembler events) throws IOException {
+    CommitDecoder(StoreReader.Context context, Replay replay, EventAssembler events, @Nullable KeptIndex index)
+            throws IOException {
         this.context = context;
         this.replay = replay;
         this.events = events;
@@ -81,7 +83,7 @@ final class CommitDecoder implements StoreReader.Phase {
         followsSchema = filter.purpose().followsSchema();
         sinks = filter.forSinks()
                 ? new SinkHistory(
-                        context.store(),
+                        context.cursor(),
                         filter.selection(),
                         () -> replay.commit().number())
                 : null;
@@ -91,19 +93,21 @@ final class CommitDecoder implements StoreReader.Phase {
         List<Table> present = planned(definitions(differ));
         if (from != null && from.transaction() > current) {
             // The interrupted transaction may have created a table that has been admitted only since.
-            long last = Rebuilds.lastCommit(context.store(), current + 1);
+            long last = Rebuilds.lastCommit(context.cursor(), current + 1);
             present.addAll(
                     definitions(new Differ(context.store().version(last), scope, context.spill(), context.layouts())));
         }
-        plan = new DeliveryPlan(context.store(), context.options().snapshots(), present, from, current + 1, isMirror);
+        plan = new DeliveryPlan(context.cursor(), context.options().snapshots(), present, from, current + 1, isMirror);
         plan.noteKeys(filter.selection().keyRules(), from == null || from.endsTransaction() ? -1 : from.transaction());
         transaction = describe(replay.commit(), false);
         guard = filter.selection().hidesAnything()
                 ? new HidingGuard(filter.selection(), context.store().database(), DatabaseVersion.of(differ.catalog()))
                 : null;
-        withheld = new HidingLabels(context.store(), guard);
+        withheld = new HidingLabels(context.cursor(), guard);
         objects = new ObjectChanges(filter.purpose(), guard, differ);
-        work = differ.index();
+        work = index == null
+                ? differ.index()
+                : index.giveTo(differ, context.cursor().id(), replay.after());
         noteTables();
         context.watermark().markDecoded(current, false);
     }
@@ -161,7 +165,7 @@ final class CommitDecoder implements StoreReader.Phase {
             return;
         }
         pending = commit;
-        pendingLast = Rebuilds.lastCommit(context.store(), commit.number());
+        pendingLast = Rebuilds.lastCommit(context.cursor(), commit.number());
         if (!rebuilds.isDecided(commit.number())) {
             search = new RebuildSearch(replay, differ, context.captures(), plan.hasSnapshotAfter(commit.number()));
         }
@@ -292,7 +296,7 @@ final class CommitDecoder implements StoreReader.Phase {
                 : commit.kind() == Commit.Kind.CATCH_UP ? Transaction.Kind.CATCH_UP : Transaction.Kind.COMMIT;
         WalPosition log = commit.log();
         return new Transaction(
-                context.store().id(),
+                context.cursor().id(),
                 commit.number(),
                 kind,
                 commit.seenAtMillis(),
@@ -356,6 +360,14 @@ final class CommitDecoder implements StoreReader.Phase {
             }
         }
         return List.of();
+    }
+
+    /** Null unless the page index is complete. */
+    @Nullable
+    KeptIndex keepIndex() {
+        Differ.Index index = differ.keepIndex();
+        Version version = pending != null || !differ.isIndexed() ? replay.before() : replay.current();
+        return index == null ? null : new KeptIndex(context.cursor().id(), index, version);
     }
 
     void close() {

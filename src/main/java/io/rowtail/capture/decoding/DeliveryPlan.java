@@ -6,8 +6,8 @@ import io.rowtail.capture.CaptureOptions;
 import io.rowtail.capture.StreamOptions;
 import io.rowtail.diff.ObjectRows;
 import io.rowtail.schema.Table;
+import io.rowtail.store.Cursor;
 import io.rowtail.store.Position;
-import io.rowtail.store.Store;
 import java.io.IOException;
 import java.util.Collection;
 import java.util.HashMap;
@@ -52,7 +52,7 @@ final class DeliveryPlan {
         }
     }
 
-    private final Store store;
+    private final Cursor cursor;
     private final boolean startsWhole;
     private final Map<String, Entry> entries = new HashMap<>();
     private final Map<String, Long> droppedAt = new HashMap<>();
@@ -62,21 +62,21 @@ final class DeliveryPlan {
      * Brings the saved plan into line with the options.
      *
      * @param tables those that are captured where the stream resumes
-     * @param from where it resumes, if not at the store's base
+     * @param from where it resumes, if not at the cursor's floor
      * @param next the first transaction that is not wholly delivered
      * @param startsWhole whether a table that is created before the schema's first snapshot waits for that too
      */
     DeliveryPlan(
-            Store store,
+            Cursor cursor,
             StreamOptions.Snapshots options,
             Collection<Table> tables,
             @Nullable Position from,
             long next,
             boolean startsWhole)
             throws IOException {
-        this.store = store;
+        this.cursor = cursor;
         this.startsWhole = startsWhole;
-        Map<String, String> saved = store.labels();
+        Map<String, String> saved = cursor.labels();
         boolean wantsSnapshots = options.when() != CaptureOptions.Snapshot.NEVER;
         boolean isNewRequest = options.request() != null && !options.request().equals(saved.get(REQUEST));
         long firstWhole = from != null && from.transaction() == next ? next + 1 : next;
@@ -94,10 +94,10 @@ final class DeliveryPlan {
             entries.put(table.name(), entry);
             snapshots.addAll(entry.snapshots);
         }
-        store.update(from, labels -> {
+        cursor.update(from, labels -> {
             if (saved.keySet().stream().anyMatch(key -> key.startsWith(TABLE))
                     && entries.keySet().stream().anyMatch(name -> !saved.containsKey(TABLE + name))) {
-                labels.put(WIDENED, Long.toString(store.head().number()));
+                labels.put(WIDENED, Long.toString(cursor.store().head().number()));
             }
             write(labels);
             if (options.request() != null) {
@@ -108,8 +108,8 @@ final class DeliveryPlan {
 
     /** Notes the key rules, and if they are new, the transaction that was interrupted under the old ones. */
     void noteKeys(String rules, long interrupted) throws IOException {
-        if (!rules.equals(store.labels().getOrDefault(KEYS, ""))) {
-            store.update(null, labels -> labels.putAll(Map.of(KEYS, rules, REKEYED, Long.toString(interrupted))));
+        if (!rules.equals(cursor.labels().getOrDefault(KEYS, ""))) {
+            cursor.update(null, labels -> labels.putAll(Map.of(KEYS, rules, REKEYED, Long.toString(interrupted))));
         }
     }
 
@@ -119,7 +119,7 @@ final class DeliveryPlan {
      */
     Position withPresentKeys(Position at) {
         boolean isVoid = at.section() > 0
-                && Long.toString(at.transaction()).equals(store.labels().get(REKEYED));
+                && Long.toString(at.transaction()).equals(cursor.labels().get(REKEYED));
         return isVoid
                 ? new Position(at.store(), at.salt1(), at.salt2(), at.frame(), at.transaction(), at.section(), 0)
                 : at;
@@ -141,7 +141,7 @@ final class DeliveryPlan {
                 }
                 return new Entry(Math.min(entry.since, marker), entry.snapshots);
             });
-            store.update(null, this::write);
+            cursor.update(null, this::write);
         }
     }
 
@@ -159,7 +159,7 @@ final class DeliveryPlan {
         droppedAt.keySet().retainAll(absent);
         absent.forEach(name -> droppedAt.putIfAbsent(name, transaction));
         // A dropped table stays for as long as the stream could resume before the drop.
-        long forgettable = Math.min(store.base().number(), transaction - 1);
+        long forgettable = Math.min(cursor.floor(), transaction - 1);
         List<String> forgotten = droppedAt.entrySet().stream()
                 .filter(drop -> drop.getValue() <= forgettable)
                 .map(Map.Entry::getKey)
@@ -167,7 +167,7 @@ final class DeliveryPlan {
         forgotten.forEach(entries::remove);
         forgotten.forEach(droppedAt::remove);
         if (!created.isEmpty() || !forgotten.isEmpty()) {
-            store.update(null, labels -> {
+            cursor.update(null, labels -> {
                 created.forEach(name -> labels.put(
                         TABLE + name, requireNonNull(entries.get(name)).format()));
                 forgotten.forEach(name -> labels.remove(TABLE + name));
@@ -192,7 +192,7 @@ final class DeliveryPlan {
 
     /** Whether an earlier run, which captured fewer tables, may have got further than this transaction. */
     boolean wasNarrowerAfter(long transaction) {
-        return transaction < Long.parseLong(store.labels().getOrDefault(WIDENED, "-1"));
+        return transaction < Long.parseLong(cursor.labels().getOrDefault(WIDENED, "-1"));
     }
 
     boolean delivers(Table table, long transaction) {

@@ -5,7 +5,7 @@ import io.rowtail.selection.HidingGuard;
 import io.rowtail.selection.LegacyNotes;
 import io.rowtail.selection.Selection;
 import io.rowtail.selection.WithheldNote;
-import io.rowtail.store.Store;
+import io.rowtail.store.Cursor;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Keeps a stream's {@link WithheldNote} among its labels, and finds the tables that are owed again by that. */
 public final class HidingLabels {
-    private final Store store;
+    private final Cursor cursor;
     private final @Nullable HidingGuard guard;
     /** Until the stream has caught up, a column that an earlier run withheld may lie ahead of it. */
     private boolean hasCaughtUp;
@@ -22,8 +22,8 @@ public final class HidingLabels {
     private Map<String, String> noted = Map.of();
 
     /** @param guard null if nothing is hidden */
-    HidingLabels(Store store, @Nullable HidingGuard guard) {
-        this.store = store;
+    HidingLabels(Cursor cursor, @Nullable HidingGuard guard) {
+        this.cursor = cursor;
         this.guard = guard;
         note();
     }
@@ -34,11 +34,11 @@ public final class HidingLabels {
     }
 
     /** See {@link Selection#establish}. The notes of an earlier release move into the contract. */
-    static void establish(Store store, Selection selection) {
-        Map<String, String> legacy = LegacyNotes.among(store.labels());
-        selection.establish(legacy.values(), WithheldNote.in(store.labels()));
+    static void establish(Cursor cursor, Selection selection) {
+        Map<String, String> legacy = LegacyNotes.among(cursor.labels());
+        selection.establish(legacy.values(), WithheldNote.in(cursor.labels()));
         if (selection.hidesAnything() && !legacy.isEmpty()) {
-            update(store, labels -> labels.keySet().removeAll(legacy.keySet()));
+            update(cursor, labels -> labels.keySet().removeAll(legacy.keySet()));
         }
     }
 
@@ -52,17 +52,17 @@ public final class HidingLabels {
     }
 
     private void save() {
-        WithheldNote saved = WithheldNote.in(store.labels());
+        WithheldNote saved = WithheldNote.in(cursor.labels());
         WithheldNote next = hasCaughtUp ? new WithheldNote(noted) : saved.and(noted);
         if (!next.equals(saved)) {
-            update(store, labels -> labels.put(WithheldNote.NAME, next.text()));
+            update(cursor, labels -> labels.put(WithheldNote.NAME, next.text()));
         }
     }
 
     /** Has the plan reach a marker, with a snapshot of each table that has a column which is no longer withheld. */
     void reach(long marker, DeliveryPlan plan, List<Table> tables) throws IOException {
         if (!hasCaughtUp) {
-            WithheldNote saved = WithheldNote.in(store.labels());
+            WithheldNote saved = WithheldNote.in(cursor.labels());
             tables.stream().filter(table -> saved.owes(table, guard)).forEach(plan::owe);
         }
         plan.reach(marker);
@@ -70,11 +70,11 @@ public final class HidingLabels {
         save();
     }
 
-    private static void update(Store store, Consumer<Map<String, String>> edit) {
+    private static void update(Cursor cursor, Consumer<Map<String, String>> edit) {
         try {
-            store.update(null, edit);
+            cursor.update(null, edit);
         } catch (IOException e) {
-            throw store.failure(e);
+            throw cursor.store().failure(e);
         }
     }
 }

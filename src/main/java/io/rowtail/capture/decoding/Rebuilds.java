@@ -2,13 +2,13 @@ package io.rowtail.capture.decoding;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import io.rowtail.store.Store;
+import io.rowtail.store.Cursor;
 import java.io.IOException;
 import java.util.Map;
 
 /**
  * Decides which commits go as one transaction, because they rebuild a table in steps. It has the first one's number.
- * How long a {@link RebuildSearch} waits for commits depends on the clock, so each decision is saved among the store's
+ * How long a {@link RebuildSearch} waits for commits depends on the clock, so each decision is saved among the cursor's
  * labels before any event depends on it.
  */
 final class Rebuilds {
@@ -22,25 +22,25 @@ final class Rebuilds {
     private static final long MAX_STEP_MILLIS = 600_000;
 
     private final StoreReader.Context context;
-    private final Store store;
+    private final Cursor cursor;
     private final long since;
     private long busyAtMillis = System.currentTimeMillis();
     private long wakeAtMillis;
 
     Rebuilds(StoreReader.Context context) throws IOException {
         this.context = context;
-        store = context.store();
-        store.update(null, labels -> {
+        cursor = context.cursor();
+        cursor.update(null, labels -> {
             labels.putIfAbsent(SINCE, Long.toString(context.headAtStart()));
             // After a repair, other commits get those numbers.
             labels.entrySet().removeIf(label -> isDecision(label) && last(label) > context.headAtStart());
         });
-        since = Long.parseLong(store.labels().getOrDefault(SINCE, "-1"));
+        since = Long.parseLong(cursor.labels().getOrDefault(SINCE, "-1"));
     }
 
     /** The last commit of the transaction that this one is known to belong to. */
-    static long lastCommit(Store store, long commit) {
-        return store.labels().entrySet().stream()
+    static long lastCommit(Cursor cursor, long commit) {
+        return cursor.labels().entrySet().stream()
                 .filter(label ->
                         isDecision(label) && Long.parseLong(label.getKey().substring(LAST.length())) <= commit)
                 .mapToLong(Rebuilds::last)
@@ -48,14 +48,12 @@ final class Rebuilds {
     }
 
     boolean isDecided(long first) {
-        return first <= since || store.labels().containsKey(LAST + first);
+        return first <= since || cursor.labels().containsKey(LAST + first);
     }
 
     void decide(long first, long last) throws IOException {
-        store.update(null, labels -> {
-            labels.entrySet()
-                    .removeIf(label ->
-                            isDecision(label) && last(label) <= store.base().number());
+        cursor.update(null, labels -> {
+            labels.entrySet().removeIf(label -> isDecision(label) && last(label) <= cursor.floor());
             labels.put(LAST + first, Long.toString(last));
         });
     }
@@ -67,7 +65,9 @@ final class Rebuilds {
         long left = Math.max(stage, busyAtMillis) + WAIT_MILLIS - now;
         if (left <= 0
                 && now - stage < MAX_STEP_MILLIS
-                && OpenWrites.exist(store.database(), Math.max(store.head().seenAtMillis(), now - WAIT_MILLIS))) {
+                && OpenWrites.exist(
+                        cursor.store().database(),
+                        Math.max(cursor.store().head().seenAtMillis(), now - WAIT_MILLIS))) {
             busyAtMillis = now;
             left = WAIT_MILLIS;
         }

@@ -8,7 +8,7 @@ import io.rowtail.schema.Column;
 import io.rowtail.schema.Table;
 import io.rowtail.selection.KeyChanges;
 import io.rowtail.selection.Selection;
-import io.rowtail.store.Store;
+import io.rowtail.store.Cursor;
 import java.io.IOException;
 import java.util.Collections;
 import java.util.HashMap;
@@ -21,25 +21,25 @@ import java.util.stream.Stream;
 
 /**
  * What migrations have left behind downstream: the names of tables, and the columns that were dropped. It is saved
- * among a store's labels before any event depends on it, and gives the same answers when a transaction is decoded again.
+ * among a cursor's labels before any event depends on it, and gives the same answers when a transaction is decoded again.
  */
 final class SinkHistory implements Downstream {
     /** With a table and a column, the label of the transaction that first dropped it. */
     private static final String DROPPED = "dropped.";
 
-    private final Store store;
+    private final Cursor cursor;
     private final Selection selection;
     private final KeyChanges keys;
     private final LongSupplier transaction;
     private final Spellings spellings;
 
     /** @param transaction the one that is being decoded */
-    SinkHistory(Store store, Selection selection, LongSupplier transaction) {
-        this.store = store;
+    SinkHistory(Cursor cursor, Selection selection, LongSupplier transaction) {
+        this.cursor = cursor;
         this.selection = selection;
         keys = new KeyChanges(selection);
         this.transaction = transaction;
-        spellings = new Spellings(store.labels().get(Spellings.NOTE));
+        spellings = new Spellings(cursor.labels().get(Spellings.NOTE));
     }
 
     /** Learns from the current transaction's change of the captured tables. */
@@ -56,7 +56,7 @@ final class SinkHistory implements Downstream {
                 .toList();
         if (spellings.follow(names(before), names(after)) || !dropped.isEmpty()) {
             String now = Long.toString(transaction.getAsLong());
-            store.update(null, labels -> {
+            cursor.update(null, labels -> {
                 labels.put(Spellings.NOTE, spellings.note());
                 dropped.forEach(label -> labels.putIfAbsent(label, now));
             });
@@ -85,7 +85,7 @@ final class SinkHistory implements Downstream {
     @Override
     public boolean revivesColumn(Table was, Table now) {
         return labelsOfColumnsOnlyIn(now, was)
-                .map(store.labels()::get)
+                .map(cursor.labels()::get)
                 .anyMatch(dropped -> dropped != null && Long.parseLong(dropped) < transaction.getAsLong());
     }
 

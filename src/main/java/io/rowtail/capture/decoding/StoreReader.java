@@ -10,8 +10,8 @@ import io.rowtail.diff.SpillSpace;
 import io.rowtail.schema.LayoutCache;
 import io.rowtail.schema.Table;
 import io.rowtail.store.Commit;
+import io.rowtail.store.Cursor;
 import io.rowtail.store.Position;
-import io.rowtail.store.Replay;
 import io.rowtail.store.Store;
 import io.rowtail.store.Watermark;
 import java.io.IOException;
@@ -31,21 +31,15 @@ public final class StoreReader {
         void run() throws IOException;
     }
 
-    sealed interface Phase permits AwaitingCopy, Seeking, CommitDecoder {}
-
-    private record AwaitingCopy() implements Phase {}
-
-    private record Seeking(Replay replay) implements Phase {}
-
     /**
-     * What holds in every phase.
+     * What the decoder works with.
      *
      * @param captures which tables of a version are decoded
-     * @param from null to start at the store's base
+     * @param from null to start at the cursor's floor
      * @param headAtStart markers up to here are from earlier runs, and would give a new snapshot stale rows
      */
     record Context(
-            Store store,
+            Cursor cursor,
             StreamOptions options,
             Predicate<Table> captures,
             Watermark watermark,
@@ -53,66 +47,64 @@ public final class StoreReader {
             LayoutCache layouts,
             Scheduler timer,
             @Nullable Position from,
-            long headAtStart) {}
+            long headAtStart) {
+        Store store() {
+            return cursor.store();
+        }
+    }
 
     private final Context context;
     private final EventAssembler events;
-    private Phase phase = new AwaitingCopy();
+
+    /** Null until the cursor is ready. */
+    private @Nullable CommitDecoder decoder;
+
+    private @Nullable KeptIndex index;
     private volatile StreamProgress progress = new StreamProgress(List.of(), true, 0, Map.of());
 
     /**
-     * Starts where the watermark is. Call it before anything is journalled.
+     * Starts where the cursor's watermark is.
      *
      * @param captures which tables of a version to decode
      */
     public StoreReader(
-            Store store,
+            Cursor cursor,
+            @Nullable KeptIndex index,
             StreamOptions options,
             Predicate<Table> captures,
-            Watermark watermark,
             SpillSpace spill,
             LayoutCache layouts,
             Scheduler timer) {
-        HidingLabels.establish(store, options.filter().selection());
+        this.index = index;
+        Store store = cursor.store();
+        Watermark watermark = cursor.watermark();
+        HidingLabels.establish(cursor, options.filter().selection());
         long head = store.isReady() ? store.head().number() : -1;
-        context =
-                new Context(store, options, captures, watermark, spill, layouts, timer, watermark.acknowledged(), head);
+        context = new Context(
+                cursor, options, captures, watermark, spill, layouts, timer, watermark.acknowledged(), head);
         events = new EventAssembler(options.filter());
     }
 
     /** Works until the batch is full or the time is up. Returns false if it stopped because nothing is left. */
     public boolean fill(int maxEvents, long deadlineNanos) throws IOException {
-        if (phase instanceof AwaitingCopy && context.store.isReady()) {
-            phase = new Seeking(context.store.replay());
-        }
-        if (phase instanceof Seeking seeking) {
-            Replay replay = seeking.replay;
-            long target =
-                    Rebuilds.lastCommit(context.store, Math.max(replay.commit().number(), lastDelivered()));
-            while (replay.commit().number() < target) {
-                if (!replay.hasNext() || System.nanoTime() - deadlineNanos > 0) {
-                    return replay.hasNext();
-                }
-                replay.advance();
+        if (decoder == null) {
+            Cursor cursor = context.cursor;
+            if (!cursor.isReady()) {
+                return false;
             }
-            phase = new CommitDecoder(context, replay, events);
-        }
-        if (!(phase instanceof CommitDecoder decoder)) {
-            return false;
+            long delivered = Math.max(cursor.floor(), context.from == null ? -1 : context.from.lastWhole());
+            decoder = new CommitDecoder(
+                    context, cursor.store().replay(Rebuilds.lastCommit(cursor, delivered)), events, index);
+            index = null;
         }
         boolean more = decoder.fill(maxEvents, deadlineNanos);
         progress = decoder.progress();
         return more;
     }
 
-    private long lastDelivered() {
-        Position from = context.from;
-        return from == null ? -1 : from.transaction() - (from.endsTransaction() ? 0 : 1);
-    }
-
     /** Whether commits are held back, until it is known if they rebuild a table. A wake-up follows. */
     public boolean isWaiting() {
-        return phase instanceof CommitDecoder decoder && decoder.isWaiting();
+        return decoder != null && decoder.isWaiting();
     }
 
     public List<Event> take(int maxEvents) {
@@ -132,17 +124,17 @@ public final class StoreReader {
      * events has left. Empty if only starting afresh will help.
      */
     public Optional<Repair> repair() {
-        Store store = context.store;
-        Optional<Commit> last = phase instanceof CommitDecoder decoder ? decoder.lastSound() : Optional.empty();
-        long sound = last.orElseGet(store::base).number();
+        Store store = context.store();
+        Optional<Commit> last = decoder != null ? decoder.lastSound() : Optional.empty();
+        long sound = last.map(Commit::number).orElse(context.cursor.floor());
         if ((context.from != null && context.from.transaction() > sound)
-                || (phase instanceof CommitDecoder decoder && !decoder.canRepeatAfter(sound))) {
+                || (decoder != null && !decoder.canRepeatAfter(sound))) {
             return Optional.empty();
         }
         if (last.isPresent()) {
             return Optional.of(() -> store.rollBack(last.get()));
         }
-        boolean isFirstCopy = sound == 0 && store.acknowledged() == null;
+        boolean isFirstCopy = sound == 0 && context.cursor.acknowledged() == null;
         return isFirstCopy && context.options.snapshots().when() != CaptureOptions.Snapshot.NEVER
                 ? Optional.of(store::discard)
                 : Optional.empty();
@@ -154,13 +146,16 @@ public final class StoreReader {
 
     /** Up to {@code limit} rows, spread over a captured table as far as it has been decoded. */
     public List<Row> sample(String table, int limit) {
-        return phase instanceof CommitDecoder decoder ? decoder.sample(table, limit) : List.of();
+        return decoder != null ? decoder.sample(table, limit) : List.of();
     }
 
-    public void close() {
+    /** Returns what the next reader can use. */
+    public @Nullable KeptIndex close() {
         events.close();
-        if (phase instanceof CommitDecoder decoder) {
+        if (decoder != null) {
             decoder.close();
+            return decoder.keepIndex();
         }
+        return index;
     }
 }

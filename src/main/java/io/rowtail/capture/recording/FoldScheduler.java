@@ -3,18 +3,14 @@ package io.rowtail.capture.recording;
 import static java.lang.System.Logger.Level.DEBUG;
 import static java.lang.System.Logger.Level.WARNING;
 
-import io.rowtail.store.Position;
 import io.rowtail.store.Store;
-import io.rowtail.store.Watermark;
 import java.io.IOException;
-import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /**
- * Saves the acknowledged position, and now and then folds the commits behind the watermark into the base. Thread-safe.
+ * Saves the cursors' positions, and now and then folds the commits that all of them have released. Thread-safe.
  */
 public final class FoldScheduler {
     private static final System.Logger LOG = System.getLogger(FoldScheduler.class.getName());
@@ -28,6 +24,7 @@ public final class FoldScheduler {
 
     private final Store store;
     private final Jobs jobs;
+    private final Jobs.Job betweenFolds;
     private final long foldBytes;
     private final Consumer<String> warnings;
     private final AtomicBoolean upkeepQueued = new AtomicBoolean();
@@ -36,30 +33,25 @@ public final class FoldScheduler {
     private volatile long foldedAt;
 
     // Guarded by this.
-    private Watermark watermark;
-    private boolean callerKeepsPosition;
+
     private boolean cannotSave;
     private boolean cannotFold;
     private long lastTarget = -1;
 
-    public FoldScheduler(Store store, Jobs jobs, long journalLimitBytes, Consumer<String> warnings) {
+    /** @param betweenFolds runs at the end of each upkeep, and no fold begins until it returns */
+    public FoldScheduler(
+            Store store, Jobs jobs, long journalLimitBytes, Consumer<String> warnings, Jobs.Job betweenFolds) {
         this.store = store;
-        watermark = new Watermark(store.id(), null);
         this.jobs = jobs;
+        this.betweenFolds = betweenFolds;
         this.warnings = warnings;
         foldBytes = Math.min(FOLD_BYTES, journalLimitBytes / 4);
         foldedAt = jobs.nanoTime();
     }
 
-    /** Goes by another reader's watermark from now on. Waits for a fold that is under way. */
-    public synchronized void follow(Watermark next, boolean readerKeepsPosition) {
-        watermark = next;
-        callerKeepsPosition = readerKeepsPosition;
-    }
-
-    /** Call it when the watermark has moved. */
+    /** Call it when a cursor has moved, or left. */
     public void queueUpkeep() {
-        if (!upkeepQueued.get() && upkeepQueued.compareAndSet(false, true)) {
+        if (store.isReady() && !upkeepQueued.get() && upkeepQueued.compareAndSet(false, true)) {
             jobs.bulk(UPKEEP_MILLIS, this::upkeep);
         }
     }
@@ -67,41 +59,28 @@ public final class FoldScheduler {
     /** Says whether capture is held up until the journal is folded. */
     void setUrgent(boolean urgent) {
         isUrgent = urgent;
-        if (urgent && store.isReady()) {
+        if (urgent) {
             queueUpkeep();
         }
     }
 
     /** Folds on this thread, unless there is little to gain. */
     public synchronized void foldNow() throws IOException {
-        Position position = watermark.acknowledged();
-        long target = watermark.releasable(position);
-        if (target > store.base().number() && isFoldDue(true) && save(position)) {
-            fold(target);
+        long target = store.cursors().released();
+        if (isFoldDue(true)) {
+            saveAndFold(target);
         }
     }
 
     private synchronized void upkeep() throws IOException {
-        Position position = watermark.acknowledged();
-        long target = watermark.releasable(position);
-        boolean folding = target > store.base().number() && isFoldDue(target == lastTarget);
-        if (target != lastTarget) {
-            store.noteDelivered(target);
-        }
-        lastTarget = target;
-        // A fold must not pass the saved position. The first is saved at once, to tell a lost one from a first start.
-        if ((folding || !callerKeepsPosition || store.acknowledged() == null) && !save(position)) {
-            jobs.bulk(UPKEEP_MILLIS, this::upkeep);
-            return;
-        }
-        if (folding) {
-            fold(target);
-        }
         upkeepQueued.set(false);
-        Position latest = watermark.acknowledged();
-        boolean isLeft = watermark.releasable(latest) > store.base().number();
-        if (!Objects.equals(position, latest)
-                || (isLeft && (store.journalBytes() >= SMALL_BYTES || isFoldDue(false)))) {
+        long target = store.cursors().released();
+        saveAndFold(isFoldDue(target == lastTarget) ? target : -1);
+        lastTarget = target;
+        betweenFolds.run();
+
+        boolean isLeft = store.cursors().released() > store.base().number();
+        if (cannotSave || (isLeft && (store.journalBytes() >= SMALL_BYTES || isFoldDue(false)))) {
             queueUpkeep();
         } else if (isLeft && reminderQueued.compareAndSet(false, true)) {
             jobs.bulk(TimeUnit.NANOSECONDS.toMillis(foldedAt + FOLD_NANOS - jobs.nanoTime()), () -> {
@@ -119,10 +98,11 @@ public final class FoldScheduler {
                 || jobs.nanoTime() - foldedAt > FOLD_NANOS;
     }
 
-    /** If it fails the old position stands, so a full disk only puts the upkeep off. */
-    private boolean save(@Nullable Position position) {
+    /** If saving fails the old positions stand, so a full disk only puts the upkeep off. */
+    private void saveAndFold(long wanted) throws IOException {
+        long target = -1;
         try {
-            store.update(position, labels -> {});
+            target = store.cursors().raiseFloors(wanted);
             cannotSave = false;
         } catch (IOException e) {
             if (!cannotSave) {
@@ -130,7 +110,9 @@ public final class FoldScheduler {
             }
             cannotSave = true;
         }
-        return !cannotSave;
+        if (target > store.base().number()) {
+            fold(target);
+        }
     }
 
     private void fold(long target) throws IOException {

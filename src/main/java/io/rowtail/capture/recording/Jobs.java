@@ -30,7 +30,7 @@ public final class Jobs {
         return bulk.nanoTime();
     }
 
-    void bulk(long delayMillis, Job job) {
+    public void bulk(long delayMillis, Job job) {
         bulk.schedule(TimeUnit.MILLISECONDS.toNanos(delayMillis), () -> run(job));
     }
 
@@ -53,7 +53,7 @@ public final class Jobs {
         }
     }
 
-    boolean isCancelled() {
+    public boolean isCancelled() {
         return cancelled;
     }
 

@@ -223,7 +223,7 @@ public final class Recorder implements JournalSink.Listener {
             followOnce(RETRY_MILLIS, () -> !version.equals(database.version()) || jobs.nanoTime() - deadline >= 0);
         } else {
             boolean journalIsFull = cause instanceof NoRoomException room && room.journalIsFull();
-            followOnce(nextDelay(), () -> !(journalIsFull && store.hasUnfolded()));
+            followOnce(nextDelay(), () -> !(journalIsFull && store.room().awaitsDelivery()));
         }
     }
 
@@ -246,11 +246,12 @@ public final class Recorder implements JournalSink.Listener {
                         : String.valueOf(cause.getMessage()));
     }
 
-    public Status status(StreamProgress progress) {
+    /** A stream that has not begun, as it starts only once the store is level, is not yet following. */
+    public Status status(StreamProgress progress, boolean hasBegun) {
         JournalSink current = sink();
         State now = report.state();
         return new Status(
-                now,
+                now == State.FOLLOWING && !hasBegun ? State.CATCHING_UP : now,
                 now == State.WAITING ? report.problem() : null,
                 current == null ? 0 : current.scan().scannedBytes(),
                 current == null ? 0 : current.scan().fileBytes(),

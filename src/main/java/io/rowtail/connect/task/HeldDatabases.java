@@ -5,7 +5,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.rowtail.RowtailException;
 import io.rowtail.Scheduler;
-import io.rowtail.capture.WalRecording;
+import io.rowtail.capture.Subscriber;
 import io.rowtail.connect.config.ConnectorConfig;
 import io.rowtail.connect.config.DatabaseMarks;
 import io.rowtail.connect.config.NamedDatabase;
@@ -51,7 +51,7 @@ final class HeldDatabases {
         final Runnable released;
 
         @Nullable
-        WalRecording recording;
+        Subscriber recording;
 
         @Nullable
         File mark;
@@ -76,11 +76,7 @@ final class HeldDatabases {
 
     /** @param released runs once the database is taken over or let go */
     synchronized void keep(
-            ConnectorConfig config,
-            NamedDatabase database,
-            @Nullable WalRecording recording,
-            boolean inOutage,
-            Runnable released) {
+            ConnectorConfig config, NamedDatabase database, Subscriber recording, boolean inOutage, Runnable released) {
         Key key = new Key(config, database);
         release(key);
         long limitNanos = MILLISECONDS.toNanos(config.getInt(Settings.OUTAGE_FOLLOW));
@@ -114,10 +110,10 @@ final class HeldDatabases {
     }
 
     /** Hands over the recording if this worker has it, and otherwise asks the one that does to let go. */
-    synchronized Optional<WalRecording> take(ConnectorConfig config, NamedDatabase database) {
+    synchronized Optional<Subscriber> take(ConnectorConfig config, NamedDatabase database) {
         Key key = new Key(config, database);
         Hold hold = holds.get(key);
-        Optional<WalRecording> recording = Optional.ofNullable(hold == null ? null : hold.recording);
+        Optional<Subscriber> recording = Optional.ofNullable(hold == null ? null : hold.recording);
         if (hold != null) {
             hold.recording = null;
             release(key);
@@ -184,9 +180,9 @@ final class HeldDatabases {
     }
 
     private static void stopRecording(Key key, Hold hold) {
-        try (WalRecording recording = hold.recording) {
+        try (Subscriber recording = hold.recording) {
             hold.recording = null;
-            if (recording != null) {
+            if (recording != null && recording.isAtWork()) {
                 LOG.info("Letting go of {}, whose task has stopped", key.file);
             }
         } catch (RuntimeException e) {

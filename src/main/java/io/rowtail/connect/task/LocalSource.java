@@ -8,7 +8,7 @@ import io.rowtail.capture.Status;
 import io.rowtail.capture.StoreOptions;
 import io.rowtail.capture.StreamOptions;
 import io.rowtail.capture.StreamOptions.Afresh;
-import io.rowtail.capture.WalRecording;
+import io.rowtail.capture.Subscriber;
 import io.rowtail.connect.config.ConnectorConfig;
 import io.rowtail.connect.config.DatabaseMarks;
 import io.rowtail.connect.config.NamedDatabase;
@@ -34,7 +34,7 @@ final class LocalSource implements StreamSource {
     private final Selection selection;
     private final Engine engine;
     private final HeldDatabases held;
-    private volatile @Nullable WalRecording recording;
+    private volatile @Nullable Subscriber subscriber;
 
     LocalSource(NamedDatabase database, TaskScope scope, Engine engine, HeldDatabases held) {
         this.database = database;
@@ -77,10 +77,13 @@ final class LocalSource implements StreamSource {
         return stream;
     }
 
-    private void takeOver() {
-        if (recording == null) {
-            recording = held.take(config, database).orElse(null);
+    private Subscriber takeOver() {
+        Subscriber taken = subscriber;
+        if (taken == null) {
+            taken = held.take(config, database).orElseGet(() -> new Subscriber(engine));
+            subscriber = taken;
         }
+        return taken;
     }
 
     /** There is no recording, as the database itself keeps the changes. */
@@ -98,39 +101,22 @@ final class LocalSource implements StreamSource {
                 config.getLong(Settings.DISK_RESERVE_BYTES),
                 config.getBoolean(Settings.KEEP_OPEN),
                 warning -> LOG.warn("{}: {}", name, warning));
-        WalRecording running = recording;
-        if (running != null && running.canServe(database.file(), options.start(), storage)) {
-            return running.read(options);
-        }
-        close();
-        WalRecording opened = WalRecording.open(database.file(), options.start(), storage, engine);
-        try {
-            ChangeStream stream = opened.read(options);
-            recording = opened;
-            return stream;
-        } catch (RuntimeException e) {
-            try (opened) {
-                throw e;
-            }
-        }
+        return takeOver().read(database.file(), storage, options);
     }
 
     @Override
     public Optional<Status> recording() {
-        return Optional.ofNullable(recording).flatMap(WalRecording::status);
+        return Optional.ofNullable(subscriber).flatMap(Subscriber::status);
     }
 
     /** A task may stop before it has opened anything, and what was held for it must then stay held. */
     @Override
     public void handOver(boolean inOutage, Runnable released) {
-        takeOver();
-        held.keep(config, database, recording, inOutage, released);
+        held.keep(config, database, takeOver(), inOutage, released);
     }
 
     @Override
     public void close() {
-        try (WalRecording unused = recording) {
-            recording = null;
-        }
+        Optional.ofNullable(subscriber).ifPresent(Subscriber::close);
     }
 }

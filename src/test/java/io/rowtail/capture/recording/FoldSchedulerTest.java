@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rowtail.format.WalPosition;
 import io.rowtail.store.Commit;
+import io.rowtail.store.Cursor;
 import io.rowtail.store.DirectoryDisk;
 import io.rowtail.store.Disk;
 import io.rowtail.store.JournalWriter;
@@ -18,6 +19,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -38,6 +40,7 @@ class FoldSchedulerTest {
 
     private Disk disk;
     private Store store;
+    private Cursor cursor;
     private Watermark watermark;
     private FoldScheduler folds;
 
@@ -45,10 +48,11 @@ class FoldSchedulerTest {
     void createStore() throws IOException {
         disk = new DirectoryDisk(folder);
         store = Store.create(disk, folder.resolve("app.db"), new Store.Limits(1L << 30, 0), new StoreMemory());
+        cursor = store.cursors().add("", Map.of());
         store.finishCopy(journal(1), () -> false);
-        watermark = new Watermark(store.id(), null);
-        folds = new FoldScheduler(store, jobs, 16 << 20, warnings::add);
-        folds.follow(watermark, true);
+        cursor.seek(null, true);
+        watermark = cursor.watermark();
+        folds = new FoldScheduler(store, jobs, 16 << 20, warnings::add, () -> {});
     }
 
     @AfterEach
@@ -63,7 +67,7 @@ class FoldSchedulerTest {
         Position position = deliver(1);
 
         clock.advanceMillis(1000);
-        assertThat(store.acknowledged())
+        assertThat(cursor.acknowledged())
                 .as("the first position is saved at once")
                 .isEqualTo(position);
         clock.advanceMillis(59_000);
@@ -84,7 +88,7 @@ class FoldSchedulerTest {
 
         clock.advanceMillis(1000);
         assertThat(store.base().number()).isEqualTo(last.transaction());
-        assertThat(store.acknowledged()).isEqualTo(last);
+        assertThat(cursor.acknowledged()).isEqualTo(last);
     }
 
     @Test
@@ -109,9 +113,9 @@ class FoldSchedulerTest {
 
     @Test
     void aPositionThatCannotBeSavedPutsTheFoldOffAndIsReportedOnce() throws IOException {
-        Path manifest = folder.resolve("store.properties");
-        Files.delete(manifest);
-        Path obstacle = Files.createDirectories(manifest.resolve("obstacle"));
+        Path file = folder.resolve("cursor");
+        Files.delete(file);
+        Path obstacle = Files.createDirectories(file.resolve("obstacle"));
         deliver(1100);
 
         clock.advanceMillis(5000);
@@ -119,7 +123,7 @@ class FoldSchedulerTest {
         assertThat(warnings).singleElement().asString().startsWith("Cannot save the position");
 
         Files.delete(obstacle);
-        Files.delete(manifest);
+        Files.delete(file);
         clock.advanceMillis(1000);
         assertThat(store.base().number()).isEqualTo(1);
     }
@@ -127,7 +131,7 @@ class FoldSchedulerTest {
     /** Journals, decodes and acknowledges a commit. */
     private Position deliver(int pages) throws IOException {
         long number = journal(pages).number();
-        Position position = new Position(store.id(), 0, 0, 0, number, Position.END, 0);
+        Position position = new Position(cursor.id(), 0, 0, 0, number, Position.END, 0);
         watermark.markDecoded(number, true);
         watermark.acknowledge(position);
         folds.queueUpkeep();

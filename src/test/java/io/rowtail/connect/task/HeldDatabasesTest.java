@@ -5,8 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.rowtail.capture.Engine;
 import io.rowtail.capture.StoreOptions;
-import io.rowtail.capture.StreamOptions;
-import io.rowtail.capture.WalRecording;
+import io.rowtail.capture.Subscriber;
 import io.rowtail.connect.TaskDriver;
 import io.rowtail.connect.config.ConnectorConfig;
 import io.rowtail.connect.config.NamedDatabase;
@@ -28,7 +27,7 @@ public class HeldDatabasesTest {
     private final HeldDatabases otherWorker = new HeldDatabases(clock);
     private ConnectorConfig config;
     private NamedDatabase database;
-    private WalRecording recording;
+    private final Subscriber recording = new Subscriber(Engine.SHARED);
     private boolean released;
 
     /** What the end of a worker's process does. */
@@ -46,11 +45,7 @@ public class HeldDatabasesTest {
         config = new ConnectorConfig(
                 TaskDriver.parse("topic.prefix=app", "database.path=" + file, "outage.follow.ms=300000"));
         database = config.databases().get(0);
-        recording = WalRecording.open(
-                file,
-                new StreamOptions.Start(true, null, StreamOptions.Afresh.NEVER),
-                new StoreOptions(config.store(database), 1 << 20, 0, false, warning -> {}),
-                Engine.SHARED);
+        recording.record(file, new StoreOptions(config.store(database), 1 << 20, 0, false, warning -> {}));
     }
 
     @AfterEach
