@@ -1,6 +1,7 @@
 package io.rowtail.capture;
 
 import io.rowtail.diff.Change;
+import io.rowtail.diff.IndexedRows;
 import io.rowtail.diff.RowChange;
 import io.rowtail.schema.Table;
 import io.rowtail.selection.Selection;
@@ -43,11 +44,17 @@ public record ChangeFilter(
         }
     }
 
-    /** All that the selection lets through. A mirror that hides nothing gets the storage of virtual tables too. */
+    /**
+     * All that the selection lets through. A mirror that hides nothing gets the storage of virtual tables too, and any
+     * other the {@link IndexedRows}.
+     */
     public static ChangeFilter of(Selection selection, Purpose purpose) {
-        boolean takesAll = purpose == Purpose.MIRROR && !selection.hidesAnything();
+        boolean takesAll = !selection.hidesAnything();
         return new ChangeFilter(
-                table -> (takesAll || selection.captures(table)) && !(purpose == Purpose.MIRROR && isOfReplica(table)),
+                purpose == Purpose.MIRROR
+                        ? table -> (takesAll || selection.captures(table) || IndexedRows.areIn(table))
+                                && !isOfReplica(table)
+                        : selection::captures,
                 change -> purpose.followsSchema() || change instanceof RowChange,
                 selection,
                 purpose,

@@ -56,6 +56,8 @@ public final class Differ {
     /** Whether each of the catalog's tables is selected, so that a migration matches only new ones against patterns. */
     private IdentityHashMap<Layout, Boolean> selected = new IdentityHashMap<>();
 
+    private Set<String> altered = Set.of();
+
     private Step latestWalks = new Steps();
     private List<Touched> latestTouched = List.of();
 
@@ -91,6 +93,11 @@ public final class Differ {
     /** All tables of the current version, captured or not: one catalog until the schema is written to. */
     public Catalog catalog() {
         return catalog;
+    }
+
+    /** The tables that the latest migration has {@linkplain DiffScope#altersTables altered}, by their new names. */
+    public Set<String> altered() {
+        return altered;
     }
 
     /** The current version, whose pages can be read for as long as its source allows. */
@@ -174,6 +181,7 @@ public final class Differ {
         Map<Integer, PageList> dirty = index.markChanged(changed);
         boolean schemaIsDirty = before.pageCount() == 0 || after.pageCount() == 0 || index.has(1, PageIndex.DIRTY);
         image = schemaIsDirty ? Image.of(after) : image.with(after);
+        altered = Set.of();
         List<TreeChange> trees = new ArrayList<>();
         List<Touched> touched;
         if (schemaIsDirty && !onlyHeaderDiffers(old)) {
@@ -242,10 +250,14 @@ public final class Differ {
     /** A table's section is its place among the stored tables of both versions. */
     private List<Touched> afterSchemaChange(Image old) {
         Map<Integer, Entry> wasByRoot = byRoot;
+        Catalog former = catalog;
         List<String> wasStored = catalog.storedNames();
         readCatalog();
         Map<String, Entry> wasCaptured = affected(wasByRoot, byRoot, old);
         Map<String, Entry> captured = affected(byRoot, wasByRoot, old);
+        if (selection.altersTables() && image.readsLike(old)) {
+            altered = Alterations.pair(wasCaptured, former, byRoot);
+        }
         List<String> stored = catalog.storedNames();
         List<String> sections = union(wasStored, stored);
         List<Touched> touched = new ArrayList<>();
@@ -260,7 +272,7 @@ public final class Differ {
                     && now != null
                     && extent == Extent.DIFFERENCES
                     && image.readsLike(old)
-                    && now.layout().keepsRowsOf(was.layout());
+                    && (altered.contains(name) || now.layout().keepsRowsOf(was.layout()));
             TreeChange change = new TreeChange(index, side(old, was), side(image, now), comparable);
             touched.add(new Touched(Collections.binarySearch(sections, storedName) + 1, was, now, change, extent));
         }
@@ -394,7 +406,7 @@ public final class Differ {
             long[] count = from > 0 && touched.get(from - 1).section() == table.section() ? counted : new long[1];
             steps.add(new TableDiff(
                     table.tree(),
-                    was,
+                    table.now() != null && altered.contains(now.table().name()) ? now : was,
                     now,
                     selection,
                     table.extent(),

@@ -188,6 +188,7 @@ public final class LiveReplica implements AutoCloseable {
     private void commit(Position position) throws SQLException, IOException {
         ReplicaConnection open = requireNonNull(db);
         ReplicaWriter applied = requireNonNull(writer);
+        applied.finish();
         ReplicaState next = new ReplicaState(
                 ReplicaState.FORMAT, subscription, filters.get(0), position, applied.rowSum(), applied.schemaSum());
         next.write(open);

@@ -8,7 +8,9 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.sqlite.SQLiteConfig;
 import org.sqlite.SQLiteErrorCode;
@@ -74,6 +76,13 @@ final class ReplicaConnection implements AutoCloseable {
             }
         }
         return results;
+    }
+
+    /** From the query's first column to its second. */
+    Map<String, String> map(String sql, Object... parameters) throws SQLException {
+        Map<String, String> entries = new HashMap<>();
+        query(sql, row -> entries.put(row.getString(1), row.getString(2)) == null, parameters);
+        return entries;
     }
 
     /** Not through the {@code pragma_} functions, which a table of that name hides. */

@@ -5,9 +5,10 @@ import io.rowtail.schema.SchemaObject;
 import io.rowtail.store.Position;
 import java.sql.SQLException;
 import java.util.Collection;
-import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.UUID;
 
 /**
@@ -73,13 +74,7 @@ record ReplicaState(int format, String subscription, String filters, Position po
     }
 
     static Map<String, String> readSignatures(ReplicaConnection db) throws SQLException {
-        Map<String, String> signatures = new HashMap<>();
-        db.query(
-                        "SELECT name, sql FROM " + DEFINITIONS + " WHERE type = ?",
-                        row -> Map.entry(row.getString(1), row.getString(2)),
-                        SIGNATURE)
-                .forEach(entry -> signatures.put(entry.getKey(), entry.getValue()));
-        return signatures;
+        return db.map("SELECT name, sql FROM " + DEFINITIONS + " WHERE type = ?", SIGNATURE);
     }
 
     static List<SchemaObject> readObjects(ReplicaConnection db) throws SQLException {
@@ -95,13 +90,21 @@ record ReplicaState(int format, String subscription, String filters, Position po
 
     static void writeDefinitions(ReplicaConnection db, Map<String, String> signatures, Collection<SchemaObject> objects)
             throws SQLException {
-        String insert = "INSERT INTO " + DEFINITIONS + " VALUES (?, ?, ?, ?)";
-        db.execute("DELETE FROM " + DEFINITIONS);
-        for (Map.Entry<String, String> table : signatures.entrySet()) {
-            db.execute(insert, SIGNATURE, table.getKey(), table.getKey(), table.getValue());
+        Set<List<String>> missing = new LinkedHashSet<>();
+        signatures.forEach((table, signature) -> missing.add(List.of(SIGNATURE, table, table, signature)));
+        objects.forEach(
+                object -> missing.add(List.of(object.type().name(), object.name(), object.table(), object.sql())));
+        for (Map.Entry<Long, List<String>> stored : db.query(
+                "SELECT rowid, * FROM " + DEFINITIONS,
+                row -> Map.entry(
+                        row.getLong(1),
+                        List.of(row.getString(2), row.getString(3), row.getString(4), row.getString(5))))) {
+            if (!missing.remove(stored.getValue())) {
+                db.execute("DELETE FROM " + DEFINITIONS + " WHERE rowid = ?", stored.getKey());
+            }
         }
-        for (SchemaObject object : objects) {
-            db.execute(insert, object.type().name(), object.name(), object.table(), object.sql());
+        for (List<String> row : missing) {
+            db.execute("INSERT INTO " + DEFINITIONS + " VALUES (?, ?, ?, ?)", row.toArray());
         }
     }
 

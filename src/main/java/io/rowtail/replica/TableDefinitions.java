@@ -27,6 +27,13 @@ final class TableDefinitions {
         return table.sql().isEmpty() ? "-- plain\n" + plain(table) : table.sql();
     }
 
+    /** The table with the statement that {@link #create} tries first. */
+    static Table stated(Table table) {
+        return table.sql().isEmpty()
+                ? new Table(table.name(), table.columns(), table.kind(), table.shadow(), plain(table))
+                : table;
+    }
+
     static void create(ReplicaConnection db, Table table, Consumer<String> notices) throws SQLException {
         if (!table.sql().isEmpty()) {
             String portable = table.isFullText() ? table.sql() : withoutOwnCollations(table.sql());
@@ -56,6 +63,20 @@ final class TableDefinitions {
             }
         }
         return portable.toString();
+    }
+
+    /** Without the {@code table.} before its own columns, as in a CHECK, which would keep it from being renamed. */
+    static String withoutOwnName(String name, String sql) {
+        List<MatchResult> tokens = SqlTokens.of(sql);
+        StringBuilder bare = new StringBuilder(sql);
+        for (int i = tokens.size() - 1; i > 0; i--) {
+            String qualifier = SqlTokens.unquote(tokens.get(i - 1).group());
+            if (tokens.get(i).group().equals(".")
+                    && (qualifier.equalsIgnoreCase(name) || qualifier.equalsIgnoreCase("main"))) {
+                bare.replace(tokens.get(i - 1).start(), tokens.get(i).end(), " ");
+            }
+        }
+        return bare.toString();
     }
 
     /** No constraint but the key, since masks can make any values equal. */

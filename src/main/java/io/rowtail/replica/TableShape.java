@@ -22,6 +22,7 @@ record TableShape(
         boolean isVirtual) {
     // The values of table_xinfo's "hidden".
     private static final int ORDINARY = 0;
+    private static final int OF_MODULE = 1;
     private static final int STORED = 3;
 
     /** The key's collation tells rows apart, and may differ from the column's own. */
@@ -52,7 +53,7 @@ record TableShape(
                 names(columns.stream().filter(Declared::isStored)),
                 key,
                 keySize > 0 ? null : keyIsRowid ? declaredKey.get(0) : freeRowidName(name, columns),
-                db.definition(name).orElseThrow().startsWith("CREATE VIRTUAL"));
+                columns.stream().anyMatch(column -> column.hidden == OF_MODULE));
     }
 
     /** The columns that find one row. */

@@ -68,6 +68,10 @@ public final class Catalog {
         return Collections.unmodifiableList(rows.objects);
     }
 
+    int sequencesRoot() {
+        return rows.sequencesRoot;
+    }
+
     /** For each name that cannot be captured, sentences that say what it is and what to do instead. */
     public Map<String, String> refusals() {
         return new SchemaAdvice(rows, this).refusals();

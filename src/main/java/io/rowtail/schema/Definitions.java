@@ -1,9 +1,13 @@
 package io.rowtail.schema;
 
+import io.rowtail.NativeSqlite;
 import io.rowtail.RowtailException;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
 import java.sql.SQLException;
+import org.sqlite.SQLiteConfig;
 import org.sqlite.SQLiteErrorCode;
 
 /** Turns stored CREATE TABLE statements into tables. */
@@ -29,6 +33,20 @@ public final class Definitions implements AutoCloseable {
                 throw new RowtailException(problem);
             });
             return layout.table();
+        }
+    }
+
+    /** Whether the SQLite in Rowtail takes a table's statement, which may need an application's collation or function. */
+    public static boolean canCreate(String sql) {
+        try (Connection db = NativeSqlite.connect(":memory:", new SQLiteConfig());
+                PreparedStatement create = db.prepareStatement(sql)) {
+            create.execute();
+            return true;
+        } catch (SQLException e) {
+            if (e.getErrorCode() != SQLiteErrorCode.SQLITE_ERROR.code) {
+                throw new IllegalStateException(e);
+            }
+            return false;
         }
     }
 

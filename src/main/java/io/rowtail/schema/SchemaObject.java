@@ -19,7 +19,14 @@ public record SchemaObject(Type type, String name, String table, String sql) {
         SEARCH_INDEX,
         INDEX,
         VIEW,
-        TRIGGER
+        TRIGGER,
+        /** For a mirror: a table's number in {@code sqlite_sequence}, which stands in place of a statement. */
+        SEQUENCE,
+        /**
+         * For a mirror, and for one transaction: the table's change is an {@link Alteration}. Its rows are not sent for
+         * that, and any that are sent have the new columns before and after.
+         */
+        ALTERATION
     }
 
     public static final String ENCODING = "encoding";
@@ -28,9 +35,22 @@ public record SchemaObject(Type type, String name, String table, String sql) {
         return new SchemaObject(Type.PRAGMA, name, name, "PRAGMA %s = %s".formatted(name, value));
     }
 
+    public static SchemaObject sequence(String table, long number) {
+        return new SchemaObject(Type.SEQUENCE, table, table, Long.toString(number));
+    }
+
+    /** For the table that has this name afterwards. */
+    public static SchemaObject alteration(String table) {
+        return new SchemaObject(Type.ALTERATION, table, table, "");
+    }
+
     /** What stays the same while the object is altered. It sorts by type. */
-    @SuppressWarnings("EnumOrdinal")
     public String key() {
+        return key(type, name);
+    }
+
+    @SuppressWarnings("EnumOrdinal")
+    public static String key(Type type, String name) {
         return type.ordinal() + name;
     }
 }

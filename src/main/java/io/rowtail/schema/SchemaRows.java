@@ -22,6 +22,7 @@ import java.util.TreeSet;
  */
 final class SchemaRows {
     private static final String INTERNAL = "sqlite_";
+    private static final String SEQUENCES = "sqlite_sequence";
     private static final int MAX_DEFINITION_BYTES = 8 << 20;
 
     // libSQL keeps each vector index in a table named after it, and their settings in one more.
@@ -35,6 +36,9 @@ final class SchemaRows {
 
     /** The tables that have pages, in the order of their names. */
     final List<StoredTable> tables = new ArrayList<>();
+
+    /** The root page of {@code sqlite_sequence}; 0 if there is none. */
+    int sequencesRoot;
 
     final List<VirtualTable> virtualTables = new ArrayList<>();
     final Set<String> views = new TreeSet<>();
@@ -51,6 +55,7 @@ final class SchemaRows {
             List<VirtualTable> virtualTables,
             List<String> views,
             List<String> vectors,
+            List<Integer> sequencesRoots,
             List<SchemaObject> objects) {}
 
     /** Reads another version. Only the pages that differ from this one's are decoded. */
@@ -73,6 +78,7 @@ final class SchemaRows {
             rows.objects.addAll(leaf.objects);
             rows.views.addAll(leaf.views);
             rows.vectorStorage.addAll(leaf.vectors);
+            leaf.sequencesRoots.forEach(root -> rows.sequencesRoot = root);
         }
         for (StoredTable table : tables) {
             if (kept.get(table.listedOn)) {
@@ -95,7 +101,8 @@ final class SchemaRows {
     }
 
     private Leaf decode(BtreePage page, Image image) {
-        Leaf leaf = new Leaf(page, new ArrayList<>(), new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
+        Leaf leaf = new Leaf(
+                page, new ArrayList<>(), new ArrayList<>(), new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
         for (int i = 0; i < page.rowCount(); i++) {
             add(page.cell(i), image, leaf);
         }
@@ -121,6 +128,8 @@ final class SchemaRows {
             leaf.views.add(name);
         } else if (type.equals("index") && SqlTokens.mentions(sql, VECTOR_INDEX)) {
             leaf.vectors.add(name + VECTOR_SUFFIX);
+        } else if (type.equals("table") && name.equals(SEQUENCES) && row[3] instanceof Value.Int root) {
+            leaf.sequencesRoots.add((int) root.value());
         } else if (type.equals("table") && !name.regionMatches(true, 0, INTERNAL, 0, INTERNAL.length())) {
             long root = row[3] instanceof Value.Int number ? number.value() : 0;
             if (root == 0) {

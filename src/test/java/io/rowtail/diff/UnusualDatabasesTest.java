@@ -245,6 +245,7 @@ class UnusualDatabasesTest {
                         return false;
                     }
                 },
+                false,
                 false);
         Differ differ = new Differ(before, byA, Diffs.SPILL, Diffs.LAYOUTS);
         differ.index().finish();

@@ -103,7 +103,9 @@ class FilteredReplicaTest extends ReplicaFixture {
                 INSERT INTO find_5(find_5) VALUES ('rebuild'); INSERT INTO find_4(find_4) VALUES ('rebuild')""");
         write("ALTER TABLE users ADD age; INSERT INTO find VALUES ('grey fox'); DELETE FROM find WHERE rowid = 1");
         assertSound();
-        write("UPDATE users SET name = 'ann ray' WHERE id = 1; INSERT INTO users(id, name) VALUES (3, 'cy lee')");
+        write("""
+                UPDATE users SET name = 'ann ray' WHERE id = 1; INSERT INTO users(id, name) VALUES (3, 'cy lee');
+                INSERT INTO find_5(find_5) VALUES ('rebuild'); INSERT INTO find_4(find_4) VALUES ('rebuild')""");
         assertThat(read("SELECT name FROM find_5('lee')")).containsExactly("bob lee", "cy lee");
         assertThat(read("SELECT name FROM find_4 WHERE find_4 MATCH 'lee'")).containsExactly("bob lee", "cy lee");
         assertThat(read("SELECT body FROM find('fox')")).containsExactly("grey fox");

@@ -14,7 +14,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class LiveReplicaTest extends ReplicaFixture {
-    private static final String SCHEMA =
+    static final String SCHEMA =
             "SELECT type, name, tbl_name, sql FROM sqlite_schema WHERE name NOT GLOB '_rowtail*' ORDER BY 1, 2";
 
     @Test

@@ -88,7 +88,11 @@ final class CommitDecoder {
                         () -> replay.commit().number())
                 : null;
         rebuilds = filter.forSinks() ? new Rebuilds(context) : null;
-        DiffScope scope = new DiffScope(context.captures(), sinks, isMirror);
+        DiffScope scope = new DiffScope(
+                context.captures(),
+                sinks,
+                isMirror,
+                isMirror && !filter.selection().hidesAnything());
         differ = new Differ(replay.after(), scope, context.spill(), context.layouts());
         List<Table> present = planned(definitions(differ));
         if (from != null && from.transaction() > current) {
@@ -225,7 +229,9 @@ final class CommitDecoder {
             work = new SnapshotStep(
                     differ.image(),
                     tables.stream()
-                            .filter(table -> plan.snapshots(table.table(), commit.number()))
+                            .filter(table -> plan.snapshots(
+                                    objects.listsIndexedRows(table.table()) ? ObjectRows.TABLE : table.table(),
+                                    commit.number()))
                             .toList(),
                     resumeAt == null ? 0 : resumeAt.section(),
                     resumeAt == null ? 0 : resumeAt.index(),
@@ -253,6 +259,9 @@ final class CommitDecoder {
     }
 
     private @Nullable Change show(Change change) {
+        if (objects.listsIndexedRows(change.table())) {
+            return objects.showIndexedRows(change);
+        }
         Change shown = guard == null ? change : guard.show(change, followsSchema);
         return shown == null || sinks == null ? shown : sinks.respell(shown);
     }

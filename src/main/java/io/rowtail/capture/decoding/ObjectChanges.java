@@ -1,8 +1,10 @@
 package io.rowtail.capture.decoding;
 
 import io.rowtail.capture.ChangeFilter.Purpose;
+import io.rowtail.diff.Change;
 import io.rowtail.diff.ChangeSink;
 import io.rowtail.diff.Differ;
+import io.rowtail.diff.IndexedRows;
 import io.rowtail.diff.ObjectRows;
 import io.rowtail.diff.RowChange;
 import io.rowtail.format.DatabaseHeader;
@@ -10,6 +12,7 @@ import io.rowtail.format.Image;
 import io.rowtail.format.PageList;
 import io.rowtail.schema.Catalog;
 import io.rowtail.schema.SchemaObject;
+import io.rowtail.schema.Sequences;
 import io.rowtail.schema.Table;
 import io.rowtail.selection.HidingGuard;
 import java.util.ArrayList;
@@ -34,6 +37,10 @@ public final class ObjectChanges {
     private Catalog catalog;
     private Map<String, Integer> header = Map.of();
     private SortedMap<String, SchemaObject> shown = new TreeMap<>();
+    /** Null unless the reader is a mirror. */
+    private @Nullable Sequences sequences;
+
+    private Map<String, SchemaObject> shownSequences = Map.of();
     private List<RowChange> pending = List.of();
 
     /** Starts at the differ's current version, which the guard must be at too. */
@@ -44,6 +51,7 @@ public final class ObjectChanges {
         catalog = differ.catalog();
         if (purpose.followsSchema()) {
             shown = read();
+            shownSequences = readSequences();
         }
     }
 
@@ -53,20 +61,44 @@ public final class ObjectChanges {
      * @param delivers whether the differences are to be reported
      */
     public void follow(PageList changedPages, boolean delivers) {
-        if (!purpose.followsSchema()
-                || (catalog.equals(differ.catalog()) && (!changedPages.contains(1) || header.equals(readHeader())))) {
+        if (!purpose.followsSchema()) {
             return;
         }
-        SortedMap<String, SchemaObject> former = shown;
-        shown = read();
+        boolean isMigration =
+                !catalog.equals(differ.catalog()) || (changedPages.contains(1) && !header.equals(readHeader()));
+        List<RowChange> changes = new ArrayList<>();
+        if (isMigration) {
+            SortedMap<String, SchemaObject> former = shown;
+            shown = read();
+            changes.addAll(between(former, shown));
+            differ.altered().forEach(table -> changes.add(ObjectRows.change(null, SchemaObject.alteration(table))));
+        }
+        if (sequences != null && (isMigration || sequences.isOnAnyOf(changedPages))) {
+            Map<String, SchemaObject> former = shownSequences;
+            shownSequences = readSequences();
+            changes.addAll(between(former, shownSequences));
+        }
         if (delivers) {
-            pending = between(former, shown);
+            pending = changes;
         }
     }
 
     /** Reports every object as new, for a snapshot. */
     void listAll() {
         pending = between(Map.of(), shown);
+        pending.addAll(between(Map.of(), shownSequences));
+    }
+
+    /** Whether a table is read only for its {@link IndexedRows}. The guard knows nothing of those. */
+    boolean listsIndexedRows(Table table) {
+        return purpose == Purpose.MIRROR && guard != null && IndexedRows.areIn(table);
+    }
+
+    /** Null unless their index is sent. */
+    @Nullable
+    Change showIndexedRows(Change change) {
+        String index = SchemaObject.key(SchemaObject.Type.SEARCH_INDEX, IndexedRows.owner(change.table()));
+        return shown.containsKey(index) ? IndexedRows.show(change) : null;
     }
 
     boolean isPending() {
@@ -100,8 +132,10 @@ public final class ObjectChanges {
         catalog = differ.catalog();
         header = readHeader();
         List<SchemaObject> objects = new ArrayList<>(catalog.objects());
-        List<Table> captured =
-                differ.tables().stream().map(Catalog.Entry::table).toList();
+        List<Table> captured = differ.tables().stream()
+                .map(Catalog.Entry::table)
+                .filter(table -> !listsIndexedRows(table))
+                .toList();
         // A full-text table that is captured has a table's definition already.
         objects.removeIf(object -> object.type() == SchemaObject.Type.VIRTUAL_TABLE
                 && captured.stream().anyMatch(table -> table.name().equals(object.name())));
@@ -123,6 +157,25 @@ public final class ObjectChanges {
         SortedMap<String, SchemaObject> byKey = new TreeMap<>();
         objects.forEach(object -> byKey.put(object.key(), object));
         return byKey;
+    }
+
+    /** A number is a rowid, so it goes only with a table whose rowids do. */
+    private Map<String, SchemaObject> readSequences() {
+        Map<String, SchemaObject> sent = new TreeMap<>();
+        if (purpose == Purpose.MIRROR) {
+            sequences = new Sequences(catalog, differ.image());
+            sequences.numbers().forEach((table, number) -> {
+                if (guard == null || showsRowids(guard, table)) {
+                    sent.put(table, SchemaObject.sequence(table, number));
+                }
+            });
+        }
+        return sent;
+    }
+
+    private boolean showsRowids(HidingGuard hiding, String table) {
+        return shown.containsKey(SchemaObject.key(SchemaObject.Type.TABLE, table))
+                && !hiding.hidesRowid(catalog.find(table).orElseThrow().table());
     }
 
     private Map<String, Integer> readHeader() {
