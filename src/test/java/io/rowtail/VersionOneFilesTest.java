@@ -119,12 +119,12 @@ class VersionOneFilesTest {
 
     @Test
     void aLocalConnectorKeepsItsPlaceItsTypesAndWhatItHides() throws IOException {
-        assertConnectorGoesOn(copy(LATER_FILES, "local"));
+        assertConnectorGoesOn(copy(LATER_FILES, "local", directory));
     }
 
     @Test
     void anAgentsSubscriptionsEachKeepTheirPlace() throws IOException {
-        Path files = copy(LATER_FILES, "agent");
+        Path files = copy(LATER_FILES, "agent", directory);
         try (TestAgent agent =
                 TestAgent.of(files.resolve("state"), files.resolve("app.db")).start()) {
             List<String> hidden = List.of(
@@ -147,7 +147,7 @@ class VersionOneFilesTest {
 
     @Test
     void aReplicaGoesOnWithItsStore() throws IOException {
-        Path files = copy(LATER_FILES, "replica");
+        Path files = copy(LATER_FILES, "replica", directory);
         assertReplicaGoesOn(files, files.resolve("app.db"), "--verbose");
         assertThat(files.resolve(".app.db-rowtail").toFile().list((folder, name) -> !name.startsWith(".")))
                 .hasSize(1);
@@ -197,10 +197,10 @@ class VersionOneFilesTest {
     }
 
     private Path copy(String folder) throws IOException {
-        return copy(FILES, folder);
+        return copy(FILES, folder, directory);
     }
 
-    private Path copy(Path release, String folder) throws IOException {
+    static Path copy(Path release, String folder, Path directory) throws IOException {
         try (Stream<Path> files = Files.walk(release.resolve(folder))) {
             for (Path file : files.toList()) {
                 Files.copy(file, directory.resolve(release.relativize(file)));
@@ -209,7 +209,7 @@ class VersionOneFilesTest {
         return directory.resolve(folder);
     }
 
-    private static TaskDriver resume(Path files, String... settings) throws IOException {
+    static TaskDriver resume(Path files, String... settings) throws IOException {
         StoredOffset stored =
                 new ObjectMapper().readValue(files.resolve("offset.json").toFile(), StoredOffset.class);
         TaskDriver driver = new TaskDriver()
@@ -232,7 +232,7 @@ class VersionOneFilesTest {
         return run("three-phase", command, database, changesets);
     }
 
-    private static List<String> run(Object... arguments) {
+    static List<String> run(Object... arguments) {
         Process process = Jvm.start(Main.class, arguments);
         List<String> output = process.inputReader().lines().toList();
         assertThat(process.onExit().join().exitValue()).isZero();

@@ -120,7 +120,8 @@ final class WatchCommand implements Callable<Integer> {
         } catch (StreamLostException e) {
             throw new RowtailException(
                     e.getMessage()
-                            + " Restore it, or delete it to start afresh, which misses the rows deleted meanwhile.",
+                            + " Restore it, or delete it to start afresh, which misses the rows deleted meanwhile. Keep any folder "
+ + ContractFile.FOLDER + " in it, which says what is hidden.",
                     e);
         }
     }

@@ -68,12 +68,13 @@ public final class LegacyNotes {
 
     private static void add(ColumnNote column, String table, Selection layer, OfTable known) {
         boolean isAllowed = layer.allows(new ColumnName(table, column.name).qualified());
-        // Allowing a copy of an excluded table did not show the columns that were hidden in their own right.
+        // A whole copy of an excluded table is withheld, and can be allowed, as a table.
+        boolean heedsTables = known.copyOf == null && !layer.allows(table);
         List<ColumnName> hidden = column.origins.stream()
                 .filter(origin -> !isAllowed
                         && (!layer.listsAdmit(origin)
                                 || layer.ownMask(origin).isPresent()
-                                || (!layer.listsAdmit(origin.table()) && !layer.allows(table))))
+                                || (heedsTables && !layer.listsAdmit(origin.table()))))
                 .toList();
         if (hidden.isEmpty()) {
             known.approved.add(Sql.foldCase(column.name));

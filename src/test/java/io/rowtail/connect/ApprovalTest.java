@@ -192,7 +192,7 @@ class ApprovalTest extends HidingFixture {
         database = tenants.resolve("a.db");
         app.create(database, TABLES);
         app.create(tenants.resolve("b.db"), TABLES + "; ALTER TABLE users ADD bio");
-        driver.with("database.glob=" + tenants + "/*.db").with(HIDDEN).start();
+        driver.with("database.glob=" + tenants + "/**").with(HIDDEN).start();
         assertThat(migrate("ALTER TABLE users ADD bio DEFAULT 'seen'") + migrate("UPDATE users SET nick = ''"))
                 .contains("bio='seen'");
 
@@ -204,6 +204,7 @@ class ApprovalTest extends HidingFixture {
                         + "; ALTER TABLE users RENAME ssn TO tax; UPDATE users SET nick = 'late'; INSERT INTO z VALUES (1)");
         driver.start();
         assertThat(untilMarker()).contains("nick='late'").doesNotContain("SECRET");
+        assertThat(driver.metric("streaming", "NumberOfDatabases")).isEqualTo(3L);
     }
 
     private static void delete(Path folder) throws IOException {
