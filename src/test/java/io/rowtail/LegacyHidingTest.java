@@ -43,7 +43,8 @@ class LegacyHidingTest {
     @ValueSource(strings = {"wal", "three-phase"})
     void aConnectorSendsWhatItSent(String mode) throws IOException {
         Path files = copyAndMigrate(mode);
-        try (TaskDriver driver = VersionOneFilesTest.resume(files, with(HIDING, "capture.mode=" + mode, "snapshot.request.id=2"))) {
+        try (TaskDriver driver =
+                VersionOneFilesTest.resume(files, with(HIDING, "capture.mode=" + mode, "snapshot.request.id=2"))) {
             assertThat(snapshot(driver)).isEqualTo(SENT);
         }
     }
@@ -72,7 +73,8 @@ class LegacyHidingTest {
         replicate(files, HIDING);
         assertThat(application.query(replica, rows)).containsExactly("1|ann|***|hello|null|1|ann|1|first");
         assertThat(VersionOneFilesTest.run("status", files.resolve("app.db")))
-                .anyMatch(line -> line.contains("withholds users.late") && line.endsWith("'copy.allow.list=users.kept,users.late'"));
+                .anyMatch(line -> line.contains("withholds users.late")
+                        && line.endsWith("'copy.allow.list=users.kept,users.late'"));
 
         replicate(files, with(HIDING, "copy.allow.list=users.late,old_tokens"));
         assertThat(application.query(replica, "SELECT users.id, late, token FROM users, old_tokens WHERE users.id = 1"))
@@ -82,7 +84,8 @@ class LegacyHidingTest {
     /** A column that is added between the two releases was never sent. */
     private Path copyAndMigrate(String folder) throws IOException {
         Path files = VersionOneFilesTest.copy(FILES, folder, directory);
-        application.execute(files.resolve("app.db"), "ALTER TABLE users ADD late; UPDATE users SET late = tax_id || '!'");
+        application.execute(
+                files.resolve("app.db"), "ALTER TABLE users ADD late; UPDATE users SET late = tax_id || '!'");
         return files;
     }
 

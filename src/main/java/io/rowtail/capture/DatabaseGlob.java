@@ -41,7 +41,8 @@ public record DatabaseGlob(Path root, PathMatcher matcher, int depth, Predicate<
     private static final System.Logger LOG = System.getLogger(DatabaseGlob.class.getName());
     private static final Pattern WILDCARD = Pattern.compile("[*?\\[{\\\\]");
     /** SQLite's side files and Rowtail's stores and contracts. */
-    private static final Pattern NO_DATABASE = Pattern.compile(".*-(wal|shm|journal|mj\\p{XDigit}{9})|\\..*-rowtail|\\.rowtail-contracts");
+    private static final Pattern NO_DATABASE =
+            Pattern.compile(".*-(wal|shm|journal|mj\\p{XDigit}{9})|\\..*-rowtail|\\.rowtail-contracts");
 
     /** A file, and its path below the fixed directory. */
     public record Match(String path, Path file) {}

@@ -121,7 +121,7 @@ final class WatchCommand implements Callable<Integer> {
             throw new RowtailException(
                     e.getMessage()
                             + " Restore it, or delete it to start afresh, which misses the rows deleted meanwhile. Keep any folder "
- + ContractFile.FOLDER + " in it, which says what is hidden.",
+                            + ContractFile.FOLDER + " in it, which says what is hidden.",
                     e);
         }
     }

@@ -12,12 +12,12 @@ import java.util.Set;
 
 /** Says which names one layer of hiding admits, by its settings and its approvals. */
 final class Admission {
-    final Selection layer;
+    final HidingLayer layer;
     final Approvals approvals;
     /** Without their tables. */
     private final Set<String> hiddenNames = new HashSet<>();
 
-    Admission(Selection layer, Approvals approvals) {
+    Admission(HidingLayer layer, Approvals approvals) {
         this.layer = layer;
         this.approvals = approvals;
         approvals.tables.forEach((table, known) -> known.shapes.stream()
@@ -32,7 +32,7 @@ final class Admission {
         ColumnName name = ColumnName.of(table, column);
         boolean comesAsKey = isNew(table)
                 && !needsExactName(name)
-                && layer.keyColumns(table).contains(column)
+                && layer.key(table).contains(column)
                 && table.columns().stream()
                         .map(other -> ColumnName.of(table, other))
                         .anyMatch(other ->
@@ -97,7 +97,7 @@ final class Admission {
                 .filter(doubt -> !isSpelledOut(name))
                 .map(doubt -> doubt.maskedAs)
                 .filter(layer::listsAdmit)
-                .flatMap(layer::ownMask);
+                .flatMap(layer::mask);
     }
 
     /** The pattern with which {@value Selection#COPY_ALLOW} admits this column and no other. */

@@ -29,7 +29,7 @@ public record ApprovalScope(
     public static final String OWN = "approvals";
 
     /** Approves the names that exist now, unless that has been done. */
-    synchronized void establish(Selection layer, Collection<String> legacyNotes, WithheldNote withheld) {
+    synchronized void establish(HidingLayer layer, Collection<String> legacyNotes, WithheldNote withheld) {
         Contract record = contract.get();
         if (!legacyNotes.isEmpty()) {
             record.update(

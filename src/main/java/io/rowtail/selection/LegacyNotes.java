@@ -37,7 +37,7 @@ public final class LegacyNotes {
         return notes;
     }
 
-    static Approvals add(Collection<String> notes, Selection layer, Approvals approvals) {
+    static Approvals add(Collection<String> notes, HidingLayer layer, Approvals approvals) {
         approvals.closed |= layer.hasSecret();
         for (String note : notes.stream().filter(text -> !text.isEmpty()).toList()) {
             TableNote table = parse(note);
@@ -66,14 +66,14 @@ public final class LegacyNotes {
         return approvals;
     }
 
-    private static void add(ColumnNote column, String table, Selection layer, OfTable known) {
+    private static void add(ColumnNote column, String table, HidingLayer layer, OfTable known) {
         boolean isAllowed = layer.allows(new ColumnName(table, column.name).qualified());
         // A whole copy of an excluded table is withheld, and can be allowed, as a table.
         boolean heedsTables = known.copyOf == null && !layer.allows(table);
         List<ColumnName> hidden = column.origins.stream()
                 .filter(origin -> !isAllowed
                         && (!layer.listsAdmit(origin)
-                                || layer.ownMask(origin).isPresent()
+                                || layer.mask(origin).isPresent()
                                 || (heedsTables && !layer.listsAdmit(origin.table()))))
                 .toList();
         if (hidden.isEmpty()) {
@@ -84,7 +84,7 @@ public final class LegacyNotes {
         hidden.forEach(origin -> doubt.origins.add(Sql.foldCase(origin.qualified())));
         if (hidden.stream().allMatch(origin -> layer.listsAdmit(origin) && layer.listsAdmit(origin.table()))) {
             doubt.maskedAs = hidden.stream()
-                    .min(Comparator.comparing(origin -> layer.ownMask(origin).orElseThrow(), Mask.STRONGEST_FIRST))
+                    .min(Comparator.comparing(origin -> layer.mask(origin).orElseThrow(), Mask.STRONGEST_FIRST))
                     .orElseThrow();
         }
     }

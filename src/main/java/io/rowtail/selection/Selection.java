@@ -7,22 +7,17 @@ import io.rowtail.schema.Table;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.UUID;
-import java.util.function.Function;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What the settings say about each table and column: whether it is sent, under which key and with which mask. The
- * settings are one layer of hiding, and may lie under others that are imposed. The public methods answer for all layers.
+ * settings are one {@link HidingLayer}, and may lie under others that are imposed.
  */
 public final class Selection {
     public static final String TABLE_INCLUDE = "table.include.list";
@@ -39,19 +34,12 @@ public final class Selection {
             + "(((col|tab|field)[a-z]*[._ -]|snapshot\\.(select|include)\\.|mask[a-z]*[._ -]).*|filters"
             + "|(in|ex)clude[a-z]*[._ -](list|tables?|columns?).*|(black|white)list)");
 
-    private final NamePatterns includedTables;
-    private final NamePatterns excludedTables;
-    private final NamePatterns includedColumns;
-    private final NamePatterns excludedColumns;
-    private final NamePatterns allowedCopies;
     private final boolean skipsUnchanged;
     private final String keyRules;
     private final List<Rule<NamePatterns>> keys;
-    private final List<Rule<Mask>> masks;
-    /** What is hidden whatever these settings say. */
-    private final @Nullable Selection imposed;
-
-    private final @Nullable ApprovalScope scope;
+    private final HidingLayer own;
+    /** Those that hide anything, the outermost first. */
+    private final List<HidingLayer> layers = new ArrayList<>();
 
     /**
      * Reads the settings that are named above or are {@link Mask}s, and passes over any others. A stream with this
@@ -63,23 +51,17 @@ public final class Selection {
 
     /** The imposed selection hides first, and the settings can only hide more. */
     public Selection(Map<String, String> settings, @Nullable Selection imposed, @Nullable ApprovalScope scope) {
-        this.imposed = imposed != null && imposed.hidesAnything() ? imposed : null;
-        this.scope = scope;
-        includedTables = NamePatterns.parse(settings.getOrDefault(TABLE_INCLUDE, ""));
-        excludedTables = NamePatterns.parse(settings.getOrDefault(TABLE_EXCLUDE, ""));
-        includedColumns = NamePatterns.parse(settings.getOrDefault(COLUMN_INCLUDE, ""));
-        excludedColumns = NamePatterns.parse(settings.getOrDefault(COLUMN_EXCLUDE, ""));
-        allowedCopies = NamePatterns.parse(settings.getOrDefault(COPY_ALLOW, ""));
         skipsUnchanged =
                 Boolean.parseBoolean(settings.getOrDefault(SKIP_UNCHANGED, "").strip());
         keyRules = settings.getOrDefault(KEY_COLUMNS, "");
         keys = parseKeys(keyRules);
-        masks = settings.entrySet().stream()
-                .filter(setting -> Mask.isSetting(setting.getKey()))
-                .sorted(Map.Entry.comparingByKey())
-                .map(setting -> new Rule<>(NamePatterns.parse(setting.getValue()), Mask.parse(setting.getKey())))
-                .sorted(Comparator.comparing(Rule::value, Mask.STRONGEST_FIRST))
-                .toList();
+        own = new HidingLayer(settings, this::keyColumns, scope);
+        if (imposed != null) {
+            layers.addAll(imposed.layers);
+        }
+        if (own.hidesAnything()) {
+            layers.add(own);
+        }
     }
 
     /** Whether the constructor reads this setting. */
@@ -131,19 +113,10 @@ public final class Selection {
 
     /** Whether any table or column could be left out or masked. */
     public boolean hidesAnything() {
-        return imposed != null || hidesByItself();
+        return !layers.isEmpty();
     }
 
-    private boolean hidesByItself() {
-        return hasSecret() || !(includedTables.isEmpty() && excludedTables.isEmpty() && masks.isEmpty());
-    }
-
-    /** Those that hide anything, the outermost first. */
-    List<Selection> layers() {
-        List<Selection> layers = imposed == null ? new ArrayList<>() : imposed.layers();
-        if (hidesByItself()) {
-            layers.add(this);
-        }
+    List<HidingLayer> layers() {
         return layers;
     }
 
@@ -156,41 +129,23 @@ public final class Selection {
      * @throws RowtailException if a pattern matches nothing, as its column may have been renamed
      */
     public void establish(Collection<String> legacyNotes, WithheldNote withheld) {
-        for (Selection layer : layers()) {
-            if (layer.scope != null) {
-                layer.scope.establish(layer, legacyNotes, withheld);
-            }
-        }
-    }
-
-    Approvals updateApprovals(Function<Optional<Approvals>, Approvals> edit) {
-        return scope == null
-                ? edit.apply(Optional.empty())
-                : scope.contract().get().update(scope.section(), Approvals.class, edit);
-    }
-
-    /** @param withTables whether the excluded tables have to exist too */
-    void refuseUnmatched(List<Table> tables, boolean withTables) {
-        PatternCheck check = new PatternCheck(tables, Map.of(), new Selection(Map.of(COLUMN_EXCLUDE, ".*")));
-        List<String> problems = new ArrayList<>(withTables ? check.ofTables(excludedTables) : List.of());
-        secretPatterns().forEach(patterns -> problems.addAll(check.ofHiddenColumns(patterns)));
-        if (!problems.isEmpty()) {
-            throw new RowtailException("The settings would not hide what they name. " + String.join(" ", problems));
-        }
+        layers.forEach(layer -> layer.establish(legacyNotes, withheld));
     }
 
     public boolean captures(Table table) {
-        return (table.shadow() ? asksFor(table.name()) : listsAdmit(table.name()))
-                && (imposed == null || imposed.captures(table));
+        return own.captures(table) && layers.stream().allMatch(layer -> layer.captures(table));
     }
 
     /** Whether rows have the column, masked or not. */
     public boolean sends(Table table, Column column) {
-        return sends(ColumnName.of(table, column));
+        return layers.stream()
+                .allMatch(layer -> layer.listsAdmit(table.name()) && layer.listsAdmit(ColumnName.of(table, column)));
     }
 
     public Optional<Mask> mask(Table table, Column column) {
-        return mask(ColumnName.of(table, column));
+        return layers.stream()
+                .flatMap(layer -> layer.mask(ColumnName.of(table, column)).stream())
+                .reduce(Mask::andThen);
     }
 
     /** Whether different values of the column are still different in a record. */
@@ -240,28 +195,7 @@ public final class Selection {
 
     /** Whether the include list spells the table's name out. */
     public boolean asksFor(String table) {
-        return includedTables.names(table);
-    }
-
-    private boolean sends(ColumnName column) {
-        return listsAdmit(column.table()) && listsAdmit(column) && (imposed == null || imposed.sends(column));
-    }
-
-    private Optional<Mask> mask(ColumnName column) {
-        return layers().stream()
-                .flatMap(layer -> layer.ownMask(column).stream())
-                .reduce(Mask::andThen);
-    }
-
-    /** Whether a setting picks the column out to hide it, rather than merely not including it. */
-    private boolean namesAsHidden(ColumnName column) {
-        return excludedColumns.matches(column.qualified()) || ownMask(column).isPresent();
-    }
-
-    /** Whether the exclude list spells the table's name out, or a setting picks out one of its columns. */
-    private boolean namesAsHidden(Table table) {
-        return excludedTables.names(table.name())
-                || table.columns().stream().anyMatch(column -> namesAsHidden(ColumnName.of(table, column)));
+        return own.asksFor(table);
     }
 
     /**
@@ -273,7 +207,7 @@ public final class Selection {
                 .filter(other -> other.shadow()
                         && (other.name().equalsIgnoreCase(table.name() + CONTENT_SUFFIX)
                                 || table.name().equalsIgnoreCase(other.name() + CONTENT_SUFFIX)))
-                .filter(other -> layers().stream()
+                .filter(other -> layers.stream()
                         .anyMatch(layer -> layer.namesAsHidden(other)
                                 && !layer.namesAsHidden(table)
                                 && !layer.allowsExactly(table.name())))
@@ -286,78 +220,6 @@ public final class Selection {
     /** Whether to leave out an update if all that it changes is hidden. */
     boolean skipsUnchanged() {
         return skipsUnchanged;
-    }
-
-    // The rest answers for this layer alone.
-
-    /** Whether it excludes, masks or hashes any column, so that new names need approval. */
-    boolean hasSecret() {
-        return !includedColumns.isEmpty() || secretPatterns().anyMatch(patterns -> !patterns.isEmpty());
-    }
-
-    private Stream<NamePatterns> secretPatterns() {
-        return Stream.concat(
-                Stream.of(excludedColumns),
-                masks.stream()
-                        .filter(rule -> rule.value().kind() != Mask.Kind.TRUNCATION)
-                        .map(Rule::names));
-    }
-
-    boolean isSecret(ColumnName column) {
-        return !listsAdmit(column) || masksAsSecret(column);
-    }
-
-    boolean masksAsSecret(ColumnName column) {
-        return ownMask(column).stream().anyMatch(mask -> mask.kind() != Mask.Kind.TRUNCATION);
-    }
-
-    Optional<Mask> ownMask(ColumnName column) {
-        return Rule.first(masks, column.qualified());
-    }
-
-    /** By the table lists. */
-    boolean listsAdmit(String table) {
-        return admits(includedTables, excludedTables, table);
-    }
-
-    /** By the column lists. */
-    boolean listsAdmit(ColumnName column) {
-        return admits(includedColumns, excludedColumns, column.qualified());
-    }
-
-    boolean excludes(String table) {
-        return excludedTables.matches(table);
-    }
-
-    boolean includesExactly(String table) {
-        return !includedTables.spellings(table).isEmpty();
-    }
-
-    boolean allows(ColumnName column) {
-        return allows(column.table()) || allows(column.qualified());
-    }
-
-    boolean allows(String name) {
-        return allowedCopies.covers(name);
-    }
-
-    boolean allowsExactly(String name) {
-        return !allowedCopies.spellings(name).isEmpty();
-    }
-
-    /** The words of the settings that ask for exactly this column, each as {@code setting=pattern}. */
-    Set<String> spellings(ColumnName column) {
-        return Stream.concat(
-                        allowedCopies.spellings(column.qualified()).stream().map(text -> COPY_ALLOW + "=" + text),
-                        includedColumns.spellings(column.qualified()).stream().map(text -> COLUMN_INCLUDE + "=" + text))
-                .collect(Collectors.toSet());
-    }
-
-    /** What the user has to write so that these patterns are allowed too. */
-    String allowing(String patterns) {
-        String setting = Stream.concat(allowedCopies.patterns().stream().map(Pattern::pattern), Stream.of(patterns))
-                .collect(Collectors.joining(",", COPY_ALLOW + "=", ""));
-        return scope == null ? setting : scope.advice().formatted(setting);
     }
 
     /** The columns that any rule for the table names, in the order of the rules. */
@@ -374,9 +236,5 @@ public final class Selection {
         return table.columns().stream()
                 .filter(column -> NamePatterns.matches(name, column.name()))
                 .toList();
-    }
-
-    private static boolean admits(NamePatterns included, NamePatterns excluded, String name) {
-        return (included.isEmpty() || included.matches(name)) && !excluded.matches(name);
     }
 }

@@ -15,18 +15,19 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Enters into a layer's approvals which names of one database have succeeded hidden tables and columns. */
 final class Succession {
-    private final Selection layer;
+    private final HidingLayer layer;
     private final Approvals approvals;
     private final Admission admission;
     private final String database;
 
     /** @param database its {@link ApprovalScope#key} */
-    Succession(Selection layer, Approvals approvals, String database) {
+    Succession(HidingLayer layer, Approvals approvals, String database) {
         this.layer = layer;
         this.approvals = approvals;
         this.database = database;
@@ -88,7 +89,7 @@ final class Succession {
             if (was != null) {
                 followColumns(was, table, moves);
             } else {
-                followUnseen(table);
+                followUnseen(table, before == null ? admission::hides : admission::holdsSecret);
             }
             if (known.approved.isEmpty() && layer.includesExactly(table.name())) {
                 approveIncluded(table);
@@ -162,15 +163,20 @@ final class Succession {
                     doubt(target, hidden, !newNames.contains(target));
                 }
             }
-            if (newNames.isEmpty()) {
-                place.heirs(!moves.containsKey(hidden))
+            // A fleet's new database runs through old migrations, whose names are not approved but hold nothing yet.
+            boolean isBlind = !moves.containsKey(hidden);
+            if (newNames.isEmpty() && (isBlind || admission.holdsSecret(hidden))) {
+                place.heirs(isBlind)
                         .forEach(heir -> doubt(new ColumnName(now.name(), heir), hidden, !place.isNew(heir)));
             }
         }
     }
 
-    /** Compares a table with its last shape in this database. Another database's says little about its own columns. */
-    private void followUnseen(Table table) {
+    /**
+     * Compares a table with its last shape in this database. Another database may be many migrations apart, so its shape
+     * counts only if one name is all the difference.
+     */
+    private void followUnseen(Table table, Predicate<ColumnName> isHidden) {
         List<Shape> all = approvals.of(table.name()).shapes;
         List<Shape> own = all.stream()
                 .filter(shape -> shape.databases().contains(database))
@@ -180,9 +186,15 @@ final class Succession {
             return;
         }
         Shape last = shapes.get(shapes.size() - 1);
+        List<String> columns = Shape.of(table).columns();
+        if (own.isEmpty()
+                && (columns.size() != last.columns().size()
+                        || columns.stream().filter(last.columns()::contains).count() != columns.size() - 1)) {
+            return;
+        }
         for (int i = 0; i < last.columns().size(); i++) {
             ColumnName hidden = new ColumnName(table.name(), last.columns().get(i));
-            if (admission.hides(hidden)) {
+            if (isHidden.test(hidden)) {
                 new Place(last, i, table)
                         .heirs(!own.isEmpty())
                         .forEach(heir -> doubt(new ColumnName(table.name(), heir), hidden, false));

@@ -112,7 +112,7 @@ final class TableView {
     private Optional<Mask> mask(Admission layer, Column column) {
         return Stream.concat(Stream.of(column), inputs(layer, column))
                 .map(input -> ColumnName.of(table, input))
-                .flatMap(name -> Stream.concat(layer.layer.ownMask(name).stream(), layer.inheritedMask(name).stream()))
+                .flatMap(name -> Stream.concat(layer.layer.mask(name).stream(), layer.inheritedMask(name).stream()))
                 .min(Mask.STRONGEST_FIRST);
     }
 

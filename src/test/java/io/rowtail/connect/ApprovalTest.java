@@ -207,6 +207,22 @@ class ApprovalTest extends HidingFixture {
         assertThat(driver.metric("streaming", "NumberOfDatabases")).isEqualTo(3L);
     }
 
+    @Test
+    void aNewTenantThatRunsThroughOldMigrationsCostsNoNameItsApproval() throws IOException {
+        Path tenants = Files.createDirectory(directory.resolve("tenants"));
+        app.create(tenants.resolve("a.db"), TABLES);
+        database = tenants.resolve("b.db");
+        app.create(database, "CREATE TABLE z (n)");
+        driver.with("database.glob=" + tenants + "/*.db").with(HIDDEN);
+        restart();
+
+        assertThat(migrate("""
+                CREATE TABLE users (id INTEGER PRIMARY KEY, login TEXT, old TEXT, plan TEXT) \
+                | ALTER TABLE users RENAME login TO nick | ALTER TABLE users DROP old | ALTER TABLE users ADD ssn TEXT \
+                | INSERT INTO users VALUES (1, 'new', 'pro', 'SECRET')""")).contains("nick='new', plan='pro'").doesNotContain("SECRET");
+        assertThat(withheld()).isEmpty();
+    }
+
     private static void delete(Path folder) throws IOException {
         try (Stream<Path> files = Files.walk(folder)) {
             for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
