@@ -50,9 +50,9 @@ class ArchitectureTest {
             capture               format schema diff live store mapping selection capture.recording capture.decoding
             threephase.table      values schema diff
             threephase.changeset  values schema delta threephase.table
-            threephase.stream     values schema selection capture capture.decoding threephase.table
+            threephase.stream     values schema mapping selection capture capture.decoding threephase.table
             threephase            values capture threephase.table threephase.changeset
-            agent.protocol        values selection capture
+            agent.protocol        values mapping selection capture
             agent.client          values mapping selection capture agent.protocol
             agent                 values store mapping selection capture agent.protocol
             connect.config        values mapping selection capture threephase agent.protocol agent.client

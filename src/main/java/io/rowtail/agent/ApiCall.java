@@ -19,8 +19,12 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.eclipse.jetty.http.HttpException;
+import org.eclipse.jetty.http.HttpFields;
 import org.eclipse.jetty.http.HttpHeader;
 import org.eclipse.jetty.http.HttpStatus;
 import org.eclipse.jetty.io.ByteBufferPool;
@@ -152,11 +156,15 @@ record ApiCall(Request request, Response response, Callback callback, Consumer<A
 
     /** No body is as an empty object. */
     <T> T body(Class<T> type) throws IOException {
-        byte[] bytes = request.getLength() > MAX_BODY_BYTES
+        return body(type, MAX_BODY_BYTES);
+    }
+
+    <T> T body(Class<T> type, int maxBytes) throws IOException {
+        byte[] bytes = request.getLength() > maxBytes
                 ? null
-                : Content.Source.asInputStream(request).readNBytes(MAX_BODY_BYTES + 1);
-        if (bytes == null || bytes.length > MAX_BODY_BYTES) {
-            throw ApiError.TOO_LARGE.because("A request's body is at most %d bytes.".formatted(MAX_BODY_BYTES));
+                : Content.Source.asInputStream(request).readNBytes(maxBytes + 1);
+        if (bytes == null || bytes.length > maxBytes) {
+            throw ApiError.TOO_LARGE.because("A request's body is at most %d bytes.".formatted(maxBytes));
         }
         try {
             T body = STRICT.readValue(bytes.length == 0 ? new byte[] {'{', '}'} : bytes, type);
@@ -174,6 +182,21 @@ record ApiCall(Request request, Response response, Callback callback, Consumer<A
         });
     }
 
+    /** For work that can take long. Meanwhile it sends blanks, which JSON ignores, since silence means a cut link. */
+    void answerSlowly(Supplier<Object> work) throws IOException {
+        CompletableFuture<Object> result =
+                CompletableFuture.supplyAsync(work, request.getComponents().getExecutor());
+        describe("application/json");
+        // Not closed after a failure, which would make half an answer look whole.
+        OutputStream out = Content.Sink.asOutputStream(response);
+        while (result.copy().completeOnTimeout(null, 5, TimeUnit.SECONDS).join() == null) {
+            out.write(' ');
+        }
+        out.write(Messages.JSON.writeValueAsBytes(result.join()));
+        out.close();
+        callback.succeeded();
+    }
+
     void answer(String contentType, Body body) throws IOException {
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
         body.write(bytes);
@@ -186,16 +209,19 @@ record ApiCall(Request request, Response response, Callback callback, Consumer<A
      * @param done runs once the content is no longer needed, whether or not it has arrived
      */
     void send(String contentType, InputStream content, long length, Runnable done) {
-        response.getHeaders()
-                .put(HttpHeader.CONTENT_TYPE, contentType)
-                .put(HttpHeader.CONTENT_LENGTH, length)
-                .put(HttpHeader.CACHE_CONTROL, "no-store")
-                .put(AgentHeader.NAME, AgentHeader.VALUE);
+        describe(contentType).put(HttpHeader.CONTENT_LENGTH, length);
         ByteBufferPool.Sized buffers =
                 new ByteBufferPool.Sized(request.getComponents().getByteBufferPool(), false, WRITE_BYTES);
         // Closing the connection with some of a body unread resets it, and a client that is still sending loses the
         // answer.
         Callback sent = Callback.from(() -> Content.Source.consumeAll(request, callback), callback::failed);
         Content.copy(Content.Source.from(buffers, content), response, Callback.from(done, sent));
+    }
+
+    private HttpFields.Mutable describe(String contentType) {
+        return response.getHeaders()
+                .put(HttpHeader.CONTENT_TYPE, contentType)
+                .put(HttpHeader.CACHE_CONTROL, "no-store")
+                .put(AgentHeader.NAME, AgentHeader.VALUE);
     }
 }

@@ -4,12 +4,13 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.rowtail.agent.protocol.ApiError;
 import io.rowtail.agent.protocol.ApiException;
-import io.rowtail.agent.protocol.CompactWriter;
 import io.rowtail.agent.protocol.DatabaseSchema;
 import io.rowtail.agent.protocol.Messages;
+import io.rowtail.capture.LiveRows;
 import io.rowtail.capture.StreamOptions.Afresh;
-import io.rowtail.diff.Row;
+import io.rowtail.mapping.Survey;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -17,6 +18,7 @@ import java.util.Set;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.eclipse.jetty.server.Request;
 
 /** Routes the requests of docs/agent.md, each within what its token may reach. */
@@ -24,8 +26,8 @@ final class ApiRoutes {
     private static final System.Logger LOG = System.getLogger(ApiRoutes.class.getName());
     private static final Pattern SUBSCRIPTION =
             Pattern.compile("/v1/subscriptions/([A-Za-z0-9_-][A-Za-z0-9._-]{0,248})(/[a-z]+)?");
-    private static final Set<String> PARAMETERS = Set.of("database", "reader", "consumer", "table", "limit", "section");
-    private static final int MAX_SAMPLE_ROWS = 1000;
+    private static final Set<String> PARAMETERS = Set.of("database", "reader", "consumer", "section");
+    private static final int MAX_SURVEY_BYTES = 2 << 20;
     private static final int MAX_NOTES_LENGTH = 4 << 20;
     private static final Map<String, String> DONE = Map.of();
 
@@ -111,17 +113,31 @@ final class ApiRoutes {
                 Messages.Replacement request = call.body(Messages.Replacement.class);
                 call.answer(hiding.contract(key.name()).replace(section(call), request.expected(), request.next()));
             }
-            case "GET /sample" -> {
-                String table = requireNonNullElse(call.parameter("table"), "");
-                int limit = call.number("limit", 1, 1, MAX_SAMPLE_ROWS);
-                List<Row> rows = subscription.withStream(reader, stream -> stream.sample(table, limit));
-                call.answer(ChangesCall.LINES, out -> CompactWriter.writeRows(rows, out));
-            }
+            case "POST /survey" -> survey(call, key, grant, subscription);
             default -> {
                 change(call, action, key, grant, subscription);
                 call.answer(DONE);
             }
         }
+    }
+
+    /** It reads the application's files and not the store, so that the subscription is not held up meanwhile. */
+    private void survey(ApiCall call, Subscriptions.Key key, Grant grant, Subscription subscription)
+            throws IOException {
+        Messages.SurveyRequest request = call.body(Messages.SurveyRequest.class, MAX_SURVEY_BYTES);
+        Survey all = request.questions();
+        if (all == null || all.table() == null || all.columns() == null || request.others() == null) {
+            throw ApiError.BAD_REQUEST.because(
+                    "Give the questions, with a table and its columns, and the other databases.");
+        }
+        request.others().forEach(grant::checkDatabase);
+        List<Path> files = Stream.concat(Stream.of(key.database()), request.others().stream())
+                .distinct()
+                .flatMap(name -> databases.find(name).stream())
+                .toList();
+        Set<String> unhidden =
+                subscription.withStream(call.parameter("reader"), stream -> stream.unhiddenColumns(all.table()));
+        call.answerSlowly(() -> all.answer(unhidden, part -> LiveRows.survey(part, files)));
     }
 
     private void change(ApiCall call, String action, Subscriptions.Key key, Grant grant, Subscription subscription)

@@ -1,11 +1,13 @@
 package io.rowtail.capture;
 
-import io.rowtail.diff.Row;
+import io.rowtail.mapping.Survey;
 import io.rowtail.store.Position;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Set;
 
 /**
  * The changes of one database, however they are captured. A stream runs its {@link StreamOptions#wakeUp} whenever
@@ -44,8 +46,13 @@ public interface ChangeStream extends AutoCloseable {
     /** How the copying of commits into a store is going; empty where the database itself keeps the changes. */
     Optional<Status> recording();
 
-    /** Up to {@code limit} of a table's rows, from which to choose its columns' types; none if it is gone. */
-    List<Row> sample(String table, int limit);
+    /** Answers from all rows that the table has in this database and in the others. It can take as long as a scan. */
+    Survey survey(Survey questions, List<Path> others);
+
+    /** The columns of a table that are sent as they are stored, where the stream has been read to. For an agent. */
+    default Set<String> unhiddenColumns(String table) {
+        return Set.of();
+    }
 
     /** What {@link #putNotes} has stored, in this run or an earlier one. */
     Map<String, String> notes();

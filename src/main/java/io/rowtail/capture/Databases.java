@@ -2,8 +2,6 @@ package io.rowtail.capture;
 
 import io.rowtail.RowtailException;
 import io.rowtail.diff.Change;
-import io.rowtail.diff.Row;
-import io.rowtail.diff.TableScan;
 import io.rowtail.format.DatabaseHeader;
 import io.rowtail.format.Image;
 import io.rowtail.live.FrozenDatabase;
@@ -100,16 +98,7 @@ public final class Databases {
         }
     }
 
-    /** Up to {@code limit} rows, spread over a table; none if there is no such table. */
-    public static List<Row> sample(Path database, String table, int limit) {
-        return StableReading.brief(database, pages -> {
-            Image image = Image.of(pages);
-            Catalog.Entry entry = catalog(image).find(table).orElse(null);
-            return entry == null || !entry.table().isReadable() ? List.of() : TableScan.sample(image, entry, limit);
-        });
-    }
-
-    private static Catalog catalog(Image image) {
+    static Catalog catalog(Image image) {
         return Catalog.empty(Engine.SHARED.layouts()).next(image);
     }
 

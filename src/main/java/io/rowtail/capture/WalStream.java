@@ -4,9 +4,9 @@ import io.rowtail.RowtailException;
 import io.rowtail.capture.decoding.KeptIndex;
 import io.rowtail.capture.decoding.StoreReader;
 import io.rowtail.capture.recording.FoldScheduler;
-import io.rowtail.diff.Row;
 import io.rowtail.diff.SpillSpace;
 import io.rowtail.format.CorruptDatabaseException;
+import io.rowtail.mapping.Survey;
 import io.rowtail.schema.Table;
 import io.rowtail.store.Cursor;
 import io.rowtail.store.Position;
@@ -14,10 +14,12 @@ import io.rowtail.store.Store;
 import io.rowtail.store.StoreLostException;
 import io.rowtail.store.Watermark;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -172,8 +174,14 @@ final class WalStream implements ChangeStream {
     }
 
     @Override
-    public List<Row> sample(String table, int limit) {
-        return reader.sample(table, limit);
+    public Survey survey(Survey questions, List<Path> others) {
+        reader.forEachRow(questions.table(), questions.reader());
+        return LiveRows.survey(questions, others);
+    }
+
+    @Override
+    public Set<String> unhiddenColumns(String table) {
+        return reader.unhiddenColumns(table);
     }
 
     @Override

@@ -1,44 +1,57 @@
 package io.rowtail.cli;
 
-import static java.util.stream.Collectors.joining;
+import static java.util.Objects.requireNonNull;
 
+import io.rowtail.RetriableException;
 import io.rowtail.RowtailException;
-import io.rowtail.capture.CaptureOptions;
+import io.rowtail.capture.DatabaseGlob;
 import io.rowtail.capture.DatabaseInfo;
 import io.rowtail.capture.Databases;
-import io.rowtail.capture.StoreNotes;
-import io.rowtail.capture.WriteMode;
 import io.rowtail.mapping.Names;
-import io.rowtail.mapping.TypeChoice;
-import io.rowtail.schema.Column;
 import io.rowtail.schema.Table;
-import io.rowtail.threephase.ThreePhase;
-import io.rowtail.threephase.table.Ledger;
+import io.rowtail.selection.ColumnTypes;
+import io.rowtail.selection.Contract;
+import io.rowtail.selection.ContractFile;
+import io.rowtail.selection.Selection;
+import io.rowtail.selection.TypeRules;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
+import java.util.Optional;
 import java.util.concurrent.Callable;
-import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 
 /** Says whether capture will work, and what the connector would make of each table. It changes nothing. */
-@Command(name = "doctor", description = "Check that a database can be captured, and show its topics, keys and types.")
+@Command(name = "doctor", description = "Check every row of a database, and show its topics, keys and types.")
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class DoctorCommand implements Callable<Integer> {
     @Spec
     private CommandSpec spec;
 
-    @Parameters(paramLabel = "DB", description = "The database file.")
-    private Path database;
+    @Parameters(paramLabel = "DB", arity = "0..1", description = "The database file.")
+    private @Nullable Path database;
+
+    @Option(names = "--glob", paramLabel = "PATTERN", description = "Check all matching databases, as one fleet.")
+    private @Nullable String glob;
+
+    @Option(names = "--config", paramLabel = "FILE", description = "Go by the settings in a connector's JSON.")
+    private @Nullable Path config;
+
+    @Option(names = "--exit-code", description = "Exit with 1 for a warning too, not only for a problem.")
+    private boolean failsOnWarnings;
 
     @Option(names = "--topic-prefix", paramLabel = "PREFIX", description = "The connector's topic.prefix.")
-    private String prefix = "<prefix>";
+    private @Nullable String prefix;
 
     @Option(names = "--state", paramLabel = "DIR", description = "Where the store will be, if not beside the database.")
     private @Nullable Path state;
@@ -46,130 +59,138 @@ final class DoctorCommand implements Callable<Integer> {
     private boolean healthy = true;
 
     @Override
-    public Integer call() {
-        DatabaseInfo info = Databases.inspect(database);
-        print("ok       %s is readable: %s, %d-byte pages, %s"
-                .formatted(info.file(), Terminal.size(info.bytes()), info.pageSize(), info.encoding()));
-        check(() -> {
-            Databases.checkCapturable(database);
-            return "It is on a local file system";
-        });
-        WriteMode mode = Databases.writeMode(database);
-        print(describe(mode));
-        check(() -> checkDisk(info));
-        if (mode == WriteMode.WAL) {
-            noteLeftoverLog(info.file());
+    public Integer call() throws IOException {
+        ConnectorSettings settings = config == null ? new ConnectorSettings(Map.of()) : ConnectorSettings.read(config);
+        takeDefaults(settings);
+        ColumnTypes.Policy policy = settings.policy();
+        DatabaseGlob fleet = glob == null ? null : DatabaseGlob.parse(glob);
+        List<DatabaseInfo> databases = checkFiles(fleet, policy.selection());
+        TypeReport report = new TypeReport(policy.selection(), this::print);
+        if (!databases.isEmpty()) {
+            Path home = state != null
+                    ? state
+                    : fleet != null
+                            ? fleet.root()
+                            : Databases.defaultStores(databases.get(0).file());
+            examine(databases, policy, contract(home, settings), settings, report);
         }
-        checkTables(info);
-        TypeReport types = new TypeReport(notes(info));
-        info.tables().forEach(table -> describe(table, types));
-        List<String> suggestions = types.suggestions();
-        if (!suggestions.isEmpty()) {
-            print("");
-            print("Suggested settings. Check them against what your application means, as they rest on a sample:");
-            suggestions.forEach(setting -> print("  " + setting));
-        }
+        printSection(List.of(), report.warnings.stream().map(warning -> "WARNING  " + warning));
+        printSection(
+                List.of("Suggested settings. Check them against what your application means:"),
+                report.suggestions(settings.get(TypeRules.SETTING).orElse("")).stream()
+                        .map(setting -> "  " + setting));
         print("");
-        print(healthy ? "Capture will work." : "Capture will not work until the problems above are fixed.");
-        return healthy ? 0 : 1;
-    }
-
-    private static String describe(WriteMode mode) {
-        return switch (mode) {
-            case WAL ->
-                "ok       It is in WAL mode, so every commit arrives singly while the application keeps a connection open."
-                        + " If it opens one for each request, a few can be merged";
-            case ROLLBACK ->
-                "ok       It uses a rollback journal. With journal_mode=DELETE, the default, every commit arrives singly. With"
-                        + " MEMORY or OFF, the file is scanned for changes, and commits can be merged";
-            case ROLLBACK_REUSED ->
-                "NOTE     Its journal is reused, as with journal_mode=TRUNCATE or PERSIST, or locking_mode=EXCLUSIVE. The"
-                        + " file is scanned for changes while the application pauses, and commits can be merged";
-            case WAL_EXCLUSIVE ->
-                "NOTE     The application has it locked exclusively in WAL mode. No change arrives until it closes the"
-                        + " database. For a live stream, have it use locking_mode=NORMAL and the default VFS";
-            case ROLLBACK_EXCLUSIVE ->
-                "NOTE     The application has it locked exclusively, and no journal shows what is committed. It is"
-                        + " followed from its next commit if that has a journal. Otherwise no change arrives until it closes";
-        };
-    }
-
-    /** By connector. */
-    private Map<String, Map<String, String>> notes(DatabaseInfo info) {
-        Map<String, Map<String, String>> notes = new TreeMap<>();
-        try {
-            notes.putAll(StoreNotes.in(state != null ? state : Databases.defaultStores(info.file())));
-            if (info.tables().stream().anyMatch(table -> table.name().equals(Ledger.TABLE))) {
-                notes.putAll(ThreePhase.notes(database));
-            }
-        } catch (RowtailException e) {
-            print("note     The types that connectors have chosen are not shown. " + e.getMessage());
-        }
-        return notes;
-    }
-
-    private String checkDisk(DatabaseInfo info) {
-        Path store = state != null ? state : Databases.defaultStore(database, "NAME");
-        long free = Databases.checkStore(store);
-        long needed = info.bytes() + CaptureOptions.DEFAULT_DISK_RESERVE_BYTES;
-        String room =
-                "needs %s (a copy and a reserve) of the %s free".formatted(Terminal.size(needed), Terminal.size(free));
-        if (free < needed) {
-            throw new RowtailException("The store %s %s. Make room, or put it on another disk.".formatted(store, room));
-        }
-        return "The store %s %s, and up to %s more while changes wait"
-                .formatted(store, room, Terminal.size(CaptureOptions.DEFAULT_JOURNAL_LIMIT_BYTES));
-    }
-
-    private void noteLeftoverLog(Path file) {
-        long bytes = Databases.leftoverLogBytes(file);
-        if (bytes > 0) {
+        if (!healthy) {
+            print("Capture will not work until the problems above are fixed.");
+        } else {
             print(
-                    ("NOTE     %s-wal holds %s of commits that the main file lacks, and no connection is seen to share it."
-                                    + " The application was killed, or is using it without SQLite's usual locks. Never delete"
-                                    + " it, and do not open the database with another program while the application runs. The"
-                                    + " application's next clean close clears it.")
-                            .formatted(file, Terminal.size(bytes)));
+                    report.warnings.isEmpty()
+                            ? "Capture will work."
+                            : "Capture will start, but see the warnings: it or a sink may stop, or get other types than you expect.");
+        }
+        return healthy && (!failsOnWarnings || report.warnings.isEmpty()) ? 0 : 1;
+    }
+
+    /** The options go before the connector's settings. The files of an agent are on another host. */
+    private void takeDefaults(ConnectorSettings settings) {
+        if (database == null && glob == null && settings.get("database.url").isEmpty()) {
+            database = settings.get("database.path").map(Path::of).orElse(null);
+            glob = settings.get("database.glob").orElse(null);
+        }
+        if ((database == null) == (glob == null)) {
+            throw new ParameterException(
+                    spec.commandLine(), "Give one of DB, --glob, and a --config that names files on this host.");
+        }
+        state = state != null ? state : settings.get("state.dir").map(Path::of).orElse(null);
+        prefix = prefix != null ? prefix : settings.get("topic.prefix").orElse("<prefix>");
+    }
+
+    /** Of a fleet it prints only what is amiss. Returns the databases that can be read. */
+    private List<DatabaseInfo> checkFiles(@Nullable DatabaseGlob fleet, Selection selection) throws IOException {
+        if (fleet == null) {
+            DatabaseInfo info = Databases.inspect(requireNonNull(database));
+            new FileChecks(state, selection, this::printCheck).run(info);
+            return List.of(info);
+        }
+        List<DatabaseGlob.Match> matches =
+                Files.isDirectory(fleet.root()) ? fleet.scan(Optional.ofNullable(state), match -> false) : List.of();
+        printCheck((matches.isEmpty() ? FileChecks.PROBLEM : FileChecks.OK)
+                + "%d files match %s".formatted(matches.size(), glob));
+        List<DatabaseInfo> readable = new ArrayList<>();
+        for (DatabaseGlob.Match match : matches) {
+            try {
+                DatabaseInfo info = Databases.inspect(match.file());
+                new FileChecks(state, selection, line -> printIfAmiss(line, match)).run(info);
+                readable.add(info);
+            } catch (RowtailException e) {
+                printCheck(FileChecks.PROBLEM + e.getMessage());
+            }
+        }
+        return readable;
+    }
+
+    /** That of the connector in the settings, or else of the first that has run here. */
+    private Contract contract(Path home, ConnectorSettings settings) {
+        Path folder = home.resolve(ContractFile.FOLDER);
+        Optional<String> name = settings.name()
+                .or(() -> Stream.ofNullable(folder.toFile().list())
+                        .flatMap(Stream::of)
+                        .filter(file -> !file.startsWith("."))
+                        .sorted()
+                        .findFirst());
+        Optional<ContractFile> found = name.map(connector -> ContractFile.in(home, connector))
+                .filter(contract -> Files.isReadable(contract.file()));
+        found.ifPresent(contract ->
+                print(FileChecks.OK + "Showing the types that %s has chosen".formatted(name.orElseThrow())));
+        return found.isPresent() ? found.get() : Contract.inMemory();
+    }
+
+    private void examine(
+            List<DatabaseInfo> databases,
+            ColumnTypes.Policy policy,
+            Contract contract,
+            ConnectorSettings settings,
+            TypeReport report) {
+        Map<Table, RowFindings> findings;
+        try (ProgressLine progress = new ProgressLine()) {
+            TableExamination examination = new TableExamination(databases, policy, contract, progress);
+            findings = examination.run(settings.recordMaxBytes());
+            report.warnings.addAll(examination.differences());
+            examination.unread.values().forEach(cause -> {
+                if (cause instanceof RetriableException) {
+                    report.warnings.add("Its rows are not checked: " + cause.getMessage());
+                } else {
+                    printCheck(FileChecks.PROBLEM + cause.getMessage());
+                }
+            });
+        }
+        String delimiter = settings.get("topic.delimiter").orElse(".");
+        findings.forEach((table, found) ->
+                report.describe(table, Names.topic(String.valueOf(prefix), delimiter, table.name()), found));
+        report.describeLeftOut(databases.stream()
+                .flatMap(info -> info.tables().stream())
+                .distinct()
+                .toList());
+    }
+
+    private void printSection(List<String> heading, Stream<String> lines) {
+        List<String> all = lines.toList();
+        if (!all.isEmpty()) {
+            print("");
+            heading.forEach(this::print);
+            all.forEach(this::print);
         }
     }
 
-    private void checkTables(DatabaseInfo info) {
-        info.refusals().forEach((name, reason) -> {
-            boolean stops =
-                    info.tables().stream().anyMatch(table -> table.name().equals(name) && !table.shadow());
-            healthy &= !stops;
-            print((stops ? "PROBLEM  " : "NOTE     ") + reason);
-        });
-        info.doubts().forEach(doubt -> print("NOTE     " + doubt));
-    }
-
-    private void check(Supplier<String> check) {
-        try {
-            print("ok       " + check.get());
-        } catch (RowtailException e) {
-            healthy = false;
-            print("PROBLEM  " + e.getMessage());
+    private void printIfAmiss(String line, DatabaseGlob.Match match) {
+        if (!line.startsWith(FileChecks.OK)) {
+            printCheck(line + " (" + match.path() + ")");
         }
     }
 
-    private void describe(Table table, TypeReport types) {
-        if (!table.isReadable()) {
-            return;
-        }
-        print("");
-        if (table.shadow()) {
-            String what = table.isFullText()
-                    ? "is a full-text table"
-                    : "holds the data of a virtual table, an index or a tool";
-            print("%s  %s, and is captured only when named".formatted(table.name(), what));
-            return;
-        }
-        String key = table.key().isEmpty()
-                ? Names.ROWID + " (no primary key: VACUUM may renumber the rows)"
-                : table.key().stream().map(Column::name).collect(joining(", "));
-        print("%s  topic %s  key %s".formatted(table.name(), Names.topic(prefix, ".", table.name()), key));
-        types.describe(table, Databases.sample(database, table.name(), TypeChoice.SAMPLE_ROWS))
-                .forEach(this::print);
+    private void printCheck(String line) {
+        healthy &= !line.startsWith(FileChecks.PROBLEM);
+        print(line);
     }
 
     private void print(String line) {

@@ -8,6 +8,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** One line on stderr that shows how a long copy or snapshot is going, and is gone before anything else is printed. */
@@ -36,20 +37,24 @@ final class ProgressLine implements AutoCloseable {
 
     /** Shows the first database that has something to show. */
     void update(List<FollowedDatabase> databases) {
+        update(() -> databases.stream()
+                .flatMap(database -> database.status().map(status -> describe(status, snapshotRows.get())).stream())
+                .findFirst()
+                .orElse(null));
+    }
+
+    /** Asks for the text only when it is time to draw. */
+    void update(Supplier<@Nullable String> progress) {
         if (!enabled || System.nanoTime() - nextDraw < 0) {
             return;
         }
         nextDraw = System.nanoTime() + REDRAW_NANOS;
-        for (FollowedDatabase database : databases) {
-            String text = database.status()
-                    .map(status -> describe(status, snapshotRows.get()))
-                    .orElse(null);
-            if (text != null) {
-                draw(text);
-                return;
-            }
+        String text = progress.get();
+        if (text == null) {
+            clear();
+        } else {
+            draw(text);
         }
-        clear();
     }
 
     static @Nullable String describe(Status status, long snapshotRows) {

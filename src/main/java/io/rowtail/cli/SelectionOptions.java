@@ -74,10 +74,9 @@ final class SelectionOptions {
         return settings;
     }
 
-    private static void read(Path file, Map<String, String> settings) {
-        JsonNode json;
+    static JsonNode readJson(Path file) {
         try {
-            json = JsonMapper.builder()
+            return JsonMapper.builder()
                     .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
                     .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
                     .build()
@@ -90,6 +89,10 @@ final class SelectionOptions {
         } catch (IOException e) {
             throw new RowtailException("Cannot read %s.".formatted(e.getMessage()), e);
         }
+    }
+
+    private static void read(Path file, Map<String, String> settings) {
+        JsonNode json = readJson(file);
         JsonNode config = json.has("config") ? json.get("config") : json;
         for (Map.Entry<String, JsonNode> setting : config.properties()) {
             String name = setting.getKey().strip();

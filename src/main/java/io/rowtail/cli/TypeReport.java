@@ -1,59 +1,113 @@
 package io.rowtail.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
-import io.rowtail.diff.Row;
-import io.rowtail.format.Value;
+import io.rowtail.Sql;
+import io.rowtail.cli.RowFindings.Count;
+import io.rowtail.cli.RowFindings.Kind;
 import io.rowtail.mapping.ColumnType;
-import io.rowtail.mapping.NamedType;
-import io.rowtail.mapping.TypeChoice;
-import io.rowtail.mapping.TypeHints;
+import io.rowtail.mapping.Names;
+import io.rowtail.mapping.PlainType;
+import io.rowtail.mapping.TypedColumn;
 import io.rowtail.schema.Column;
 import io.rowtail.schema.Table;
+import io.rowtail.selection.Mask;
+import io.rowtail.selection.Selection;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.function.Predicate;
+import java.util.Set;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
 
-/** Says what the connector makes of each column, and collects the settings that would help. It shows no value. */
+/** Says what the connector makes of each table, and collects the warnings and the settings that would help. It shows no value. */
 final class TypeReport {
     private static final Pattern SPECIAL = Pattern.compile("[\\p{ASCII}&&\\W]");
+    private static final int POSTGRES_NAME_BYTES = 63;
+    private static final Set<String> POSTGRES_COLUMNS = Set.of("tableoid", "xmin", "cmin", "xmax", "cmax", "ctid");
 
-    private final Map<String, Map<String, String>> notesByConnector;
-    private final List<String> typeRules = new ArrayList<>();
+    final Set<String> warnings = new LinkedHashSet<>();
+    private final Selection selection;
+    private final Consumer<String> out;
+    private final Map<String, ColumnType> typeRules = new LinkedHashMap<>();
     private boolean misfitsRemain;
 
-    TypeReport(Map<String, Map<String, String>> notesByConnector) {
-        this.notesByConnector = notesByConnector;
+    TypeReport(Selection selection, Consumer<String> out) {
+        this.selection = selection;
+        this.out = out;
     }
 
-    /** A line for each column, or several where connectors have chosen differently. */
-    List<String> describe(Table table, List<Row> sample) {
+    void describe(Table table, String topic, RowFindings found) {
+        List<Column> key = selection.key(table);
+        out.accept("");
+        out.accept("%s  topic %s  key %s"
+                .formatted(
+                        table.name(),
+                        topic,
+                        key.isEmpty()
+                                ? Names.ROWID + " (no primary key: VACUUM may renumber the rows)"
+                                : key.stream().map(Column::name).collect(joining(", "))));
+        checkName("Table " + table.name(), table.name(), table.name().contains("."));
+        found.counts.forEach(
+                (kind, count) -> warnings.add(table.name() + ": " + sentence(kind, count, found.rows, "rows")));
         List<List<String>> lines = new ArrayList<>();
-        for (Column column : table.columns()) {
-            List<Value> values = sample.stream()
-                    .map(row -> row.get(column.name()))
-                    .filter(value -> !(value instanceof Value.Null))
-                    .toList();
-            String declared = column.declaredType().isEmpty() ? "untyped" : column.declaredType();
-            types(table, column, sample).forEach((type, origin) -> {
-                String name = type.toString().replaceFirst("\\((auto|text)\\)", "");
-                String findings = examine(table, column, type, values, sample.size());
-                lines.add(List.of(column.name(), name.toUpperCase(Locale.ROOT), declared + origin + findings));
-            });
+        for (RowFindings.OfColumn column : found.columns) {
+            String type = column.typed.type().toString().replaceFirst("\\((auto|text)\\)", "");
+            lines.add(List.of(
+                    column.typed.column().name(), type.toUpperCase(Locale.ROOT), examine(table, column, found.rows)));
         }
         String format = "  %-" + width(lines, 0) + "s  %-" + width(lines, 1) + "s  %s";
-        return lines.stream().map(line -> format.formatted(line.toArray())).toList();
+        lines.forEach(line -> out.accept(format.formatted(line.toArray())));
+    }
+
+    /** Names the tables that are captured only on request, and the columns that are sent although a namesake is hidden. */
+    void describeLeftOut(List<Table> tables) {
+        Map<String, String> hidden = new HashMap<>();
+        for (Table table : tables) {
+            if (table.shadow() && table.isReadable() && !selection.captures(table)) {
+                String what = table.isFullText()
+                        ? "is a full-text table"
+                        : "holds the data of a virtual table, an index or a tool";
+                out.accept("");
+                out.accept("%s  %s, and is captured only when named".formatted(table.name(), what));
+            }
+            table.columns().stream()
+                    .filter(column -> isHidden(table, column))
+                    .forEach(column ->
+                            hidden.putIfAbsent(Sql.foldCase(column.name()), Selection.qualified(table, column)));
+        }
+        for (Table table : tables) {
+            for (Column column : selection.captures(table) ? table.columns() : List.<Column>of()) {
+                String namesake = hidden.get(Sql.foldCase(column.name()));
+                if (namesake != null && !isHidden(table, column)) {
+                    warnings.add(
+                            "%s is sent, and has the name of %s, which is hidden. Hide it too if it holds the same data"
+                                    .formatted(Selection.qualified(table, column), namesake));
+                }
+            }
+        }
+    }
+
+    private boolean isHidden(Table table, Column column) {
+        return !selection.sends(table, column)
+                || selection
+                        .mask(table, column)
+                        .filter(mask -> mask.kind() != Mask.Kind.TRUNCATION)
+                        .isPresent();
     }
 
     /** As lines of a connector's JSON. */
-    List<String> suggestions() {
+    List<String> suggestions(String presentRules) {
         List<String> settings = new ArrayList<>();
         if (!typeRules.isEmpty()) {
-            String rules = String.join(";", typeRules.stream().distinct().toList());
+            String rules = typeRules.entrySet().stream()
+                    .map(rule -> rule.getKey() + ":" + rule.getValue())
+                    .collect(joining(";", "", presentRules.isEmpty() ? "" : ";" + presentRules));
             settings.add("\"column.types\": \"" + rules.replace("\\", "\\\\") + "\"" + (misfitsRemain ? "," : ""));
         }
         if (misfitsRemain) {
@@ -62,65 +116,58 @@ final class TypeReport {
         return settings;
     }
 
-    /** Each with the words that say where it comes from. */
-    private Map<ColumnType, String> types(Table table, Column column, List<Row> sample) {
-        Map<ColumnType, String> types = new LinkedHashMap<>();
-        TypeChoice.settled(column).ifPresent(type -> types.put(type, ""));
-        notesByConnector.forEach((connector, notes) -> {
-            String note = notes.get(TypeChoice.noteKey(table.name(), column));
-            if (note != null) {
-                types.merge(
-                        TypeChoice.fromNote(note), ", chosen by " + connector, (all, one) -> all + ", " + connector);
+    private String examine(Table table, RowFindings.OfColumn found, long rows) {
+        TypedColumn typed = found.typed;
+        Column column = typed.column();
+        String name = Selection.qualified(table, column);
+        checkName("Column " + name, column.name(), POSTGRES_COLUMNS.contains(Sql.foldCase(column.name())));
+        List<String> parts =
+                new ArrayList<>(List.of(column.declaredType().isEmpty() ? "untyped" : column.declaredType()));
+        found.counts.forEach((kind, count) -> {
+            parts.add(sentence(kind, count, rows, "values"));
+            if (kind != Kind.ADJUSTED) {
+                warnings.add("%s, sent as %s: %s".formatted(name, typed.type(), sentence(kind, count, rows, "values")));
             }
         });
-        return types.isEmpty()
-                ? Map.of(TypeChoice.DECLARED.choose(table, column, column.keyPosition() > 0, sample), ", by its values")
-                : types;
+        if (typed.request().inKey() && found.declared != null && !found.counts.containsKey(Kind.UNDECLARED)) {
+            warnings.add("%s is sent as %s, since its keys could collide as %s"
+                    .formatted(name, typed.type(), found.declared));
+        }
+        String rule = pattern(table.name()) + "." + pattern(column.name());
+        if (found.counts.containsKey(Kind.NUL)) {
+            typeRules.put(rule, PlainType.BYTES);
+        } else if (found.hasValues && !found.hints.isEmpty()) {
+            parts.add("looks like " + found.hints.get(0));
+            typeRules.put(rule, found.hints.get(0));
+        } else if (found.counts.containsKey(Kind.UNDECLARED)) {
+            // Naming the type that it has says that this is meant.
+            typeRules.put(rule, typed.type());
+        }
+        misfitsRemain |=
+                found.counts.containsKey(Kind.MISFIT) && !typed.request().inKey();
+        return String.join("; ", parts);
     }
 
-    private String examine(Table table, Column column, ColumnType type, List<Value> values, int sampled) {
-        List<String> findings = new ArrayList<>();
-        String name = pattern(table.name()) + "." + pattern(column.name());
-        long misfits = count(values, value -> isMisfit(column, type, value));
-        if (misfits > 0) {
-            findings.add("%d of %d sampled values do not fit".formatted(misfits, sampled));
-            if (count(values, value -> NamedType.STRING.fit(value) == null) == 0) {
-                typeRules.add(name + ":" + NamedType.STRING);
-            } else {
-                misfitsRemain = true;
-            }
-        } else {
-            TypeHints.of(column, type, values).ifPresent(hint -> {
-                findings.add("looks like " + hint);
-                typeRules.add(name + ":" + hint);
-            });
+    private void checkName(String what, String name, boolean isRefused) {
+        if (name.getBytes(UTF_8).length > POSTGRES_NAME_BYTES) {
+            warnings.add(what + " has a name of over 63 bytes, which PostgreSQL cuts, so that a sink cannot find it");
+        } else if (isRefused) {
+            warnings.add(what
+                    + (name.contains(".")
+                            ? " has a dot in its name, which a JDBC sink takes for a schema's"
+                            : " has the name of a system column, which PostgreSQL refuses"));
         }
-        long nuls = count(
-                values,
-                value -> value instanceof Value.Text text && text.value().indexOf('\0') >= 0);
-        if (nuls > 0) {
-            findings.add("%d of %d sampled values hold NUL, which PostgreSQL refuses in text".formatted(nuls, sampled));
-            typeRules.removeIf(rule -> rule.startsWith(name + ":"));
-            typeRules.add(name + ":" + NamedType.BYTES);
-        }
-        return findings.stream().map(finding -> "; " + finding).collect(joining());
     }
 
-    private static boolean isMisfit(Column column, ColumnType type, Value value) {
-        Object fitted = type.fit(value);
-        return column.keyPosition() > 0
-                ? fitted == null || fitted instanceof ColumnType.Inexact
-                : fitted == null && !value.equals(TypeChoice.EMPTY_TEXT);
+    private static String sentence(Kind kind, Count count, long rows, String noun) {
+        String first = count.first().isEmpty() ? "" : ", the first" + count.first();
+        return "%d of %d %s %s%s".formatted(count.rows(), rows, noun, kind.words, first);
     }
 
     /** Matches the name, and has none of the characters that separate a setting's parts. */
     private static String pattern(String name) {
         return SPECIAL.matcher(name)
                 .replaceAll(match -> "\\\\x%02x".formatted((int) match.group().charAt(0)));
-    }
-
-    private static long count(List<Value> values, Predicate<Value> test) {
-        return values.stream().filter(test).count();
     }
 
     private static int width(List<List<String>> lines, int cell) {

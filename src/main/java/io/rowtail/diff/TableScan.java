@@ -1,20 +1,17 @@
 package io.rowtail.diff;
 
+import io.rowtail.Sql;
 import io.rowtail.format.BtreePage;
 import io.rowtail.format.Cell;
 import io.rowtail.format.Image;
 import io.rowtail.format.TreeWalk;
 import io.rowtail.schema.Catalog;
 import io.rowtail.schema.Layout;
-import java.util.ArrayList;
-import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** All of a table's rows as inserts: the difference from an empty database, which needs no index and no matching. */
 public final class TableScan implements Step {
-    private static final int MAX_SAMPLE_BYTES = 8 << 20;
-    private static final int MAX_DEPTH = 20;
-
     private final Catalog.Entry table;
     private final long first;
     private final ChangeSink sink;
@@ -49,33 +46,23 @@ public final class TableScan implements Step {
         return true;
     }
 
-    /** Up to {@code limit} rows, spread over the table. Reads about that many pages at most, and a few MiB of rows. */
-    public static List<Row> sample(Image image, Catalog.Entry table, int limit) {
-        List<Cell> cells = new ArrayList<>();
-        spread(image, image.btreePage(table.rootPage()), limit, MAX_DEPTH, cells);
-        List<Row> rows = new ArrayList<>();
-        long bytes = 0;
-        for (Cell cell : cells) {
-            if (bytes + cell.size() <= MAX_SAMPLE_BYTES && !Layout.isTooLarge(cell)) {
-                bytes += cell.size();
-                rows.add(CellCursor.row(table.layout(), cell));
-            }
-        }
-        return rows;
-    }
-
-    private static void spread(Image image, BtreePage page, int share, int depthLeft, List<Cell> cells) {
-        if (depthLeft == 0) {
-            throw TreeWalk.usedTwice(image, page.number());
-        }
-        int choices = page.isLeaf() ? page.rowCount() : page.childCount();
-        int taken = Math.min(share, choices);
-        for (int i = 0; i < taken; i++) {
-            int choice = (int) ((long) i * choices / taken);
-            if (page.isLeaf()) {
-                cells.add(page.cell(choice));
-            } else {
-                spread(image, image.btreePage(page.child(choice)), (share + i) / taken, depthLeft - 1, cells);
+    /**
+     * Passes on every row of the table that has this name in any letter case, if there is one. Rows that are too large to
+     * decode are left out.
+     */
+    public static void forEach(Image image, Catalog catalog, String name, Consumer<Row> rows) {
+        for (Catalog.Entry table : catalog.tables()) {
+            if (table.table().isReadable() && Sql.foldCase(table.table().name()).equals(Sql.foldCase(name))) {
+                TreeWalk walk =
+                        TreeWalk.whole(image, table.rootPage(), table.layout().hasRowids());
+                for (BtreePage page = walk.next(); page != null; page = walk.next()) {
+                    for (int i = 0; i < page.rowCount(); i++) {
+                        Cell cell = page.cell(i);
+                        if (!Layout.isTooLarge(cell)) {
+                            rows.accept(CellCursor.row(table.layout(), cell));
+                        }
+                    }
+                }
             }
         }
     }

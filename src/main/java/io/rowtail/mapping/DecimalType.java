@@ -9,20 +9,30 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Gives a {@link BigDecimal}, rounded to the scale as other databases do it: halves away from zero. */
+/**
+ * Gives a {@link BigDecimal}, rounded to the scale as other databases do it: halves away from zero.
+ *
+ * @param precision can be {@link #ANY_PRECISION}, which is written as {@code *}
+ */
 public record DecimalType(int precision, int scale) implements ColumnType {
-    private static final Pattern NAME = Pattern.compile("decimal\\(([1-9]\\d{0,2}),(\\d{1,3})\\)");
+    public static final int ANY_PRECISION = Integer.MAX_VALUE;
+
+    private static final Pattern NAME = Pattern.compile("decimal\\(([1-9]\\d{0,2}|\\*),(\\d{1,3})\\)");
     // Bounded, because BigDecimal takes quadratic time over digits and expands exponents.
     private static final Pattern NUMBER = Pattern.compile("[-+]?\\d{1,999}(\\.\\d{1,999})?([eE][-+]?\\d{1,3})?");
     /** No two decimals of this many digits have the same double. */
-    private static final int DOUBLE_DIGITS = 15;
+    static final int DOUBLE_DIGITS = 15;
+
+    /** How many places past the scale the error of binary arithmetic may begin. */
+    private static final int NOISE_PLACES = 6;
 
     static Optional<DecimalType> parse(String name) {
         Matcher match = NAME.matcher(name);
         if (!match.matches()) {
             return Optional.empty();
         }
-        DecimalType type = new DecimalType(Integer.parseInt(match.group(1)), Integer.parseInt(match.group(2)));
+        int precision = match.group(1).equals("*") ? ANY_PRECISION : Integer.parseInt(match.group(1));
+        DecimalType type = new DecimalType(precision, Integer.parseInt(match.group(2)));
         if (type.scale > type.precision) {
             throw new RowtailException("The scale of %s exceeds its precision.".formatted(type));
         }
@@ -42,6 +52,19 @@ public record DecimalType(int precision, int scale) implements ColumnType {
             return null;
         }
         return scaled.compareTo(number) == 0 ? scaled : new Inexact(scaled);
+    }
+
+    /** Also what arithmetic leaves of an amount: 100 - 99.99 is stored as 0.010000000000005116, and means 0.01. */
+    @Override
+    public boolean holds(Value value) {
+        Object fitted = value instanceof Value.Text ? null : fit(value);
+        BigDecimal stored = fitted instanceof Inexact ? number(value) : null;
+        if (stored == null || !(fitted instanceof Inexact rounded)) {
+            return fitted != null;
+        }
+        BigDecimal error = stored.subtract((BigDecimal) rounded.value()).abs();
+        return stored.precision() >= DOUBLE_DIGITS
+                && error.compareTo(BigDecimal.ONE.movePointLeft(scale + NOISE_PLACES)) < 0;
     }
 
     /** The usual case, which spares printing the double and reading that back. */
@@ -66,6 +89,6 @@ public record DecimalType(int precision, int scale) implements ColumnType {
 
     @Override
     public String toString() {
-        return "decimal(" + precision + "," + scale + ")";
+        return "decimal(" + (precision == ANY_PRECISION ? "*" : precision) + "," + scale + ")";
     }
 }

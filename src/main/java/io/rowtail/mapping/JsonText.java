@@ -23,7 +23,7 @@ final class JsonText {
             return decoded != null ? decoded : of(Value.text(blob.bytes(), 0, blob.bytes().length, UTF_8));
         }
         // A column declared JSON has NUMERIC affinity, so SQLite stores the document 5 as a number.
-        return valid((String) NamedType.STRING.fit(value));
+        return valid((String) PlainType.STRING.fit(value));
     }
 
     private static @Nullable String valid(@Nullable String text) {

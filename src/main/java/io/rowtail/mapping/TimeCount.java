@@ -16,7 +16,7 @@ public enum TimeCount {
     JULIAN(1, -210_866_760_000L),
     /** Seconds since 2001, as in Core Data. */
     APPLE(1, 978_307_200),
-    /** Nobody has said. Only integers that can hardly be anything but Unix milliseconds are taken: 1973 to 5138. */
+    /** Nobody has said. Only integers whose unit is {@linkplain #evidentIn evident} are taken, and 0. */
     AUTO(1_000, 0);
 
     private static final long NANOS_PER_SECOND = 1_000_000_000;
@@ -33,13 +33,27 @@ public enum TimeCount {
         this.epochSecond = epochSecond;
     }
 
+    /** Seconds from 2001 to 2286, or milliseconds from 1973 to 5138. Any other value leaves it {@link #AUTO}. */
+    static TimeCount evidentIn(Value value) {
+        long count = value instanceof Value.Int integer ? integer.value() : 0;
+        if (count >= 1_000_000_000L && count <= 10_000_000_000L) {
+            return SECONDS;
+        }
+        return count >= 100_000_000_000L && count <= 100_000_000_000_000L ? MILLIS : AUTO;
+    }
+
+    /** How many decimal places of a real are read. Julian days are whole milliseconds, however they print. */
+    int decimals() {
+        return this == JULIAN ? Integer.MAX_VALUE : perSecond == 1 ? 6 : perSecond == 1_000 ? 3 : 0;
+    }
+
     /** Null for anything but a number in range. */
     @Nullable
     OffsetDateTime read(Value value) {
         if (value instanceof Value.Int integer) {
             long count = integer.value();
-            if (this == AUTO && (count < 100_000_000_000L || count > 100_000_000_000_000L)) {
-                return null;
+            if (this == AUTO && count != 0) {
+                return evidentIn(value) == AUTO ? null : evidentIn(value).read(value);
             }
             return this == JULIAN ? read((double) count) : at(count, 0);
         }

@@ -1,13 +1,11 @@
 package io.rowtail.mapping;
 
-import io.rowtail.format.Value;
 import java.time.LocalDate;
 import java.time.LocalTime;
 import java.time.Month;
 import java.time.OffsetDateTime;
 import java.time.Year;
 import java.time.ZoneOffset;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -55,15 +53,18 @@ final class TimeText {
         return in.timeOn(LocalDate.EPOCH);
     }
 
-    /** The kind of timestamp that keeps what these values say: zoned if any of them has an offset. */
-    static TimeType.Kind timestampKind(List<Value> values) {
-        boolean zoned = values.stream()
-                .anyMatch(value -> value instanceof Value.Text text
-                        && text.value()
-                                .chars()
-                                .skip("2024-03-01 10:20".length())
-                                .anyMatch(c -> "+-ZzU".indexOf(c) >= 0));
-        return zoned ? TimeType.Kind.ZONED_TIMESTAMP : TimeType.Kind.MICRO_TIMESTAMP;
+    /** Where the offset starts in a time that can be read; its length if it has none. */
+    static int clockEnd(String text) {
+        int at = text.indexOf(':');
+        while (at >= 0 && at < text.length() && ":.0123456789".indexOf(text.charAt(at)) >= 0) {
+            at++;
+        }
+        return at < 0 ? text.length() : at;
+    }
+
+    /** Whether such a time has another offset than UTC's, or a monotonic clock. */
+    static boolean isLocal(String text) {
+        return text.chars().skip(clockEnd(text)).anyMatch(c -> c >= '1' && c <= '9');
     }
 
     private @Nullable LocalDate date() {

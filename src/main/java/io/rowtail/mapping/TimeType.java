@@ -10,6 +10,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.Arrays;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,6 +19,8 @@ import org.jspecify.annotations.Nullable;
  * @param count how to read a number
  */
 public record TimeType(Kind kind, TimeCount count) implements ColumnType {
+    private static final Pattern BLANK = Pattern.compile("(0000-00-00([ T]00:00(:00(\\.0+)?)?Z?)?)?");
+
     public enum Kind {
         DATE(ChronoUnit.MILLIS, TimeCount.MILLIS),
         TIME(ChronoUnit.MICROS, TimeCount.MICROS),
@@ -67,7 +70,7 @@ public record TimeType(Kind kind, TimeCount count) implements ColumnType {
             return null;
         }
         if (kind == Kind.DATE) {
-            return time.toLocalTime().equals(LocalTime.MIDNIGHT) ? time : null;
+            return time.toLocalTime().equals(LocalTime.MIDNIGHT) ? time : new Inexact(time);
         }
         boolean losesOffset = kind != Kind.ZONED_TIMESTAMP && !time.getOffset().equals(ZoneOffset.UTC);
         if (kind == Kind.TIME && (losesOffset || !time.toLocalDate().equals(LocalDate.EPOCH))) {
@@ -77,6 +80,37 @@ public record TimeType(Kind kind, TimeCount count) implements ColumnType {
         return losesOffset || cut.getNano() != time.getNano()
                 ? new Inexact(kind == Kind.ZONED_TIMESTAMP ? cut : cut.withOffsetSameInstant(ZoneOffset.UTC))
                 : time;
+    }
+
+    /** Digits past the precision may go, as no sink keeps them. A time of day or an offset may not. */
+    @Override
+    public boolean holds(Value value) {
+        Object fitted = fit(value);
+        if (fitted == null || (kind == Kind.DATE && fitted instanceof Inexact)) {
+            return false;
+        }
+        return value instanceof Value.Text text
+                ? kind != Kind.MICRO_TIMESTAMP
+                        || TimeText.clockEnd(text.value()) == text.value().length()
+                : count != TimeCount.AUTO || TimeCount.evidentIn(value) == TimeCount.AUTO;
+    }
+
+    /** Local times would soon come with another offset, and a sink keeps no more than microseconds. */
+    boolean suitsKey(Value value) {
+        return fit(value) instanceof OffsetDateTime time
+                && time.getNano() % 1000 == 0
+                && !(value instanceof Value.Text text && TimeText.isLocal(text.value()));
+    }
+
+    /** MySQL's zero date, too. */
+    @Override
+    public boolean isBlank(Value value) {
+        return value instanceof Value.Text text && BLANK.matcher(text.value()).matches();
+    }
+
+    /** With this unit, if it has none yet. */
+    TimeType orUnit(TimeCount unit) {
+        return count == TimeCount.AUTO && unit != count && kind != Kind.TIME ? new TimeType(kind, unit) : this;
     }
 
     @Override

@@ -1,151 +1,103 @@
 package io.rowtail.mapping;
 
+import static io.rowtail.mapping.PlainType.BOOLEAN;
+import static io.rowtail.mapping.PlainType.BYTES;
+import static io.rowtail.mapping.PlainType.FLOAT64;
+import static io.rowtail.mapping.PlainType.INT64;
+import static io.rowtail.mapping.PlainType.STRING;
+
 import io.rowtail.Sql;
-import io.rowtail.diff.Row;
-import io.rowtail.format.Value;
+import io.rowtail.mapping.TimeType.Kind;
 import io.rowtail.schema.Affinity;
 import io.rowtail.schema.Column;
-import io.rowtail.schema.Table;
-import java.util.Arrays;
-import java.util.Collections;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/**
- * The values of {@code type.mapping}: two ways to choose a column's type. Both go by its affinity where that is
- * telling. Any other choice rests on sampled values, so a store keeps it as a note.
- */
+/** The values of {@code type.mapping}: two ways to read a declaration. A column gets the first type that holds its values. */
 public enum TypeChoice {
-    /** What the column is declared as, if the values agree. */
+    /** What the column is declared as comes first. */
     DECLARED,
-    /** The storage class of most values. */
+    /** Only storage classes, and booleans that are stored as numbers. */
     STORED;
-
-    /** How many of a table's rows to look at. */
-    public static final int SAMPLE_ROWS = 100;
-
-    /** What {@link #DECLARED} takes for NULL where a column's type has no place for it. */
-    public static final Value EMPTY_TEXT = new Value.Text("");
 
     // Whole words, since POINT and INTERVAL have INTEGER affinity too.
     private static final Pattern INTEGER = Pattern.compile("(?i)\\bu?(tiny|small|medium|big)?int(eger|\\d+)?\\b");
-    private static final Pattern BOOLEAN = Pattern.compile("(?i)\\b(bool|boolean|bit)\\b");
+    private static final Pattern FLAG = Pattern.compile("(?i)\\b(bool|boolean|bit)\\b");
+    private static final Pattern MYSQL_FLAG = Pattern.compile("(?i)\\btinyint\\s*\\(\\s*1\\s*\\)");
     private static final Pattern DECIMAL = Pattern.compile("(?i)\\b(decimal|dec|numeric|number|money)\\b");
-    private static final Pattern SCALE = Pattern.compile("\\(\\s*([1-9]\\d{0,2})\\s*,\\s*(\\d{1,3})\\s*\\)");
+    private static final Pattern SIZE = Pattern.compile("\\(\\s*(\\d{1,3})\\s*(?:,\\s*(\\d{1,3})\\s*)?\\)");
 
-    /** The type that the declaration settles whatever the values are, if it does. */
-    public static Optional<ColumnType> settled(Column column) {
+    /** The storage class that a declaration names, if it does. */
+    public static Optional<ColumnType> storageClass(Column column) {
         return Optional.ofNullable(
                 switch (column.affinity()) {
-                    case INTEGER -> INTEGER.matcher(column.declaredType()).find() ? PlainType.INT64 : null;
-                    case TEXT -> PlainType.STRING;
-                    case REAL -> PlainType.FLOAT64;
-                    case BLOB -> column.declaredType().isEmpty() ? null : PlainType.BYTES;
+                    case INTEGER -> INTEGER.matcher(column.declaredType()).find() ? INT64 : null;
+                    case TEXT -> STRING;
+                    case REAL -> FLOAT64;
+                    case BLOB -> column.declaredType().isEmpty() ? null : BYTES;
                     case NUMERIC -> null;
                 });
     }
 
-    /** The name of the note that holds a column's type. */
-    public static String noteKey(String table, Column column) {
-        return "type %s.%s %s".formatted(Sql.quote(table), Sql.quote(column.name()), column.declaredType());
+    /** Equal for declarations that give a key the same type. DATE and DATETIME have one affinity, but do not. */
+    public static String keyDeclaration(Column column) {
+        return storageClass(column).map(Object::toString).orElseGet(() -> Sql.foldCase(column.declaredType()));
     }
 
-    public static ColumnType fromNote(String note) {
-        return Arrays.stream(PlainType.values())
-                .filter(type -> type.name().equals(note))
-                .map(ColumnType.class::cast)
-                .findFirst()
-                .orElseGet(() -> ColumnType.parse(note));
+    /** The types that a column may get, in order of preference. The last one holds any value. */
+    List<ColumnType> candidates(Column column) {
+        List<ColumnType> plain = List.of(INT64, FLOAT64, STRING, BYTES);
+        int first = storageClass(column).map(plain::indexOf).orElse(0);
+        return Stream.concat(meanings(column), plain.stream().skip(first))
+                .distinct()
+                .toList();
     }
 
-    /**
-     * The type of a column that is not {@link #settled}, given some rows of any version of its table.
-     *
-     * @param inKey whether values that differ must stay different
-     */
-    public ColumnType choose(Table table, Column column, boolean inKey, List<Row> sample) {
-        List<Value> values = values(List.of(column), inKey, sample);
-        if (values.isEmpty() && !column.declaredType().isEmpty()) {
-            // An application stores a deleted_at that is still NULL the way it stores its created_at.
-            List<Column> alike = table.columns().stream()
-                    .filter(other -> other.declaredType().equalsIgnoreCase(column.declaredType()))
-                    .toList();
-            values = values(alike, inKey, sample);
-        }
-        return this == STORED ? bestFit(column, values) : asDeclared(column, inKey, values);
+    /** Whether a declaration says nothing, so that a column without values may come to hold anything. */
+    boolean isUntyped(Column column) {
+        return storageClass(column).isEmpty() && meanings(column).findAny().isEmpty();
     }
 
-    private static ColumnType asDeclared(Column column, boolean inKey, List<Value> values) {
-        // Text holds a mixture of numbers and text, where any other type would stop a typed sink at once.
-        PlainType best = bestFit(column, values);
-        Stream<ColumnType> byValues = best == PlainType.STRING ? Stream.of() : Stream.of(best);
-        return Stream.of(meanings(column, values), byValues, Stream.of(NamedType.STRING))
-                .<ColumnType>flatMap(types -> types)
-                .filter(type -> values.stream()
-                        .map(type::fit)
-                        .allMatch(fitted -> fitted != null && !(inKey && fitted instanceof ColumnType.Inexact)))
-                .findFirst()
-                .orElse(best == PlainType.STRING ? NamedType.STRING : best);
-    }
-
-    /** What a declaration may mean, in order of preference. */
-    private static Stream<ColumnType> meanings(Column column, List<Value> values) {
+    private Stream<ColumnType> meanings(Column column) {
+        String declared = column.declaredType();
         if (column.affinity() != Affinity.NUMERIC) {
-            return Stream.of();
+            return this == DECLARED && MYSQL_FLAG.matcher(declared).find() ? Stream.of(BOOLEAN) : Stream.of();
         }
-        if (BOOLEAN.matcher(column.declaredType()).find()) {
-            return Stream.of(NamedType.BOOLEAN);
+        if (FLAG.matcher(declared).find()) {
+            return Stream.of(BOOLEAN);
         }
-        if (DECIMAL.matcher(column.declaredType()).find()) {
-            Matcher scale = SCALE.matcher(column.declaredType());
-            return Stream.concat(
-                    scale.results()
-                            .map(found ->
-                                    new DecimalType(Integer.parseInt(found.group(1)), Integer.parseInt(found.group(2))))
-                            .filter(type -> type.scale() <= type.precision()),
-                    Stream.of(NamedType.DECIMAL));
+        if (DECIMAL.matcher(declared).find()) {
+            // Whole amounts are stored as integers, but fractions will follow.
+            return this == STORED ? Stream.of(FLOAT64) : Stream.concat(scaled(declared), Stream.of(PlainType.DECIMAL));
         }
-        return switch (Sql.foldCase(column.declaredType()).replaceFirst("(?s)[\\s(].*", "")) {
+        return switch (this == STORED ? "" : Sql.foldCase(declared).replaceFirst("(?s)[\\s(].*", "")) {
             case "datetime", "datetime2", "smalldatetime", "datetimeoffset", "timestamp", "timestamptz" ->
-                // NUMERIC affinity stores whole seconds as integers, but fractions may follow.
-                Stream.of(new TimeType(TimeText.timestampKind(values), TimeCount.AUTO), PlainType.FLOAT64);
-            case "date" -> Stream.of(new TimeType(TimeType.Kind.DATE, TimeCount.AUTO));
-            case "time" -> Stream.of(new TimeType(TimeType.Kind.TIME, TimeCount.AUTO));
-            case "json", "jsonb" -> Stream.of(NamedType.JSON);
-            case "uuid", "guid", "uniqueidentifier" -> Stream.of(NamedType.UUID_TEXT);
-            case "string" -> Stream.of(NamedType.STRING);
+                Stream.concat(times(Kind.MICRO_TIMESTAMP, Kind.ZONED_TIMESTAMP), Stream.of(FLOAT64));
+            case "date" -> times(Kind.DATE, Kind.MICRO_TIMESTAMP, Kind.ZONED_TIMESTAMP);
+            case "time" -> Stream.of(new TimeType(Kind.TIME, TimeCount.AUTO));
+            case "json", "jsonb" -> Stream.of(PlainType.JSON);
+            case "uuid", "guid", "uniqueidentifier" -> Stream.of(PlainType.UUID_TEXT);
+            case "string" -> Stream.of(STRING, BYTES);
             default -> Stream.of();
         };
     }
 
-    private static PlainType bestFit(Column column, List<Value> values) {
-        List<PlainType> candidates = candidates(column);
-        Comparator<PlainType> byFits = Comparator.comparingLong(
-                type -> values.stream().filter(value -> type.fit(value) != null).count());
-        return Collections.max(candidates, byFits.thenComparingInt(type -> -candidates.indexOf(type)));
-    }
-
-    /** In order of preference. Whole amounts in a DECIMAL column are stored as integers, but more will follow. */
-    private static List<PlainType> candidates(Column column) {
-        if (BOOLEAN.matcher(column.declaredType()).find()) {
-            return List.of(PlainType.BOOLEAN, PlainType.STRING, PlainType.INT64, PlainType.FLOAT64, PlainType.BYTES);
+    /** A precision alone stands for whole numbers only where a double could not hold them. */
+    private static Stream<ColumnType> scaled(String declared) {
+        Matcher size = SIZE.matcher(declared);
+        if (!size.find() || (size.group(2) == null && Integer.parseInt(size.group(1)) <= DecimalType.DOUBLE_DIGITS)) {
+            return Stream.of();
         }
-        return DECIMAL.matcher(column.declaredType()).find()
-                ? List.of(PlainType.FLOAT64, PlainType.INT64, PlainType.STRING, PlainType.BYTES)
-                : List.of(PlainType.STRING, PlainType.INT64, PlainType.FLOAT64, PlainType.BYTES);
+        return Stream.of(new DecimalType(
+                DecimalType.ANY_PRECISION, size.group(2) == null ? 0 : Integer.parseInt(size.group(2))));
     }
 
-    private List<Value> values(List<Column> columns, boolean inKey, List<Row> rows) {
-        return rows.stream()
-                .flatMap(row -> columns.stream()
-                        .filter(column -> row.table().indexOf(column.name()) >= 0)
-                        .map(column -> row.get(column.name())))
-                .filter(value -> !(value instanceof Value.Null))
-                .filter(value -> this == STORED || inKey || !value.equals(EMPTY_TEXT))
-                .toList();
+    private static Stream<ColumnType> times(Kind... kinds) {
+        return Stream.of(kinds)
+                .flatMap(kind -> Stream.of(TimeCount.SECONDS, TimeCount.MILLIS, TimeCount.AUTO)
+                        .map(count -> new TimeType(kind, count)));
     }
 }

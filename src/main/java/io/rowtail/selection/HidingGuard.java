@@ -194,14 +194,6 @@ public final class HidingGuard {
                         name -> was.table().indexOf(name) >= 0 && was.get(name).equals(now.get(name)));
     }
 
-    /** What may be sent of some rows of the current version, by what is known so far. */
-    public List<Row> show(List<Row> rows) {
-        return rows.stream()
-                .map(row -> view(row.table()).show(row))
-                .filter(Objects::nonNull)
-                .toList();
-    }
-
     /** Whether an error must not give the rowid of this table's rows. */
     public boolean hidesRowid(Table table) {
         return formerView(table).hidesRowid();

@@ -2,7 +2,6 @@ package io.rowtail.selection;
 
 import static java.util.Objects.requireNonNull;
 
-import io.rowtail.Sql;
 import io.rowtail.diff.Row;
 import io.rowtail.diff.RowChange;
 import io.rowtail.mapping.TypeChoice;
@@ -54,12 +53,7 @@ public final class KeyChanges {
 
     private List<String> signature(Table table) {
         return selection.keyColumns(table).stream()
-                .map(column -> type(column) + " " + column.name())
+                .map(column -> TypeChoice.keyDeclaration(column) + " " + column.name())
                 .toList();
-    }
-
-    /** DATE and DATETIME have one affinity, but give different keys. */
-    private static String type(Column column) {
-        return TypeChoice.settled(column).map(Object::toString).orElseGet(() -> Sql.foldCase(column.declaredType()));
     }
 }

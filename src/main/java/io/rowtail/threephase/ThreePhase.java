@@ -6,7 +6,6 @@ import io.rowtail.schema.Table;
 import io.rowtail.threephase.changeset.ChangesetWriter;
 import io.rowtail.threephase.changeset.Checkpoint;
 import io.rowtail.threephase.changeset.Replica;
-import io.rowtail.threephase.table.Ledger;
 import io.rowtail.threephase.table.Pace;
 import io.rowtail.threephase.table.PhasedTable;
 import io.rowtail.threephase.table.Setup;
@@ -17,7 +16,6 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Consumer;
 
 /**
@@ -84,14 +82,6 @@ public final class ThreePhase {
                         .map(PhasedTable::table)
                         .toList();
             });
-        }
-    }
-
-    /** What each connector has noted in a database that has a ledger, such as its columns' types. Writes nothing. */
-    public static Map<String, Map<String, String>> notes(Path database) {
-        try (Databases.Reservation unused = Databases.reserve(database);
-                SqlSession connection = new SqlSession(database, Duration.ofSeconds(2))) {
-            return new Ledger(connection).notes();
         }
     }
 }

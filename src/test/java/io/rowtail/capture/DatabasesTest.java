@@ -58,9 +58,12 @@ class DatabasesTest extends CaptureFixture {
         try (Application doomed = new Application()) {
             doomed.execute(database, TABLE + "PRAGMA cache_size = 5; BEGIN; UPDATE t SET v = zeroblob(1e6)");
         }
-        assertThat(Databases.sample(database, "t", 5))
-                .extracting(row -> row.get("v"))
-                .containsExactly(new Value.Text("a"), new Value.Text("b"));
+        List<Value> values = LiveRows.read(database, rows -> {
+            List<Value> read = new ArrayList<>();
+            rows.forEach("t", row -> read.add(row.get("v")));
+            return read;
+        });
+        assertThat(values).containsExactly(new Value.Text("a"), new Value.Text("b"));
         assertThat(side("-journal")).isNotEmptyFile();
     }
 
@@ -124,14 +127,6 @@ class DatabasesTest extends CaptureFixture {
             } while (writer.isRunning());
             writer.awaitSuccess();
         }
-    }
-
-    @Test
-    void aSampleIsSpreadOverTheTable() {
-        sql("CREATE TABLE t AS SELECT i FROM " + Local.series(10_000));
-        assertThat(Databases.sample(database, "t", 50))
-                .hasSize(50)
-                .anyMatch(row -> row.rowid().getAsLong() > 9000);
     }
 
     @Test

@@ -36,7 +36,7 @@ class LocksTest extends CaptureFixture {
                     .close();
             assertThatThrownBy(() -> follow(stored())).isInstanceOf(StoreBusyException.class);
             Thread.currentThread().interrupt();
-            Databases.sample(database, "t", 5);
+            Databases.inspect(database);
             assertThatThrownBy(() -> follower.capture.poll(1, Duration.ofMinutes(1)))
                     .isInstanceOf(InterruptedException.class);
 

@@ -12,7 +12,9 @@ import io.rowtail.threephase.ThreePhase;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -33,7 +35,7 @@ class DoctorCommandTest {
     @Test
     void showsEachTablesTopicKeyAndTypesAndCreatesNothing() {
         Path database = APP.create(directory.resolve("app.db"), """
-                CREATE TABLE users (id INTEGER PRIMARY KEY, age INT, seen DATETIME);
+                CREATE TABLE users (id INTEGER PRIMARY KEY, age INT, seen_at INT);
                 INSERT INTO users VALUES (1, 'n/a', 1709288100), (2, 40, NULL);
                 CREATE TABLE "log\033[2J" (line)""");
 
@@ -41,10 +43,10 @@ class DoctorCommandTest {
 
         assertThat(out.toString())
                 .contains("users  topic app.users  key id")
-                .contains("age   INT64    INT; 1 of 2 sampled values do not fit")
-                .contains("seen  FLOAT64  DATETIME, by its values; looks like micro_timestamp(seconds)")
+                .contains("age      STRING  INT; 1 of 2 values do not fit the declared type, the first at rowid 1")
+                .contains("seen_at  INT64   INT; looks like micro_timestamp(seconds)")
                 .contains("topic app.log_u001b_u005b2J  key _rowid_")
-                .contains("Capture will work.")
+                .contains("Capture will start, but see the warnings")
                 .doesNotContain("\033");
         assertThat(directory.resolve(".app.db-rowtail")).doesNotExist();
     }
@@ -76,7 +78,7 @@ class DoctorCommandTest {
         assertThat(doctor(database.toString())).isZero();
 
         assertThat(out.toString())
-                .contains("1 of 1 sampled values hold NUL, which PostgreSQL refuses")
+                .contains("1 of 1 values hold NUL, which PostgreSQL refuses")
                 .doesNotContain("SECRET", "730981230");
         String json =
                 out.toString().lines().filter(line -> line.startsWith("  \"")).collect(joining("", "{", "}"));
@@ -88,7 +90,7 @@ class DoctorCommandTest {
                             setting.getKey() + "=" + setting.getValue().asText()));
             assertThat(Records.show(Records.value(driver.start().take(1).get(0)).get("after")))
                     .isEqualTo(
-                            "{n='SECRET', ZDATE=1709288430750000, body=x53454352455400, ref='00000000-0000-0000-0000-000000000000', at=1000000, r=null, _rowid_=1}");
+                            "{n='SECRET', ZDATE=1709288430750000, body=x53454352455400, ref='00000000-0000-0000-0000-000000000000', at=1000000, r=x00, _rowid_=1}");
         }
     }
 
@@ -99,7 +101,7 @@ class DoctorCommandTest {
                 CREATE TABLE t (id INTEGER PRIMARY KEY, at DATETIME); INSERT INTO t VALUES (1, '2024-03-01')""");
         ThreePhase.setup(database, "t");
         assertThat(doctor(database.toString())).isZero();
-        assertThat(out.toString()).containsPattern("at +MICRO_TIMESTAMP +DATETIME, by its values");
+        assertThat(out.toString()).containsPattern("at +MICRO_TIMESTAMP +DATETIME");
 
         try (TaskDriver driver = new TaskDriver()
                 .with(
@@ -112,7 +114,63 @@ class DoctorCommandTest {
         }
 
         assertThat(doctor(database.toString())).isZero();
-        assertThat(out.toString()).containsPattern("at +STRING +DATETIME, chosen by test");
+        assertThat(out.toString()).contains("the types that test has chosen").containsPattern("at +STRING +DATETIME");
+    }
+
+    @Test
+    void readsEveryRowAndGoesByAConnectorsSettings() throws IOException {
+        Path database = APP.create(directory.resolve("app.db"), """
+                CREATE TABLE t (id INTEGER PRIMARY KEY, n INT, note TEXT); CREATE TABLE "a.b" (note TEXT);
+                WITH RECURSIVE s(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM s LIMIT 10000)
+                INSERT INTO t SELECT i, iif(i = 4321, 'n/a', i), iif(i = 9876, char(0), 'a') FROM s""");
+        String settings =
+                "\"database.path\": \"%s\", \"topic.prefix\": \"shop\", \"tasks.max\": 1, ".formatted(database);
+
+        assertThat(doctorWith(settings + "\"column.types\": \"t.n:int64\", \"message.key.columns\": \"t:note\""))
+                .isOne();
+        assertThat(warnings())
+                .containsExactlyInAnyOrder(
+                        "Table a.b has a dot in its name, which a JDBC sink takes for a schema's",
+                        "t: 9998 of 10000 rows have the key of another row",
+                        "t.n, sent as int64: 1 of 10000 values are misfits, the first at rowid 4321",
+                        "t.note, sent as string: 1 of 10000 values hold NUL, which PostgreSQL refuses in text, the first at rowid 9876");
+
+        assertThat(doctorWith(settings + "\"column.types\": \"t.n:string\", \"column.exclude.list\": \"t.note\""))
+                .isOne();
+        assertThat(warnings()).anyMatch(line -> line.startsWith("a.b.note is sent, and has the name of t.note"));
+
+        assertThat(
+                        doctorWith(
+                                settings
+                                        + "\"column.types\": \"t.n:string\", \"column.exclude.list\": \"t.note\", \"table.include.list\": \"t\""))
+                .isZero();
+        assertThat(out.toString()).contains("topic shop.t", "Capture will work.");
+    }
+
+    @Test
+    void comparesTheTenantsOfAFleet() throws IOException {
+        String table =
+                "CREATE TABLE t (k UUID PRIMARY KEY, v %s, xmin, %s BLOB); INSERT INTO t VALUES ('%s', 1, 1, %s);";
+        String id = "0190a1b2-c3d4-7e5f-8a9b-0c1d2e3f4a5b";
+        APP.create(directory.resolve("a.db"), table.formatted("INT", "é".repeat(32), id, "NULL"));
+        APP.create(
+                directory.resolve("b.db"),
+                table.formatted("INT", "é".repeat(32), id, "NULL") + "INSERT INTO t (k) SELECT upper(k) FROM t");
+        APP.create(directory.resolve("c.db"), table.formatted("REAL", "é".repeat(32), id, "zeroblob(900000)"));
+
+        assertThat(doctor("--glob", directory + "/*.db")).isZero();
+
+        assertThat(String.join("\n", warnings()))
+                .contains("differ in t.v: it is int in 2, such as " + directory.resolve("a.db") + "; real in 1")
+                .contains("t.k is sent as string, since its keys could collide")
+                .contains("t.xmin has the name of a system column", "has a name of over 63 bytes")
+                .contains(
+                        "1 of 1 rows are too large for a record, the first at rowid 1 in " + directory.resolve("c.db"));
+        assertThat(doctor("--glob", directory + "/*.db", "--exit-code")).isOne();
+
+        Files.writeString(directory.resolve("d.db"), "no database".repeat(100));
+        assertThat(doctor("--glob", directory + "/*.db")).isOne();
+        assertThat(doctor("--glob", directory + "/*.none")).isOne();
     }
 
     @Test
@@ -164,6 +222,21 @@ class DoctorCommandTest {
                 .contains("unknown module atlas, and may keep its storage in geo_tiles.")
                 .contains("PROBLEM  Table odd cannot be captured")
                 .doesNotContain("odd  topic");
+    }
+
+    private List<String> warnings() {
+        return out.toString()
+                .lines()
+                .filter(line -> line.startsWith("WARNING"))
+                .map(line -> line.substring("WARNING  ".length()))
+                .toList();
+    }
+
+    private int doctorWith(String settings) throws IOException {
+        out.getBuffer().setLength(0);
+        Path file = Files.writeString(
+                directory.resolve("connector.json"), "{\"name\": \"shop\", \"config\": {%s}}".formatted(settings));
+        return doctor("--exit-code", "--config", file.toString());
     }
 
     private int doctor(String... arguments) {

@@ -14,6 +14,9 @@ class AgentTransportTest {
     class Types extends TypesTest implements ThroughAgent {}
 
     @Nested
+    class SharedTypes extends SharedTypesTest implements ThroughAgent {}
+
+    @Nested
     class Misfits extends MisfitsTest implements ThroughAgent {}
 
     @Nested

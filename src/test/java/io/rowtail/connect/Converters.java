@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Map;
+import org.apache.avro.SchemaCompatibility;
 import org.apache.avro.generic.GenericDatumReader;
 import org.apache.avro.generic.GenericDatumWriter;
 import org.apache.avro.io.DecoderFactory;
@@ -37,6 +38,20 @@ public final class Converters {
             }
         }
         return records;
+    }
+
+    /** As a schema registry checks each new schema of a topic against the one before it. */
+    static void assertBackwardCompatible(List<SourceRecord> records) {
+        List<org.apache.avro.Schema> schemas = records.stream()
+                .filter(record -> record.value() != null)
+                .map(record -> AVRO.fromConnectSchema(record.valueSchema()))
+                .toList();
+        for (int i = 1; i < schemas.size(); i++) {
+            assertThat(SchemaCompatibility.checkReaderWriterCompatibility(schemas.get(i), schemas.get(i - 1))
+                            .getResult()
+                            .getIncompatibilities())
+                    .isEmpty();
+        }
     }
 
     public static byte[] json(Struct struct) {

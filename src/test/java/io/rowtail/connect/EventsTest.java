@@ -204,8 +204,10 @@ class EventsTest extends ConnectorFixture {
 
     @Test
     void metricsAndTheLogReportTheWork() {
-        follow("CREATE TABLE t (id INTEGER PRIMARY KEY, n INT); INSERT INTO t VALUES (1, 'n/a'), (2, 0)");
-        execute("INSERT INTO t VALUES (3, 0), (4, 0); UPDATE t SET n = 1 WHERE id = 2");
+        follow(
+                "CREATE TABLE t (id INTEGER PRIMARY KEY, n INT); INSERT INTO t VALUES (1, 0), (2, 0)",
+                "column.types=t.n:int64");
+        execute("INSERT INTO t VALUES (3, 'n/a'), (4, 0); UPDATE t SET n = 1 WHERE id = 2");
         driver.take(5);
 
         assertThat(List.of(

@@ -6,26 +6,33 @@ import static io.rowtail.connect.Records.summaries;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.apicurio.registry.utils.converter.avro.AvroData;
 import java.util.List;
 import java.util.Random;
-import org.apache.avro.SchemaCompatibility;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Values that do not fit their column's type, or a record, under each {@code misfit.handling.mode}. */
 class MisfitsTest extends ConnectorFixture {
     private static final String CSV = """
-            CREATE TABLE csv (id INTEGER PRIMARY KEY, age INTEGER, weight REAL, name TEXT);
             INSERT INTO csv VALUES (7, 'SECRET', 9e999, CAST(x'ff' AS TEXT)), (8, 4.5, 'n/a', x'01'), (9, 40, 1.5, 'ok')""";
+
+    /** The types are chosen from a row that fits. */
+    private void followCsv(String... settings) {
+        follow(
+                "CREATE TABLE csv (id INTEGER PRIMARY KEY, age INTEGER, weight REAL, name TEXT); INSERT INTO csv (id) VALUES (1)",
+                settings);
+        next(1);
+        execute(CSV);
+    }
 
     @Test
     void keepSendsThemAsTextOrBytesAndLogsEachColumnsFirst() {
-        follow(CSV);
+        followCsv();
         List<SourceRecord> records = assertRoundTrips(driver.take(3));
 
         assertThat(Records.rows(records))
@@ -41,7 +48,7 @@ class MisfitsTest extends ConnectorFixture {
 
     @Test
     void nullKeepsTheSchemaAndPutsThemInHeaders() {
-        follow(CSV, "misfit.handling.mode=null");
+        followCsv("misfit.handling.mode=null");
         List<SourceRecord> records = assertRoundTrips(driver.take(3));
 
         assertThat(records)
@@ -58,7 +65,10 @@ class MisfitsTest extends ConnectorFixture {
 
     @Test
     void failStopsAtTheRowAndItsRemedyGoesOnFromThere() {
-        follow("CREATE TABLE t (id INTEGER PRIMARY KEY, n INT)", "misfit.handling.mode=fail");
+        follow(
+                "CREATE TABLE t (id INTEGER PRIMARY KEY, n INT); INSERT INTO t VALUES (1, 1)",
+                "misfit.handling.mode=fail");
+        next(1);
         execute("INSERT INTO t VALUES (7, 'SECRET')");
 
         assertThatThrownBy(() -> driver.take(1))
@@ -81,6 +91,44 @@ class MisfitsTest extends ConnectorFixture {
                 .isEqualTo(key.equals("NULL") ? null : key.replace("'", ""));
     }
 
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            UUID     | '0190a1b2-c3d4-7e5f-8a9b-0c1d2e3f4a5b' | upper(k)
+            UUID     | '0190a1b2-c3d4-7e5f-8a9b-0c1d2e3f4a5b' | replace(k, '-', '')
+            DATETIME | '2024-03-01 10:20:30'                  | '2024-03-01T10:20:30'
+            DATETIME | '2024-03-01 10:20:30'                  | '2024-03-01 10:20:30.000'
+            DATETIME | '2024-03-01 10:20:30'                  | unixepoch(k)
+            DATETIME | '2024-03-01 10:20:30+00:00'            | '2024-03-01 11:20:30+01:00'
+            DATE     | '2024-03-01'                           | '2024-03-01 00:00:00'
+            BOOL     | 1                                      | 't'
+            ``       | 5                                      | '5'
+            """)
+    void aSecondSpellingOfAKeyIsAMisfit(String declared, String first, String second) {
+        follow("CREATE TABLE t (k %s PRIMARY KEY); INSERT INTO t VALUES (%s)".formatted(declared, first));
+        SourceRecord old = driver.store(driver.take(1)).get(0);
+        driver.start();
+        execute("INSERT INTO t SELECT %s FROM t".formatted(second));
+        SourceRecord twin = driver.take(1).get(0);
+
+        assertThat(twin.keySchema().field("k").schema()).isEqualTo(Schema.STRING_SCHEMA);
+        assertThat(Records.show(twin.key())).isNotEqualTo(Records.show(old.key()));
+        assertThat(log()).contains("key column k that is spelled unlike other keys");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            UUID | ('0190A1B2-C3D4-7E5F-8A9B-0C1D2E3F4A5B') | lower(k)
+            ``   | ('a'), (5)                               | '5'
+            ``   | ('a'), ('5')                             | 5
+            """)
+    void oneThatWouldStillBeTheSameKeyStopsTheStream(String declared, String rows, String twin) {
+        follow("CREATE TABLE t (k %s PRIMARY KEY); INSERT INTO t VALUES %s".formatted(declared, rows));
+        next(rows.split(",", -1).length);
+        execute("INSERT INTO t SELECT %s FROM t LIMIT 1".formatted(twin));
+
+        assertThatThrownBy(() -> driver.take(1)).hasMessageContainingAll("key column k", "column.types=t.k:string");
+    }
+
     @Test
     void conversionThatLosesSomethingCarriesTheStoredValue() {
         follow("""
@@ -94,13 +142,15 @@ class MisfitsTest extends ConnectorFixture {
                         "__rowtail.stored.after.n=''",
                         "__rowtail.stored.after.total='0.010000000000005116'",
                         "__rowtail.stored.after.at='1970-01-01 00:00:00.0000019'");
+        assertThat(driver.metric("streaming", "NumberOfAdjustedValues")).isEqualTo(3L);
     }
 
     @Test
     void theAfterImageDecidesAnUpdatesSchema() {
         follow(
                 "CREATE TABLE t (k INT PRIMARY KEY, a INT, b INT); INSERT INTO t VALUES ('x', 'old', 1)",
-                "snapshot.mode=no_data");
+                "snapshot.mode=no_data",
+                "column.types=INT:int64");
         execute("UPDATE t SET a = 5, b = 'new'");
         List<SourceRecord> records = assertRoundTrips(driver.take(1));
 
@@ -115,6 +165,7 @@ class MisfitsTest extends ConnectorFixture {
                 "CREATE TABLE t (ssn INTEGER PRIMARY KEY, cut INT, gone INT, starred DATE)",
                 "misfit.handling.mode=null",
                 "column.mask.hash.SHA-256.with.salt.s=t.ssn",
+                "column.types=t.cut:int64",
                 "column.truncate.to.2.chars=t.cut",
                 "column.exclude.list=t.gone",
                 "column.mask.with.3.chars=t.starred");
@@ -131,6 +182,7 @@ class MisfitsTest extends ConnectorFixture {
         follow(
                 "CREATE TABLE t (id INTEGER PRIMARY KEY, small TEXT, big TEXT, n INT)",
                 "misfit.handling.mode=null",
+                "column.types=t.n:int64",
                 "record.max.bytes=30000");
         execute("""
                 INSERT INTO t VALUES (1, 'a', hex(zeroblob(20000)), zeroblob(40000));
@@ -206,7 +258,6 @@ class MisfitsTest extends ConnectorFixture {
         List<SourceRecord> records =
                 driver.takeThrough(record -> Records.show(record.key()).equals("{id=99}"));
 
-        AvroData avro = new AvroData(100);
         List<Schema> schemas = records.stream()
                 .filter(record -> record.value() != null)
                 .map(SourceRecord::valueSchema)
@@ -216,12 +267,6 @@ class MisfitsTest extends ConnectorFixture {
         assertThat(records)
                 .map(SourceRecord::keySchema)
                 .containsOnly(records.get(0).keySchema());
-        for (int i = 1; i < schemas.size(); i++) {
-            assertThat(SchemaCompatibility.checkReaderWriterCompatibility(
-                                    avro.fromConnectSchema(schemas.get(i)), avro.fromConnectSchema(schemas.get(i - 1)))
-                            .getResult()
-                            .getIncompatibilities())
-                    .isEmpty();
-        }
+        Converters.assertBackwardCompatible(records);
     }
 }

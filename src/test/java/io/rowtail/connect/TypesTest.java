@@ -9,6 +9,8 @@ import java.util.List;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Tables as their frameworks declare and fill them. Every record also goes through JSON and Avro. */
 class TypesTest extends ConnectorFixture {
@@ -79,8 +81,72 @@ class TypesTest extends ConnectorFixture {
 
         assertThat(driver.take(2))
                 .map(Records::types)
-                .containsOnly("STRING FLOAT64 INT64 STRING INT64 FLOAT64 STRING BYTES INT64 STRING");
+                .containsOnly("STRING FLOAT64 INT64 STRING INT64 Decimal STRING BYTES INT64 STRING");
         assertThat(driver.metric("streaming", "NumberOfMisfitValues")).isEqualTo(0L);
+    }
+
+    @Test
+    void laravel() {
+        follow("""
+                CREATE TABLE bill (id INTEGER PRIMARY KEY, due date, paid tinyint(1), rate decimal(4,2), at datetime);
+                INSERT INTO bill VALUES (1, '1970-01-02 00:00:00', 1, 5.25, '1970-01-01 00:00:01')""");
+        SourceRecord first = driver.take(1).get(0);
+        execute("INSERT INTO bill VALUES (2, '1970-01-03 14:05:09', 0, 123.45, '0000-00-00 00:00:00')");
+
+        assertRowsWithoutMisfits(
+                "INT64 Date BOOLEAN Decimal MicroTimestamp", "{id=2, due=2, paid=false, rate=123.45, at=null}");
+        assertThat(after(first).schema().field("rate").schema().parameters()).containsOnlyKeys("scale");
+        assertThat(driver.metric("streaming", "NumberOfAdjustedValues")).isEqualTo(2L);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            INTEGER       | 7                     | 1.5                   | 1.5
+            INTEGER       | 7                     | 'n/a'                 | 'n/a'
+            tinyint(1)    | 1                     | 2                     | 2
+            REAL          | 1.5                   | 9e999                 | 'Infinity'
+            TEXT          | 'a'                   | x'ff'                 | xff
+            DECIMAL(10,2) | 1.5                   | 1.08437               | 1.08437
+            DECIMAL(10,2) | 1.5                   | 0.0000000001          | 1.0E-10
+            DECIMAL(20)   | 1                     | 9007199254740993      | 9007199254740993
+            DATE          | '1970-01-02'          | '1970-01-01 00:00:01' | 1000000
+            DATETIME      | 1709288430123         | 253402214400000       | 253402214400000000
+            DATETIME      | 1709288430123         | 1709288430            | 1.70928843E9
+            """)
+    void oneValueFarDownDecidesTheType(String declared, String usual, String odd, String sent) {
+        follow("""
+                CREATE TABLE t (id INTEGER PRIMARY KEY, v %s);
+                WITH RECURSIVE s(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM s LIMIT 900)
+                INSERT INTO t SELECT i, iif(i = 777, %s, %s) FROM s""".formatted(declared, odd, usual));
+        List<SourceRecord> records = driver.take(900);
+
+        assertThat(Records.show(after(records.get(776)).get("v"))).isEqualTo(sent);
+        assertThat(records)
+                .allMatch(record -> record.valueSchema().equals(records.get(0).valueSchema())
+                        && record.headers().isEmpty());
+    }
+
+    @Test
+    void theFirstEvidentUnitStaysAcrossARestart() {
+        follow("CREATE TABLE t (id INTEGER PRIMARY KEY, s TIMESTAMP, ms DATETIME); INSERT INTO t (id) VALUES (1)");
+        execute("INSERT INTO t VALUES (2, 1700000000, 1700000000000)");
+        next(2);
+        driver.start();
+        execute("INSERT INTO t VALUES (3, -1.5, 1700000000)");
+
+        assertRowsWithoutMisfits("INT64 MicroTimestamp MicroTimestamp", "{id=3, s=-1500000, ms=1700000000000}");
+    }
+
+    @Test
+    void keysInOneSpellingGetTheirTypeAndOthersStayText() {
+        follow("""
+                CREATE TABLE t (a UUID, b UUID, c DATETIME, d DATETIME, PRIMARY KEY (a, b, c, d));
+                INSERT INTO t VALUES
+                  ('01900000-0000-7000-8000-000000000001', '0190a1b2-c3d4-7e5f-8a9b-0c1d2e3f4a5b', '2024-03-01 10:20:30', '2024-03-01 10:20'),
+                  ('0190A1B2-C3D4-7E5F-8A9B-0C1D2E3F4A5B', '0190A1B2-C3D4-7E5F-8A9B-0C1D2E3F4A5B', '2024-03-01 10:20:30.500000', '2024-03-01T10:20')""");
+
+        assertThat(driver.take(2)).map(Records::types).containsOnly("Uuid STRING MicroTimestamp STRING");
+        assertThat(log()).contains("t.b is declared UUID, but is sent as string");
     }
 
     @Test
@@ -120,7 +186,7 @@ class TypesTest extends ConnectorFixture {
 
     @Test
     void typeChosenFromValuesSurvivesThemAndARestart() {
-        follow("CREATE TABLE t (id INTEGER PRIMARY KEY, at DATETIME); INSERT INTO t VALUES (1, 1709288100)");
+        follow("CREATE TABLE t (id INTEGER PRIMARY KEY, at DATETIME); INSERT INTO t VALUES (1, 730944000)");
         execute("UPDATE t SET at = NULL");
         next(2);
 

@@ -40,7 +40,9 @@ public final class PageFuzzer {
         attempt(() -> {
             Differ differ = Diffs.at(VALID);
             Diffs.next(differ, VALID, damaged);
-            differ.tables().forEach(table -> TableScan.sample(differ.image(), table, 10));
+            differ.tables()
+                    .forEach(table -> TableScan.forEach(
+                            differ.image(), differ.catalog(), table.table().name(), row -> {}));
             Diffs.next(differ, damaged, VALID);
         });
     }

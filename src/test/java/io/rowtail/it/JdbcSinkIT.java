@@ -208,11 +208,47 @@ class JdbcSinkIT {
         }
     }
 
+    @Test
+    void drizzleKitRebuildsALiveTableWithoutARowEvent(@TempDir Path directory) throws Exception {
+        Path project = Path.of("src/test/drizzle");
+        String kit = "node_modules/drizzle-kit/bin.cjs";
+        assumeTrue(Files.exists(project.resolve(kit)), "Drizzle is not installed (run npm ci in " + project + ")");
+        Path file = directory.resolve("club.db");
+        Map<String, String> settings = sinkSettings();
+        settings.put("topics.regex", "club\\..*");
+        String query = "SELECT id, name FROM members";
+        try (AppDatabase club = AppDatabase.create(file, """
+                        CREATE TABLE members (id integer PRIMARY KEY NOT NULL, name text);
+                        WITH RECURSIVE s(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM s LIMIT 2000)
+                        INSERT INTO members SELECT i, 'member ' || i FROM s""");
+                Connector itsSource = Rig.shared().worker().connector("club").create(Rig.settings(file, "club"));
+                Connector itsSink = Rig.shared().worker().connector("club-sink").create(settings)) {
+            awaitRows(query, AppDatabase.rows(club.connection(), query), itsSource, itsSink);
+            String lastWrite = "SELECT max(xmin::text::bigint) FROM members WHERE id <= 2000";
+            List<List<String>> written = AppDatabase.rows(replica, lastWrite);
+
+            run(new ProcessBuilder("node", kit, "push", "--dialect=sqlite", "--schema=schema.js", "--url=file:" + file)
+                    .directory(project.toFile()));
+            club.execute("INSERT INTO members VALUES (2001, 'new')");
+
+            assertThat(AppDatabase.rows(club.connection(), "SELECT \"notnull\" FROM pragma_table_info('members')"))
+                    .containsOnly(List.of("1"));
+            awaitRows(query, AppDatabase.rows(club.connection(), query), itsSource, itsSink);
+            assertThat(AppDatabase.rows(replica, lastWrite)).isEqualTo(written);
+            assertThat(AppDatabase.rows(replica, "SELECT tablename FROM pg_tables WHERE tablename LIKE '%members'"))
+                    .containsExactly(List.of("members"));
+        }
+    }
+
     private static void manage(Path file, String... arguments) throws IOException, InterruptedException {
         List<String> command =
                 new ArrayList<>(List.of(PYTHON, "-B", "src/test/resources/django/manage.py", file.toString()));
         command.addAll(List.of(arguments));
-        Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
+        run(new ProcessBuilder(command));
+    }
+
+    private static void run(ProcessBuilder command) throws IOException, InterruptedException {
+        Process process = command.redirectErrorStream(true).start();
         String output = new String(process.getInputStream().readAllBytes(), UTF_8);
         assertThat(process.waitFor()).as(output).isZero();
     }

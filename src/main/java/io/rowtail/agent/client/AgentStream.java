@@ -11,10 +11,11 @@ import io.rowtail.capture.Engine;
 import io.rowtail.capture.Event;
 import io.rowtail.capture.Status;
 import io.rowtail.capture.StreamProgress;
-import io.rowtail.diff.Row;
+import io.rowtail.mapping.Survey;
 import io.rowtail.schema.Table;
 import io.rowtail.store.Position;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
@@ -279,13 +280,10 @@ final class AgentStream implements ChangeStream {
     }
 
     @Override
-    public List<Row> sample(String table, int limit) {
-        String target = targets.apply("sample") + "&table=" + AgentClient.encode(table) + "&limit=" + limit;
-        try {
-            return new CompactReader(connection.call("GET", target, null), this::shared).rows();
-        } catch (IOException e) {
-            throw connection.notAnAgent(200);
-        }
+    public Survey survey(Survey questions, List<Path> others) {
+        Messages.SurveyRequest request = new Messages.SurveyRequest(
+                questions, others.stream().map(Path::toString).toList());
+        return connection.call("POST", targets.apply("survey"), request, Survey.class);
     }
 
     @Override

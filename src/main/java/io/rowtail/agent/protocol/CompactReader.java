@@ -46,16 +46,6 @@ public final class CompactReader {
         }
     }
 
-    public List<Row> rows() throws IOException {
-        try (in) {
-            List<Row> rows = new ArrayList<>();
-            for (Row row = row(); row != null; row = row()) {
-                rows.add(row);
-            }
-            return rows;
-        }
-    }
-
     private Event event() throws IOException {
         Transaction current = transaction();
         int section = (int) number();

@@ -45,14 +45,6 @@ public final class CompactWriter {
         writer.out.close();
     }
 
-    public static void writeRows(List<Row> rows, OutputStream stream) throws IOException {
-        CompactWriter writer = new CompactWriter(stream);
-        for (Row row : rows) {
-            writer.write(row);
-        }
-        writer.out.close();
-    }
-
     private void write(Event event) throws IOException {
         out.writeStartArray();
         write(event.transaction());

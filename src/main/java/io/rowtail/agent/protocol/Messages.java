@@ -22,6 +22,7 @@ import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.module.SimpleModule;
 import io.rowtail.capture.Status;
 import io.rowtail.capture.StreamOptions.Afresh;
+import io.rowtail.mapping.Survey;
 import io.rowtail.selection.NameQuery;
 import io.rowtail.store.Position;
 import java.io.IOException;
@@ -120,6 +121,9 @@ public final class Messages {
             Objects.requireNonNull(next, "next is missing");
         }
     }
+
+    /** The others are the databases to read besides the subscription's. */
+    public record SurveyRequest(Survey questions, List<String> others) {}
 
     public record Notes(Map<String, String> notes) {}
 

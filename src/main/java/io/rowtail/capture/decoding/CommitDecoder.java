@@ -14,10 +14,12 @@ import io.rowtail.diff.TableScan;
 import io.rowtail.format.Image;
 import io.rowtail.format.WalPosition;
 import io.rowtail.schema.Catalog;
+import io.rowtail.schema.Column;
 import io.rowtail.schema.RowTooLargeException;
 import io.rowtail.schema.Table;
 import io.rowtail.selection.DatabaseVersion;
 import io.rowtail.selection.HidingGuard;
+import io.rowtail.selection.Selection;
 import io.rowtail.store.Commit;
 import io.rowtail.store.Position;
 import io.rowtail.store.Replay;
@@ -28,6 +30,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Decodes a store's commits into events, a small step at a time. */
@@ -360,15 +365,21 @@ final class CommitDecoder {
         return !hasEvents && !plan.wasNarrowerAfter(sound) && transaction.kind() != Transaction.Kind.SNAPSHOT;
     }
 
-    List<Row> sample(String name, int limit) {
-        for (Catalog.Entry table : tables) {
-            if (Sql.foldCase(table.table().name()).equals(Sql.foldCase(name))) {
-                List<Row> rows = TableScan.sample(
-                        differ.image().with(pending == null ? replay.current() : replay.before()), table, limit);
-                return guard == null ? rows : guard.show(rows);
-            }
-        }
-        return List.of();
+    void forEachRow(String table, Consumer<Row> rows) {
+        Image version = differ.image().with(pending == null ? replay.current() : replay.before());
+        TableScan.forEach(version, differ.catalog(), table, rows);
+    }
+
+    Set<String> unhiddenColumns(String name) {
+        Selection selection = context.options().filter().selection();
+        return definitions(differ).stream()
+                .filter(table -> Sql.foldCase(table.name()).equals(Sql.foldCase(name)))
+                .flatMap(table -> table.columns().stream()
+                        .filter(column -> guard == null
+                                || (guard.sends(table, column)
+                                        && selection.mask(table, column).isEmpty())))
+                .map(Column::name)
+                .collect(Collectors.toSet());
     }
 
     /** Null unless the page index is complete. */

@@ -18,6 +18,8 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -144,9 +146,15 @@ public final class StoreReader {
         return progress;
     }
 
-    /** Up to {@code limit} rows, spread over a captured table as far as it has been decoded. */
-    public List<Row> sample(String table, int limit) {
-        return decoder != null ? decoder.sample(table, limit) : List.of();
+    /** Passes on a table's rows as far as it has been decoded, hidden columns and all. */
+    public void forEachRow(String table, Consumer<Row> rows) {
+        if (decoder != null) {
+            decoder.forEachRow(table, rows);
+        }
+    }
+
+    public Set<String> unhiddenColumns(String table) {
+        return decoder != null ? decoder.unhiddenColumns(table) : Set.of();
     }
 
     /** Returns what the next reader can use. */

@@ -12,10 +12,12 @@ import io.rowtail.mapping.Names;
 import io.rowtail.mapping.TypeChoice;
 import io.rowtail.schema.Table;
 import io.rowtail.selection.ApprovalScope;
+import io.rowtail.selection.ColumnTypes;
 import io.rowtail.selection.Contract;
 import io.rowtail.selection.ContractFile;
 import io.rowtail.selection.NamePatterns;
 import io.rowtail.selection.Selection;
+import io.rowtail.selection.TypeRules;
 import io.rowtail.threephase.ThreePhase;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -259,7 +261,10 @@ public final class ConnectorConfig extends AbstractConfig {
                 choice(Settings.DECIMAL_MODE, TypeSettings.DecimalMode.class),
                 choice(Settings.BINARY_MODE, TypeSettings.BinaryMode.class),
                 choice(Settings.TIME_MODE, TypeSettings.TimeMode.class),
-                choice(Settings.MISFIT_MODE, TypeSettings.MisfitMode.class));
+                // A registry would refuse a misfit's schema, and so fail the task for all of its databases.
+                !given.containsKey(Settings.MISFIT_MODE) && ColumnTypes.Policy.namesRegistry(given)
+                        ? TypeSettings.MisfitMode.FAIL
+                        : choice(Settings.MISFIT_MODE, TypeSettings.MisfitMode.class));
     }
 
     public String schemaName(String prefix, String table) {

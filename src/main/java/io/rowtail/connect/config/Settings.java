@@ -17,6 +17,7 @@ import io.rowtail.mapping.ColumnType;
 import io.rowtail.mapping.TypeChoice;
 import io.rowtail.selection.NamePatterns;
 import io.rowtail.selection.Selection;
+import io.rowtail.selection.TypeRules;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Locale;
@@ -44,7 +45,7 @@ public final class Settings {
     public static final String DISK_RESERVE_BYTES = "disk.reserve.bytes";
     public static final String OUTAGE_FOLLOW = "outage.follow.ms";
     static final String TOPIC_PREFIX = "topic.prefix";
-    static final String TOPIC_PER_DATABASE = "topic.per.database";
+    public static final String TOPIC_PER_DATABASE = "topic.per.database";
     static final String TRANSACTION_METADATA = "provide.transaction.metadata";
     static final String TRANSACTION_TOPIC = "topic.transaction";
     public static final String HEARTBEAT_INTERVAL = "heartbeat.interval.ms";
@@ -52,7 +53,7 @@ public final class Settings {
     public static final String SCHEMA_CHANGES = "include.schema.changes";
     static final String TOPIC_DELIMITER = "topic.delimiter";
     static final String TYPE_MAPPING = "type.mapping";
-    static final String COLUMN_TYPES = "column.types";
+    static final String COLUMN_TYPES = TypeRules.SETTING;
     static final String MISFIT_MODE = "misfit.handling.mode";
     static final String DECIMAL_MODE = "decimal.handling.mode";
     static final String BINARY_MODE = "binary.handling.mode";
@@ -204,7 +205,8 @@ public final class Settings {
         add(MISFIT_MODE, STRING, "keep", oneOf(TypeSettings.MisfitMode.values()), MEDIUM, """
                 For a value that does not fit its column's type: `keep` sends it as text or bytes, in a record with \
                 another schema. `null` sends null and puts the value in a header; it also leaves out values that are \
-                too large for a record. `fail` stops the database's stream.""");
+                too large for a record. `fail` stops the database's stream, and is the default if the connector's \
+                `value.converter` settings name a schema registry.""");
         add(DECIMAL_MODE, STRING, "precise", oneOf(TypeSettings.DecimalMode.values()), LOW, """
                 Sends decimals as Connect's `Decimal` (`precise`), as `double` or as `string`.""");
         add(

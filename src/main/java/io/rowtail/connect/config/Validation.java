@@ -12,6 +12,7 @@ import io.rowtail.selection.NamePatterns;
 import io.rowtail.selection.NameQuery;
 import io.rowtail.selection.NameQuery.Lookup;
 import io.rowtail.selection.Selection;
+import io.rowtail.selection.TypeRules;
 import io.rowtail.threephase.ThreePhase;
 import java.nio.file.Path;
 import java.util.ArrayList;

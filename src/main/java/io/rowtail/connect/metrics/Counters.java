@@ -15,6 +15,7 @@ public final class Counters {
     final LongAdder transactions = new LongAdder();
     final LongAdder catchUps = new LongAdder();
     final LongAdder misfits = new LongAdder();
+    final LongAdder adjusted = new LongAdder();
     final Map<String, LongAdder> snapshotRows = new ConcurrentHashMap<>();
 
     /** -1 before the first change, as in Debezium. */
@@ -22,6 +23,10 @@ public final class Counters {
 
     public LongAdder misfits() {
         return misfits;
+    }
+
+    public LongAdder adjusted() {
+        return adjusted;
     }
 
     public void count(Event event) {

@@ -194,6 +194,11 @@ public final class Metrics {
         }
 
         @Override
+        public long getNumberOfAdjustedValues() {
+            return counters.adjusted.sum();
+        }
+
+        @Override
         public long getNumberOfDatabases() {
             return databases.size();
         }

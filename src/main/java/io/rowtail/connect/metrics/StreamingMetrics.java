@@ -36,6 +36,8 @@ public interface StreamingMetrics {
 
     long getNumberOfMisfitValues();
 
+    long getNumberOfAdjustedValues();
+
     long getNumberOfDatabases();
 
     long getNumberOfFailedDatabases();

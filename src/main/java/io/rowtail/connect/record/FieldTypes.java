@@ -5,7 +5,6 @@ import io.rowtail.connect.record.FieldType.Conversion;
 import io.rowtail.format.Value;
 import io.rowtail.mapping.ColumnType;
 import io.rowtail.mapping.DecimalType;
-import io.rowtail.mapping.NamedType;
 import io.rowtail.mapping.PlainType;
 import io.rowtail.mapping.TimeType;
 import java.math.BigDecimal;
@@ -20,9 +19,9 @@ import org.apache.kafka.connect.data.SchemaBuilder;
 /** The Connect type of each column type, under the settings. It gives one instance for each, so that layouts match. */
 final class FieldTypes {
     static final FieldType INT64 = new FieldType(SchemaBuilder::int64, PlainType.INT64::fit);
-    static final FieldType TEXT = new FieldType(SchemaBuilder::string, NamedType.STRING::fit);
+    static final FieldType TEXT = new FieldType(SchemaBuilder::string, PlainType.STRING::fit);
 
-    private static final FieldType BYTES = new FieldType(SchemaBuilder::bytes, NamedType.BYTES::fit);
+    private static final FieldType BYTES = new FieldType(SchemaBuilder::bytes, PlainType.BYTES::fit);
 
     private final TypeSettings settings;
     private final Map<ColumnType, FieldType> known = new HashMap<>();
@@ -33,7 +32,7 @@ final class FieldTypes {
 
     /** The type in which a misfit travels unharmed. That of a number is text, since sinks round numbers silently. */
     static FieldType ofMisfit(Value value) {
-        return PlainType.of(value) == PlainType.BYTES ? BYTES : TEXT;
+        return PlainType.isBinary(value) ? BYTES : TEXT;
     }
 
     FieldType of(ColumnType type) {
@@ -47,15 +46,10 @@ final class FieldTypes {
         if (type instanceof DecimalType decimal) {
             return decimal(decimal);
         }
-        if (type instanceof PlainType plain) {
-            return plain == PlainType.BYTES
-                    ? binary(type::fit)
-                    : new FieldType(() -> SchemaBuilder.type(Schema.Type.valueOf(plain.name())), type::fit);
-        }
         Conversion fit = type::fit;
-        return switch ((NamedType) type) {
+        return switch ((PlainType) type) {
             case INT32 -> new FieldType(SchemaBuilder::int32, fit);
-            case INT64 -> new FieldType(SchemaBuilder::int64, fit);
+            case INT64 -> INT64;
             case FLOAT64 -> new FieldType(SchemaBuilder::float64, fit);
             case DECIMAL ->
                 settings.decimals() == TypeSettings.DecimalMode.STRING
@@ -74,8 +68,10 @@ final class FieldTypes {
         return switch (settings.decimals()) {
             case PRECISE ->
                 new FieldType(
-                        () -> Decimal.builder(type.scale())
-                                .parameter("connect.decimal.precision", Integer.toString(type.precision())),
+                        () -> type.precision() == DecimalType.ANY_PRECISION
+                                ? Decimal.builder(type.scale())
+                                : Decimal.builder(type.scale())
+                                        .parameter("connect.decimal.precision", Integer.toString(type.precision())),
                         fit);
             case DOUBLE -> new FieldType(SchemaBuilder::float64, fit.then(BigDecimal.class, BigDecimal::doubleValue));
             case STRING -> new FieldType(SchemaBuilder::string, fit.then(BigDecimal.class, BigDecimal::toPlainString));

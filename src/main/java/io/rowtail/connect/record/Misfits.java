@@ -4,19 +4,27 @@ import io.rowtail.RowtailException;
 import io.rowtail.connect.config.NamedDatabase;
 import io.rowtail.connect.config.TypeSettings.MisfitMode;
 import io.rowtail.diff.Row;
-import io.rowtail.mapping.ColumnType;
+import io.rowtail.format.Value;
+import io.rowtail.mapping.TypedColumn;
+import io.rowtail.mapping.TypedColumn.Verdict;
+import io.rowtail.schema.Affinity;
 import io.rowtail.schema.Column;
 import io.rowtail.schema.Table;
 import io.rowtail.selection.Selection;
+import io.rowtail.selection.TypeRules;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Applies {@code misfit.handling.mode} in one database: counts the misfits, logs each column's first, or stops. */
 final class Misfits {
     private static final Logger LOG = LoggerFactory.getLogger(Misfits.class);
+    private static final String NEW_FIELD =
+            " A sink or a schema registry that has the old type needs a new field for it, as in %s:string as new_name.";
 
     private final NamedDatabase database;
     private final RecordScope scope;
@@ -34,23 +42,75 @@ final class Misfits {
         return mode == MisfitMode.NULL;
     }
 
-    /** Returns if the value may be sent, in its own type or as null. */
-    void found(Row row, Column column, ColumnType type, boolean inKey) {
-        if (mode == MisfitMode.FAIL || (areNulled() && inKey)) {
-            throw new RowtailException(("%s has a value in %scolumn %s that does not fit its type, %s. Give the column "
-                            + "another type in column.types, or set misfit.handling.mode to %s. The stream then goes "
-                            + "on from this row.")
-                    .formatted(
-                            describe(row), inKey ? "key " : "", column.name(), type, inKey ? "keep" : "keep or null"));
+    /**
+     * Returns if a value that is not exact may be sent, and whether that must be in its own type or as null.
+     *
+     * @param converted what its field's type makes of it
+     */
+    boolean found(Verdict verdict, Row row, TypedColumn typed, Value value, @Nullable Object converted) {
+        if (verdict == Verdict.ADJUSTED) {
+            scope.adjusted().increment();
+            return false;
         }
-        if (count(row, column, false)) {
+        String found = "has a value in %scolumn %s"
+                .formatted(typed.request().inKey() ? "key " : "", typed.column().name());
+        String setting = TypeRules.SETTING + "=" + Selection.qualified(row.table(), typed.column());
+        if (verdict == Verdict.OUTGROWN) {
+            outgrown(row, typed, found, setting);
+            return false;
+        }
+        String problem = "%s %s that %s its type, %s."
+                .formatted(
+                        describe(row),
+                        found,
+                        verdict == Verdict.MISSPELLED
+                                ? "is spelled unlike other keys, and could be one of them in"
+                                : "does not fit",
+                        typed.type());
+        if (typed.request().inKey() && couldCollide(typed, value, converted)) {
+            throw new RowtailException(
+                    "%s Set %s:string, or choose another key with %s. That changes every row's key, so empty the sink's table and send it again with snapshot.request.id."
+                            .formatted(problem, setting, Selection.KEY_COLUMNS));
+        }
+        if (mode == MisfitMode.FAIL || (areNulled() && typed.request().inKey())) {
+            throw new RowtailException(
+                    ("%s Give the column another type in column.types, or set misfit.handling.mode to %s. The "
+                                    + "stream then goes on from this row.%s")
+                            .formatted(
+                                    problem,
+                                    typed.request().inKey() ? "keep" : "keep or null",
+                                    typed.request().inKey() ? "" : NEW_FIELD.formatted(setting)));
+        }
+        if (count(row, typed.column(), false)) {
             LOG.warn(
-                    "{} has a value in column {} that does not fit its type, {}. Such values are sent {}. Only a "
-                            + "column's first is logged; column.types can give it another type.",
-                    describe(row),
-                    column.name(),
-                    type,
-                    areNulled() ? "as null, with a header" : "as text or bytes, which a typed sink may refuse");
+                    "{} Such values are sent {}. Only a column's first is logged. column.types can give it another type.{}",
+                    problem,
+                    areNulled() ? "as null, with a header" : "as text or bytes, which a typed sink may refuse",
+                    NEW_FIELD.formatted(setting));
+        }
+        return true;
+    }
+
+    /** Whether a key could equal another row's even as it is stored. A number is sent as text, which an untyped column can have too. */
+    private static boolean couldCollide(TypedColumn typed, Value value, @Nullable Object converted) {
+        boolean isNumber = value instanceof Value.Int || value instanceof Value.Real;
+        return (isNumber && typed.column().affinity() == Affinity.BLOB)
+                || Objects.deepEquals(
+                        converted, FieldTypes.ofMisfit(value).conversion().apply(value));
+    }
+
+    /** No schema can stop a sink from rounding, so only the user can say that it will not. */
+    private void outgrown(Row row, TypedColumn typed, String found, String setting) {
+        String message =
+                ("%s %s that a sink may round, as the column was %s before a migration. Widen the sink's column, if "
+                                + "it has one, and then set %s:%s.")
+                        .formatted(describe(row), found, typed.choice().former(), setting, typed.widened());
+        if (!areNulled()) {
+            throw new RowtailException(
+                    message + " The stream then goes on from this row." + NEW_FIELD.formatted(setting));
+        }
+        if (count(row, typed.column(), false)) {
+            LOG.warn("{} Only a column's first is logged.", message);
         }
     }
 

@@ -27,7 +27,8 @@ public final class RecordBuilder {
     private final boolean truncates;
     private final RowRecords rows;
 
-    public RecordBuilder(NamedDatabase database, ChangeStream stream, RecordScope scope) {
+    /** @param hasSent whether the connector has an offset for the database */
+    public RecordBuilder(NamedDatabase database, ChangeStream stream, RecordScope scope, boolean hasSent) {
         this.database = database;
         this.scope = scope;
         ConnectorConfig config = scope.config();
@@ -36,7 +37,7 @@ public final class RecordBuilder {
         tombstones = config.getBoolean(Settings.TOMBSTONES);
         schemaChanges = config.getBoolean(Settings.SCHEMA_CHANGES);
         truncates = config.truncates(database);
-        rows = new RowRecords(database, stream, scope, metadata);
+        rows = new RowRecords(database, new DatabaseTypes(database, stream, scope, hasSent), scope, metadata);
     }
 
     /** Adds all of the event's records, or throws having added none. */

@@ -2,6 +2,7 @@ package io.rowtail.connect.record;
 
 import io.rowtail.connect.config.ConnectorConfig;
 import io.rowtail.connect.config.TypeSettings;
+import io.rowtail.selection.AgreedTypes;
 import io.rowtail.selection.Selection;
 import java.util.concurrent.atomic.LongAdder;
 
@@ -9,24 +10,27 @@ import java.util.concurrent.atomic.LongAdder;
  * What the record builders of one task share. For the thread that polls.
  *
  * @param misfits counts the values that did not fit their column's type
+ * @param adjusted counts those that were rounded, cut or taken for NULL
  */
 public record RecordScope(
         ConnectorConfig config,
         Selection selection,
         TypeSettings typeSettings,
-        ColumnTypes types,
+        AgreedTypes.Cache agreed,
         FieldTypes fields,
         SchemaCache schemas,
-        LongAdder misfits) {
-    public static RecordScope of(ConnectorConfig config, Selection selection, LongAdder misfits) {
+        LongAdder misfits,
+        LongAdder adjusted) {
+    public static RecordScope of(ConnectorConfig config, Selection selection, LongAdder misfits, LongAdder adjusted) {
         TypeSettings types = config.types();
         return new RecordScope(
                 config,
                 selection,
                 types,
-                new ColumnTypes(selection, types),
+                new AgreedTypes.Cache(config.taskCount() > 1),
                 new FieldTypes(types),
                 new SchemaCache(),
-                misfits);
+                misfits,
+                adjusted);
     }
 }

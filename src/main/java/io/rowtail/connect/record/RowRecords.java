@@ -1,7 +1,6 @@
 package io.rowtail.connect.record;
 
 import io.rowtail.RowtailException;
-import io.rowtail.capture.ChangeStream;
 import io.rowtail.capture.Event;
 import io.rowtail.connect.config.NamedDatabase;
 import io.rowtail.connect.config.SourceOffset;
@@ -30,7 +29,7 @@ final class RowRecords {
     private record Images(RowImage main, @Nullable RowImage former) {}
 
     private final NamedDatabase database;
-    private final ChangeStream stream;
+    private final DatabaseTypes types;
     private final RecordScope scope;
     private final Metadata metadata;
     private final Misfits misfits;
@@ -38,9 +37,9 @@ final class RowRecords {
     private final int maxBytes;
     private final Map<String, TableMapping> mappings = new HashMap<>();
 
-    RowRecords(NamedDatabase database, ChangeStream stream, RecordScope scope, Metadata metadata) {
+    RowRecords(NamedDatabase database, DatabaseTypes types, RecordScope scope, Metadata metadata) {
         this.database = database;
-        this.stream = stream;
+        this.types = types;
         this.scope = scope;
         this.metadata = metadata;
         misfits = new Misfits(database, scope);
@@ -50,9 +49,9 @@ final class RowRecords {
 
     ChangeRecord change(Event event, RowChange change, SourceOffset offset) {
         Row row = change.row();
-        TableMapping mapping = mapping(row);
-        RowImage main = mapping.image(row);
         Row former = change.after() == null ? null : change.before();
+        TableMapping mapping = mapping(row, former);
+        RowImage main = mapping.image(row);
         Images images = new Images(main, former == null ? null : mapping.before(former, main));
         if (images.former != null && former != null && former.table().equals(row.table())) {
             ChangeRecord patched = mapping.patch(images.former, main)
@@ -94,8 +93,7 @@ final class RowRecords {
                 table.kind(),
                 table.shadow(),
                 "");
-        TableMapping mapping =
-                new TableMapping(keyOnly, scope.types().of(keyOnly, List.of(), stream), database, scope, misfits);
+        TableMapping mapping = newMapping(keyOnly, List.of());
         return new ChangeRecord(
                 database, offset, mapping.topic, null, envelope(mapping.usual, null, null, event, "t"), null);
     }
@@ -191,14 +189,28 @@ final class RowRecords {
                                 : " Or set misfit.handling.mode to null, which leaves such values out."));
     }
 
-    private TableMapping mapping(Row row) {
-        TableMapping mapping = mappings.get(row.table().name());
-        if (mapping == null || !mapping.table.equals(row.table())) {
-            mapping = new TableMapping(
-                    row.table(), scope.types().of(row.table(), List.of(row), stream), database, scope, misfits);
-            mappings.put(row.table().name(), mapping);
+    @SuppressWarnings("ReferenceEquality") // A version is one instance.
+    private TableMapping mapping(Row row, @Nullable Row former) {
+        Table table = row.table();
+        while (true) {
+            TableMapping mapping = mappings.get(table.name());
+            if (mapping == null || mapping.version != types.columns.version(table) || !mapping.table.equals(table)) {
+                if (former != null && !former.table().equals(table)) {
+                    // A sink may have that definition from before there was a contract.
+                    types.of(former.table(), List.of(former));
+                }
+                mapping = newMapping(table, former == null ? List.of(row) : List.of(row, former));
+                mappings.put(table.name(), mapping);
+            }
+            if (!mapping.learns(row, types.columns) && (former == null || !mapping.learns(former, types.columns))) {
+                return mapping;
+            }
         }
-        return mapping;
+    }
+
+    private TableMapping newMapping(Table table, List<Row> atHand) {
+        Object version = types.columns.version(table);
+        return new TableMapping(table, version, types.of(table, atHand), database, scope, misfits);
     }
 
     private static Struct copy(Struct key) {

@@ -8,11 +8,14 @@ import io.rowtail.diff.Row;
 import io.rowtail.format.Value;
 import io.rowtail.mapping.ColumnType;
 import io.rowtail.mapping.Names;
-import io.rowtail.mapping.TypeChoice;
+import io.rowtail.mapping.TypedColumn;
+import io.rowtail.mapping.TypedColumn.Verdict;
 import io.rowtail.schema.Column;
 import io.rowtail.schema.Table;
+import io.rowtail.selection.ColumnTypes;
 import io.rowtail.selection.NamePatterns;
 import io.rowtail.selection.Selection;
+import io.rowtail.selection.TypeRules;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
@@ -22,6 +25,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 import org.apache.kafka.connect.data.Struct;
 import org.jspecify.annotations.Nullable;
 
@@ -30,13 +34,13 @@ final class TableMapping {
     private static final Slot ROWID = new Slot(Names.ROWID, FieldTypes.INT64, false);
     private static final Slot DATABASE = new Slot(Names.DATABASE, FieldTypes.TEXT, false);
 
-    /** A column that is sent. */
-    private record Source(Column column, ColumnType type, boolean inKey) {}
-
     /** For each source, how to get its value from a row of one version of the table. */
     private record Readers(Table table, List<Function<Row, Value>> bySlot) {}
 
     final Table table;
+    /** See {@link ColumnTypes#version}. */
+    final Object version;
+
     final String topic;
     /** For rows without a misfit. */
     final RowSchemas usual;
@@ -45,47 +49,70 @@ final class TableMapping {
     private final RecordScope scope;
     private final Misfits misfits;
     private final String schemaName;
-    private final List<Source> sources = new ArrayList<>();
+    private final List<TypedColumn> sources;
+    private final int[] learners;
     private final List<Slot> slots = new ArrayList<>();
     private final List<Integer> deltaSlots = new ArrayList<>();
     private final List<Integer> key;
     private final boolean nullKeyNeedsRowid;
-    private final boolean emptyIsNull;
     private final Readers readers;
     private Readers formerReaders;
 
-    /** @param types of the columns, in declared order */
+    /** @param sources the columns, in declared order */
     TableMapping(
-            Table table, Map<Column, ColumnType> types, NamedDatabase database, RecordScope scope, Misfits misfits) {
+            Table table,
+            Object version,
+            List<TypedColumn> sources,
+            NamedDatabase database,
+            RecordScope scope,
+            Misfits misfits) {
         this.table = table;
+        this.version = version;
+        this.sources = sources;
+        learners = IntStream.range(0, sources.size())
+                .filter(i -> sources.get(i).learns())
+                .toArray();
         this.database = database;
         this.scope = scope;
         this.misfits = misfits;
         ConnectorConfig config = scope.config();
         topic = config.topic(database.topicPrefix(), table.name());
         schemaName = config.schemaName(database.topicPrefix(), table.name());
-        emptyIsNull = scope.typeSettings().choice() == TypeChoice.DECLARED;
 
-        List<Column> columns = List.copyOf(types.keySet());
+        List<Column> columns = table.columns();
         List<Column> keyColumns = scope.selection().key(table);
         key = keyColumns.stream().map(columns::indexOf).toList();
         nullKeyNeedsRowid =
                 table.kind() == Table.Kind.ROWID && !scope.selection().hasCustomKey(table);
         List<String> names = config.adjustment(Settings.FIELD_ADJUSTMENT)
-                .fieldNames(columns.stream().map(Column::name).toList(), reservedNames());
+                .fieldNames(columns.stream().map(this::fieldName).toList(), reservedNames());
         NamePatterns deltaColumns = config.patterns(Settings.DELTA_COLUMNS);
-        types.forEach((column, type) -> {
+        for (TypedColumn source : sources) {
+            Column column = source.column();
             boolean inKey = keyColumns.contains(column);
             boolean required = inKey && (column.notNull() || column.keyPosition() > 0);
             if (!inKey && deltaColumns.matches(Selection.qualified(table, column))) {
                 deltaSlots.add(slots.size());
             }
-            slots.add(new Slot(names.get(slots.size()), scope.fields().of(type), !required));
-            sources.add(new Source(column, type, inKey));
-        });
+            slots.add(new Slot(names.get(slots.size()), scope.fields().of(source.type()), !required));
+        }
         usual = schemas(slots, key.isEmpty());
         readers = readers(table);
         formerReaders = readers;
+    }
+
+    /** Returns whether the row has taught a type something, which ends this mapping's use. */
+    @SuppressWarnings("ReferenceEquality") // A choice that learns nothing gives itself.
+    boolean learns(Row row, ColumnTypes types) {
+        for (int i : learners) {
+            TypedColumn source = sources.get(i);
+            Value value = readers(row).bySlot.get(i).apply(row);
+            if (source.choice().learn(value) != source.choice()) {
+                types.learn(table, source, value);
+                return true;
+            }
+        }
+        return false;
     }
 
     RowImage image(Row row) {
@@ -94,29 +121,28 @@ final class TableMapping {
         List<Slot> unusual = null;
         boolean withRowid = key.isEmpty();
         for (int i = 0; i < sources.size(); i++) {
-            Source source = sources.get(i);
+            TypedColumn source = sources.get(i);
             Slot slot = slots.get(i);
             Value value = readers.bySlot.get(i).apply(row);
             Object converted = null;
             if (value instanceof Value.Null) {
                 if (!slot.optional()) {
-                    misfits.foundNullKey(row, source.column);
+                    misfits.foundNullKey(row, source.column());
                     unusual = with(unusual, i, new Slot(slot.name(), slot.type(), true));
                     withRowid |= nullKeyNeedsRowid;
                 }
             } else {
                 converted = slot.type().conversion().apply(value);
-                if (converted == null || converted instanceof ColumnType.Inexact) {
-                    // A key that lost something could be another row's key too.
-                    if (source.inKey || (converted == null && !(emptyIsNull && value.equals(TypeChoice.EMPTY_TEXT)))) {
-                        misfits.found(row, source.column, source.type, source.inKey);
-                        if (!misfits.areNulled()) {
-                            FieldType own = FieldTypes.ofMisfit(value);
-                            unusual = with(unusual, i, new Slot(slot.name(), own, slot.optional()));
-                            values.add(own.conversion().apply(value));
-                            continue;
-                        }
+                Verdict verdict = source.judge(value, converted);
+                if (verdict != Verdict.EXACT) {
+                    boolean isMisfit = misfits.found(verdict, row, source, value, converted);
+                    if (isMisfit && !misfits.areNulled()) {
+                        FieldType own = FieldTypes.ofMisfit(value);
+                        unusual = with(unusual, i, new Slot(slot.name(), own, slot.optional()));
+                        values.add(own.conversion().apply(value));
+                        continue;
                     }
+                    converted = isMisfit ? null : converted;
                     stored.put(i, value);
                 }
             }
@@ -136,15 +162,13 @@ final class TableMapping {
      * a sink would then refuse the very update that repairs a misfit.
      */
     RowImage before(Row row, RowImage after) {
-        if (!row.table().equals(formerReaders.table)) {
-            formerReaders = row.table().equals(table) ? readers : readers(row.table());
-        }
+        Readers former = readers(row);
         List<@Nullable Object> values = new ArrayList<>(after.values());
         Map<Integer, Value> stored = new TreeMap<>();
         List<Slot> layout = after.schemas().layout.slots();
         for (int i = 0; i < sources.size(); i++) {
-            if (!sources.get(i).inKey) {
-                Value value = formerReaders.bySlot.get(i).apply(row);
+            if (!sources.get(i).request().inKey()) {
+                Value value = former.bySlot.get(i).apply(row);
                 boolean isNull = value instanceof Value.Null;
                 Object converted =
                         isNull ? null : layout.get(i).type().conversion().apply(value);
@@ -163,11 +187,10 @@ final class TableMapping {
         List<@Nullable Object> values =
                 new ArrayList<>(Collections.nCopies(usual.layout.slots().size(), database.name()));
         for (int i : key) {
-            Value value = row.get(sources.get(i).column.name());
+            Value value = row.get(sources.get(i).column().name());
             boolean isNull = value instanceof Value.Null;
             Object converted = isNull ? null : slots.get(i).type().conversion().apply(value);
-            if (converted instanceof ColumnType.Inexact
-                    || (converted == null && !(isNull && slots.get(i).optional()))) {
+            if (isNull ? !slots.get(i).optional() : sources.get(i).judge(value, converted) != Verdict.EXACT) {
                 return Optional.empty();
             }
             values.set(i, converted);
@@ -186,14 +209,32 @@ final class TableMapping {
 
     /** The column behind a slot, unless that is one of Rowtail's own fields. */
     Optional<Column> column(int slot) {
-        return slot < sources.size() ? Optional.of(sources.get(slot).column) : Optional.empty();
+        return slot < sources.size() ? Optional.of(sources.get(slot).column()) : Optional.empty();
+    }
+
+    private String fieldName(Column column) {
+        return scope.typeSettings()
+                .rules()
+                .find(table, column)
+                .map(TypeRules.Target::field)
+                .orElse(column.name());
+    }
+
+    private Readers readers(Row row) {
+        if (row.table().equals(table)) {
+            return readers;
+        }
+        if (!row.table().equals(formerReaders.table)) {
+            formerReaders = readers(row.table());
+        }
+        return formerReaders;
     }
 
     /** A column that a version lacks is NULL there. */
     private Readers readers(Table version) {
         List<Function<Row, Value>> bySlot = new ArrayList<>();
-        for (Source source : sources) {
-            int index = version.indexOf(source.column.name());
+        for (TypedColumn source : sources) {
+            int index = version.indexOf(source.column().name());
             bySlot.add(index < 0 ? row -> Value.NULL : row -> row.values().get(index));
         }
         return new Readers(version, bySlot);

@@ -150,7 +150,7 @@ final class DatabaseRunner implements MonitoredDatabase {
             database.checkName();
             SourceOffset stored = Offsets.parse(storedOffset);
             ChangeStream stream = source.open(stored == null ? null : stored.position(), opening.reason, this::wake);
-            state = new Streaming(stream, new RecordBuilder(database, stream, scope.records()));
+            state = new Streaming(stream, new RecordBuilder(database, stream, scope.records(), stored != null));
             delivery.resumeAt(stored);
             acknowledge(storedOffset);
             wake();

@@ -16,7 +16,7 @@ record TaskScope(
         Counters counters = new Counters();
         return new TaskScope(
                 config,
-                RecordScope.of(config, config.selection(), counters.misfits()),
+                RecordScope.of(config, config.selection(), counters.misfits(), counters.adjusted()),
                 counters,
                 new WholeTransactions(wholeTransactions, config.transactionMaxBytes()),
                 clock);

@@ -3,7 +3,6 @@ package io.rowtail.threephase.stream;
 import static java.util.Objects.requireNonNull;
 
 import io.rowtail.diff.Change;
-import io.rowtail.diff.Row;
 import io.rowtail.schema.Table;
 import io.rowtail.selection.DatabaseVersion;
 import io.rowtail.selection.HidingGuard;
@@ -90,9 +89,5 @@ final class PhasedHiding {
     @Nullable
     Change show(Change change) {
         return guard == null ? change : guard.show(change);
-    }
-
-    List<Row> show(List<Row> rows) {
-        return guard == null ? rows : guard.show(rows);
     }
 }

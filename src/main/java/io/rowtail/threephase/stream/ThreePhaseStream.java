@@ -1,20 +1,17 @@
 package io.rowtail.threephase.stream;
 
 import io.rowtail.Scheduler;
-import io.rowtail.Sql;
 import io.rowtail.capture.ChangeStream;
 import io.rowtail.capture.Databases;
 import io.rowtail.capture.Event;
 import io.rowtail.capture.Status;
 import io.rowtail.capture.StreamOptions;
 import io.rowtail.capture.StreamProgress;
-import io.rowtail.diff.Row;
+import io.rowtail.mapping.Survey;
 import io.rowtail.schema.Table;
 import io.rowtail.store.Position;
 import io.rowtail.threephase.table.ConflictException;
 import io.rowtail.threephase.table.Pace;
-import io.rowtail.threephase.table.PhaseScan;
-import io.rowtail.threephase.table.PhasedTable;
 import io.rowtail.threephase.table.SourceDatabase;
 import io.rowtail.threephase.table.SqlSession;
 import java.nio.file.Path;
@@ -204,18 +201,10 @@ public final class ThreePhaseStream implements ChangeStream {
     }
 
     @Override
-    public List<Row> sample(String table, int limit) {
-        PhasedTable found = source.database()
-                .read(() -> source.catalog().tables().values().stream()
-                        .filter(other -> Sql.foldCase(other.table().name()).equals(Sql.foldCase(table)))
-                        .findFirst()
-                        .orElse(null));
-        return found == null
-                ? List.of()
-                : hiding.show(PhaseScan.snapshot(source, found, () -> {}, 0).next().stream()
-                        .limit(limit)
-                        .map(row -> row.change().row())
-                        .toList());
+    public Survey survey(Survey questions, List<Path> others) {
+        PhasedSurvey.add(source.database().file(), questions);
+        others.forEach(other -> PhasedSurvey.add(other, questions));
+        return questions;
     }
 
     @Override

@@ -35,17 +35,6 @@ public record Ledger(SqlSession database) {
         return entries;
     }
 
-    /** Each reader's notes, by its name. */
-    public Map<String, Map<String, String>> notes() {
-        Map<String, Map<String, String>> notes = new TreeMap<>();
-        database.query(
-                        "SELECT DISTINCT section FROM " + TABLE + " WHERE section GLOB ?",
-                        List.of(NOTES_OF + "*"),
-                        row -> row.getString(1))
-                .forEach(section -> notes.put(section.substring(NOTES_OF.length()), get(section)));
-        return notes;
-    }
-
     public void put(String section, Map<String, ?> entries) {
         entries.forEach((name, value) -> database.update(
                 "REPLACE INTO " + TABLE + " VALUES (?, ?, ?)", List.of(section, name, value.toString())));

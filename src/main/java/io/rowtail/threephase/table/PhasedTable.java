@@ -14,7 +14,9 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The statements that Rowtail runs on one three-phase table. Keys here leave out the phase. */
@@ -23,6 +25,7 @@ public final class PhasedTable {
     static final int SENDING = 1;
     public static final int STABLE = 2;
 
+    private static final int PAGE_ROWS = 256;
     private static final String INDEX_PREFIX = "_rowtail_unsettled_";
     private static final String UNSETTLED = "phase IS NOT 2";
     private static final String IS_DELETED = "(coalesce(deleted, 0) <> 0)";
@@ -129,6 +132,24 @@ public final class PhasedTable {
                     "In table %s, %s has a NULL in its key, a phase other than 0, 1 and 2, or a deleted flag that is not a number. Correct or remove that row."
                             .formatted(name, row));
         });
+    }
+
+    /** Passes on the rows of all phases, in many short transactions. */
+    public void forEachVersion(Consumer<Row> rows) {
+        for (int phase : List.of(NEW, SENDING, STABLE)) {
+            List<Version> page = List.of();
+            do {
+                List<Value> after =
+                        page.isEmpty() ? null : page.get(page.size() - 1).key();
+                page = database.read(() -> {
+                    List<Version> next = versions(phase, after, PAGE_ROWS);
+                    next.stream()
+                            .flatMap(version -> Stream.ofNullable(row(version.key(), phase)))
+                            .forEach(rows);
+                    return next;
+                });
+            } while (page.size() == PAGE_ROWS);
+        }
     }
 
     /** One version of a row, as an error names it. */

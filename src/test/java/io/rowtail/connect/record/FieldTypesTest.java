@@ -7,7 +7,6 @@ import io.rowtail.connect.TaskDriver;
 import io.rowtail.connect.config.ConnectorConfig;
 import io.rowtail.format.Value;
 import io.rowtail.mapping.ColumnType;
-import io.rowtail.mapping.TypeChoice;
 import java.util.Date;
 import java.util.HexFormat;
 import org.apache.kafka.connect.data.ConnectSchema;
@@ -44,6 +43,8 @@ class FieldTypesTest {
             timestamp(julian)        | 2460370.930904201                  | 1709288430123
             timestamp(julian)        | 2440588                            | 43200000
             timestamp(auto)          | 100000000000                       | 100000000000
+            timestamp(auto)          | 1000000000                         | 1000000000000
+            timestamp(auto)          | 0                                  | 0
             timestamp(auto)          | 99999999999                        | null
             timestamp(auto)          | 100000000000001                    | null
             micro_timestamp          | '1970-01-01 00:00:00.0000019'      | ~1
@@ -59,7 +60,7 @@ class FieldTypesTest {
             zoned_timestamp(seconds) | 60                                 | '1970-01-01T00:01:00Z'
             date                     | '1969-12-31'                       | -1
             date(julian)             | 2440588.5                          | 1
-            date                     | '1970-01-02 00:00:01'              | null
+            date                     | '1970-01-02 00:00:01'              | ~1
             time                     | '00:01'                            | 60000000
             time                     | '2000-01-01 00:00:01.5'            | 1500000
             time                     | '00:00:01.1234567'                 | ~1123456
@@ -78,6 +79,7 @@ class FieldTypesTest {
             decimal(5,2)             | 999.995                            | null
             decimal(5,2)             | 1000                               | null
             decimal(5,2)             | '1e999999999'                      | null
+            decimal(*,2)             | 1000                               | 1000.00
             decimal(40,20)           | 0.1                                | 0.10000000000000000000
             int32                    | -2147483648                        | -2147483648
             int32                    | 2147483648                         | null
@@ -112,7 +114,7 @@ class FieldTypesTest {
         ColumnType parsed = ColumnType.parse(type);
 
         assertThat(convert(field(type, "type.mapping=declared"), literal)).isEqualTo(expected);
-        assertThat(TypeChoice.fromNote(parsed.toString())).isEqualTo(parsed);
+        assertThat(ColumnType.parse(parsed.toString())).isEqualTo(parsed);
     }
 
     @ParameterizedTest

@@ -12,7 +12,7 @@ import io.rowtail.capture.StreamProgress;
 import io.rowtail.connect.TaskDriver;
 import io.rowtail.connect.config.ConnectorConfig;
 import io.rowtail.connect.config.NamedDatabase;
-import io.rowtail.diff.Row;
+import io.rowtail.mapping.Survey;
 import io.rowtail.store.Position;
 import io.rowtail.store.StoreLostException;
 import io.rowtail.testing.FakeScheduler;
@@ -24,11 +24,15 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Retrying, with a stream that fails on demand and a clock that the test moves. */
 class DatabaseRunnerTest {
     private static final String FLEET = "database.glob=/data/*.db";
     private static final String SINGLE = "database.path=/data/app.db";
+
+    @TempDir
+    private Path state;
 
     private final FakeScheduler clock = new FakeScheduler();
     private final List<OpenReason> opens = new ArrayList<>();
@@ -104,6 +108,7 @@ class DatabaseRunnerTest {
     private void start(String... settings) {
         Map<String, String> given = TaskDriver.parse(settings);
         given.put("topic.prefix", "app");
+        given.put("state.dir", state.toString());
         ConnectorConfig config = new ConnectorConfig(given);
         NamedDatabase database = new NamedDatabase("app.db", Path.of("/data/app.db"), false, "app", Map.of());
         TaskScope scope = TaskScope.of(config, false, clock::nanoTime);
@@ -182,8 +187,8 @@ class DatabaseRunnerTest {
         }
 
         @Override
-        public List<Row> sample(String table, int limit) {
-            return List.of();
+        public Survey survey(Survey questions, List<Path> others) {
+            return questions;
         }
 
         @Override

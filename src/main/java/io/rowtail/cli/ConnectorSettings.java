@@ -1,0 +1,59 @@
+package io.rowtail.cli;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.rowtail.RowtailException;
+import io.rowtail.mapping.TypeChoice;
+import io.rowtail.selection.ColumnTypes;
+import io.rowtail.selection.Selection;
+import io.rowtail.selection.TypeRules;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+
+/** The settings in a connector's JSON that decide what the doctor says. It checks no others. */
+record ConnectorSettings(Map<String, String> given) {
+    static ConnectorSettings read(Path file) {
+        JsonNode json = SelectionOptions.readJson(file);
+        Map<String, String> given =
+                new HashMap<>(Map.of("name", json.path("name").asText()));
+        (json.has("config") ? json.get("config") : json)
+                .properties()
+                .forEach(setting ->
+                        given.put(setting.getKey().strip(), setting.getValue().asText("")));
+        given.values().removeIf(String::isBlank);
+        return new ConnectorSettings(given);
+    }
+
+    Optional<String> get(String name) {
+        return Optional.ofNullable(given.get(name)).map(String::strip);
+    }
+
+    Optional<String> name() {
+        return get("name").or(() -> get("topic.prefix"));
+    }
+
+    ColumnTypes.Policy policy() {
+        TypeChoice mapping = switch (get("type.mapping").orElse("declared").toLowerCase(Locale.ROOT)) {
+            case "declared" -> TypeChoice.DECLARED;
+            case "stored" -> TypeChoice.STORED;
+            default -> throw new RowtailException("type.mapping must be declared or stored.");
+        };
+        TypeRules rules = TypeRules.parse(get(TypeRules.SETTING).orElse(""));
+        boolean compatible = get("misfit.handling.mode")
+                .map(mode -> !mode.equalsIgnoreCase("keep"))
+                .orElse(ColumnTypes.Policy.namesRegistry(given));
+        return new ColumnTypes.Policy(new Selection(given), mapping, rules, compatible);
+    }
+
+    long recordMaxBytes() {
+        String limit = get("record.max.bytes")
+                .or(() -> get("producer.override.max.request.size"))
+                .orElse("1048576");
+        if (!limit.matches("\\d{1,10}")) {
+            throw new RowtailException("record.max.bytes and producer.override.max.request.size must be numbers.");
+        }
+        return Long.parseLong(limit);
+    }
+}

@@ -1,0 +1,90 @@
+package io.rowtail.connect.record;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
+import io.rowtail.capture.ChangeStream;
+import io.rowtail.connect.config.ConnectorConfig;
+import io.rowtail.connect.config.NamedDatabase;
+import io.rowtail.connect.config.Settings;
+import io.rowtail.connect.config.TypeSettings;
+import io.rowtail.diff.Row;
+import io.rowtail.mapping.Survey;
+import io.rowtail.mapping.TypedColumn;
+import io.rowtail.schema.Table;
+import io.rowtail.selection.AgreedTypes;
+import io.rowtail.selection.ColumnTypes;
+import io.rowtail.selection.Contract;
+import io.rowtail.selection.ReleasedTypes;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Has one database's types chosen together with those of the databases that share its topics. */
+final class DatabaseTypes {
+    private static final Logger LOG = LoggerFactory.getLogger(DatabaseTypes.class);
+
+    /** For a database with topics of its own. One file could not hold the types of a thousand such. */
+    private record NotedContract(ChangeStream stream) implements Contract {
+        @Override
+        public JsonNode get(String section) {
+            try {
+                return JSON.readTree(stream.notes().getOrDefault(section, "null"));
+            } catch (JsonProcessingException e) {
+                throw new UncheckedIOException(e);
+            }
+        }
+
+        @Override
+        public boolean replace(String section, JsonNode expected, JsonNode next) {
+            stream.putNotes(Map.of(section, next.toString()));
+            return true;
+        }
+    }
+
+    final ColumnTypes columns;
+    private final NamedDatabase database;
+    private final ChangeStream stream;
+    private final ConnectorConfig config;
+    private final boolean sharesTopics;
+
+    /** @param hasSent whether the connector has an offset for the database */
+    DatabaseTypes(NamedDatabase database, ChangeStream stream, RecordScope scope, boolean hasSent) {
+        this.database = database;
+        this.stream = stream;
+        config = scope.config();
+        sharesTopics = config.isFleet() && !config.getBoolean(Settings.TOPIC_PER_DATABASE);
+        AgreedTypes agreed = config.isFleet() && !sharesTopics
+                ? new AgreedTypes(new NotedContract(stream), new AgreedTypes.Cache(false))
+                : new AgreedTypes(config.contract(database), scope.agreed());
+        Consumer<String> warnings = warning -> LOG.warn("{}: {}", database.name(), warning);
+        TypeSettings settings = scope.typeSettings();
+        columns = new ColumnTypes(
+                new ColumnTypes.Policy(
+                        scope.selection(),
+                        settings.choice(),
+                        settings.rules(),
+                        settings.misfits() != TypeSettings.MisfitMode.KEEP),
+                agreed,
+                new ReleasedTypes(agreed, stream.notes(), hasSent, warnings),
+                warnings);
+    }
+
+    /** @param atHand rows that may be gone by where the stream has been read to; none for a record without values */
+    List<TypedColumn> of(Table table, List<Row> atHand) {
+        Survey survey = columns.questions(table);
+        if (!survey.columns().isEmpty()) {
+            List<Path> others = (sharesTopics ? config.databases() : List.<NamedDatabase>of())
+                    .stream()
+                            .map(NamedDatabase::file)
+                            .filter(file -> !file.equals(database.file()))
+                            .toList();
+            survey = stream.survey(survey, others);
+            atHand.forEach(survey.reader());
+        }
+        return atHand.isEmpty() ? columns.provisional(table, survey) : columns.of(table, survey);
+    }
+}
