@@ -40,7 +40,10 @@ final class ForeignFiles {
     /** The first of the directory's entries that no store makes, such as a link, a folder or a user's file. */
     static Optional<Path> firstIn(Path directory) throws IOException {
         try (Stream<Path> entries = Files.list(directory)) {
-            return entries.filter(entry -> !isOwn(entry)).sorted().findFirst();
+            // A command keeps its contract there, which stays when the store goes.
+            return entries.filter(entry -> !isOwn(entry) && !entry.endsWith(".rowtail-contracts"))
+                    .sorted()
+                    .findFirst();
         }
     }
 

@@ -84,6 +84,14 @@ class EverydayCommandsTest {
             assertThat(rowtail.exitStatus()).isOne();
             assertThat(rowtail.err()).contains("There is no column 'bugs.emial'");
         }
+        for (String key : List.of("colum.exclude.list", "mask.columns")) {
+            Files.writeString(
+                    config, "{\"column.exclude.list\": \"bugs.title\", \"%s\": \"bugs.email\"}".formatted(key));
+            try (Rowtail rowtail = new Rowtail(folder, "watch", db, "--config", config)) {
+                assertThat(rowtail.exitStatus()).isOne();
+                assertThat(rowtail.err()).contains("There is no setting '" + key);
+            }
+        }
     }
 
     @Test
@@ -119,7 +127,14 @@ class EverydayCommandsTest {
     void pruneRemovesOnlyStoresThatAreChosenAndNotInUse() throws IOException {
         Path stores = folder.resolve(".app.db-rowtail");
         try (Rowtail busy = new Rowtail(folder, "watch", db, "--state", stores.resolve("busy"))) {
-            try (Rowtail idle = new Rowtail(folder, "watch", db, "--state", stores.resolve("idle"));
+            try (Rowtail idle = new Rowtail(
+                            folder,
+                            "watch",
+                            db,
+                            "--state",
+                            stores.resolve("idle"),
+                            "--hide",
+                            "column.exclude.list=bugs.email");
                     Rowtail mixed = new Rowtail(folder, "watch", db, "--state", stores.resolve("mixed"))) {
                 List.of(busy, idle, mixed).forEach(rowtail -> rowtail.following(1));
             }
@@ -137,7 +152,8 @@ class EverydayCommandsTest {
             assertThat(run(0, "prune", db, "--all")).hasSize(3).anyMatch(line -> line.startsWith("idle "));
             assertThat(stores.resolve("idle/base")).exists();
             run(0, "prune", db, "--all", "--yes");
-            assertThat(stores.toFile().list()).containsExactlyInAnyOrder("busy", "mixed");
+            assertThat(stores.toFile().list()).containsExactlyInAnyOrder("busy", "idle", "mixed");
+            assertThat(stores.resolve("idle").toFile().list()).containsExactly(".rowtail-contracts");
             assertThat(List.of(mine, stores.resolve("mixed/base"), stores.resolve("busy/base")))
                     .allMatch(Files::exists);
         }
