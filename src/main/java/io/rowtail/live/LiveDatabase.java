@@ -4,7 +4,7 @@ import io.rowtail.format.CorruptDatabaseException;
 import io.rowtail.format.DatabaseHeader;
 import io.rowtail.live.files.BusyTimeout;
 import io.rowtail.live.files.DatabaseFiles;
-import io.rowtail.live.files.EmptySideFile;
+import io.rowtail.live.files.EmptySideFiles;
 import io.rowtail.live.files.FileStamp;
 import io.rowtail.live.files.FileSystemChecks;
 import io.rowtail.live.files.SideFile;
@@ -101,7 +101,7 @@ public final class LiveDatabase implements AutoCloseable {
     public boolean hasExclusiveLog() {
         try {
             FileStamp log = FileStamp.of(files.walPath());
-            return log.exists() && !EmptySideFile.isUnused(log) && !files.isIndexInUse() && isLockedExclusively();
+            return log.exists() && !EmptySideFiles.isUnused(log) && !files.isIndexInUse() && isLockedExclusively();
         } catch (IOException e) {
             throw FileSystemChecks.failure(files.path(), e);
         }
@@ -152,7 +152,7 @@ public final class LiveDatabase implements AutoCloseable {
             try {
                 letGo();
                 if (wasFollowed && !OpenFiles.copier().follows(files)) {
-                    files.lock().removeEmptySideFiles();
+                    files.emptySideFiles().removeAll();
                 }
             } finally {
                 OpenFiles.release(files);

@@ -1,6 +1,7 @@
 package io.rowtail.live;
 
 import io.rowtail.RowtailException;
+import io.rowtail.Scheduler;
 import io.rowtail.live.files.DatabaseFiles;
 import io.rowtail.live.files.FileStamp;
 import io.rowtail.live.files.FileSystemChecks;
@@ -19,7 +20,7 @@ public final class OpenFiles {
     private static final Map<Object, Entry> OPEN = new HashMap<>();
 
     private static final Map<Path, Integer> RESERVED = new HashMap<>();
-    private static final Copier COPIER = new Copier();
+    private static final Copier COPIER = new Copier(Scheduler.onThreads("rowtail-pin", 4));
 
     private static final class Entry {
         final DatabaseFiles files;
@@ -44,6 +45,7 @@ public final class OpenFiles {
 
     /** Pass the result to {@link #release} once. */
     static DatabaseFiles acquire(Path database) throws IOException {
+        FileSystemChecks.checkSystem(System.getProperty("os.name"));
         return enter(FileSystemChecks.locate(database));
     }
 

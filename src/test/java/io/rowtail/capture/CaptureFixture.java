@@ -53,6 +53,12 @@ abstract class CaptureFixture {
         return new Follower(database, options).following();
     }
 
+    /** Shows Rowtail that the application locks as usual, after which it lays out the next log. */
+    void openAndClose() {
+        sql("SELECT count(*) FROM sqlite_schema");
+        app.disconnect(database);
+    }
+
     /** Waits until Rowtail is ready for the next connection. */
     void awaitEmptyLog() {
         Follower.waitFor(

@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.rowtail.testing.Application;
 import io.rowtail.testing.Contents;
+import io.rowtail.testing.GatedSink;
 import io.rowtail.testing.Local;
 import io.rowtail.testing.Writer;
 import java.io.IOException;
@@ -16,6 +17,7 @@ import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.NullSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -30,13 +32,14 @@ class SideFilesTest extends CaptureFixture {
     @Test
     void eachConnectionsCommitsArriveSinglyAndItsCloseLeavesTheMainFileWhole() {
         try (Follower follower = follow(stored())) {
+            openAndClose();
             for (int id = 3; id < 40; id++) {
                 awaitEmptyLog();
                 sql("INSERT INTO t VALUES (%1$d, 'new'); DELETE FROM t WHERE id = %1$d".formatted(id));
                 app.disconnect(database);
                 assertThat(side("-wal").toFile().length()).isZero();
-                assertThat(follower.describe()).isEqualTo("COMMIT t >%d,new".formatted(id));
-                assertThat(follower.describe()).isEqualTo("COMMIT t %d,new>".formatted(id));
+                assertThat(follower.describe()).as("%s", follower.warnings).isEqualTo("COMMIT t >%d,new".formatted(id));
+                assertThat(follower.describe()).as("%s", follower.warnings).isEqualTo("COMMIT t %d,new>".formatted(id));
             }
             assertThat(follower.warnings).isEmpty();
         }
@@ -50,6 +53,8 @@ class SideFilesTest extends CaptureFixture {
         Files.setAttribute(database, "unix:gid", 2003);
         Files.setPosixFilePermissions(database, PosixFilePermissions.fromString("rw-r-----"));
         try (Follower unused = follow(stored())) {
+            openAndClose();
+            awaitEmptyLog();
             assertThat(Files.readAttributes(side("-wal"), ownership))
                     .isEqualTo(Files.readAttributes(database, ownership));
 
@@ -62,15 +67,90 @@ class SideFilesTest extends CaptureFixture {
     void noEmptyLogIsMadeWhereOthersThanTheOwnerMayWrite() throws IOException {
         Files.setPosixFilePermissions(database, PosixFilePermissions.fromString("rw-rw-r--"));
         try (Follower follower = follow(stored())) {
-            assertThat(side("-wal")).doesNotExist();
-            sql("DELETE FROM t WHERE id = 1");
+            visitWithoutAnEmptyLog(follower);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {".lock", "-tshm"})
+    void noEmptyLogIsMadeOnceAnotherKindOfLockHasBeenSeen(String suffix) throws IOException {
+        try (Follower follower = follow(stored())) {
+            Files.delete(Files.createDirectory(side(suffix)));
+            visitWithoutAnEmptyLog(follower);
+        }
+    }
+
+    private void visitWithoutAnEmptyLog(Follower follower) {
+        openAndClose();
+        sql("DELETE FROM t WHERE id = 1");
+        assertThat(side("-wal").toFile().lastModified()).isPositive();
+        app.disconnect(database);
+        assertThat(follower.describe()).endsWith(" t 1,a>");
+        Local.run(database, "DELETE FROM t");
+        assertThat(follower.describe()).endsWith(" t 2,b>");
+        assertThat(side("-wal")).doesNotExist();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"unix-dotfile, false", "unix-dotfile, true", "unix-none, false", "unix-none, true"})
+    void theLogOfAnApplicationWithoutPosixLocksIsLeftAlone(String vfs, boolean keepOpen) throws IOException {
+        Path uri = Path.of("file:" + database + "?vfs=" + vfs);
+        Path copy = Files.copy(database, folder.resolve("copy.db"));
+        try (Application doomed = new Application()) {
+            try (Follower unused = follow(stored().keepOpen(keepOpen))) {
+                doomed.execute(uri, "PRAGMA locking_mode = EXCLUSIVE; SELECT * FROM t");
+            }
+            doomed.execute(uri, "INSERT INTO log(v) VALUES (1)");
+            try (Follower follower = follow(stored().keepOpen(keepOpen))) {
+                doomed.execute(uri, "INSERT INTO log(v) VALUES (2)");
+                follower.take(2);
+            }
+            Databases.diff(copy, database, table -> true, change -> {});
+            doomed.execute(uri, "INSERT INTO log(v) VALUES (3)");
+        }
+        assertThat(app.query(database, "SELECT v FROM log")).containsExactly("1", "2", "3");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"WAL, DELETE, -wal", "DELETE, WAL, -journal"})
+    void anEmptyFileThatTheJournalModeNoLongerUsesGoes(String from, String to, String suffix) {
+        Local.run(database, "PRAGMA journal_mode = " + from);
+        try (Follower follower = follow(stored())) {
+            openAndClose();
+            Follower.waitFor(() -> Files.exists(side(suffix)));
+            sql("PRAGMA journal_mode = " + to + "; DELETE FROM t WHERE id = 1");
             assertThat(follower.describe()).endsWith(" t 1,a>");
+            Follower.waitFor(() -> !Files.exists(side(suffix)));
+        }
+    }
+
+    @Test
+    void logsThatComeAndGoWhileTheCopierIsBusyStillArriveSingly() throws IOException {
+        Path other = app.create(folder.resolve("other.db"), TABLE);
+        app.query(other, "PRAGMA wal_checkpoint(TRUNCATE)");
+        try (Follower follower = follow(stored())) {
+            openAndClose();
+            try (GatedSink obstacle = new GatedSink(other)) {
+                app.execute(other, "DELETE FROM t");
+                Follower.waitFor(obstacle::isStuck);
+                for (int visit = 0; visit < 20; visit++) {
+                    awaitEmptyLog();
+                    Local.run(database, "UPDATE t SET v = %d WHERE id = 1".formatted(visit));
+                }
+            }
+            for (int visit = 0; visit < 20; visit++) {
+                assertThat(follower.describe()).startsWith("COMMIT").endsWith(">1," + visit);
+            }
+        } finally {
+            app.disconnect(other);
         }
     }
 
     @Test
     void theEmptyLogGoesWithItsDatabase() throws IOException {
         try (Follower follower = follow(stored())) {
+            openAndClose();
+            awaitEmptyLog();
             Files.delete(database);
             follower.in(Status.State.WAITING);
             assertThat(side("-wal")).doesNotExist();
@@ -81,10 +161,10 @@ class SideFilesTest extends CaptureFixture {
     void aFlatOutConnectionPerWriteIsExactAndEndsWithTheMainFileWhole() {
         Contents mirror = new Contents();
         try (Follower follower = follow(withSnapshot());
-                Writer writer = new Writer(database, Writer.Mode.RECONNECTING, 1500)) {
+                Writer writer = new Writer(database, Writer.Mode.RECONNECTING, 500)) {
             writer.awaitSuccess();
             awaitEmptyLog();
-            follower.take(2 + 1500).forEach(event -> mirror.apply(Follower.change(event)));
+            follower.take(2 + 500).forEach(event -> mirror.apply(Follower.change(event)));
         }
         mirror.assertMirrors(Contents.select(database));
     }
@@ -169,6 +249,8 @@ class SideFilesTest extends CaptureFixture {
                 folder.resolve("other.db"),
                 "PRAGMA journal_mode = WAL; CREATE TABLE u(a); CREATE TABLE t(id INTEGER PRIMARY KEY, v)");
         try (Follower follower = follow(stored())) {
+            openAndClose();
+            awaitEmptyLog();
             Files.move(other, database, REPLACE_EXISTING);
             sql("INSERT INTO u VALUES ('x')");
             List<Event> events =

@@ -68,7 +68,7 @@ class FrozenProcessTest {
 
     @Test
     void oneConnectionsCommitsArriveSinglyFromItsRemovedLog() {
-        try (Rowtail rowtail = watch()) {
+        try (Rowtail rowtail = watchWithAnEmptyLog()) {
             rowtail.freeze();
             Local.run(database, "UPDATE a SET n = 1; UPDATE a SET n = 2");
             assertThat(Path.of(database + "-wal")).doesNotExist();
@@ -128,6 +128,14 @@ class FrozenProcessTest {
 
     private Rowtail watch() {
         return new Rowtail(folder, "watch", database, "--table", "a", "--table", "b").following(1);
+    }
+
+    /** Once a connection has come and gone, Rowtail has the next log open in advance. */
+    private Rowtail watchWithAnEmptyLog() {
+        Rowtail rowtail = watch();
+        Local.run(database, "SELECT * FROM a");
+        await().until(() -> Files.exists(Path.of(database + "-wal")));
+        return rowtail;
     }
 
     private static List<String> changes(Rowtail rowtail, int count) {

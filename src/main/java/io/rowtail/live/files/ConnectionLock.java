@@ -1,16 +1,11 @@
 package io.rowtail.live.files;
 
-import static java.util.Objects.requireNonNull;
-
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.channels.FileLock;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
-import java.time.Duration;
 import java.util.concurrent.locks.Lock;
-import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
@@ -23,10 +18,10 @@ public final class ConnectionLock {
     private static final long RESERVED_BYTE = PENDING_BYTE + 1;
     private static final long SHARED_FIRST = PENDING_BYTE + 2;
     private static final int SHARED_SIZE = 510;
-    /** An application that was at work more recently may be back at once, and must not meet an exclusive lock. */
-    private static final Duration QUIET = Duration.ofMillis(100);
 
-    private static final long NAP_NANOS = 1_000_000;
+    interface Action {
+        void run() throws IOException;
+    }
 
     private final DatabaseFiles files;
     /** Also held while any other descriptor of the main file is open, since closing that drops the shared lock. */
@@ -96,48 +91,22 @@ public final class ConnectionLock {
         }
     }
 
-    /** Waits until a file was last written a while ago. False if someone has used the side file meanwhile. */
-    private boolean staysAsItIs(Path side, FileStamp stamp, FileStamp written) throws IOException {
-        long start = System.nanoTime();
-        while (written.isYoungerThan(QUIET)
-                && System.nanoTime() - start < QUIET.toNanos()
-                && FileStamp.of(side).equals(stamp)) {
-            LockSupport.parkNanos(NAP_NANOS);
-        }
-        return FileStamp.of(side).equals(stamp);
-    }
-
-    /** Removes the {@link EmptySideFile}s. Only a lock proves that no connection has just opened one. */
-    public void removeEmptySideFiles() throws IOException {
+    /**
+     * Runs the action under the lock that a user of the side file needs, unless there is such a user. An exclusive lock takes
+     * a descriptor that could write, but nothing is written.
+     */
+    void whileNoneCanUse(Path side, Action action) throws IOException {
+        boolean isLog = side.equals(files.walPath());
         mutex.lock();
-        try {
-            if (holders == 0 && Files.isWritable(requireNonNull(files.path().getParent()))) {
-                removeIfUnused(files.walPath(), SHARED_FIRST, SHARED_SIZE);
-                removeIfUnused(files.journalPath(), RESERVED_BYTE, 1);
+        try (FileChannel main = holders > 0 ? null : FileChannel.open(files.path(), StandardOpenOption.WRITE);
+                FileLock exclusive = main == null
+                        ? null
+                        : main.tryLock(isLog ? SHARED_FIRST : RESERVED_BYTE, isLog ? SHARED_SIZE : 1, false)) {
+            if (exclusive != null) {
+                action.run();
             }
         } finally {
             mutex.unlock();
-        }
-    }
-
-    private void removeIfUnused(Path side, long firstByte, int bytes) throws IOException {
-        FileStamp stamp = FileStamp.of(side);
-        if (!EmptySideFile.isUnused(stamp)
-                || !staysAsItIs(side, stamp, FileStamp.of(requireNonNull(side.getParent())))) {
-            return;
-        }
-        if (!files.path().toFile().exists()) {
-            Files.deleteIfExists(side); // It has been gone for a while, and a new one may have another owner.
-        } else if (files.isInPlace() && Files.isWritable(files.path())) {
-            try (FileChannel main = FileChannel.open(files.path(), StandardOpenOption.WRITE);
-                    FileLock exclusive = main.tryLock(firstByte, bytes, false)) {
-                if (exclusive != null
-                        && !hasDotFile()
-                        && files.isInPlace()
-                        && FileStamp.of(side).equals(stamp)) {
-                    Files.deleteIfExists(side);
-                }
-            }
         }
     }
 
@@ -162,10 +131,6 @@ public final class ConnectionLock {
 
     /** Whether the file is locked exclusively, or a connection through the {@code unix-dotfile} VFS has a lock of any kind. */
     public boolean mayHaveWriter() throws IOException {
-        return hasDotFile() || isLockedExclusively();
-    }
-
-    private boolean hasDotFile() {
-        return files.side(".lock").toFile().isDirectory();
+        return files.side(".lock").toFile().isDirectory() || isLockedExclusively();
     }
 }

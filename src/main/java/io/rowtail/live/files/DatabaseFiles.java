@@ -22,6 +22,7 @@ public final class DatabaseFiles {
     private final FileStamp opened;
     private final SharedFile main;
     private final ConnectionLock lock = new ConnectionLock(this);
+    private final EmptySideFiles emptySideFiles = new EmptySideFiles(this);
     /** With the number of its users. A removed one stays open while its log is being drained. */
     private final Map<ShmFile, Integer> shmFiles = new HashMap<>();
 
@@ -79,6 +80,10 @@ public final class DatabaseFiles {
 
     public ConnectionLock lock() {
         return lock;
+    }
+
+    public EmptySideFiles emptySideFiles() {
+        return emptySideFiles;
     }
 
     /** Null for an empty file, which is a valid database. */

@@ -7,6 +7,7 @@ import static java.nio.file.StandardWatchEventKinds.OVERFLOW;
 import static java.util.Objects.requireNonNull;
 
 import io.rowtail.NativeSqlite;
+import io.rowtail.Scheduler;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.nio.file.FileSystems;
@@ -15,19 +16,20 @@ import java.nio.file.Path;
 import java.nio.file.WatchEvent;
 import java.nio.file.WatchKey;
 import java.nio.file.WatchService;
-import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Hears from the kernel when files come and go, and counts their removals. Its thread runs while any file is watched.
- * Where the kernel cannot tell, or events are lost, the counts say so. Thread-safe.
+ * Hears from the kernel when files come, go and are written. Its thread runs while any file is watched. A side file can
+ * live for less than a millisecond, so that thread takes no lock between an event and its listener. Thread-safe.
  */
 public final class DirectoryWatch {
     private static final System.Logger LOG = System.getLogger(DirectoryWatch.class.getName());
@@ -35,48 +37,51 @@ public final class DirectoryWatch {
     private static final boolean SUPPORTED = "Linux".equals(System.getProperty("os.name"));
 
     private static final long LINGER_SECONDS = 5;
-    private static final long FLUSH_NANOS = 500_000_000;
-    /** What a count rises by when events may have been lost: more than anyone can account for. */
-    private static final long UNKNOWN = 1 << 16;
+    private static final long FLUSH_MILLIS = 500;
+    private static final long WINDOW_NANOS = 100_000_000;
+    /** With more writes in a window than this and one for each watched name, polling costs less than hearing them. */
+    private static final int WRITES_PER_WINDOW = 100;
+
+    private static final long MUTED_NANOS = 2_000_000_000;
+
+    public enum Event {
+        CREATED,
+        REMOVED,
+        /** Its content or its attributes have changed. */
+        WRITTEN,
+        /** Anything may have happened, any number of times. */
+        LOST
+    }
+
+    /** Runs on the watch's thread, and must not wait for another. */
+    public interface Listener {
+        void heard(Event event);
+    }
 
     /** One name in one directory. */
     public final class WatchedFile implements AutoCloseable {
-        private final Path path;
-        private final Runnable listener;
-        private @Nullable WatchKey key;
-        private volatile long removals;
+        private final Path name;
+        private final Listener listener;
+        private final @Nullable Directory directory;
 
-        private WatchedFile(Path path, Runnable listener) {
-            this.path = path;
+        private WatchedFile(Path name, Listener listener, @Nullable Directory directory) {
+            this.name = name;
             this.listener = listener;
+            this.directory = directory;
         }
 
         public boolean isWorking() {
-            synchronized (DirectoryWatch.this) {
-                return key != null && key.isValid();
-            }
+            return directory != null && directory.key.isValid();
         }
 
-        /** The removals that have been reported so far. */
-        public long removals() {
-            return removals;
+        /** Whether the next write will be reported. When that ends, the listener hears of a write. */
+        public boolean hearsWrites() {
+            return directory != null && directory.hearsWrites && directory.key.isValid();
         }
 
-        /** The same, after waiting for every event that the kernel had when this was called. */
-        public long removalsUntilNow() {
-            synchronized (DirectoryWatch.this) {
-                if (isWorking() && flush() && key != null) {
-                    take(key);
-                } else {
-                    add(UNKNOWN);
-                }
-                return removals;
-            }
-        }
-
-        @SuppressWarnings("NonAtomicVolatileUpdate") // Only written under the watch's lock.
-        private void add(long count) {
-            removals += count;
+        /** Waits until the listener has heard of all that has happened so far. False if that cannot be done. */
+        public boolean flush() {
+            return directory != null && isWorking() && awaitMarker(directory);
         }
 
         @Override
@@ -85,24 +90,43 @@ public final class DirectoryWatch {
         }
     }
 
-    private final Map<WatchKey, Map<Path, List<WatchedFile>>> directories = new HashMap<>();
-    /** The directories for which the kernel reports writes too. */
-    private final Set<WatchKey> reportingWrites = new HashSet<>();
+    private static final class Directory {
+        final WatchKey key;
+        final Map<Path, List<WatchedFile>> names = new ConcurrentHashMap<>();
+        volatile boolean hearsWrites;
+        // These belong to the watch's thread.
+        long windowBeganAt;
+        int writesInWindow;
 
+        Directory(WatchKey key) {
+            this.key = key;
+        }
+
+        void tellAll(Event event) {
+            names.values().forEach(files -> files.forEach(file -> file.listener.heard(event)));
+        }
+    }
+
+    private final Scheduler scheduler;
+    private final Map<WatchKey, Directory> directories = new ConcurrentHashMap<>();
+    private volatile @Nullable Path markers;
+    // Guarded by this.
+    private final Map<Path, Directory> byPath = new HashMap<>();
     private @Nullable WatchService service;
-    private @Nullable Runnable onWrite;
 
-    /** Runs the listener whenever the file is created or removed. It runs on any thread, and must not wait for another. */
-    public synchronized WatchedFile watch(Path path, Runnable listener) {
-        WatchedFile file = new WatchedFile(path, listener);
+    public DirectoryWatch(Scheduler scheduler) {
+        this.scheduler = scheduler;
+    }
+
+    /** Where the kernel cannot tell, the result is not working, and the log says why. */
+    public WatchedFile watch(Path path, Listener listener) {
+        return watch(path, listener, true);
+    }
+
+    private synchronized WatchedFile watch(Path path, Listener listener, boolean wantsWrites) {
+        Directory directory = null;
         try {
-            if (SUPPORTED) {
-                file.key = register(requireNonNull(path.getParent()));
-                directories
-                        .computeIfAbsent(file.key, key -> new HashMap<>())
-                        .computeIfAbsent(path.getFileName(), name -> new ArrayList<>())
-                        .add(file);
-            }
+            directory = SUPPORTED ? directory(requireNonNull(path.getParent()), wantsWrites) : null;
         } catch (IOException e) {
             LOG.log(
                     Level.WARNING,
@@ -111,10 +135,21 @@ public final class DirectoryWatch {
                     path,
                     e);
         }
+        WatchedFile file = new WatchedFile(path.getFileName(), listener, directory);
+        if (directory != null) {
+            directory
+                    .names
+                    .computeIfAbsent(file.name, name -> new CopyOnWriteArrayList<>())
+                    .add(file);
+        }
         return file;
     }
 
-    private WatchKey register(Path directory) throws IOException {
+    private Directory directory(Path path, boolean wantsWrites) throws IOException {
+        Directory known = byPath.get(path);
+        if (known != null && known.key.isValid() && !(wantsWrites && known.names.isEmpty())) {
+            return known;
+        }
         if (service == null) {
             WatchService started = FileSystems.getDefault().newWatchService();
             Thread thread = new Thread(() -> listen(started), "rowtail-watch");
@@ -122,63 +157,47 @@ public final class DirectoryWatch {
             thread.start();
             service = started;
         }
-        if (onWrite == null) {
-            WatchKey key = directory.register(service, ENTRY_CREATE, ENTRY_DELETE);
-            reportingWrites.remove(key);
-            return key;
-        }
-        WatchKey key = directory.register(service, ENTRY_CREATE, ENTRY_DELETE, ENTRY_MODIFY);
-        reportingWrites.add(key);
-        return key;
+        Directory directory = directories.computeIfAbsent(register(path, service, wantsWrites), Directory::new);
+        directory.hearsWrites = wantsWrites;
+        byPath.put(path, directory);
+        return directory;
     }
 
-    /** Has the kernel report a directory's writes, or not, as is wanted now. Returns whether it is still watched. */
-    private boolean update(WatchKey key) {
-        try {
-            return reportingWrites.contains(key) == (onWrite != null)
-                    ? key.isValid()
-                    : register((Path) key.watchable()).equals(key);
-        } catch (IOException gone) {
-            return false;
-        }
+    private static WatchKey register(Path directory, WatchService service, boolean writes) throws IOException {
+        return writes
+                ? directory.register(service, ENTRY_CREATE, ENTRY_DELETE, ENTRY_MODIFY)
+                : directory.register(service, ENTRY_CREATE, ENTRY_DELETE);
     }
 
     private synchronized void forget(WatchedFile file) {
-        WatchKey key = file.key;
-        file.key = null;
-        Map<Path, List<WatchedFile>> names = directories.get(key);
-        if (key != null && names != null) {
-            names.computeIfPresent(
-                    file.path.getFileName(), (name, files) -> files.remove(file) && files.isEmpty() ? null : files);
-            if (names.isEmpty()) {
-                directories.remove(key);
-                reportingWrites.remove(key);
-                key.cancel();
-            }
+        Directory directory = file.directory;
+        if (directory == null) {
+            return;
+        }
+        directory.names.computeIfPresent(
+                file.name, (name, files) -> files.remove(file) && files.isEmpty() ? null : files);
+        if (directory.names.isEmpty() && !directory.key.watchable().equals(markers)) {
+            directories.remove(directory.key);
+            byPath.remove((Path) directory.key.watchable(), directory);
+            directory.key.cancel();
         }
     }
 
-    /**
-     * Runs the listener once, at the next write in any watched directory, and returns whether that works. A directory
-     * reports writes until it has had one, so a busy directory does not cost a system call for each of the others.
-     */
-    public synchronized boolean atNextWrite(Runnable listener) {
-        onWrite = listener;
-        return service != null && directories.keySet().stream().allMatch(this::update);
-    }
-
     /** The kernel has one queue for all directories. So once a new file's event is here, all earlier ones are. */
-    private boolean flush() {
-        Path marker = NativeSqlite.directory()
-                .resolve("rowtail-"
-                        + Long.toHexString(ThreadLocalRandom.current().nextLong()));
-        try (WatchedFile watched = watch(marker, this::notifyAll)) {
-            Files.delete(Files.createFile(marker));
-            long deadline = System.nanoTime() + FLUSH_NANOS;
-            while (watched.removals == 0 && watched.isWorking() && deadline - System.nanoTime() > 0) {
-                TimeUnit.NANOSECONDS.timedWait(this, deadline - System.nanoTime());
+    private boolean awaitMarker(Directory directory) {
+        CountDownLatch heard = new CountDownLatch(1);
+        Listener listener = event -> {
+            take(directory); // The JDK queues directories, and may have put this one behind.
+            heard.countDown();
+        };
+        try {
+            Path marker = markerDirectory()
+                    .resolve("rowtail-"
+                            + Long.toHexString(ThreadLocalRandom.current().nextLong()));
+            try (WatchedFile watched = watch(marker, listener, false)) {
+                Files.delete(Files.createFile(marker));
+                return watched.isWorking() && heard.await(FLUSH_MILLIS, TimeUnit.MILLISECONDS);
             }
-            return watched.removals == 1;
         } catch (IOException e) {
             LOG.log(Level.DEBUG, "Cannot tell whether all file events have arrived: {0}", e);
             return false;
@@ -188,50 +207,90 @@ public final class DirectoryWatch {
         }
     }
 
+    /** Memory is the first choice, since a disk's directories wait for the application's syncs. */
+    private Path markerDirectory() throws IOException {
+        Path known = markers;
+        if (known == null) {
+            known = Stream.of(Path.of("/dev/shm"), NativeSqlite.directory().toAbsolutePath())
+                    .filter(Files::isWritable)
+                    .findFirst()
+                    .orElseThrow(() -> new IOException("neither /dev/shm nor the temporary directory is writable"));
+            markers = known;
+        }
+        return known;
+    }
+
     private void listen(WatchService events) {
         try (events) {
             WatchKey key;
             while ((key = events.poll(LINGER_SECONDS, TimeUnit.SECONDS)) != null || !retire(false)) {
-                if (key != null) {
-                    take(key);
-                    key.reset();
+                Directory directory = key == null ? null : directories.get(key);
+                if (directory != null) {
+                    take(directory);
+                }
+                if (key != null && !key.reset() && directory != null) {
+                    directory.tellAll(Event.LOST);
                 }
             }
         } catch (IOException | InterruptedException | RuntimeException | Error e) {
-            retire(true); // Closing has cancelled every key, so the counts now say that they cannot tell.
+            retire(true); // Closing has cancelled every key, so nobody takes the silence for calm.
             LOG.log(Level.WARNING, "Stopped watching directories", e);
         }
     }
 
     private synchronized boolean retire(boolean failed) {
-        service = failed || directories.isEmpty() ? null : service;
+        if (failed || directories.values().stream().allMatch(directory -> directory.names.isEmpty())) {
+            service = null;
+            directories.clear();
+            byPath.clear();
+        }
         return service == null;
     }
 
-    private synchronized void take(WatchKey key) {
-        Map<Path, List<WatchedFile>> names = directories.getOrDefault(key, Map.of());
-        for (WatchEvent<?> event : key.pollEvents()) {
+    private void take(Directory directory) {
+        for (WatchEvent<?> event : directory.key.pollEvents()) {
             if (event.kind() == OVERFLOW) {
-                names.values().forEach(files -> tell(files, UNKNOWN));
-            } else if (event.kind() != ENTRY_MODIFY) {
-                tell(
-                        names.getOrDefault((Path) event.context(), List.of()),
-                        event.kind() == ENTRY_DELETE ? event.count() : 0);
-            } else if (directories.containsKey(key)) {
-                Runnable listener = onWrite;
-                onWrite = null;
-                if (listener != null) {
-                    listener.run();
+                directory.tellAll(Event.LOST);
+                continue;
+            }
+            Event kind = event.kind() == ENTRY_CREATE
+                    ? Event.CREATED
+                    : event.kind() == ENTRY_DELETE ? Event.REMOVED : Event.WRITTEN;
+            for (WatchedFile file : directory.names.getOrDefault((Path) event.context(), List.of())) {
+                for (int times = kind == Event.REMOVED ? event.count() : 1; times > 0; times--) {
+                    file.listener.heard(kind);
                 }
-                update(key);
+            }
+            if (kind == Event.WRITTEN && directory.hearsWrites) {
+                countWrites(directory, event.count());
             }
         }
     }
 
-    private static void tell(List<WatchedFile> files, long removals) {
-        for (WatchedFile file : files) {
-            file.add(removals);
-            file.listener.run();
+    private void countWrites(Directory directory, int count) {
+        long now = scheduler.nanoTime();
+        if (now - directory.windowBeganAt > WINDOW_NANOS) {
+            directory.windowBeganAt = now;
+            directory.writesInWindow = 0;
+        }
+        directory.writesInWindow += count;
+        if (directory.writesInWindow > WRITES_PER_WINDOW + directory.names.size()) {
+            directory.hearsWrites = false;
+            directory.tellAll(Event.WRITTEN);
+            scheduler.schedule(0, () -> reportWrites(directory, false));
+            scheduler.schedule(MUTED_NANOS, () -> reportWrites(directory, true));
+        }
+    }
+
+    private synchronized void reportWrites(Directory directory, boolean wanted) {
+        try {
+            directory.hearsWrites = service != null
+                    && directory.key.isValid()
+                    && register((Path) directory.key.watchable(), service, wanted)
+                            .equals(directory.key)
+                    && wanted;
+        } catch (IOException gone) {
+            directory.hearsWrites = false;
         }
     }
 }

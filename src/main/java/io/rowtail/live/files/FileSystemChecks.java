@@ -7,6 +7,7 @@ import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -14,6 +15,8 @@ import java.util.stream.Stream;
 public final class FileSystemChecks {
     private static final Pattern NETWORK = Pattern.compile("nfs.*|cifs|smb.*|afs|afpfs|webdav|9p|virtiofs|vboxsf|ceph"
             + "|lustre|fakeowner|fuse\\.(sshfs|glusterfs|ceph.*|grpcfuse|s3fs|gcsfuse|rclone|juicefs)");
+    private static final Pattern ESCAPED = Pattern.compile("[ \t\n\\\\]");
+    private static final Path MOUNTS = Path.of("/proc/self/mountinfo");
     private static final Path MAPPINGS = Path.of("/proc/self/maps");
 
     private FileSystemChecks() {}
@@ -53,7 +56,18 @@ public final class FileSystemChecks {
         return new RowtailException("Cannot read %s: %s.".formatted(database, cause), cause);
     }
 
-    public static void checkLocal(Path database) {
+    public static void checkSystem(String name) {
+        if (name.startsWith("Windows")) {
+            throw new RowtailException("Rowtail cannot read a database on Windows, where an open side file would keep"
+                    + " SQLite from removing it; run it and the application on Linux, as under WSL 2.");
+        }
+    }
+
+    /** Checks that this process sees the side files and locks that the application sees. */
+    public static void checkLocal(Path database) throws IOException {
+        if (Files.isReadable(MOUNTS)) {
+            checkNotMountedAlone(database, Files.readAllLines(MOUNTS, StandardCharsets.ISO_8859_1));
+        }
         String type;
         try {
             type = Files.getFileStore(database).type();
@@ -61,6 +75,23 @@ public final class FileSystemChecks {
             return; // As in a chroot, whose mounts are not listed.
         }
         checkFileSystem(database, type);
+    }
+
+    /** @param mounts lines whose fifth field is a mount point, in which blanks and backslashes are written in octal */
+    static void checkNotMountedAlone(Path database, List<String> mounts) {
+        String point = ESCAPED.matcher(asListed(database))
+                .replaceAll(character ->
+                        "\\\\%03o".formatted((int) character.group().charAt(0)));
+        if (mounts.stream().map(line -> line.split(" ", -1)[4]).anyMatch(point::equals)) {
+            throw new RowtailException(
+                    database + " is mounted on its own, so the -wal, -shm and -journal files that the"
+                            + " application keeps beside it are out of sight; mount the directory that holds it instead (in"
+                            + " Kubernetes, without a subPath to the file).");
+        }
+    }
+
+    private static String asListed(Path path) {
+        return new String(path.toString().getBytes(StandardCharsets.UTF_8), StandardCharsets.ISO_8859_1);
     }
 
     static void checkFileSystem(Path database, String type) {
@@ -80,7 +111,7 @@ public final class FileSystemChecks {
         if (!Files.exists(shm) || !Files.isReadable(MAPPINGS)) {
             return;
         }
-        String name = " " + new String(shm.toString().getBytes(StandardCharsets.UTF_8), StandardCharsets.ISO_8859_1);
+        String name = " " + asListed(shm);
         try (Stream<String> mappings = Files.lines(MAPPINGS, StandardCharsets.ISO_8859_1)) {
             if (mappings.anyMatch(line -> line.endsWith(name) && line.contains(" rw-s "))) {
                 throw new RowtailException(database + " is open through SQLite in this same process, whose file locks"

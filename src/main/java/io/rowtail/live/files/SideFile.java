@@ -1,19 +1,19 @@
 package io.rowtail.live.files;
 
-import io.rowtail.SharedFile;
 import java.io.Closeable;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /**
  * An open file beside a database, which SQLite may remove at any moment.
  *
- * @param stamp from just before it was opened
+ * @param stamp from when it was opened
  */
-public record SideFile(SharedFile file, FileStamp stamp) implements Closeable {
+public record SideFile(EmptiableFile file, FileStamp stamp) implements Closeable {
     /** The stamp of a side file that can be opened, or else {@link FileStamp#ABSENT}. */
     public static FileStamp find(Path path) throws IOException {
         FileStamp stamp = path.toFile().exists() ? FileStamp.of(path) : FileStamp.ABSENT;
@@ -30,7 +30,7 @@ public record SideFile(SharedFile file, FileStamp stamp) implements Closeable {
     /** Opens what {@link #find} has found. Null if that was nothing, or has gone. */
     public static @Nullable SideFile open(Path path, FileStamp stamp) throws IOException {
         try {
-            return stamp.exists() ? new SideFile(new SharedFile(path, "r"), stamp) : null;
+            return stamp.exists() ? new SideFile(new EmptiableFile(path), stamp) : null;
         } catch (FileNotFoundException e) {
             if (FileStamp.of(path).equals(stamp)) {
                 throw e;
@@ -43,15 +43,25 @@ public record SideFile(SharedFile file, FileStamp stamp) implements Closeable {
         return open(path, find(path));
     }
 
-    /** Opens the file that is there, or else an {@link EmptySideFile}. */
-    public static @Nullable SideFile openOrCreate(DatabaseFiles database, Path path) throws IOException {
-        SideFile file = open(path);
-        if (file == null && database.isInPlace()) {
-            file = EmptySideFile.create(database.path(), path);
-        } else if (file != null && EmptySideFile.isUnused(file.stamp)) {
-            EmptySideFile.adopt(database.path(), path);
+    /**
+     * Opens first, since the file may be about to go. If another takes its place just then, the stamp is that one's. Then one
+     * removal goes unaccounted for, which the {@link SideFileQueue} notices.
+     */
+    static @Nullable SideFile openAtOnce(Path path) throws IOException {
+        EmptiableFile file;
+        try {
+            file = new EmptiableFile(path);
+        } catch (FileNotFoundException e) {
+            find(path); // Throws if it is there, and may not be read.
+            return null;
         }
-        return file != null ? file : open(path);
+        try {
+            FileStamp stamp = FileStamp.of(path);
+            return new SideFile(file, stamp.exists() ? stamp : new FileStamp(file, file.size(), Instant.now()));
+        } catch (IOException e) {
+            file.close();
+            throw e;
+        }
     }
 
     @Override

@@ -21,7 +21,8 @@ import org.jspecify.annotations.Nullable;
  * <p>A valid frame is not yet a committed one: only the {@link WalIndex} knows that. Nor does every committed frame
  * have a checksum. When SQLite 3.40, for one, rolls back to a savepoint after spilling its cache, it can commit frames
  * whose salts and checksum are zero, and start the next frame's checksum from a value that is stored nowhere. Its
- * readers go by the wal-index, and so does this class: a position's checksum is 0 after such a frame.
+ * readers go by the wal-index, and so does this class: a position's checksum is 0 after such a frame. The checksum
+ * VFS of that time changes a page's last 8 bytes after the frame's checksum is made, and then those bytes prove the page.
  */
 public final class WalFile implements Closeable {
     public static final int BUFFER_BYTES = 256 << 10;
@@ -145,7 +146,9 @@ public final class WalFile implements Closeable {
             expected = checksum(expected, buffer, at + FRAME_HEADER_BYTES, log.pageSize(), log.bigEndianChecksums());
             long stored = Bytes.i64(buffer, at + FRAME_CHECKSUM);
             boolean valid = Bytes.i64(buffer, at + FRAME_SALTS) == log.salts()
-                    ? stored == expected || (sum == 0 && isVouchedFor(log, index))
+                    ? stored == expected
+                            || ((sum == 0 || hasOwnChecksum(buffer, at + FRAME_HEADER_BYTES, log.pageSize()))
+                                    && isVouchedFor(log, index))
                     : isUnsummed(buffer, at) && isVouchedFor(log, index);
             if (!valid || Bytes.i32(buffer, at) <= 0 || Bytes.i32(buffer, at + PAGES_AFTER_COMMIT) < 0) {
                 break;
@@ -157,9 +160,20 @@ public final class WalFile implements Closeable {
         return new Batch(from, reached, buffer, frameBytes);
     }
 
+    private static boolean hasOwnChecksum(byte[] buffer, int page, int pageSize) {
+        int end = page + pageSize - Long.BYTES;
+        return checksum(0, buffer, page, end - page, false)
+                == Long.rotateLeft((long) LITTLE_LONG.get(buffer, end), Integer.SIZE);
+    }
+
     /** Call it after reading the frame: a reset shows in the wal-index before any frame is overwritten. */
     private static boolean isVouchedFor(WalIndex.Header log, @Nullable WalIndex index) throws IOException {
         return index != null && index.salts() == log.salts();
+    }
+
+    /** Those of the log that the file holds; 0 if there is none. */
+    public long salts() throws IOException {
+        return start().salts();
     }
 
     public boolean isEmpty() throws IOException {
@@ -252,7 +266,7 @@ public final class WalFile implements Closeable {
 
     /** The header that SQLite's recovery would arrive at, with the number of transactions as its change counter. */
     public WalIndex.Header recover() throws IOException {
-        WalIndex.Header start = start();
+        WalIndex.Header start = isEmpty() ? EMPTY : start();
         WalIndex.Header[] last = {start};
         WalIndex.Header endless = at(start, 0, new WalPosition(start.salts(), Integer.MAX_VALUE, 0), 0);
         byte[] buffer = new byte[(int) Math.min(BUFFER_BYTES, file.size())];

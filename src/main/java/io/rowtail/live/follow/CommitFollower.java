@@ -2,9 +2,11 @@ package io.rowtail.live.follow;
 
 import io.rowtail.format.WalPosition;
 import io.rowtail.live.files.DatabaseFiles;
+import io.rowtail.live.files.DirectoryWatch;
 import io.rowtail.live.files.FileMode;
 import io.rowtail.live.files.GapException;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -17,23 +19,39 @@ import org.jspecify.annotations.Nullable;
 public abstract class CommitFollower {
     /** What the copier should do next. */
     public enum Pace {
+        /** Wait for a file event, and look again only rarely. */
         IDLE,
-        /** Look again soon. */
+        /** Look again in several milliseconds. */
+        POLLING,
+        /** Look again in one. */
         ACTIVE,
         /** Look again at once. */
         URGENT
     }
 
-    protected interface SinkAction {
+    public interface SinkAction {
         void run(CommitSink sink) throws IOException;
     }
+
+    protected interface EventAction {
+        void heard(DirectoryWatch.Event event) throws IOException;
+    }
+
+    /** How long after one look at the main file another can wait, however often that is written. */
+    private static final long UPKEEP_NANOS = 20_000_000;
 
     protected final DatabaseFiles files;
     protected final Copier copier;
     private final FileMode mode;
     private final List<CommitSink> sinks = new CopyOnWriteArrayList<>();
     private final List<CommitSink> barriers = new ArrayList<>();
+    private final List<DirectoryWatch.WatchedFile> watched = new ArrayList<>();
     private volatile boolean woken;
+    private volatile boolean stirred;
+    private volatile boolean needsUpkeep = true;
+    private long stirredAt;
+    private long upkeepAt;
+    private boolean hearsWrites;
     private volatile @Nullable Throwable failure;
     private @Nullable String pauseReason;
     private boolean ended;
@@ -42,6 +60,12 @@ public abstract class CommitFollower {
         this.files = files;
         this.copier = copier;
         this.mode = mode;
+        stirredAt = copier.scheduler().nanoTime();
+        upkeepAt = stirredAt - UPKEEP_NANOS;
+        watch(files.path(), event -> {
+            needsUpkeep = true;
+            stir();
+        });
     }
 
     /**
@@ -57,6 +81,9 @@ public abstract class CommitFollower {
 
     protected abstract void left(CommitSink sink);
 
+    /** Looks after the empty side files. False asks for another call soon. */
+    protected abstract boolean tendEmptyFiles() throws IOException;
+
     /** Closes what the follower has opened. */
     protected abstract void release() throws IOException;
 
@@ -66,10 +93,8 @@ public abstract class CommitFollower {
     /** Moves any lock that the application may be waiting for. It is called while the copier is stuck, without this lock. */
     public void tendLocks() {}
 
-    /** Whether the application could be waiting for such a lock without having written anything. */
-    public boolean mayBeInTheWay() {
-        return false;
-    }
+    /** Says that the copier has been kept from running. It is called on that thread, without this lock. */
+    public void wentUnwatched(long nanos) {}
 
     public long walBytes() {
         return 0;
@@ -115,6 +140,7 @@ public abstract class CommitFollower {
         if (!ended) {
             ended = true;
             copier.remove(this);
+            unwatch();
             release();
         }
     }
@@ -125,15 +151,34 @@ public abstract class CommitFollower {
             if (failed != null) {
                 stop(failed);
             }
-            boolean prompted = woken || !barriers.isEmpty();
-            if (prompted) {
-                woken = false;
-            }
-            return sinks.isEmpty() ? Pace.IDLE : follow(now, crowd, prompted, buffer);
+            return sinks.isEmpty() ? Pace.IDLE : takeTurn(now, crowd, buffer);
         } catch (IOException | RuntimeException | Error e) {
             stop(e);
             return Pace.IDLE;
         }
+    }
+
+    private Pace takeTurn(long now, int crowd, byte[] buffer) throws IOException {
+        // Each flag is cleared before the files are read, so that no event is lost.
+        hearsWrites = watched.get(0).hearsWrites();
+        if (stirred) {
+            stirred = false;
+            stirredAt = now;
+        }
+        boolean isUpkeep = needsUpkeep && now - upkeepAt >= UPKEEP_NANOS;
+        if (isUpkeep) {
+            needsUpkeep = false;
+            upkeepAt = now;
+        }
+        boolean prompted = woken;
+        if (prompted) {
+            woken = false;
+        }
+        Pace pace = follow(now, crowd, prompted || isUpkeep || !barriers.isEmpty(), buffer);
+        if (isUpkeep && !ended && !tendEmptyFiles()) {
+            needsUpkeep = true;
+        }
+        return pace == Pace.IDLE && !ended && (needsUpkeep || !hearsWrites) ? Pace.POLLING : pace;
     }
 
     /** Lets go of the files, and tells every sink why. */
@@ -154,6 +199,40 @@ public abstract class CommitFollower {
     protected final void wake() {
         woken = true;
         copier.wake(this);
+    }
+
+    /** Says that a file has been written, and has a step taken at once. For any thread. */
+    protected final void stir() {
+        if (!stirred) {
+            stirred = true;
+            copier.wake(this);
+        }
+    }
+
+    /** When a step last followed a {@link #stir}. */
+    protected final long stirredAt() {
+        return stirredAt;
+    }
+
+    /** Whether every write since this step began is reported. Otherwise the follower is polled, whatever it asks for. */
+    protected final boolean hearsWrites() {
+        return hearsWrites;
+    }
+
+    /** Watches a file until the follower ends. The action runs on the watch's thread. */
+    protected final void watch(Path path, EventAction action) {
+        watched.add(copier.watch().watch(path, event -> {
+            try {
+                action.heard(event);
+            } catch (IOException | RuntimeException e) {
+                failSoon(e);
+            }
+        }));
+    }
+
+    /** For a constructor that fails. */
+    protected final void unwatch() {
+        watched.forEach(DirectoryWatch.WatchedFile::close);
     }
 
     /** Stops from another thread than the copier's, which may be stuck with this object's lock. */

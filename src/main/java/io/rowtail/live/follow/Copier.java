@@ -1,5 +1,6 @@
 package io.rowtail.live.follow;
 
+import io.rowtail.Scheduler;
 import io.rowtail.Threads;
 import io.rowtail.format.WalPosition;
 import io.rowtail.live.files.DatabaseFiles;
@@ -7,6 +8,7 @@ import io.rowtail.live.files.DirectoryWatch;
 import io.rowtail.live.files.FileMode;
 import io.rowtail.live.files.GapException;
 import io.rowtail.live.files.WalFile;
+import io.rowtail.live.follow.CommitFollower.Pace;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.util.ArrayList;
@@ -18,51 +20,51 @@ import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.Executor;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The one thread that copies all logs in the JVM. It runs while there are any. Looking at a quiet log is one small read,
- * so it polls: all of them at each sweep, and those that moved lately at each tick. Waking up is what costs, so while
- * all logs are quiet it dozes, and has the {@link DirectoryWatch} wake it at the first write.
+ * The one thread that copies all logs in the JVM. It runs while there are any. Waking up is what costs, so it polls each
+ * follower no more often than the {@link Pace} that it asks for, and otherwise waits for the {@link DirectoryWatch}.
  */
 public final class Copier {
     private static final System.Logger LOG = System.getLogger(Copier.class.getName());
     private static final long TICK_NANOS = 1_000_000;
-    private static final long SWEEP_NANOS = 7_000_000;
-    private static final long SWEEP_NANOS_PER_LOG = 40_000;
+    private static final long POLL_NANOS = 7_000_000;
+    private static final long POLL_NANOS_PER_LOG = 40_000;
+    private static final long ROUND_NANOS = 1_000_000_000;
+    private static final long ROUND_NANOS_PER_LOG = 10_000_000;
     private static final long SPARE_NANOS = 4_000_000;
-    /** A log that goes unwatched for much longer has its main file compared whole at the next checkpoint. */
-    private static final long DOZE_NANOS = 150_000_000;
-
-    private static final long QUIET_NANOS = 500_000_000;
+    /** It never sleeps for longer, so that it can tell when it has been kept from running. */
+    private static final long NAP_NANOS = 150_000_000;
+    /** Less is too short to copy a checkpointed file elsewhere, change it there, and copy it back. */
+    private static final long ABSENCE_NANOS = 200_000_000;
 
     public interface Factory {
         CommitFollower start() throws IOException;
     }
 
-    private enum Rest {
-        AWAKE,
-        /** Writes wake it. It keeps sweeping for a while, since a commit shows only some time after its last write. */
-        LISTENING,
-        CANNOT_LISTEN
-    }
-
     private final Map<DatabaseFiles, CommitFollower> followers = new ConcurrentHashMap<>();
     private final Queue<CommitFollower> woken = new ConcurrentLinkedQueue<>();
-    private final DirectoryWatch watch = new DirectoryWatch();
-    private final Executor waiters = Threads.pool("rowtail-pin", 4);
-    private final StallGuard guard = new StallGuard(followers.values(), Threads.pool("rowtail-guard", 1));
+    private final Scheduler scheduler;
+    private final DirectoryWatch watch;
+    private final StallGuard guard;
     private volatile @Nullable Thread thread;
-    private volatile boolean sweepRequested;
 
     // These belong to the thread.
+    private final Set<CommitFollower> due = new LinkedHashSet<>();
+    private final Set<CommitFollower> polling = new LinkedHashSet<>();
     private final List<CommitFollower> urgent = new ArrayList<>();
-    private Set<CommitFollower> active = new LinkedHashSet<>();
-    private Rest rest = Rest.AWAKE;
+    private final List<CommitFollower> active = new ArrayList<>();
     private long awakeSince;
-    private long stirredAt;
+    private long ranAt;
+
+    /** @param scheduler the clock of all followers, and threads that may wait for a checkpoint's lock */
+    public Copier(Scheduler scheduler) {
+        this.scheduler = scheduler;
+        watch = new DirectoryWatch(scheduler);
+        guard = new StallGuard(followers.values(), scheduler, Threads.pool("rowtail-guard", 1));
+    }
 
     /** Adds a sink to the database's follower, which is started if there is none. */
     public CommitFollower join(
@@ -84,14 +86,14 @@ public final class Copier {
     }
 
     private synchronized boolean add(CommitFollower follower) {
+        boolean isNew = followers.putIfAbsent(follower.files(), follower) == null;
         if (thread == null) {
             Thread started = new Thread(this::run, "rowtail-copier");
             started.setDaemon(true);
-            started.start();
             thread = started;
+            started.start();
         }
-        sweepNow();
-        return followers.putIfAbsent(follower.files(), follower) == null;
+        return isNew;
     }
 
     public void remove(CommitFollower follower) {
@@ -106,9 +108,8 @@ public final class Copier {
         return watch;
     }
 
-    /** For threads that wait on a lock. */
-    public Executor waiters() {
-        return waiters;
+    public Scheduler scheduler() {
+        return scheduler;
     }
 
     /** Has a follower polled at once. */
@@ -119,11 +120,6 @@ public final class Copier {
         }
     }
 
-    private void sweepNow() {
-        sweepRequested = true;
-        LockSupport.unpark(thread);
-    }
-
     /** Call it before work that may wait for a disk. */
     public void beforeWriting() {
         guard.arm();
@@ -131,7 +127,7 @@ public final class Copier {
 
     /** False once the thread has been busy for a few milliseconds, whether with a backlog, a fleet or a slow disk. */
     public boolean hasTimeToSpare() {
-        return System.nanoTime() - awakeSince < SPARE_NANOS;
+        return scheduler.nanoTime() - awakeSince < SPARE_NANOS;
     }
 
     private void run() {
@@ -158,74 +154,77 @@ public final class Copier {
     }
 
     private synchronized boolean retire() {
-        thread = followers.isEmpty() ? null : thread;
+        if (followers.isEmpty()) {
+            thread = null;
+            woken.clear();
+            List.of(due, polling, urgent, active).forEach(Collection::clear);
+        }
         return thread == null;
     }
 
     private void copyWhileThereAreLogs(byte[] buffer) {
-        long nextSweep = System.nanoTime();
-        awakeSince = nextSweep;
+        ranAt = scheduler.nanoTime();
+        awakeSince = ranAt;
+        long nextPoll = ranAt;
+        long nextRound = ranAt;
         while (!followers.isEmpty()) {
-            long now = System.nanoTime();
-            boolean asked = sweepRequested;
-            boolean sweep = asked || now - nextSweep >= 0;
-            if (asked) {
-                sweepRequested = false;
-                nextSweep = now + TICK_NANOS; // A write is not yet a commit.
-            } else if (sweep) {
-                nextSweep = now + Math.max(SWEEP_NANOS, followers.size() * SWEEP_NANOS_PER_LOG);
-            }
+            long now = now();
+            due.addAll(active);
             for (CommitFollower follower; (follower = woken.poll()) != null; ) {
-                active.add(follower);
+                due.add(follower);
+            }
+            if (now - nextPoll >= 0) {
+                nextPoll = now + Math.max(POLL_NANOS, polling.size() * POLL_NANOS_PER_LOG);
+                due.addAll(polling);
+            }
+            if (now - nextRound >= 0) {
+                nextRound = now + Math.max(ROUND_NANOS, followers.size() * ROUND_NANOS_PER_LOG);
+                due.addAll(followers.values());
             }
             guard.tickBegins(now);
-            tick(sweep ? followers.values() : active, now, buffer);
+            tick(now, buffer);
             guard.tickEnds();
-            if (asked || !active.isEmpty()) {
-                stir(now);
-            } else if (sweep && mayDoze(now)) {
-                nextSweep = Math.max(nextSweep, now + DOZE_NANOS);
-            }
             if (urgent.isEmpty() && woken.isEmpty()) {
-                LockSupport.parkNanos(active.isEmpty() ? nextSweep - System.nanoTime() : TICK_NANOS);
-                awakeSince = System.nanoTime();
+                LockSupport.parkNanos(
+                        !active.isEmpty() ? TICK_NANOS : polling.isEmpty() ? NAP_NANOS : nextPoll - now());
+                awakeSince = scheduler.nanoTime();
             }
         }
-        stir(System.nanoTime());
-        woken.clear();
-        active.clear();
     }
 
-    private void stir(long now) {
-        stirredAt = now;
-        rest = Rest.AWAKE;
-    }
-
-    private boolean mayDoze(long now) {
-        if (rest == Rest.AWAKE && now - stirredAt > QUIET_NANOS) {
-            rest = watch.atNextWrite(this::sweepNow) ? Rest.LISTENING : Rest.CANNOT_LISTEN;
+    /** The time. If the thread has been away for long, every follower hears of that first. */
+    private long now() {
+        long now = scheduler.nanoTime();
+        long absence = now - ranAt;
+        ranAt = now;
+        if (absence > ABSENCE_NANOS) {
+            followers.values().forEach(follower -> follower.wentUnwatched(absence));
         }
-        return rest == Rest.LISTENING
-                && now - stirredAt > 2 * QUIET_NANOS
-                && followers.values().stream().noneMatch(CommitFollower::mayBeInTheWay);
+        return now;
     }
 
-    private void tick(Collection<CommitFollower> due, long start, byte[] buffer) {
+    private void tick(long start, byte[] buffer) {
         int crowd = followers.size();
-        active = new LinkedHashSet<>();
+        active.clear();
         urgent.clear();
         for (CommitFollower follower : due) {
-            CommitFollower.Pace pace = follower.poll(System.nanoTime(), crowd, buffer);
-            if (pace != CommitFollower.Pace.IDLE) {
+            Pace pace = follower.poll(now(), crowd, buffer);
+            if (pace == Pace.POLLING) {
+                polling.add(follower);
+            } else {
+                polling.remove(follower);
+            }
+            if (pace == Pace.ACTIVE || pace == Pace.URGENT) {
                 active.add(follower);
             }
-            if (pace == CommitFollower.Pace.URGENT) {
+            if (pace == Pace.URGENT) {
                 urgent.add(follower);
             }
         }
-        for (long now = start; !urgent.isEmpty() && (now = System.nanoTime()) - start < TICK_NANOS; ) {
+        due.clear();
+        for (long now = start; !urgent.isEmpty() && (now = now()) - start < TICK_NANOS; ) {
             for (int i = urgent.size() - 1; i >= 0; i--) {
-                if (urgent.get(i).poll(now, crowd, buffer) != CommitFollower.Pace.URGENT) {
+                if (urgent.get(i).poll(now, crowd, buffer) != Pace.URGENT) {
                     urgent.remove(i);
                 }
             }

@@ -1,5 +1,6 @@
 package io.rowtail.live.follow;
 
+import io.rowtail.Scheduler;
 import java.util.Collection;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -11,16 +12,22 @@ import java.util.concurrent.locks.LockSupport;
  */
 final class StallGuard {
     private static final long STALL_NANOS = 10_000_000;
+    private static final long BUSY_NANOS = 2_000_000;
+    /** A log that is written rarely takes longer than this to reach its bound. */
+    private static final long CALM_NAP_NANOS = 50_000_000;
+
     private static final long LINGER_NANOS = 1_000_000_000;
 
     private final Collection<CommitFollower> followers;
+    private final Scheduler clock;
     private final Executor threads;
     private final AtomicBoolean running = new AtomicBoolean();
     private volatile boolean inTick;
     private volatile long tickBeganAt;
     private volatile long armedAt;
 
-    StallGuard(Collection<CommitFollower> followers, Executor threads) {
+    StallGuard(Collection<CommitFollower> followers, Scheduler clock, Executor threads) {
+        this.clock = clock;
         this.followers = followers;
         this.threads = threads;
     }
@@ -46,8 +53,9 @@ final class StallGuard {
         do {
             try {
                 while (isNeeded()) {
-                    LockSupport.parkNanos(STALL_NANOS);
-                    if (inTick && System.nanoTime() - tickBeganAt > STALL_NANOS) {
+                    boolean isBusy = inTick || clock.nanoTime() - armedAt < BUSY_NANOS;
+                    LockSupport.parkNanos(isBusy ? STALL_NANOS : CALM_NAP_NANOS);
+                    if (inTick && clock.nanoTime() - tickBeganAt > STALL_NANOS) {
                         followers.forEach(CommitFollower::tendLocks);
                     }
                 }
@@ -58,6 +66,6 @@ final class StallGuard {
     }
 
     private boolean isNeeded() {
-        return System.nanoTime() - armedAt < LINGER_NANOS || (inTick && armedAt == tickBeganAt);
+        return clock.nanoTime() - armedAt < LINGER_NANOS || (inTick && armedAt == tickBeganAt);
     }
 }

@@ -22,6 +22,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -60,25 +61,35 @@ public final class RollbackFollower extends CommitFollower {
     private final Map<CommitSink, FileStamp> scanning = new HashMap<>();
 
     private final Set<CommitSink> level = new HashSet<>();
+    /** The sinks that are owed a barrier, each with the last transaction that had begun when it asked, if any. */
+    private final Map<CommitSink, Optional<RollbackJournal>> owed = new HashMap<>();
+
     private RollbackSequence journals;
     private PastPages past;
     private @Nullable Version version;
     private @Nullable Transfer transfer;
     private final UnjournalledWrites writes;
     private boolean isSettled;
-    private long lookedAt = System.nanoTime();
-    private long waitingSince = lookedAt;
+    private long lookedAt;
+    private long waitingSince;
 
     public RollbackFollower(DatabaseFiles files, Copier copier, FileMode mode) throws IOException {
         super(files, copier, mode);
         pageSize = mode.pageSize();
         writes = new UnjournalledWrites(files);
-        journals = new RollbackSequence(files, pageSize, copier.watch(), this::wake, this::failSoon);
+        lookedAt = copier.scheduler().nanoTime();
+        try {
+            journals = new RollbackSequence(files, pageSize, copier.watch(), this::wake, this::failSoon);
+        } catch (IOException | RuntimeException e) {
+            unwatch();
+            throw e;
+        }
         past = new PastPages(files, journals, pageSize);
     }
 
     @Override
     protected void joined(CommitSink sink, @Nullable WalPosition resumeAt) {
+        waitingSince = copier.scheduler().nanoTime();
         waiting.add(sink);
     }
 
@@ -87,6 +98,7 @@ public final class RollbackFollower extends CommitFollower {
         waiting.remove(sink);
         scanning.remove(sink);
         level.remove(sink);
+        owed.remove(sink);
     }
 
     @Override
@@ -95,16 +107,20 @@ public final class RollbackFollower extends CommitFollower {
     }
 
     @Override
+    protected boolean tendEmptyFiles() throws IOException {
+        return journals.tendEmptyFiles();
+    }
+
+    @Override
     protected Pace follow(long now, int crowd, boolean prompted, byte[] buffer) throws IOException {
         if (!prompted && transfer == null && now - lookedAt < crowd * STAT_NANOS_PER_DATABASE) {
-            return Pace.IDLE;
+            return Pace.POLLING;
         }
         lookedAt = now;
         FileStamp stamp = files.stampInPlace();
         if (!prompted && transfer != null && transfer.pages.isEmpty() && stamp.mayHideAWrite()) {
-            return Pace.IDLE; // All that is left is to wait for the clock.
+            return Pace.POLLING; // All that is left is to wait for the clock.
         }
-        journals.upkeep(now);
         if (!prompted && isSettled && writes.isUntouched(stamp)) {
             return Pace.IDLE;
         }
@@ -143,6 +159,12 @@ public final class RollbackFollower extends CommitFollower {
         if (!past.readJournals(pending.journals()) || (version == null && (version = read(0)) == null)) {
             return Pace.URGENT;
         }
+        Optional<RollbackJournal> last = pending.journals().stream().reduce((earlier, later) -> later);
+        forEachSink(sink -> {
+            if (takeBarrier(sink)) {
+                owed.put(sink, last);
+            }
+        });
         if (pending.finished() > 0) {
             return passOn(pending.journals().get(0), version, buffer);
         }
@@ -155,21 +177,26 @@ public final class RollbackFollower extends CommitFollower {
                 && (running != null
                         ? writes.hasSeenJournal() || !mayHideAWrite
                         : writes.isCommitted(stamp, pending.idle(), now))) {
-            pause(null);
-            waiting.forEach(sink -> scanning.put(sink, stamp));
-            forEachSink(sink -> {
-                if (waiting.remove(sink)) {
-                    sink.started();
-                }
-            });
+            startScans(stamp);
         } else if (!waiting.isEmpty() && writes.isLocked()) {
             keepWaiting(
                     now,
                     "the application has locked it exclusively, and keeps no journal that shows what is committed");
         }
-        passBarriers(running, version, stamp, buffer);
+        undoForScans(running, version, stamp, buffer);
+        passBarriers(owed::containsKey, version);
         isSettled = running == null && waiting.isEmpty();
-        return Pace.IDLE;
+        return isSettled && writes.isUntouched(stamp) ? Pace.IDLE : Pace.POLLING;
+    }
+
+    private void startScans(FileStamp stamp) {
+        pause(null);
+        waiting.forEach(sink -> scanning.put(sink, stamp));
+        forEachSink(sink -> {
+            if (waiting.remove(sink)) {
+                sink.started();
+            }
+        });
     }
 
     /** The version after so many of the pending transactions. Null asks for another call. */
@@ -227,9 +254,16 @@ public final class RollbackFollower extends CommitFollower {
         if (journals.look().journals().size() > 1) {
             writes.journalled(null);
         } else if (!writes.provesEnd(journals.ending(journal), shrank, stamp, mayHideAWrite)) {
-            return Pace.IDLE;
+            return Pace.POLLING;
         }
         commit(current.after, wants);
+        // Beside a steady writer a transaction is always pending, so scans have to begin and end between two of them.
+        passBarriers(
+                sink -> owed.containsKey(sink) && owed.get(sink).orElse(journal).equals(journal), current.after);
+        startScans(stamp);
+        if (hasEnded()) {
+            return Pace.IDLE;
+        }
         version = current.after;
         transfer = null;
         journals.discard(journal);
@@ -271,14 +305,9 @@ public final class RollbackFollower extends CommitFollower {
     }
 
     /** A scan may have seen pages of the transaction that is under way, so it gets them as they were before. */
-    private void passBarriers(@Nullable RollbackJournal running, Version current, FileStamp stamp, byte[] buffer)
+    private void undoForScans(@Nullable RollbackJournal running, Version current, FileStamp stamp, byte[] buffer)
             throws IOException {
-        Set<CommitSink> due = new HashSet<>();
-        forEachSink(sink -> {
-            if (takeBarrier(sink)) {
-                due.add(sink);
-            }
-        });
+        Set<CommitSink> due = owed.keySet();
         Predicate<CommitSink> hasScanned = sink -> due.contains(sink) && scanning.containsKey(sink);
         if (running != null && due.stream().anyMatch(hasScanned)) {
             // A journal that is reused may have served other transactions during the scan.
@@ -295,8 +324,12 @@ public final class RollbackFollower extends CommitFollower {
             journals.look();
             commit(current, hasScanned);
         }
+    }
+
+    private void passBarriers(Predicate<CommitSink> isDue, Version current) {
         forEachSink(sink -> {
-            if (due.contains(sink)) {
+            if (isDue.test(sink)) {
+                owed.remove(sink);
                 scanning.remove(sink);
                 level.add(sink);
                 sink.barrier(position(current));

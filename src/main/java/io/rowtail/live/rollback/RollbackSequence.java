@@ -7,31 +7,22 @@ import static java.util.Objects.requireNonNull;
 import io.rowtail.live.files.BusyTimeout;
 import io.rowtail.live.files.DatabaseFiles;
 import io.rowtail.live.files.DirectoryWatch;
-import io.rowtail.live.files.EmptySideFile;
 import io.rowtail.live.files.FileStamp;
 import io.rowtail.live.files.GapException;
 import io.rowtail.live.files.SideFile;
+import io.rowtail.live.files.SideFileQueue;
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
-/**
- * A database's rollback journals in the order of their transactions, through descriptors that outlive their removal. A
- * journal lives for a millisecond or so, so the next one is opened on the thread that hears of it. A journal that came and
- * went unopened shows in the count of removals. One thread at a time looks.
- */
+/** A database's rollback journals in the order of their transactions. For one thread. */
 final class RollbackSequence implements Closeable {
-    private static final int MAX_OPEN = 64;
-    private static final int COUNT_ATTEMPTS = 3;
-    private static final long UPKEEP_NANOS = 1_000_000_000;
-    private static final long REFRESH_NANOS = 20_000_000;
-
     /**
      * The transactions that have not been dealt with, oldest first.
      *
@@ -47,122 +38,51 @@ final class RollbackSequence implements Closeable {
      */
     record Ending(FileStamp main, Duration writtenAfter) {}
 
-    private static final class Opened {
-        final RollbackJournal journal;
-        final FileStamp stamp;
-        FileStamp latest;
-        boolean removed;
-        Ending ending = new Ending(FileStamp.ABSENT, Duration.ZERO);
-        /** Whether it still had the records of a finished transaction, which cannot be told from those of the next. */
-        @Nullable
-        Boolean wasUsed;
-
-        Opened(SideFile file, int pageSize) {
-            journal = new RollbackJournal(file.file(), pageSize);
-            stamp = file.stamp();
-            latest = stamp;
-        }
-    }
+    /** @param wasUsed whether it still had the records of a finished transaction, which cannot be told from the next's */
+    private record Seen(RollbackJournal journal, boolean wasUsed) {}
 
     private final DatabaseFiles files;
     private final int pageSize;
-    private final DirectoryWatch.WatchedFile events;
+    private final SideFileQueue queue;
+    private final Map<SideFile, Seen> seen = new HashMap<>();
+    private final Map<RollbackJournal, SideFile> sources = new HashMap<>();
+    /** Filled on any thread. */
+    private final Map<SideFile, Ending> endings = new ConcurrentHashMap<>();
 
-    // Guarded by this, which is never held while waiting for the watch.
-    private final Deque<Opened> opened = new ArrayDeque<>();
-    private long removals;
-    private boolean mayCreate = true;
-    private boolean closed;
-
-    /** The removals that the watch has counted beyond those of the files that were opened here. */
-    private long unopened;
-
-    private long countedRemovals = -1;
-    private long upkeepAt = System.nanoTime();
-    private long refreshedAt = upkeepAt - REFRESH_NANOS;
-
+    /** The listener and the taker of failures run on any thread. */
     RollbackSequence(
             DatabaseFiles files, int pageSize, DirectoryWatch watch, Runnable listener, Consumer<Throwable> failures)
             throws IOException {
         this.files = files;
         this.pageSize = pageSize;
-        events = watch.watch(files.journalPath(), () -> {
-            try {
-                openNext();
-                listener.run();
-            } catch (IOException | RuntimeException e) {
-                failures.accept(e);
+        queue = new SideFileQueue(files, files.journalPath(), new SideFileQueue.Observer(listener, failures) {
+            @Override
+            protected void removed(SideFile file) throws IOException {
+                ended(file);
             }
         });
         try {
-            hasMissedAny();
+            queue.expectAnother();
+            queue.start(watch);
         } catch (IOException | RuntimeException e) {
             close();
             throw e;
         }
     }
 
-    /** Returns how many of the files that were opened have been removed. */
-    private synchronized long openNext() throws IOException {
-        Opened newest = opened.peekLast();
-        if (!closed && newest != null && !newest.removed) {
-            FileStamp stamp = FileStamp.of(files.journalPath());
-            if (stamp.isSameFile(newest.stamp)) {
-                newest.latest = stamp;
-                return removals;
-            }
-            newest.removed = true;
-            newest.ending = ending();
-            removals++;
-            mayCreate = !newest.journal.isEmpty(); // Otherwise it was not SQLite that removed it, as in rm -r.
-        }
-        if (!closed && opened.size() < MAX_OPEN) {
-            SideFile file =
-                    mayCreate ? SideFile.openOrCreate(files, files.journalPath()) : SideFile.open(files.journalPath());
-            if (file != null) {
-                opened.add(new Opened(file, pageSize));
-            }
-        }
-        return removals;
-    }
-
     /** The directory's time is that of the removal, unless a file has come or gone since. */
-    private Ending ending() throws IOException {
+    private void ended(SideFile file) throws IOException {
         FileStamp directory = FileStamp.of(requireNonNull(files.path().getParent()));
         FileStamp main = FileStamp.of(files.path());
-        return new Ending(main, Duration.between(directory.modified(), FileStamp.changed(files.path())));
-    }
-
-    synchronized Ending ending(RollbackJournal journal) {
-        return opened.stream()
-                .filter(file -> file.journal.equals(journal))
-                .findAny()
-                .orElseThrow()
-                .ending;
-    }
-
-    /** Opens what is in place, and then compares the counts at a moment when they stand still. */
-    private boolean hasMissedAny() throws IOException {
-        long known = openNext();
-        if (known == countedRemovals && hasFileInPlace()) {
-            return false;
+        endings.put(file, new Ending(main, Duration.between(directory.modified(), FileStamp.changed(files.path()))));
+        if (file.file().size() > 0) { // Otherwise it was not SQLite that removed it, as in rm -r.
+            queue.expectAnother();
         }
-        for (int attempt = 0; attempt < COUNT_ATTEMPTS; attempt++) {
-            long counted = events.removalsUntilNow();
-            long before = known;
-            known = openNext();
-            if (known == before) {
-                boolean missed = counted - known != unopened;
-                unopened = counted - known;
-                countedRemovals = known;
-                return missed;
-            }
-        }
-        return true;
     }
 
-    private synchronized boolean hasFileInPlace() {
-        return !opened.isEmpty() && !opened.getLast().removed;
+    /** For a journal whose transaction has finished. */
+    Ending ending(RollbackJournal journal) {
+        return requireNonNull(endings.get(requireNonNull(sources.get(journal))));
     }
 
     /**
@@ -171,73 +91,66 @@ final class RollbackSequence implements Closeable {
      * @throws GapException if that cannot be told
      */
     Transactions look() throws IOException {
-        if (hasMissedAny()) {
+        SideFileQueue.View view = queue.look();
+        if (view.missed()) {
             throw new GapException(UNJOURNALLED, "a journal came and went before it could be opened");
         }
-        return transactions();
-    }
-
-    private synchronized Transactions transactions() throws IOException {
         List<RollbackJournal> journals = new ArrayList<>();
         int finished = 0;
         FileStamp idle = FileStamp.ABSENT;
-        for (Opened file : List.copyOf(opened)) {
+        for (SideFile file : view.files()) {
+            boolean removed = !file.stamp().isSameFile(view.inPlace());
+            boolean wasWritten = !removed && !view.inPlace().equals(file.stamp());
             // A write changes the file's time just before its size. That matters only to pages that are being read.
-            boolean isAboutToBegin = !file.removed && file.latest.size() == 0 && !file.latest.equals(file.stamp);
+            boolean isAboutToBegin = wasWritten && view.inPlace().size() == 0;
+            Seen known = see(file);
+            RollbackJournal journal = known.journal;
             boolean holds = (isAboutToBegin && finished > 0)
-                    ? BusyTimeout.briefly(file.journal::holdsTransaction)
-                    : file.journal.holdsTransaction();
-            if (file.wasUsed == null) {
-                file.wasUsed = !holds && file.stamp.size() > 0;
-            }
-            if (holds && !file.wasUsed) {
-                journals.add(file.journal);
-                finished += file.removed ? 1 : 0;
-            } else if (file.removed && !file.journal.isEmpty()) {
+                    ? BusyTimeout.briefly(journal::holdsTransaction)
+                    : journal.holdsTransaction();
+            if (holds && !known.wasUsed) {
+                journals.add(journal);
+                finished += removed ? 1 : 0;
+            } else if (removed && !journal.isEmpty()) {
                 // As when an exclusive connection closes, whose commits the change counter does not count.
                 throw new GapException(MISSED, "its journal was used for more than one transaction");
-            } else if (holds
-                    || file.journal.hasBegun()
-                    || (isAboutToBegin ? finished > 0 : !file.latest.equals(file.stamp))) {
+            } else if (holds || journal.hasBegun() || (isAboutToBegin ? finished > 0 : wasWritten)) {
                 throw new GapException(UNJOURNALLED, "its journal is reused");
-            } else if (file.removed) {
-                discard(file.journal);
+            } else if (removed) {
+                discard(journal);
             } else {
-                idle = file.latest;
+                idle = view.inPlace();
             }
         }
         return new Transactions(journals, finished, idle);
     }
 
-    /** Closes a journal that has been removed. */
-    synchronized void discard(RollbackJournal journal) throws IOException {
-        opened.removeIf(file -> file.journal.equals(journal));
-        journal.close();
+    private Seen see(SideFile file) throws IOException {
+        Seen known = seen.get(file);
+        if (known == null) {
+            RollbackJournal journal = new RollbackJournal(file.file(), pageSize);
+            known = new Seen(journal, file.stamp().size() > 0 && !journal.holdsTransaction());
+            seen.put(file, known);
+            sources.put(journal, file);
+        }
+        return known;
     }
 
-    /** Now and then, puts back an empty journal that someone has removed, and gives it the database's owner. */
-    void upkeep(long now) throws IOException {
-        if (now - upkeepAt > UPKEEP_NANOS) {
-            upkeepAt = now;
-            synchronized (this) {
-                mayCreate = true;
-                openNext();
-            }
-        }
-        if (now - refreshedAt > REFRESH_NANOS) {
-            refreshedAt = now;
-            EmptySideFile.refresh(files.path(), files.journalPath());
-        }
+    /** Closes a journal that has been removed. */
+    void discard(RollbackJournal journal) throws IOException {
+        SideFile file = requireNonNull(sources.remove(journal));
+        seen.remove(file);
+        endings.remove(file);
+        queue.discard(file);
+    }
+
+    /** See {@link SideFileQueue#tendEmptyFiles}. */
+    boolean tendEmptyFiles() throws IOException {
+        return queue.tendEmptyFiles();
     }
 
     @Override
     public void close() throws IOException {
-        events.close();
-        synchronized (this) {
-            closed = true;
-            while (!opened.isEmpty()) {
-                opened.remove().journal.close();
-            }
-        }
+        queue.close();
     }
 }

@@ -39,6 +39,10 @@ public record CommittedLog(
         return backfilled == log.frames();
     }
 
+    CommittedLog allAttempted() {
+        return new CommittedLog(log, backfilled, log.frames(), index);
+    }
+
     CommittedLog allBackfilled() {
         return new CommittedLog(log, log.frames(), log.frames(), index);
     }

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.rowtail.live.files.BusyTimeout;
 import io.rowtail.live.files.DatabaseFiles;
-import io.rowtail.live.files.EmptySideFile;
 import io.rowtail.live.files.FileStamp;
 import io.rowtail.live.files.GapException;
 import io.rowtail.live.files.ShmFile;
@@ -146,15 +145,22 @@ public final class LogFiles implements Closeable {
             // The last connection copies every frame into the main file before it removes the log.
             return (stated != null ? stated : recover()).allBackfilled();
         }
-        return trust != Trust.NONE ? stated : latest.equals(opened) ? recover() : null;
+        if (trust != Trust.NONE) {
+            return stated;
+        }
+        // The last connection removes the -shm file after its checkpoint, and just before the log.
+        return !latest.equals(opened) ? null : shm == null ? recover().allAttempted() : recover();
     }
 
-    /** The same, after waiting for a write to the wal-index to end. */
+    /** The same, after waiting for a write to the wal-index, or for a close, to end. */
     @Nullable
     CommittedLog awaitCommitted() throws IOException {
         AtomicReference<@Nullable CommittedLog> found = new AtomicReference<>();
         BusyTimeout.briefly(() -> {
             found.set(committed());
+            if (found.get() == null) {
+                look();
+            }
             return found.get() != null;
         });
         return found.get();
@@ -184,17 +190,18 @@ public final class LogFiles implements Closeable {
         return stated != null && !stated.isBackfilled();
     }
 
+    /** Whether a checkpoint has taken in frames that the file no longer has. */
+    boolean wasEmptied() throws IOException {
+        CommittedLog stated = stated();
+        return stated != null && stated.backfilled() > 0 && requireNonNull(wal).isEmpty();
+    }
+
     public boolean exists() {
         return wal != null;
     }
 
     public boolean isRemoved() {
         return removed;
-    }
-
-    /** Whether the file is still an {@link EmptySideFile}. */
-    boolean isUnused() {
-        return !removed && EmptySideFile.isUnused(latest);
     }
 
     /** Whether a running SQLite has been seen to use the wal-index. */

@@ -2,48 +2,43 @@ package io.rowtail.live.wal;
 
 import io.rowtail.live.files.DatabaseFiles;
 import io.rowtail.live.files.DirectoryWatch;
-import io.rowtail.live.files.EmptySideFile;
 import io.rowtail.live.files.SideFile;
-import io.rowtail.live.files.WalFile;
+import io.rowtail.live.files.SideFileQueue;
 import java.io.Closeable;
 import java.io.IOException;
-import org.jspecify.annotations.Nullable;
+import java.util.ArrayList;
+import java.util.List;
 
 /**
- * A database's log files, one after another: the last connection removes the log, and the next one begins another. While
- * a removed log is being drained, its successor is open already. A log that came and went unopened shows in the count of
- * removals. Not thread-safe.
+ * A database's logs, one after another: the last connection removes the log, and the next one begins another. While a
+ * removed log is being drained, its successors are open already. For one thread, but for {@link #closedByLastConnection}.
  */
 final class LogSequence implements Closeable {
-    /** How long to leave an {@link EmptySideFile} removed if that was not SQLite's doing, as in {@code rm -r}. */
-    private static final long UPKEEP_NANOS = 1_000_000_000;
-
     private final DatabaseFiles files;
-    private final DirectoryWatch.WatchedFile walEvents;
-    private final DirectoryWatch.WatchedFile shmEvents;
+    private final SideFileQueue queue;
+    private final List<LogFiles> later = new ArrayList<>();
+    /** The files of the current log, unless that is absent, and of the later ones. */
+    private final List<SideFile> sources = new ArrayList<>();
+
     private LogFiles current;
-    private @Nullable LogFiles next;
-    /** What the count of removals will be once every log that was opened here has been removed. */
-    private long expectedRemovals;
+    private long number;
+    private int misses;
+    private int excusedMisses;
+    /** The number of the newest log that was removed by the time of the last count. */
+    private long lastRemoved = -1;
 
-    private boolean missed;
-    private long shmRemovalsAtCreation = -1;
-    private long upkeepAt;
-
-    /** @param listener runs, on any thread, when there is reason to {@link #look} */
-    LogSequence(DatabaseFiles files, DirectoryWatch watch, Runnable listener, long now) throws IOException {
+    LogSequence(DatabaseFiles files, SideFileQueue.Observer observer) {
         this.files = files;
-        upkeepAt = now;
-        walEvents = watch.watch(files.walPath(), listener);
-        shmEvents = watch.watch(files.shmPath(), listener);
+        queue = new SideFileQueue(files, files.walPath(), observer);
         current = LogFiles.absent(files);
-        try {
-            current = open(true);
-            countRemovals(current);
-            missed = false;
-        } catch (IOException | RuntimeException e) {
-            close();
-            throw e;
+    }
+
+    void start(DirectoryWatch watch) throws IOException {
+        queue.start(watch);
+        look(true);
+        if (!later.isEmpty()) {
+            current = later.remove(0);
+            number++;
         }
     }
 
@@ -51,100 +46,102 @@ final class LogSequence implements Closeable {
         return current;
     }
 
-    /** The log that follows a removed one, once there is one. */
-    @Nullable
-    LogFiles next() {
-        return next;
+    /** Counts the logs. */
+    long number() {
+        return number;
     }
 
-    /** Whether the listener can be relied on. */
-    boolean isWatched() {
-        return walEvents.isWorking();
+    /** The logs that have followed a removed one. */
+    List<LogFiles> later() {
+        return later;
     }
 
-    /** Whether a log may have gone unopened since the last call. */
-    boolean takeMissed() {
-        boolean was = missed;
-        missed = false;
-        return was;
+    /** The number of the newest log that is known to be removed. */
+    long lastRemoved() {
+        return lastRemoved;
     }
 
     /**
-     * Notices a removal, and opens or creates the next log.
+     * Lays out the next log. That is done only once the application has removed a {@code -shm} file, which shows that it
+     * locks as SQLite usually does. Otherwise nothing could prove later that the empty file is not in use.
+     */
+    void closedByLastConnection() throws IOException {
+        queue.expectAnother();
+        queue.openNext();
+    }
+
+    /** How often a log may have gone unopened. */
+    int misses() {
+        return misses;
+    }
+
+    /** Whether one of those has yet to be ruled harmless. No later log is begun until then. */
+    boolean hasMissed() {
+        return misses > excusedMisses;
+    }
+
+    void excuse(int firstMisses) {
+        excusedMisses = firstMisses;
+    }
+
+    /**
+     * Notices removals, and takes on the logs that have been opened since.
      *
      * @param thorough whether every log that has gone by now must be accounted for
      */
-    void look(long now, boolean thorough) throws IOException {
-        boolean isUpkeepDue = now - upkeepAt > UPKEEP_NANOS;
-        upkeepAt = isUpkeepDue ? now : upkeepAt;
-        LogFiles newest = next != null ? next : current;
-        boolean wasRemoved = newest.isRemoved();
+    void look(boolean thorough) throws IOException {
+        LogFiles newest = later.isEmpty() ? current : later.get(later.size() - 1);
         newest.look();
-        boolean mustCount = newest.isRemoved() && (thorough || !wasRemoved || walEvents.removals() != expectedRemovals);
-        if (next == null && current.isRemoved()) {
-            LogFiles opened = open(isUpkeepDue || wasUsed(current));
-            if (opened.exists()) {
-                next = opened;
-                newest = opened;
-                mustCount = true;
-            }
-        } else if (newest.isUnused()) {
-            EmptySideFile.refresh(files.path(), files.walPath());
+        boolean isUncounted = newest.exists() && newest.isRemoved() && lastRemoved < number + later.size();
+        if (!isUncounted && !queue.hasNews() && !(thorough && newest.isRemoved())) {
+            return;
         }
-        if (mustCount) {
-            countRemovals(newest);
+        SideFileQueue.View view = queue.look();
+        misses += view.missed() ? 1 : 0;
+        newest.look();
+        for (SideFile file : view.files().subList(sources.size(), view.files().size())) {
+            sources.add(file);
+            later.add(LogFiles.of(files, file));
         }
+        lastRemoved = number + later.size() - (view.inPlace().exists() ? 1 : 0);
+    }
+
+    /** See {@link SideFileQueue#tendEmptyFiles}. */
+    boolean tendEmptyFiles() throws IOException {
+        return queue.tendEmptyFiles();
     }
 
     /** Whether there is a removed log to be done with, or a next one to go on to. */
     boolean isBetweenLogs() {
-        return current.isRemoved() && (next != null || current.exists());
+        return current.isRemoved() && (!later.isEmpty() || current.exists());
     }
 
     /** Moves on from a drained log, unless a missed one has yet to be accounted for. Returns whether it did. */
     boolean advance() throws IOException {
-        if (!isBetweenLogs() || missed) {
+        if (isBetweenLogs() && lastRemoved < number) {
+            look(true);
+        }
+        if (!isBetweenLogs() || hasMissed() || lastRemoved < number) {
             return false;
         }
         try (LogFiles drained = current) {
-            current = next != null ? next : LogFiles.absent(files);
-            next = null;
+            current = later.isEmpty() ? LogFiles.absent(files) : later.remove(0);
+            lastRemoved = current.exists() ? lastRemoved : number + 1;
+            number++;
+            if (drained.exists()) {
+                queue.discard(sources.remove(0));
+            }
         }
         return true;
     }
 
-    private boolean wasUsed(LogFiles log) throws IOException {
-        WalFile wal = log.wal();
-        return shmEvents.removals() != shmRemovalsAtCreation || log.shm() != null || (wal != null && !wal.isEmpty());
-    }
-
-    private LogFiles open(boolean mayCreate) throws IOException {
-        shmRemovalsAtCreation = mayCreate ? shmEvents.removals() : shmRemovalsAtCreation;
-        LogFiles log = LogFiles.of(
-                files, mayCreate ? SideFile.openOrCreate(files, files.walPath()) : SideFile.open(files.walPath()));
-        expectedRemovals += log.exists() ? 1 : 0;
-        return log;
-    }
-
-    private void countRemovals(LogFiles newest) throws IOException {
-        long removals;
-        boolean isCounted;
-        do {
-            isCounted = newest.isRemoved();
-            removals = walEvents.removalsUntilNow();
-            newest.look();
-        } while (newest.isRemoved() != isCounted);
-        removals += isCounted ? 0 : 1;
-        missed |= removals != expectedRemovals;
-        expectedRemovals = removals;
-    }
-
     @Override
     public void close() throws IOException {
-        try (walEvents;
-                shmEvents;
-                LogFiles successor = next) {
-            current.close();
+        try (queue;
+                LogFiles first = current) {
+            for (LogFiles log : later) {
+                log.close();
+            }
         }
     }
 }

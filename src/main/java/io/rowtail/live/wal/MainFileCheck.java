@@ -2,6 +2,7 @@ package io.rowtail.live.wal;
 
 import static io.rowtail.live.files.GapException.Kind.MISSED;
 import static io.rowtail.live.files.GapException.Kind.OVERWRITTEN;
+import static java.util.Objects.requireNonNull;
 
 import io.rowtail.live.files.DatabaseFiles;
 import io.rowtail.live.files.FileMode;
@@ -13,7 +14,7 @@ import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.util.Arrays;
 import java.util.BitSet;
-import org.jspecify.annotations.Nullable;
+import java.util.List;
 
 /**
  * Proves that the main file is still the one that the log's frames apply to, before they are trusted. An unchanged stamp
@@ -22,10 +23,11 @@ import org.jspecify.annotations.Nullable;
  * <ul>
  *   <li>The pages that changed last are compared with {@link ExpectedPages}. That tells any older version of the database.
  *   <li>All pages are compared if no checkpoint explains the change, or if there was time to copy another file over this
- *       one unseen. That goes a slice at a time, and the log waits meanwhile.
+ *       one unseen. That goes a slice at a time, and the log waits meanwhile. Connections that follow each other within
+ *       milliseconds share one such comparison, at their end or once a second.
  * </ul>
  *
- * Not thread-safe.
+ * For one thread, but for {@link #glance}.
  */
 final class MainFileCheck {
     private static final System.Logger LOG = System.getLogger(MainFileCheck.class.getName());
@@ -35,40 +37,58 @@ final class MainFileCheck {
     private static final long SLICE_BYTES = 4 << 20;
     /** Faster than a file is copied. */
     private static final long COPY_BYTES_PER_NANO = 4;
-    /** Too short to copy the checkpointed file elsewhere, change it there, and copy it back. */
-    private static final long MOMENT_NANOS = 200_000_000;
+
+    private static final long BURST_NANOS = 10_000_000;
+    private static final long LONGEST_DEBT_NANOS = 1_000_000_000;
     /** Enough while the application stays connected, or where only the stamp's clock is in doubt. */
     private static final int FEW_PAGES = 12;
 
     /**
-     * A comparison that is under way.
+     * The file and its logs at the start of a proof.
      *
-     * @param before the log just before the stamp was taken
-     * @param missed whether a log has gone unopened, whose commits must not pass for those of the next
+     * @param isInDoubt whether a write could have escaped both the stamp and the log
+     * @param log the current log just before the stamp was taken
+     * @param misses how many logs have gone unopened by then, whose commits must not pass for those of the next
+     * @param lastRemoved the newest log that was over by then
      */
-    private record Comparing(FileStamp stamp, boolean stampMayHideAWrite, CommittedLog before, boolean missed) {}
+    private record Evidence(FileStamp stamp, boolean isInDoubt, CommittedLog log, int misses, long lastRemoved) {
+        Evidence inDoubt() {
+            return new Evidence(stamp, true, log, misses, lastRemoved);
+        }
+    }
+
+    private sealed interface State {}
+
+    private enum Rest implements State {
+        PROVEN,
+        DUE,
+        /** Even a checkpoint would not explain a change. */
+        DUE_WHOLE
+    }
+
+    private record Comparing(Evidence evidence, int nextPage) implements State {}
 
     private final DatabaseFiles files;
     private final LogSequence logs;
     private final ExpectedPages expected;
     private final int pageSize;
-    private FileStamp proven;
-    private boolean provenMayHideAWrite;
-    private CommittedLog provenLog = CommittedLog.EMPTY;
-    private long provenAt;
-    private long polledAt;
-    /** The longest that the log has gone unwatched since then. */
-    private long longestPause;
+    private State state = Rest.DUE;
+    private volatile Evidence proven = new Evidence(FileStamp.ABSENT, true, CommittedLog.EMPTY, 0, -1);
+    /** When the file was last seen to be as proven. */
+    private volatile long unchangedAt;
+    /** Those of a log that was begun while the file was as proven. */
+    private volatile long unchangedAtSalts;
+    /** The longest that the file has gone unwatched since it was proven. */
+    private long longestAbsence;
 
-    private @Nullable Comparing comparing;
-    private int nextPage;
+    private boolean owesWhole;
+    private long comparedAt;
 
     MainFileCheck(DatabaseFiles files, LogSequence logs, ExpectedPages expected, int pageSize) {
         this.files = files;
         this.logs = logs;
         this.expected = expected;
         this.pageSize = pageSize;
-        proven = FileStamp.ABSENT;
     }
 
     /**
@@ -77,32 +97,63 @@ final class MainFileCheck {
      */
     int start(CommittedLog seen, long now, byte[] buffer) throws IOException {
         FileStamp stamp = files.stampInPlace();
-        Comparing first = new Comparing(stamp, stamp.mayHideAWrite(), seen, false);
-        logs.takeMissed();
+        // With no log to go on to, any that was missed is in the file already.
+        int misses = logs.isBetweenLogs() ? 0 : logs.misses();
+        Evidence first = new Evidence(stamp, stamp.mayHideAWrite(), seen, misses, -1);
         int after = Math.max(0, seen.backfilled() - ExpectedPages.RECENT);
         expected.startLog(after);
-        if (!isExcused(differingRecentPages(seen, Integer.MAX_VALUE, buffer), seen, first)) {
+        if (!isExcused(differingRecentPages(seen, Integer.MAX_VALUE, buffer), seen)) {
             after = seen.backfilled();
             expected.startLog(after);
         }
         accept(first, now);
+        comparedAt = now - LONGEST_DEBT_NANOS;
         return after;
     }
 
-    /** Call it each time that the log is looked at. */
-    void polled(long now) {
-        longestPause = Math.max(longestPause, now - polledAt);
-        polledAt = now;
+    void wentUnwatched(long nanos) {
+        longestAbsence = Math.max(longestAbsence, nanos);
     }
 
-    /** Whether a proof has begun and not ended. It then says nothing of what was written since it began. */
-    boolean isComparing() {
-        return comparing != null;
+    /**
+     * Looks at the stamp alone, when a connection is heard to open or to write. Its checkpoint may come before the next proof.
+     *
+     * @param salts of the log that it has just been seen to write, or 0
+     */
+    void glance(long now, long salts) throws IOException {
+        if (isUnchanged()) {
+            unchangedAt = now;
+            unchangedAtSalts = salts != 0 ? salts : unchangedAtSalts;
+        }
     }
 
-    /** Whether nothing at all has written the file since it was last proven. */
-    boolean isUntouched() throws IOException {
-        return comparing == null && !provenMayHideAWrite && files.stampInPlace().equals(proven);
+    private boolean isUnchanged() throws IOException {
+        Evidence known = proven;
+        return !known.isInDoubt && FileStamp.of(files.path()).equals(known.stamp);
+    }
+
+    /** Whether nothing at all has written the file between the last proof and the start of the log with these salts. */
+    boolean wasUntouchedUntil(long salts) throws IOException {
+        return !(state instanceof Comparing) && ((salts != 0 && salts == unchangedAtSalts) || isUnchanged());
+    }
+
+    void recheck() {
+        state = state == Rest.PROVEN ? Rest.DUE : state;
+    }
+
+    /** Has the next proof compare every page, if the file has changed. */
+    void compareWhole() {
+        state = Rest.DUE_WHOLE;
+    }
+
+    /** Whether a proof has to be made, or to be gone on with. */
+    boolean isDue() {
+        return state != Rest.PROVEN;
+    }
+
+    /** Whether the last proof has to be repeated once the file system's clock has moved on. */
+    boolean isInDoubt() {
+        return proven.isInDoubt;
     }
 
     /**
@@ -112,68 +163,83 @@ final class MainFileCheck {
      */
     boolean proves(CommittedLog seen, long now, byte[] buffer) throws IOException {
         expected.backfilled(seen);
-        if (comparing != null) {
+        if (state instanceof Comparing comparing) {
             return compareSlice(comparing, seen, now, buffer);
+        }
+        Evidence last = proven;
+        if (logs.number() < last.lastRemoved && !logs.hasMissed()) {
+            // The last proof has seen the file after this log. The newest log of such a run gets a proof of its own.
+            return accept(new Evidence(last.stamp, last.isInDoubt, seen, last.misses, last.lastRemoved), unchangedAt);
         }
         FileStamp stamp = files.stampInPlace();
         boolean mayHideAWrite = stamp.mayHideAWrite();
-        boolean changed = !stamp.equals(proven);
+        boolean changed = !stamp.equals(last.stamp);
         boolean backfilledMore = isSameLog(seen)
-                ? seen.backfilled() > provenLog.backfilled()
-                : seen.backfilled() > 0 || !provenLog.isBackfilled();
-        if (!changed && !provenMayHideAWrite && !backfilledMore) {
-            logs.takeMissed(); // It had no commits.
-            return accept(new Comparing(stamp, false, seen, false), now);
+                ? seen.backfilled() > last.log.backfilled()
+                : seen.backfilled() > 0 || !last.log.isBackfilled();
+        if (!changed && !last.isInDoubt && !backfilledMore) {
+            // Any log that was missed had no commits.
+            return accept(new Evidence(stamp, false, seen, logs.misses(), last.lastRemoved), now);
         }
-        if (!changed && !backfilledMore && mayHideAWrite && isSameLog(seen) && !provenLog.isBackfilled()) {
+        if (!changed
+                && !backfilledMore
+                && mayHideAWrite
+                && !logs.hasMissed()
+                && isSameLog(seen)
+                && !last.log.isBackfilled()) {
             // Beneath a log, no copy is safe for SQLite either. So the clock's doubt can wait until it has moved on.
-            return accept(new Comparing(stamp, true, seen, false), now);
+            return accept(new Evidence(stamp, true, seen, last.misses, last.lastRemoved), now);
         }
         LogFiles log = logs.current();
         boolean wasRemoved = log.isRemoved();
-        logs.look(now, true);
+        logs.look(true);
         CommittedLog latest = log.committed();
         if (latest == null || log.isRemoved() != wasRemoved) {
             return false;
         }
-        Comparing comparison = new Comparing(stamp, mayHideAWrite, seen, logs.takeMissed());
-        boolean explained = !comparison.missed && !log.wasRemovedEarly() && (!changed || wasCheckpointed(latest));
-        if (!explained && (!expected.isComplete() || (comparison.missed && stamp.size() > SLICE_BYTES))) {
-            throw gap(comparison);
+        boolean isInDoubt = mayHideAWrite || (changed && !latest.log().equals(seen.log()));
+        Evidence evidence = new Evidence(stamp, isInDoubt, seen, logs.misses(), logs.lastRemoved());
+        boolean explained = !logs.hasMissed()
+                && !log.wasRemovedEarly()
+                && (!changed || (state != Rest.DUE_WHOLE && wasCheckpointed(latest)));
+        if (!explained && (!expected.isComplete() || (logs.hasMissed() && stamp.size() > SLICE_BYTES))) {
+            throw gap();
         }
-        boolean staysOpen = seen.index() != null && seen.index().equals(provenLog.index()) && !log.isRemoved();
+        boolean staysOpen = seen.index() != null && seen.index().equals(last.log.index()) && !log.isRemoved();
         int most = staysOpen || !(changed || backfilledMore) ? FEW_PAGES : Integer.MAX_VALUE;
-        if (!confirm(differingRecentPages(seen, most, buffer), seen, comparison)) {
+        if (!confirm(differingRecentPages(seen, most, buffer), seen)) {
             return false;
         }
-        if (explained && !(changed && couldHaveBeenCopiedOver(stamp.size(), seen, now))) {
-            return accept(comparison, now);
+        owesWhole |= changed && couldHaveBeenCopiedOver(stamp.size(), seen, now);
+        boolean isInBurst = last.isInDoubt && now - unchangedAt < BURST_NANOS && now - comparedAt < LONGEST_DEBT_NANOS;
+        if (explained && (!owesWhole || isInBurst)) {
+            return accept(owesWhole ? evidence.inDoubt() : evidence, now);
         }
-        comparing = comparison;
-        nextPage = 1;
-        return compareSlice(comparison, seen, now, buffer);
+        return compareSlice(new Comparing(evidence, 1), seen, now, buffer);
     }
 
     private boolean isSameLog(CommittedLog log) {
-        return log.log().salts() == provenLog.log().salts();
+        return log.log().salts() == proven.log.log().salts();
     }
 
     private boolean wasCheckpointed(CommittedLog latest) throws IOException {
-        LogFiles next = logs.next();
-        CommittedLog following = next == null ? null : next.committed();
-        if (following != null && following.attempted() > 0) {
-            return true;
+        for (LogFiles later : logs.later()) {
+            CommittedLog following = later.awaitCommitted();
+            if (following != null && following.attempted() > 0) {
+                return true;
+            }
         }
+        CommittedLog before = proven.log;
         return isSameLog(latest)
-                ? latest.attempted() > provenLog.backfilled() || latest.backfilled() < provenLog.backfilled()
-                : latest.attempted() > 0 || !provenLog.isBackfilled();
+                ? latest.attempted() > before.backfilled() || latest.backfilled() < before.backfilled()
+                : latest.attempted() > 0 || !before.isBackfilled();
     }
 
     /** By a file that the pages that changed last cannot tell from this one. */
     private boolean couldHaveBeenCopiedOver(long bytes, CommittedLog seen, long now) {
-        boolean wasClosed = provenLog.isBackfilled()
-                && (seen.index() == null || !seen.index().equals(provenLog.index()));
-        long unseen = wasClosed ? now - provenAt : longestPause > MOMENT_NANOS ? longestPause : 0;
+        boolean wasClosed = proven.log.isBackfilled()
+                && (seen.index() == null || !seen.index().equals(proven.log.index()));
+        long unseen = wasClosed ? now - unchangedAt : longestAbsence;
         return bytes <= Math.max(SMALL_BYTES, unseen * COPY_BYTES_PER_NANO);
     }
 
@@ -187,18 +253,28 @@ final class MainFileCheck {
         return differing;
     }
 
-    private boolean compareSlice(Comparing comparison, CommittedLog seen, long now, byte[] buffer) throws IOException {
+    private boolean compareSlice(Comparing comparing, CommittedLog seen, long now, byte[] buffer) throws IOException {
+        state = comparing;
         BitSet differing = differingRecentPages(seen, 0, buffer);
-        long lastPage = comparison.stamp.size() / pageSize;
-        long end = Math.min(lastPage + 1, nextPage + SLICE_BYTES / pageSize);
-        for (long page = nextPage; page < end; page += buffer.length / pageSize) {
+        long lastPage = comparing.evidence.stamp.size() / pageSize;
+        long end = Math.min(lastPage + 1, comparing.nextPage + SLICE_BYTES / pageSize);
+        for (long page = comparing.nextPage; page < end; page += buffer.length / pageSize) {
             compare((int) page, (int) Math.min(buffer.length / pageSize, end - page), buffer, differing);
         }
-        if (!confirm(differing, seen, comparison)) {
+        if (!confirm(differing, seen)) {
             return false;
         }
-        nextPage = (int) end;
-        return end > lastPage && accept(comparison, now);
+        if (end <= lastPage) {
+            state = new Comparing(comparing.evidence, (int) end);
+            return false;
+        }
+        accept(comparing.evidence, now);
+        owesWhole = false;
+        comparedAt = now;
+        if (comparing.nextPage > 1 || !comparing.evidence.log.equals(seen)) {
+            recheck(); // It says nothing of what was written since it began.
+        }
+        return true;
     }
 
     private void compare(int first, int count, byte[] buffer, BitSet differing) throws IOException {
@@ -212,8 +288,8 @@ final class MainFileCheck {
     }
 
     /** Returns false if the log has reset meanwhile, so that there is no telling yet. */
-    private boolean confirm(BitSet differing, CommittedLog seen, Comparing comparison) throws IOException {
-        if (isExcused(differing, seen, comparison)) {
+    private boolean confirm(BitSet differing, CommittedLog seen) throws IOException {
+        if (isExcused(differing, seen)) {
             return true;
         }
         CommittedLog latest = logs.current().awaitCommitted();
@@ -223,18 +299,20 @@ final class MainFileCheck {
                     "Page {0} of {1} is not what its log has made it",
                     differing.nextSetBit(0),
                     files.path());
-            throw gap(comparison);
+            throw gap();
         }
         return false;
     }
 
     /** Whether checkpoints that ran while the pages were being read account for all that differ. */
-    private boolean isExcused(BitSet differing, CommittedLog seen, Comparing comparison) throws IOException {
+    private boolean isExcused(BitSet differing, CommittedLog seen) throws IOException {
         excuse(differing, logs.current(), seen.backfilled(), expected.frame());
-        LogFiles next = logs.next();
-        if (next != null && !differing.isEmpty() && !comparison.missed) {
-            next.look();
-            excuse(differing, next, 0, 0);
+        if (!differing.isEmpty()) {
+            logs.look(true);
+            excuse(differing, logs.current(), seen.backfilled(), expected.frame());
+        }
+        for (LogFiles later : logs.hasMissed() ? List.<LogFiles>of() : logs.later()) {
+            excuse(differing, later, 0, 0);
         }
         return differing.isEmpty();
     }
@@ -255,17 +333,20 @@ final class MainFileCheck {
         }
     }
 
-    private GapException gap(Comparing comparison) throws IOException {
+    private GapException gap() throws IOException {
         if (!files.hasMode(new FileMode(true, pageSize))) {
             return new GapException(OVERWRITTEN, "it was overwritten, or its journal mode has changed");
         }
-        if (comparison.missed) {
+        if (logs.hasMissed()) {
             return new GapException(MISSED, "a log came and went before it could be opened");
         }
-        LogFiles next = logs.next();
-        WalFile following = next == null ? null : next.wal();
-        if (following != null && following.wasReset()) {
-            return new GapException(MISSED, "its next log was reset before it could be copied");
+        if (logs.current().wasEmptied()) {
+            return new GapException(MISSED, "its log was emptied before it could be copied");
+        }
+        for (LogFiles later : logs.later()) {
+            if (requireNonNull(later.wal()).wasReset()) {
+                return new GapException(MISSED, "its next log was reset before it could be copied");
+            }
         }
         return new GapException(
                 OVERWRITTEN,
@@ -274,13 +355,12 @@ final class MainFileCheck {
                         : "it was overwritten, or written without its log");
     }
 
-    private boolean accept(Comparing comparison, long now) {
-        comparing = null;
-        proven = comparison.stamp;
-        provenMayHideAWrite = comparison.stampMayHideAWrite;
-        provenLog = comparison.before;
-        provenAt = now;
-        longestPause = 0;
+    private boolean accept(Evidence evidence, long now) {
+        state = Rest.PROVEN;
+        proven = evidence;
+        logs.excuse(evidence.misses);
+        unchangedAt = now;
+        longestAbsence = 0;
         return true;
     }
 }

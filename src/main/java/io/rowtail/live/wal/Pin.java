@@ -2,6 +2,7 @@ package io.rowtail.live.wal;
 
 import static java.util.Objects.requireNonNull;
 
+import io.rowtail.Scheduler;
 import io.rowtail.live.files.DatabaseFiles;
 import io.rowtail.live.files.FileStamp;
 import io.rowtail.live.files.ShmFile;
@@ -11,7 +12,6 @@ import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.util.Objects;
-import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 
 /**
@@ -33,10 +33,10 @@ final class Pin {
     private final DatabaseFiles files;
     private final ShmFile shm;
     private final WalFile wal;
-    private final Executor waiters;
+    private final Scheduler waiters;
     private final Runnable wakeUp;
     private final Consumer<Throwable> failures;
-    private final PinPolicy policy = new PinPolicy(System.nanoTime());
+    private final PinPolicy policy;
     private PinPolicy.Progress progress = PinPolicy.Progress.NONE;
     private int held = NONE;
     private int turn;
@@ -49,7 +49,7 @@ final class Pin {
             DatabaseFiles files,
             ShmFile shm,
             WalFile wal,
-            Executor waiters,
+            Scheduler waiters,
             Runnable wakeUp,
             Consumer<Throwable> failures) {
         this.files = files;
@@ -58,6 +58,7 @@ final class Pin {
         this.waiters = waiters;
         this.wakeUp = wakeUp;
         this.failures = failures;
+        policy = new PinPolicy(waiters.nanoTime());
     }
 
     synchronized void update(PinPolicy.Progress latest) {
@@ -72,7 +73,7 @@ final class Pin {
         WalIndex.State index = shm.index().read();
         WalIndex.Header log = index.header();
         boolean isSpilling = log != null && index.backfilled() == log.frames() && isWrittenPast(log);
-        PinPolicy.Stance stance = policy.next(index, isSpilling, progress, System.nanoTime());
+        PinPolicy.Stance stance = policy.next(index, isSpilling, progress, waiters.nanoTime());
         switch (stance) {
             case BLOCK_RESET -> blockReset(index);
             case ALLOW_RESET -> allowReset(index);
@@ -88,7 +89,7 @@ final class Pin {
         };
         if (policy.takeCheckpointToAwait() && !isWaiting) {
             isWaiting = true;
-            waiters.execute(this::awaitCheckpoint);
+            waiters.schedule(0, this::awaitCheckpoint);
         }
     }
 
@@ -102,7 +103,7 @@ final class Pin {
     }
 
     synchronized boolean shouldSpin() {
-        return policy.shouldSpin(System.nanoTime());
+        return policy.shouldSpin(waiters.nanoTime());
     }
 
     /** Whether it needs tending soon even if the wal-index stands still, as it does while a checkpoint waits for the pin. */

@@ -1,12 +1,11 @@
 package io.rowtail.live.files;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatCode;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rowtail.format.WalPosition;
 import java.io.IOException;
-import java.nio.file.Path;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.Arrays;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -65,6 +64,24 @@ class WalFileTest {
         assertThat(framesRead(stated, sample.index())).isEqualTo(1);
     }
 
+    /** What the checksum VFS of SQLite 3.40 does to each page after SQLite has summed its frame. */
+    @Test
+    void aPageThatEndsInItsOwnChecksumCountsWhileTheWalIndexVouchesForIt() throws IOException {
+        ByteBuffer words = ByteBuffer.wrap(sample.wal).order(ByteOrder.LITTLE_ENDIAN);
+        int first = 0;
+        int second = 0;
+        words.position(SampleLog.frame(2) + 24);
+        while (words.position() < SampleLog.frame(3) - 8) {
+            first += words.getInt() + second;
+            second += words.getInt() + first;
+        }
+        words.putInt(first).putInt(second);
+        assertThat(framesRead(stated, sample.index())).isEqualTo(4);
+        assertThat(framesRead(stated, null)).isEqualTo(1);
+        sample.wal[SampleLog.frame(2) + 300] ^= 1;
+        assertThat(framesRead(stated, sample.index())).isEqualTo(1);
+    }
+
     @Test
     void transactionsAreCounted() throws IOException {
         assertThat(sample.file().holdsTransactions(stated, SampleLog.COMMITS)).isTrue();
@@ -72,14 +89,6 @@ class WalFileTest {
                 .isFalse();
         assertThat(sample.file().holdsTransactions(stated, SampleLog.COMMITS + 1))
                 .isFalse();
-    }
-
-    @Test
-    void networkFileSystemsAreRefused() {
-        Path file = Path.of("app.db");
-        assertThatThrownBy(() -> FileSystemChecks.checkFileSystem(file, "nfs4"))
-                .hasMessageContainingAll("app.db", "nfs4", "local disk");
-        assertThatCode(() -> FileSystemChecks.checkFileSystem(file, "overlay")).doesNotThrowAnyException();
     }
 
     private int framesRead(WalIndex.Header log, WalIndex index) throws IOException {
