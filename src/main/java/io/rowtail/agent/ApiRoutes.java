@@ -32,11 +32,11 @@ final class ApiRoutes {
     private static final Map<String, String> DONE = Map.of();
 
     private final ServedDatabases databases;
-    private final ImposedHiding hiding;
+    private final ConsumerHiding hiding;
     private final Subscriptions subscriptions;
     private final AnswerBuffers buffers;
 
-    ApiRoutes(ServedDatabases databases, ImposedHiding hiding, Subscriptions subscriptions, AnswerBuffers buffers) {
+    ApiRoutes(ServedDatabases databases, ConsumerHiding hiding, Subscriptions subscriptions, AnswerBuffers buffers) {
         this.databases = databases;
         this.hiding = hiding;
         this.subscriptions = subscriptions;
@@ -67,8 +67,8 @@ final class ApiRoutes {
             case "GET /metrics" ->
                 call.answer(AgentMetrics.CONTENT_TYPE, out -> AgentMetrics.write(subscriptions.statuses(grant), out));
             case "GET /v1/databases" -> call.answer(databases.list(grant));
-            case "GET /v1/hiding" -> call.answer(hiding.digest());
-            case "GET /v1/schema" -> call.answer(hiding.show(databases.schema(database(call, grant))));
+            case "GET /v1/hiding" -> call.answer(hiding.of(grant).digest());
+            case "GET /v1/schema" -> call.answer(hiding.of(grant).show(databases.schema(database(call, grant))));
             case "POST /v1/check" -> call.answer(check(call.body(Messages.Check.class), grant));
             case "GET /v1/subscriptions" -> call.answer(new Messages.SubscriptionList(subscriptions.statuses(grant)));
             default -> throw unknown();
@@ -80,7 +80,7 @@ final class ApiRoutes {
         request.databases().forEach(grant::checkDatabase);
         return databases
                 .schema(request.databases(), request.fleet())
-                .map(schema -> hiding.check(request.query(), schema))
+                .map(schema -> hiding.of(grant).check(request.query(), schema))
                 .orElse(DatabaseSchema.Checked.NOTHING);
     }
 
@@ -108,10 +108,10 @@ final class ApiRoutes {
                 subscription.acknowledge(reader, call.body(Messages.Acknowledgement.class));
                 call.answer(subscription.status());
             }
-            case "GET /contract" -> call.answer(hiding.contract(key.name()).get(section(call)));
+            case "GET /contract" -> call.answer(hiding.of(grant).contract(key.name()).get(section(call)));
             case "POST /contract" -> {
                 Messages.Replacement request = call.body(Messages.Replacement.class);
-                call.answer(hiding.contract(key.name()).replace(section(call), request.expected(), request.next()));
+                call.answer(hiding.of(grant).contract(key.name()).replace(section(call), request.expected(), request.next()));
             }
             case "POST /survey" -> survey(call, key, grant, subscription);
             default -> {

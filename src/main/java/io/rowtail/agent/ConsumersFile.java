@@ -1,5 +1,6 @@
 package io.rowtail.agent;
 
+import io.rowtail.selection.Selection;
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
 import com.fasterxml.jackson.core.JacksonException;
@@ -28,6 +29,9 @@ final class ConsumersFile {
 
         @JsonSetter(nulls = Nulls.FAIL)
         public List<String> databases = List.of("**");
+
+        @JsonSetter(nulls = Nulls.FAIL)
+        public Map<String, String> hide = Map.of();
     }
 
     private ConsumersFile() {}
@@ -35,24 +39,30 @@ final class ConsumersFile {
     static List<Issued> read(Path file) {
         List<Issued> all = new ArrayList<>();
         Set<String> tokens = new HashSet<>();
+        Set<String> names = new HashSet<>();
         entries(file).forEach((name, entry) -> {
             try {
                 AccessToken token = new AccessToken(entry.token);
-                if (!tokens.add(token.header())) {
-                    throw new RowtailException("Another consumer has the same token. Give each its own.");
+                if (!tokens.add(token.header()) || !names.add(Names.flatten(name))) {
+                    throw new RowtailException("Another consumer has the same token or name. Give each its own.");
                 }
-                List<Predicate<String>> patterns =
-                        entry.databases.stream().map(DatabaseGlob::names).toList();
-                all.add(new Issued(
-                        token,
-                        new Grant(
-                                Names.flatten(name),
-                                database -> patterns.stream().anyMatch(pattern -> pattern.test(database)))));
+                checkHiding(entry.hide);
+                all.add(new Issued(token, new Grant(Names.flatten(name), new Grant.NamedBy(entry.databases), entry.hide)));
             } catch (RowtailException e) {
                 throw new RowtailException("In %s, the consumer %s: %s".formatted(file, name, e.getMessage()), e);
             }
         });
         return all;
+    }
+
+    private static void checkHiding(Map<String, String> settings) {
+        Selection unused = new Selection(settings);
+        if (!settings.keySet().stream().allMatch(Selection::isSetting)
+                || settings.containsKey(Selection.KEY_COLUMNS)
+                || settings.containsKey(Selection.SKIP_UNCHANGED)
+                || settings.values().stream().anyMatch(String::isBlank)) {
+            throw new RowtailException("hide takes the settings that --hide does, each with its patterns. Check their spelling.");
+        }
     }
 
     private static Map<String, Entry> entries(Path file) {
@@ -63,7 +73,7 @@ final class ConsumersFile {
         } catch (JacksonException e) {
             // The parser's own message can quote a token.
             throw new RowtailException(("%s is wrong near line %d. Write it as {\"NAME\": {\"token\": \"...\", "
-                            + "\"databases\": [\"...\"]}}, with each name once.")
+                            + "\"databases\": [\"...\"], \"hide\": {\"SETTING\": \"...\"}}}, with each name once.")
                     .formatted(
                             file, e.getLocation() == null ? 1 : e.getLocation().getLineNr()));
         }

@@ -1,5 +1,8 @@
 package io.rowtail.agent;
 
+import io.rowtail.capture.DatabaseGlob;
+import java.util.Map;
+import java.util.List;
 import io.rowtail.agent.protocol.ApiError;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -8,9 +11,37 @@ import org.jspecify.annotations.Nullable;
  * What one token may reach.
  *
  * @param consumer the name of its only subscriptions; null for the operator, who reaches all
+ * @param hidden settings that apply under the agent's own
  */
-record Grant(@Nullable String consumer, Predicate<String> databases) {
-    static final Grant OPERATOR = new Grant(null, database -> true);
+record Grant(@Nullable String consumer, NamedBy databases, Map<String, String> hidden) {
+    static final Grant OPERATOR = new Grant(null, new NamedBy(List.of("**")), Map.of());
+
+    /** The databases whose names match any of some patterns. */
+    static final class NamedBy implements Predicate<String> {
+        private final List<String> patterns;
+        private final Predicate<String> matcher;
+
+        NamedBy(List<String> patterns) {
+            this.patterns = patterns;
+            List<Predicate<String>> each = patterns.stream().map(DatabaseGlob::names).toList();
+            matcher = name -> patterns.contains("**") || each.stream().anyMatch(one -> one.test(name));
+        }
+
+        @Override
+        public boolean test(String name) {
+            return matcher.test(name);
+        }
+
+        @Override
+        public boolean equals(Object other) {
+            return other instanceof NamedBy named && patterns.equals(named.patterns);
+        }
+
+        @Override
+        public int hashCode() {
+            return patterns.hashCode();
+        }
+    }
 
     boolean covers(String subscription, String database) {
         return (consumer == null || consumer.equals(subscription)) && databases.test(database);

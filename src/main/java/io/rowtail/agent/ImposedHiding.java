@@ -39,6 +39,8 @@ final class ImposedHiding {
 
     private final @Nullable ImposedHiding outer;
     private final Map<String, String> settings;
+    /** Whose databases it is for. */
+    private final Grant grant;
     private final Path state;
     private final ServedDatabases databases;
     private final ApprovalScope scope;
@@ -46,12 +48,14 @@ final class ImposedHiding {
     private final Selection names;
 
     private volatile String loggedProblem = "";
+    private volatile boolean isPrepared;
 
     /** The operator's {@code --hide}. No consumer's contract has a name that starts with a dot. */
     ImposedHiding(Map<String, String> settings, Path state, ServedDatabases databases) {
         this(
                 null,
                 settings,
+                Grant.OPERATOR,
                 state,
                 databases,
                 new ContractFile(state.resolve(ContractFile.FOLDER).resolve(".agent")),
@@ -61,25 +65,23 @@ final class ImposedHiding {
     private ImposedHiding(
             @Nullable ImposedHiding outer,
             Map<String, String> settings,
+            Grant grant,
             Path state,
             ServedDatabases databases,
             Contract contract,
             String advice) {
         this.outer = outer;
         this.settings = settings;
+        this.grant = grant;
         this.state = state;
         this.databases = databases;
         scope = scope(contract, "imposed approvals", advice);
         names = selection();
     }
 
-    /**
-     * With a further layer for one consumer, whose approvals are in that consumer's contract.
-     *
-     * @param advice see {@link ApprovalScope}
-     */
-    ImposedHiding and(String consumer, Map<String, String> more, String advice) {
-        return new ImposedHiding(this, more, state, databases, contract(consumer), advice);
+    /** With a further layer for one consumer's token, whose approvals are in that consumer's contract. */
+    ImposedHiding and(String consumer, Grant token) {
+        return new ImposedHiding(this, token.hidden(), token, state, databases, contract(consumer), "%s in the consumer's hide on the agent");
     }
 
     /** @param consumer the name of its subscriptions */
@@ -91,7 +93,7 @@ final class ImposedHiding {
         return new ApprovalScope(
                 () -> contract,
                 section,
-                databases::files,
+                () -> databases.files(grant),
                 file -> Databases.inspect(file).tables(),
                 advice);
     }
@@ -101,6 +103,9 @@ final class ImposedHiding {
     }
 
     Messages.Hiding digest() {
+        if (outer != null && settings.isEmpty()) {
+            return outer.digest();
+        }
         Messages.Hiding above = outer == null ? new Messages.Hiding("", "") : outer.digest();
         return new Messages.Hiding(
                 above.digest() + Selection.digest(settings),
@@ -119,7 +124,7 @@ final class ImposedHiding {
     /** Refuses misspelt settings, and approves the names that exist, with the notes of these stores. */
     void start(Collection<Path> stores) {
         checkNewSettings();
-        if (!names.hidesAnything() || databases.files().isEmpty()) {
+        if (!names.hidesAnything() || databases.files(grant).isEmpty()) {
             return;
         }
         List<String> notes = new ArrayList<>();
@@ -137,9 +142,24 @@ final class ImposedHiding {
         }
     }
 
+    /** Has a token's layer approve the names that exist, as soon as it has a database. */
+    void prepare() {
+        try {
+            if (!isPrepared && !settings.isEmpty() && !databases.files(grant).isEmpty()) {
+                establish(List.of());
+                isPrepared = true;
+            }
+        } catch (RetriableException locked) {
+            // The next call does it.
+        }
+    }
+
     /** See {@link Selection#establish}. Only the log gets the cause of a failure, as that names what is hidden. */
     private boolean establish(Collection<String> legacyNotes) {
         try {
+            if (outer != null && !settings.isEmpty()) {
+                checkNewSettings(); // The file can change at any time, so a misspelling stops only this consumer.
+            }
             names.establish(legacyNotes, new WithheldNote(Map.of()));
             return true;
         } catch (RetriableException e) {
@@ -147,7 +167,7 @@ final class ImposedHiding {
         } catch (RowtailException e) {
             if (!loggedProblem.equals(e.getMessage())) {
                 loggedProblem = String.valueOf(e.getMessage());
-                LOG.log(System.Logger.Level.WARNING, () -> "Serving no changes. " + e.getMessage());
+                LOG.log(System.Logger.Level.WARNING, () -> "Serving no changes%s. %s".formatted(outer == null ? "" : " to " + grant.holder(), e.getMessage()));
             }
             return false;
         }
@@ -157,15 +177,16 @@ final class ImposedHiding {
      * Refuses a misspelt pattern at the start. One that has passed before is let through, as the subscriptions have to be
      * recorded after a migration too.
      */
-    private void checkNewSettings() {
-        Path file = state.resolve(".agent.hide");
+    private synchronized void checkNewSettings() {
+        Path file = state.resolve(outer == null ? ".agent.hide" : ".consumers.hide/" + grant.consumer());
         try {
             List<String> passed = Files.exists(file) ? Files.readAllLines(file) : List.of();
             Map<String, String> untried = new HashMap<>(settings);
             untried.entrySet().removeIf(setting -> passed.contains(fingerprint(setting)));
-            Optional<DatabaseSchema> schema = untried.isEmpty() ? Optional.empty() : databases.sample();
+            Optional<DatabaseSchema> schema = untried.isEmpty() ? Optional.empty() : databases.sample(grant);
             if (schema.isPresent()) {
-                refuseMisfit("--hide", NameQuery.of(untried), schema.get());
+                refuseMisfit(outer == null ? "--hide" : "Its hide", NameQuery.of(untried), schema.get());
+                Files.createDirectories(file.resolveSibling(""));
                 Files.write(
                         file,
                         settings.entrySet().stream()

@@ -53,7 +53,7 @@ final class Listener {
                         () -> readKeys(tls),
                         "Until then, the former certificate is shown.");
         if (keys != null) {
-            keys.value().orElseThrow().putIn(context);
+            keys.value().putIn(context);
         }
     }
 
@@ -95,10 +95,9 @@ final class Listener {
 
     /** Shows a renewed certificate to new connections. */
     void refresh() {
-        Optional<Keys> renewed = keys == null ? Optional.empty() : keys.refresh();
         try {
-            if (renewed.isPresent()) {
-                context.reload(renewed.get()::putIn);
+            if (keys != null && keys.refresh()) {
+                context.reload(keys.value()::putIn);
             }
         } catch (Exception e) {
             throw new RowtailException("Cannot use the renewed key store: %s. Replace it.".formatted(e), e);

@@ -9,7 +9,6 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 
 /** What some small files say, kept up with their content. One thread refreshes it, and any may ask. */
 final class ReloadedFiles<T> {
@@ -22,7 +21,8 @@ final class ReloadedFiles<T> {
     private final boolean canChange;
 
     private List<Optional<ByteBuffer>> loaded;
-    private volatile @Nullable T value;
+    private volatile T value;
+    private volatile boolean isWrong;
 
     /**
      * Throws what the loader does.
@@ -38,26 +38,32 @@ final class ReloadedFiles<T> {
         value = loader.get();
     }
 
-    /** Empty while the files are missing or wrong. */
-    Optional<T> value() {
-        return Optional.ofNullable(value);
+    /** What the files said when they were last right. */
+    T value() {
+        return value;
     }
 
-    /** Returns the value if it is new. */
-    Optional<T> refresh() {
+    /** Whether the files are now missing or wrong. */
+    boolean isWrong() {
+        return isWrong;
+    }
+
+    /** Returns whether the value is new. */
+    boolean refresh() {
         List<Optional<ByteBuffer>> now = contents();
         if (now.equals(loaded)) {
-            return Optional.empty();
+            return false;
         }
         loaded = now;
         try {
             value = loader.get();
+            isWrong = false;
             LOG.log(Level.INFO, () -> "Reloaded " + files.get(0));
         } catch (RowtailException e) {
-            value = null;
+            isWrong = true;
             LOG.log(Level.WARNING, () -> e.getMessage() + " " + meanwhile);
         }
-        return value();
+        return !isWrong;
     }
 
     private List<Optional<ByteBuffer>> contents() {

@@ -58,9 +58,9 @@ final class ServedDatabases {
     }
 
     /** Enough of the files to tell which tables they have; empty if there is none to read. */
-    Optional<DatabaseSchema> sample() {
+    Optional<DatabaseSchema> sample(Grant grant) {
         return schema(
-                files.keySet().stream().limit(Messages.Check.MAX_DATABASES).toList(), glob != null);
+                list(grant).databases().stream().limit(Messages.Check.MAX_DATABASES).toList(), glob != null);
     }
 
     DatabaseSchema schema(String name) {
@@ -95,11 +95,11 @@ final class ServedDatabases {
                 files.keySet().stream().filter(grant.databases()).toList(), glob != null);
     }
 
-    /** A file may have become a link since the last scan. */
-    Collection<Path> files() {
-        return files.values();
+    List<Path> files(Grant grant) {
+        return list(grant).databases().stream().flatMap(name -> find(name).stream()).toList();
     }
 
+    /** A file may have become a link since the last scan. */
     Optional<Path> find(String name) {
         return Optional.ofNullable(files.get(name)).filter(file -> glob == null || !glob.leadsOut(file));
     }

@@ -40,11 +40,12 @@ final class Subscription {
     private final Registration registration;
     private final SubscriptionStore store;
     private final ServedDatabases databases;
-    private final ImposedHiding hiding;
+    private final ConsumerHiding hiding;
     private final Contract temporaryContract = Contract.inMemory();
     private final DeliveryClock clock = new DeliveryClock();
     private final AtomicReference<CompletableFuture<Void>> news = new AtomicReference<>(new CompletableFuture<>());
     private @Nullable SubscriptionReader reader;
+    private @Nullable ImposedHiding readersHiding;
     private long latestRequest;
     private long usedAtNanos = System.nanoTime();
     private boolean isSaved;
@@ -55,7 +56,7 @@ final class Subscription {
             Registration registration,
             SubscriptionStore store,
             ServedDatabases databases,
-            ImposedHiding hiding,
+            ConsumerHiding hiding,
             boolean isSaved) {
         this.registration = registration;
         this.store = store;
@@ -103,18 +104,20 @@ final class Subscription {
         Map<String, String> changed = new HashMap<>(settings.selection);
         changed.entrySet().removeAll(registration.settings.selection.entrySet());
         if (!changed.isEmpty()) {
-            hiding.checkNames(settings.selection, changed, databases.schema(registration.database));
+            hiding.of(registration.name).checkNames(settings.selection, changed, databases.schema(registration.database));
         }
     }
 
     private SubscriptionReader read(SubscriptionSettings settings, Snapshot snapshot, Start start) {
         Path database = databases.file(registration.database);
-        Selection selection = hiding.under(
-                settings.selection, settings.temporary ? temporaryContract : hiding.contract(registration.name));
+        ImposedHiding imposed = hiding.of(registration.name);
+        Selection selection = imposed.under(
+                settings.selection, settings.temporary ? temporaryContract : imposed.contract(registration.name));
         closeReader();
         boolean mustExist = start.position() != null || (isSaved && !start.callerKeepsPosition());
 
         usedAtNanos = System.nanoTime();
+        readersHiding = imposed;
         reader = new SubscriptionReader(
                 options -> store.read(database, settings, options, mustExist),
                 store.subscriber,
@@ -132,7 +135,7 @@ final class Subscription {
      * @return the request's number
      */
     synchronized long seek(@Nullable String readerId, @Nullable Position from) {
-        closeReaderIfMoved();
+        closeReaderIfOutdated();
         if (readerId != null) {
             if (!reader(readerId).hasSent(from)) {
                 throw ApiError.RETRY.because("An answer of the agent has gone astray.");
@@ -170,6 +173,7 @@ final class Subscription {
 
     synchronized Page next(long request, int maxEvents, int maxBytes) {
         checkNotOver();
+        closeReaderIfOutdated();
         if (request != latestRequest || reader == null) {
             throw ApiError.RETRY.because("Another request has taken this one's place.");
         }
@@ -211,7 +215,7 @@ final class Subscription {
     }
 
     private SubscriptionReader reader(@Nullable String id) {
-        closeReaderIfMoved();
+        closeReaderIfOutdated();
         usedAtNanos = System.nanoTime();
         if (id == null) {
             checkIsOpenToAll();
@@ -260,7 +264,7 @@ final class Subscription {
             return;
         }
         Optional<Path> database = databases.find(registration.database);
-        closeReaderIfMoved();
+        closeReaderIfOutdated();
         boolean isRecorded = store.subscriber.isAtWork();
         boolean isRead = reader != null && System.nanoTime() - usedAtNanos < ABANDONED_NANOS;
         if (!isRead && (!isRecorded || database.isEmpty())) {
@@ -325,8 +329,8 @@ final class Subscription {
         return store.subscriber.backlog();
     }
 
-    private void closeReaderIfMoved() {
-        if (reader != null && store.subscriber.hasMoved()) {
+    private void closeReaderIfOutdated() {
+        if (reader != null && (store.subscriber.hasMoved() || !hiding.of(registration.name).equals(readersHiding))) {
             closeReader();
         }
     }

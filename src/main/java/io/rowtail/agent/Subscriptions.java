@@ -47,13 +47,13 @@ final class Subscriptions implements AutoCloseable {
 
     private final AgentOptions options;
     private final ServedDatabases databases;
-    private final ImposedHiding hiding;
+    private final ConsumerHiding hiding;
     private final SharedFile lock;
     private final SharedStores stores;
     private final Map<Key, Subscription> all =
             new ConcurrentSkipListMap<>(Comparator.comparing(Key::name).thenComparing(Key::database));
 
-    Subscriptions(AgentOptions options, ServedDatabases databases, ImposedHiding hiding) {
+    Subscriptions(AgentOptions options, ServedDatabases databases, ConsumerHiding hiding) {
         this.options = options;
         this.databases = databases;
         this.hiding = hiding;

@@ -1,5 +1,6 @@
 package io.rowtail.agent;
 
+import java.util.Optional;
 import io.rowtail.agent.ConsumersFile.Issued;
 import io.rowtail.agent.protocol.AccessToken;
 import io.rowtail.agent.protocol.ApiError;
@@ -34,13 +35,23 @@ final class Tokens {
         files.forEach(ReloadedFiles::refresh);
     }
 
+    Stream<Grant> consumers() {
+        return files.stream().flatMap(file -> file.value().stream()).map(Issued::grant).filter(grant -> grant.consumer() != null);
+    }
+
+    Optional<Grant> grantOf(String consumer) {
+        return consumers().filter(grant -> consumer.equals(grant.consumer())).findAny();
+    }
+
     /** @param header the value of {@code Authorization} */
     Grant grant(@Nullable String header) {
         boolean isUnsure = false;
         for (ReloadedFiles<List<Issued>> file : files) {
-            List<Issued> tokens = file.value().orElse(null);
-            isUnsure |= tokens == null;
-            for (Issued issued : tokens == null ? List.<Issued>of() : tokens) {
+            if (file.isWrong()) {
+                isUnsure = true;
+                continue;
+            }
+            for (Issued issued : file.value()) {
                 if (issued.token().isIn(header)) {
                     return issued.grant();
                 }

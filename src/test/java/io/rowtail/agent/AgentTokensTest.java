@@ -1,5 +1,6 @@
 package io.rowtail.agent;
 
+import java.util.Map;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -21,7 +22,9 @@ class AgentTokensTest extends ApiFixture {
             "GET ",
             "DELETE ",
             "GET /changes",
-            "GET /sample",
+            "POST /survey",
+"GET /contract",
+"POST /contract",
             "POST /acknowledge",
             "POST /close",
             "POST /reset",
@@ -61,6 +64,45 @@ class AgentTokensTest extends ApiFixture {
                 .contains("not_found")
                 .doesNotContain("payroll");
         assertThat(send("GET", "/metrics", "").body()).contains("theirs", "payroll");
+    }
+
+    @Test
+    void aTokensHidingHoldsForItsNameWhateverIsAsked() throws Exception {
+        execute("INSERT INTO users(email) VALUES ('ann@example.com'); INSERT INTO vault VALUES ('bullion')");
+        agent.hidden = Map.of("table.exclude.list", "vault");
+        issue("{'mine':{'token':'%s','hide':{'column.exclude.list':'users.password'}}}");
+        agent.start();
+        execute("CREATE TABLE saved AS SELECT password AS old FROM users");
+
+        subscribe(MINE, "{'selection':{'copy.allow.list':'.*','column.include.list':'.*'}}");
+        String heard = snapshot(MINE, BOUND) + asConsumer("GET", "/v1/schema").body();
+        asConsumer("DELETE", MINE);
+        asConsumer("PUT", MINE);
+        heard += snapshot(MINE, BOUND);
+
+        assertThat(heard).contains("ann@").doesNotContain("password", "hunter2", "vault", "bullion");
+        assertThat(asConsumer("GET", "/v1/hiding").body())
+                .isNotEqualTo(send("GET", "/v1/hiding", "").body());
+        subscribe("/v1/subscriptions/theirs", "{}");
+        assertThat(snapshot("/v1/subscriptions/theirs", TestAgent.TOKEN)).contains("hunter2");
+    }
+
+    @Test
+    void changedHidingReachesAnOpenStreamAndAMisspeltOneStopsIt() throws Exception {
+        issue("{'mine':{'token':'%s'}}");
+        agent.start();
+        assertThat(asConsumer("GET", "/v1/hiding").body())
+                .isEqualTo(send("GET", "/v1/hiding", "").body());
+        subscribe(MINE, "{'snapshot':'never'}");
+
+        issue("{'mine':{'token':'%s','hide':{'column.exclude.list':'users.password'}}}");
+        await().until(() -> !asConsumer("GET", "/v1/schema").body().contains("password"));
+        execute("INSERT INTO users(email) VALUES ('ann@example.com')");
+        assertThat(asConsumer("GET", MINE + "/changes").body()).contains("ann@").doesNotContain("hunter2");
+
+        issue("{'mine':{'token':'%s','hide':{'column.exclude.list':'users.pasword'}}}");
+        await().until(() -> log().contains("There is no column 'users.pasword'"));
+        assertThat(asConsumer("GET", MINE + "/changes").body()).contains("refused").doesNotContain("sword");
     }
 
     @Test
@@ -109,6 +151,9 @@ class AgentTokensTest extends ApiFixture {
                 "{'mine':{'token':%s}}",
                 "{'mine':{'token':'%s','database':['a.db']}}",
                 "{'mine':{'token':'%s','databases':null}}",
+                "{'mine':{'token':'%s','hide':{'colum.exclude.list':'t.v'}}}",
+                "{'mine':{'token':'%s','hide':{'column.exclude.list':'('}}}",
+                "{'mine':{'token':'%s','hide':{'column.exclude.list':' '}}}",
                 "{'mine':{'token':'%s','databases':['[']}}",
                 "{'mine':{'token':'%1$s'},'mine':{'token':'%1$s2'}}",
                 "{'mine':{'token':'%1$s'},'theirs':{'token':'%1$s'}}")) {
