@@ -37,17 +37,18 @@ public final class Agent implements AutoCloseable {
         Listener listener = new Listener(options.listen(), options.tls());
         Tokens tokens = new Tokens(options.tokenFile(), options.consumersFile());
         ServedDatabases databases = new ServedDatabases(options);
-        ConsumerHiding hiding = new ConsumerHiding(new ImposedHiding(options.hidden(), options.state(), databases), tokens);
+        ConsumerHiding hiding =
+                new ConsumerHiding(new ImposedHiding(options.hidden(), options.state(), databases), tokens);
         Agent agent = new Agent(new Subscriptions(options, databases, hiding));
         try {
             databases.check(agent.subscriptions.subscribed());
             hiding.ofAgent.start(agent.subscriptions.savedStores);
- hiding.prepare();
+            hiding.prepare();
             // As for sorts, so that consumers can still empty the journals that have filled a disk.
             AnswerBuffers buffers =
                     new AnswerBuffers(options.state(), options.limits().diskReserveBytes() / 2);
             agent.serve(listener, tokens, new ApiRoutes(databases, hiding, agent.subscriptions, buffers));
- agent.repeat(1, "apply the consumers' hiding", hiding::prepare);
+            agent.repeat(1, "apply the consumers' hiding", hiding::prepare);
             return agent;
         } catch (RuntimeException e) {
             try (agent) {

@@ -108,10 +108,13 @@ final class ApiRoutes {
                 subscription.acknowledge(reader, call.body(Messages.Acknowledgement.class));
                 call.answer(subscription.status());
             }
-            case "GET /contract" -> call.answer(hiding.of(grant).contract(key.name()).get(section(call)));
+            case "GET /contract" ->
+                call.answer(hiding.of(grant).contract(key.name()).get(section(call)));
             case "POST /contract" -> {
                 Messages.Replacement request = call.body(Messages.Replacement.class);
-                call.answer(hiding.of(grant).contract(key.name()).replace(section(call), request.expected(), request.next()));
+                call.answer(hiding.of(grant)
+                        .contract(key.name())
+                        .replace(section(call), request.expected(), request.next()));
             }
             case "POST /survey" -> survey(call, key, grant, subscription);
             default -> {

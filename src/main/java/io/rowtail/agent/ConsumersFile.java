@@ -1,6 +1,5 @@
 package io.rowtail.agent;
 
-import io.rowtail.selection.Selection;
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
 import com.fasterxml.jackson.core.JacksonException;
@@ -8,8 +7,8 @@ import com.fasterxml.jackson.core.type.TypeReference;
 import io.rowtail.RowtailException;
 import io.rowtail.agent.protocol.AccessToken;
 import io.rowtail.agent.protocol.SecretFiles;
-import io.rowtail.capture.DatabaseGlob;
 import io.rowtail.mapping.Names;
+import io.rowtail.selection.Selection;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -17,7 +16,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.function.Predicate;
 
 /** Reads the file of {@code --consumers}: a JSON object with an {@link Entry} under each consumer's name. */
 final class ConsumersFile {
@@ -47,7 +45,8 @@ final class ConsumersFile {
                     throw new RowtailException("Another consumer has the same token or name. Give each its own.");
                 }
                 checkHiding(entry.hide);
-                all.add(new Issued(token, new Grant(Names.flatten(name), new Grant.NamedBy(entry.databases), entry.hide)));
+                all.add(new Issued(
+                        token, new Grant(Names.flatten(name), new Grant.NamedBy(entry.databases), entry.hide)));
             } catch (RowtailException e) {
                 throw new RowtailException("In %s, the consumer %s: %s".formatted(file, name, e.getMessage()), e);
             }
@@ -61,7 +60,8 @@ final class ConsumersFile {
                 || settings.containsKey(Selection.KEY_COLUMNS)
                 || settings.containsKey(Selection.SKIP_UNCHANGED)
                 || settings.values().stream().anyMatch(String::isBlank)) {
-            throw new RowtailException("hide takes the settings that --hide does, each with its patterns. Check their spelling.");
+            throw new RowtailException(
+                    "hide takes the settings that --hide does, each with its patterns. Check their spelling.");
         }
     }
 

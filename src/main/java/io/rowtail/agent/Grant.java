@@ -1,9 +1,9 @@
 package io.rowtail.agent;
 
-import io.rowtail.capture.DatabaseGlob;
-import java.util.Map;
-import java.util.List;
 import io.rowtail.agent.protocol.ApiError;
+import io.rowtail.capture.DatabaseGlob;
+import java.util.List;
+import java.util.Map;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -23,7 +23,8 @@ record Grant(@Nullable String consumer, NamedBy databases, Map<String, String> h
 
         NamedBy(List<String> patterns) {
             this.patterns = patterns;
-            List<Predicate<String>> each = patterns.stream().map(DatabaseGlob::names).toList();
+            List<Predicate<String>> each =
+                    patterns.stream().map(DatabaseGlob::names).toList();
             matcher = name -> patterns.contains("**") || each.stream().anyMatch(one -> one.test(name));
         }
 

@@ -41,6 +41,7 @@ final class ImposedHiding {
     private final Map<String, String> settings;
     /** Whose databases it is for. */
     private final Grant grant;
+
     private final Path state;
     private final ServedDatabases databases;
     private final ApprovalScope scope;
@@ -81,7 +82,14 @@ final class ImposedHiding {
 
     /** With a further layer for one consumer's token, whose approvals are in that consumer's contract. */
     ImposedHiding and(String consumer, Grant token) {
-        return new ImposedHiding(this, token.hidden(), token, state, databases, contract(consumer), "%s in the consumer's hide on the agent");
+        return new ImposedHiding(
+                this,
+                token.hidden(),
+                token,
+                state,
+                databases,
+                contract(consumer),
+                "%s in the consumer's hide on the agent");
     }
 
     /** @param consumer the name of its subscriptions */
@@ -167,7 +175,10 @@ final class ImposedHiding {
         } catch (RowtailException e) {
             if (!loggedProblem.equals(e.getMessage())) {
                 loggedProblem = String.valueOf(e.getMessage());
-                LOG.log(System.Logger.Level.WARNING, () -> "Serving no changes%s. %s".formatted(outer == null ? "" : " to " + grant.holder(), e.getMessage()));
+                LOG.log(
+                        System.Logger.Level.WARNING,
+                        () -> "Serving no changes%s. %s"
+                                .formatted(outer == null ? "" : " to " + grant.holder(), e.getMessage()));
             }
             return false;
         }

@@ -10,7 +10,6 @@ import io.rowtail.capture.Databases;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -60,7 +59,10 @@ final class ServedDatabases {
     /** Enough of the files to tell which tables they have; empty if there is none to read. */
     Optional<DatabaseSchema> sample(Grant grant) {
         return schema(
-                list(grant).databases().stream().limit(Messages.Check.MAX_DATABASES).toList(), glob != null);
+                list(grant).databases().stream()
+                        .limit(Messages.Check.MAX_DATABASES)
+                        .toList(),
+                glob != null);
     }
 
     DatabaseSchema schema(String name) {
@@ -96,7 +98,9 @@ final class ServedDatabases {
     }
 
     List<Path> files(Grant grant) {
-        return list(grant).databases().stream().flatMap(name -> find(name).stream()).toList();
+        return list(grant).databases().stream()
+                .flatMap(name -> find(name).stream())
+                .toList();
     }
 
     /** A file may have become a link since the last scan. */

@@ -104,7 +104,8 @@ final class Subscription {
         Map<String, String> changed = new HashMap<>(settings.selection);
         changed.entrySet().removeAll(registration.settings.selection.entrySet());
         if (!changed.isEmpty()) {
-            hiding.of(registration.name).checkNames(settings.selection, changed, databases.schema(registration.database));
+            hiding.of(registration.name)
+                    .checkNames(settings.selection, changed, databases.schema(registration.database));
         }
     }
 
@@ -330,7 +331,8 @@ final class Subscription {
     }
 
     private void closeReaderIfOutdated() {
-        if (reader != null && (store.subscriber.hasMoved() || !hiding.of(registration.name).equals(readersHiding))) {
+        if (reader != null
+                && (store.subscriber.hasMoved() || !hiding.of(registration.name).equals(readersHiding))) {
             closeReader();
         }
     }

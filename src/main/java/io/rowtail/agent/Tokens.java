@@ -1,11 +1,11 @@
 package io.rowtail.agent;
 
-import java.util.Optional;
 import io.rowtail.agent.ConsumersFile.Issued;
 import io.rowtail.agent.protocol.AccessToken;
 import io.rowtail.agent.protocol.ApiError;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -36,7 +36,10 @@ final class Tokens {
     }
 
     Stream<Grant> consumers() {
-        return files.stream().flatMap(file -> file.value().stream()).map(Issued::grant).filter(grant -> grant.consumer() != null);
+        return files.stream()
+                .flatMap(file -> file.value().stream())
+                .map(Issued::grant)
+                .filter(grant -> grant.consumer() != null);
     }
 
     Optional<Grant> grantOf(String consumer) {

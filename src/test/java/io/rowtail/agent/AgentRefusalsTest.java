@@ -9,6 +9,7 @@ import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -219,8 +220,11 @@ class AgentRefusalsTest extends ApiFixture {
         assertThat(send("GET", "/v1/databases", "").body()).contains("[\"inside.db\",\"own.db\"]");
         assertThat(log()).contains("outside.db, a link that leads out of");
 
-        Files.delete(served.resolve("own.db"));
-        Files.createSymbolicLink(served.resolve("own.db"), database);
+        subscribe(MINE + "?database=own.db", "{'snapshot':'never'}");
+        Files.move(served.resolve("outside.db"), served.resolve("own.db"), StandardCopyOption.ATOMIC_MOVE);
+        await().until(() -> send("GET", MINE + "?database=own.db", "").body().contains("through a symbolic link"));
+        assertThat(send("GET", MINE + "/changes?database=own.db&wait=0", "").body())
+                .doesNotContain("users");
         assertThat(send("GET", "/v1/schema?database=own.db", "").statusCode()).isEqualTo(404);
         assertThat(send("PUT", MINE + "?database=own.db", "").statusCode()).isEqualTo(404);
     }

@@ -1,6 +1,5 @@
 package io.rowtail.agent;
 
-import java.util.Map;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -11,6 +10,7 @@ import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 
@@ -23,8 +23,8 @@ class AgentTokensTest extends ApiFixture {
             "DELETE ",
             "GET /changes",
             "POST /survey",
-"GET /contract",
-"POST /contract",
+            "GET /contract",
+            "POST /contract",
             "POST /acknowledge",
             "POST /close",
             "POST /reset",
@@ -102,7 +102,9 @@ class AgentTokensTest extends ApiFixture {
 
         issue("{'mine':{'token':'%s','hide':{'column.exclude.list':'users.pasword'}}}");
         await().until(() -> log().contains("There is no column 'users.pasword'"));
-        assertThat(asConsumer("GET", MINE + "/changes").body()).contains("refused").doesNotContain("sword");
+        assertThat(asConsumer("GET", MINE + "/changes").body())
+                .contains("refused")
+                .doesNotContain("sword");
     }
 
     @Test

@@ -11,6 +11,7 @@ import io.rowtail.capture.StreamProgress;
 import io.rowtail.format.CorruptDatabaseException;
 import io.rowtail.live.CommitAccess;
 import io.rowtail.live.LiveDatabase;
+import io.rowtail.live.OpenFiles;
 import io.rowtail.live.files.GapException;
 import io.rowtail.store.Commit;
 import io.rowtail.store.NoRoomException;
@@ -129,11 +130,16 @@ public final class Recorder implements JournalSink.Listener {
         }
     }
 
-    /** The file that the path now leads to. */
+    /** The file that now has the path. Whoever chose the database has not chosen what a new link leads to. */
     private DatabaseHold openFile() throws IOException {
         DatabaseHold hold = file.get();
         if (hold == null || !hold.database().isInPlace()) {
             closeFile();
+            if (!OpenFiles.locate(store.database()).equals(store.database())) {
+                throw new RowtailException(
+                        "%s now leads through a symbolic link to another file. Put the database back, or restart Rowtail to have it look at the link."
+                                .formatted(store.database()));
+            }
             hold = new DatabaseHold(LiveDatabase.open(store.database()), keepOpen, jobs, warnings);
             file.set(hold);
         }
