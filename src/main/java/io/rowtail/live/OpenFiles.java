@@ -78,6 +78,7 @@ public final class OpenFiles {
     /** Keeps this class away from a database until the result is run. */
     public static synchronized Runnable reserve(Path database) {
         Path path = FileSystemChecks.locate(database);
+        FileSystemChecks.checkNotMountedAlone(path);
         if (OPEN.containsKey(path)) {
             throw inUse(path, "WAL capture");
         }

@@ -23,6 +23,7 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Databases that are not in WAL mode. {@code -Dseed=N} runs other workloads. */
@@ -192,29 +193,32 @@ class JournalModesTest extends CaptureFixture {
 
     @ParameterizedTest
     @CsvSource({
-        "'', PRAGMA locking_mode = EXCLUSIVE, ROLLBACK_REUSED",
-        "?vfs=unix-excl, SELECT 1, ROLLBACK_EXCLUSIVE",
-        "?vfs=unix-dotfile, SELECT 1, ROLLBACK"
+        "'', PRAGMA locking_mode = EXCLUSIVE, CATCH_UP, ROLLBACK_REUSED",
+        "?vfs=unix-excl, SELECT 1, COMMIT, ROLLBACK_EXCLUSIVE",
+        "?vfs=unix-dotfile, SELECT 1, (COMMIT|CATCH_UP), ROLLBACK"
     })
-    void anApplicationThatLocksDifferentlyIsFollowedWhileItIsOpen(String options, String setting, WriteMode shown) {
+    void anApplicationThatLocksDifferentlyIsFollowedWhileItIsOpen(
+            String options, String setting, String kind, WriteMode shown) {
         Local.run(database, TABLE);
         Path uri = Path.of("file:" + database + options);
         try (Follower follower = follow(stored())) {
             app.execute(uri, "PRAGMA busy_timeout = 0;" + setting + "; DELETE FROM t WHERE id = 1");
             assertThat(follower.describe()).endsWith(" t 1,a>");
             app.execute(uri, "UPDATE t SET v = 'c'");
-            assertThat(follower.describe()).isEqualTo((options.isEmpty() ? "CATCH_UP" : "COMMIT") + " t 2,b>2,c");
+            // No empty journal is laid out beside a dot file, so a busy host can miss one.
+            assertThat(follower.describe()).matches(kind + " t 2,b>2,c");
             assertThat(Databases.writeMode(database)).isEqualTo(shown);
         } finally {
             app.disconnect(uri);
         }
     }
 
-    @Test
-    void aFirstCopyOfALargeDatabaseEndsBesideASteadyWriter() {
-        sql(Writer.LOG + "; CREATE TABLE ballast AS SELECT zeroblob(1 << 20) FROM " + Local.series(100));
+    @ParameterizedTest
+    @EnumSource(names = {"VISITING", "STEADY"})
+    void aFirstCopyOfALargeDatabaseEndsBesideASteadyWriter(Writer.Mode manner) {
+        sql(Writer.LOG + "; CREATE TABLE ballast AS SELECT zeroblob(1 << 20) FROM " + Local.series(30));
         app.disconnect(database);
-        try (Writer writer = new Writer(database, Writer.Mode.VISITING, 1_000_000).awaitFirstCommit();
+        try (Writer writer = new Writer(database, manner, 1_000_000).awaitFirstCommit();
                 Follower follower =
                         follow(withSnapshot().tables(table -> table.name().equals("log")))) {
             List<Event> events = follower.until(event -> event.transaction().kind() == Transaction.Kind.COMMIT);

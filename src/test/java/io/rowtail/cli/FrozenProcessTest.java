@@ -2,6 +2,7 @@ package io.rowtail.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.rowtail.testing.Application;
 import io.rowtail.testing.Local;
@@ -19,6 +20,8 @@ import org.junit.jupiter.api.io.TempDir;
 class FrozenProcessTest {
     /** After this long, a file system stamps a write with a later time. */
     private static final long CLOCK_TICK_MILLIS = 50;
+
+    private static final Path SHELL = Path.of("/usr/bin/sqlite3");
 
     @AutoClose
     private static final Application APP = new Application();
@@ -88,6 +91,29 @@ class FrozenProcessTest {
             assertThat(changes(rowtail, 2)).containsExactly("(catch-up) a 0 → 1", "(catch-up) b 0 → 1");
             await().until(() -> rowtail.err().contains("a log came and went"));
         }
+    }
+
+    /** Each of these connections counts from 0 in the same wal-index, and the first leaves no trace in the side files. */
+    @Test
+    void aSessionOfAPersistentLogThatWasEmptiedUnseenIsCaughtUp() throws IOException, InterruptedException {
+        assumeTrue(Files.isExecutable(SHELL), "Keeping a log needs the sqlite3 program.");
+        runKeepingTheLog("SELECT * FROM a");
+        try (Rowtail rowtail = watch()) {
+            rowtail.freeze();
+            runKeepingTheLog("UPDATE a SET n = 1");
+            APP.execute(database, "UPDATE b SET n = 1; PRAGMA wal_checkpoint(PASSIVE)");
+            rowtail.signal("CONT");
+            assertThat(changes(rowtail, 2)).containsExactly("(catch-up) a 0 → 1", "(catch-up) b 0 → 1");
+        } finally {
+            APP.disconnect(database);
+        }
+    }
+
+    private void runKeepingTheLog(String sql) throws IOException, InterruptedException {
+        List<String> command = List.of(
+                SHELL.toString(), database.toString(), ".filectrl persist_wal 1", "PRAGMA journal_size_limit = 0", sql);
+        assertThat(new ProcessBuilder(command).start().waitFor()).isZero();
+        assertThat(Path.of(database + "-wal")).isEmptyFile();
     }
 
     @Test

@@ -36,7 +36,7 @@ class OtherAccountTest {
         classes = Files.createDirectory(folder.resolve("classes"));
         // The build's own files may lie in root's home.
         for (String entry : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
-            if (entry.matches(".*/(classes|(sqlite-jdbc|picocli|jackson-core)-[^/]*)")) {
+            if (entry.matches(".*/(classes|(sqlite-jdbc|picocli|jackson|hash4j)-[^/]*)")) {
                 assertThat(new ProcessBuilder("cp", "-R", entry, classes.toString())
                                 .start()
                                 .waitFor())
@@ -84,6 +84,20 @@ class OtherAccountTest {
                 Local.run(database, "INSERT INTO log(v) VALUES (1)");
                 assertThat(Path.of(database + "-wal")).doesNotExist();
                 assertThat(rowtail.lines(id)).hasSize(id).last().asString().contains("INSERT rowid=" + id);
+            }
+        }
+    }
+
+    @Test
+    void asTheOwnerOutsideTheDatabasesGroupItLaysOutNoLog() throws IOException {
+        Files.setAttribute(database, "unix:uid", 2002);
+        Files.setAttribute(database, "unix:gid", 2003);
+        Files.setPosixFilePermissions(database, PosixFilePermissions.fromString("rw-r-----"));
+        try (Rowtail rowtail = start("watch", database).following(1)) {
+            for (int id = 1; id <= 3; id++) {
+                Local.run(database, "INSERT INTO log(v) VALUES (1)");
+                rowtail.lines(id);
+                assertThat(Path.of(database + "-wal")).doesNotExist();
             }
         }
     }

@@ -95,7 +95,7 @@ class ServeCommandTest {
     }
 
     /** Returns once the answer has begun. */
-    private static InputStream ask(String method, String url, String body) throws Exception {
+    static InputStream ask(String method, String url, String body) throws Exception {
         HttpResponse<InputStream> answer = HTTP.send(
                 HttpRequest.newBuilder(URI.create(url))
                         .header("Authorization", "Bearer " + TestAgent.TOKEN)

@@ -129,6 +129,8 @@ class VirtualTablesTest {
                 "emb_metadatachunks01",
                 "emb_metadatatext01",
                 "by_plot_shadow",
+                "_litestream_seq",
+                "_litestream_lock",
                 "libsql_vector_meta_shadow");
         Set<String> ordinary = Set.of("emb_jobs", "emb_vector_chunks", "films", "films_shadow", "odd_a", "odd_b");
         storage.forEach(name -> run("CREATE TABLE %s(a)".formatted(name)));

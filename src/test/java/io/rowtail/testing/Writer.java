@@ -26,7 +26,9 @@ public final class Writer implements AutoCloseable {
         /** A new connection for each one-row commit. */
         RECONNECTING,
         /** The same with no busy timeout, and a pause after each. */
-        VISITING
+        VISITING,
+        /** One connection with no busy timeout, whose pauses are too short for a time stamp to settle. */
+        STEADY
     }
 
     private final Process process;
@@ -85,6 +87,15 @@ public final class Writer implements AutoCloseable {
             case RECONNECTING -> {
                 for (int i = 0; i < count; i++) {
                     append(database, 1, "PRAGMA synchronous = NORMAL");
+                }
+            }
+            case STEADY -> {
+                try (Connection db = DriverManager.getConnection("jdbc:sqlite:" + database + "?busy_timeout=0")) {
+                    for (int i = 0; i < count; i++) {
+                        Local.execute(db, "INSERT INTO log(v) VALUES (1)");
+                        System.out.println();
+                        LockSupport.parkNanos(8_000_000);
+                    }
                 }
             }
             case VISITING -> {

@@ -64,10 +64,8 @@ public final class FileSystemChecks {
     }
 
     /** Checks that this process sees the side files and locks that the application sees. */
-    public static void checkLocal(Path database) throws IOException {
-        if (Files.isReadable(MOUNTS)) {
-            checkNotMountedAlone(database, Files.readAllLines(MOUNTS, StandardCharsets.ISO_8859_1));
-        }
+    public static void checkLocal(Path database) {
+        checkNotMountedAlone(database);
         String type;
         try {
             type = Files.getFileStore(database).type();
@@ -75,6 +73,16 @@ public final class FileSystemChecks {
             return; // As in a chroot, whose mounts are not listed.
         }
         checkFileSystem(database, type);
+    }
+
+    public static void checkNotMountedAlone(Path database) {
+        try {
+            if (Files.isReadable(MOUNTS)) {
+                checkNotMountedAlone(database, Files.readAllLines(MOUNTS, StandardCharsets.ISO_8859_1));
+            }
+        } catch (IOException e) {
+            throw failure(MOUNTS, e);
+        }
     }
 
     /** @param mounts lines whose fifth field is a mount point, in which blanks and backslashes are written in octal */
