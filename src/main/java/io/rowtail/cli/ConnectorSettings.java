@@ -1,11 +1,16 @@
 package io.rowtail.cli;
 
+import com.fasterxml.jackson.core.JacksonException;
+import com.fasterxml.jackson.core.StreamReadFeature;
+import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.json.JsonMapper;
 import io.rowtail.RowtailException;
 import io.rowtail.mapping.TypeChoice;
 import io.rowtail.selection.ColumnTypes;
 import io.rowtail.selection.Selection;
 import io.rowtail.selection.TypeRules;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Locale;
@@ -15,7 +20,7 @@ import java.util.Optional;
 /** The settings in a connector's JSON that decide what the doctor says. It checks no others. */
 record ConnectorSettings(Map<String, String> given) {
     static ConnectorSettings read(Path file) {
-        JsonNode json = SelectionOptions.readJson(file);
+        JsonNode json = readJson(file);
         Map<String, String> given =
                 new HashMap<>(Map.of("name", json.path("name").asText()));
         (json.has("config") ? json.get("config") : json)
@@ -55,5 +60,22 @@ record ConnectorSettings(Map<String, String> given) {
             throw new RowtailException("record.max.bytes and producer.override.max.request.size must be numbers.");
         }
         return Long.parseLong(limit);
+    }
+
+    static JsonNode readJson(Path file) {
+        try {
+            return JsonMapper.builder()
+                    .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
+                    .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+                    .build()
+                    .readTree(file.toFile());
+        } catch (JacksonException e) {
+            // The parser's own message can quote a password.
+            throw new RowtailException("%s is not valid JSON, or has a name twice, near line %d. Correct it."
+                    .formatted(
+                            file, e.getLocation() == null ? 1 : e.getLocation().getLineNr()));
+        } catch (IOException e) {
+            throw new RowtailException("Cannot read %s.".formatted(e.getMessage()), e);
+        }
     }
 }

@@ -1,10 +1,6 @@
 package io.rowtail.cli;
 
-import com.fasterxml.jackson.core.JacksonException;
-import com.fasterxml.jackson.core.StreamReadFeature;
-import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.json.JsonMapper;
 import io.rowtail.RowtailException;
 import io.rowtail.agent.protocol.DatabaseSchema;
 import io.rowtail.capture.Databases;
@@ -15,7 +11,6 @@ import io.rowtail.selection.NameCheck;
 import io.rowtail.selection.NamePatterns;
 import io.rowtail.selection.NameQuery;
 import io.rowtail.selection.Selection;
-import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -74,25 +69,8 @@ final class SelectionOptions {
         return settings;
     }
 
-    static JsonNode readJson(Path file) {
-        try {
-            return JsonMapper.builder()
-                    .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
-                    .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
-                    .build()
-                    .readTree(file.toFile());
-        } catch (JacksonException e) {
-            // The parser's own message can quote a password.
-            throw new RowtailException("%s is not valid JSON, or has a name twice, near line %d. Correct it."
-                    .formatted(
-                            file, e.getLocation() == null ? 1 : e.getLocation().getLineNr()));
-        } catch (IOException e) {
-            throw new RowtailException("Cannot read %s.".formatted(e.getMessage()), e);
-        }
-    }
-
     private static void read(Path file, Map<String, String> settings) {
-        JsonNode json = readJson(file);
+        JsonNode json = ConnectorSettings.readJson(file);
         JsonNode config = json.has("config") ? json.get("config") : json;
         for (Map.Entry<String, JsonNode> setting : config.properties()) {
             String name = setting.getKey().strip();

@@ -1,8 +1,8 @@
 package io.rowtail.selection;
 
+import static io.rowtail.selection.ContractJson.JSON;
+
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import com.fasterxml.jackson.databind.node.NullNode;
 import io.rowtail.RowtailException;
 import java.io.IOException;
 import java.util.Map;
@@ -16,8 +16,6 @@ import java.util.function.Function;
  * stores and dropped subscriptions. Thread-safe.
  */
 public interface Contract {
-    ObjectMapper JSON = new ObjectMapper();
-
     /** A section as it is now; JSON's null if there is none. */
     JsonNode get(String section);
 
@@ -59,7 +57,7 @@ public interface Contract {
         return new Contract() {
             @Override
             public JsonNode get(String section) {
-                return sections.computeIfAbsent(section, name -> NullNode.getInstance());
+                return sections.computeIfAbsent(section, name -> JSON.valueToTree(null));
             }
 
             @Override

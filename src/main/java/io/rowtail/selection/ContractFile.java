@@ -1,5 +1,7 @@
 package io.rowtail.selection;
 
+import static io.rowtail.selection.ContractJson.JSON;
+
 import com.fasterxml.jackson.core.JacksonException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.NullNode;

@@ -1,5 +1,7 @@
 package io.rowtail.selection;
 
+import static io.rowtail.selection.ContractJson.JSON;
+
 import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import io.rowtail.RowtailException;
@@ -91,7 +93,7 @@ public final class LegacyNotes {
 
     private static TableNote parse(String note) {
         try {
-            return Contract.JSON.readValue(note, TableNote.class);
+            return JSON.readValue(note, TableNote.class);
         } catch (JsonProcessingException e) {
             throw new RowtailException(
                     "The notes on where hidden data has moved are damaged. Hide each such table and column by its "

@@ -1,5 +1,7 @@
 package io.rowtail.selection;
 
+import static io.rowtail.selection.ContractJson.JSON;
+
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.type.TypeReference;
 import io.rowtail.RowtailException;
@@ -17,9 +19,12 @@ public record WithheldNote(Map<String, String> columns) {
 
     /** Finds it among a stream's labels or notes. */
     public static WithheldNote in(Map<String, String> notes) {
+        String text = notes.get(NAME);
+        if (text == null) {
+            return new WithheldNote(Map.of()); // A command that hides nothing loads no JSON parser.
+        }
         try {
-            return new WithheldNote(Contract.JSON.readValue(
-                    notes.getOrDefault(NAME, "{}"), new TypeReference<TreeMap<String, String>>() {}));
+            return new WithheldNote(JSON.readValue(text, new TypeReference<TreeMap<String, String>>() {}));
         } catch (JsonProcessingException e) {
             throw new RowtailException("The note of what is withheld is damaged. Restore the store or ledger.", e);
         }
@@ -39,6 +44,6 @@ public record WithheldNote(Map<String, String> columns) {
     }
 
     public String text() {
-        return Contract.JSON.valueToTree(columns).toString();
+        return JSON.valueToTree(columns).toString();
     }
 }

@@ -26,6 +26,9 @@ class AgentTransportTest {
     class Hiding extends HidingTest implements ThroughAgent {}
 
     @Nested
+    class Approval extends ApprovalTest implements ThroughAgent {}
+
+    @Nested
     class Migrations extends MigrationsTest implements ThroughAgent {}
 
     @Nested

@@ -179,8 +179,8 @@ public final class Settings {
                 MEDIUM,
                 "Patterns for the columns to leave out, as `table.column`.");
         add(Selection.COPY_ALLOW, STRING, "", PATTERNS, LOW, """
-                Patterns for the tables, and the columns as `table.column`, that are sent although a migration has \
-                given them hidden data.""");
+                Patterns for the tables, and the columns as `table.column`, that are sent although they are \
+                [not approved](#hidden-data-and-migrations), as after a migration that adds them.""");
         add(DELTA_COLUMNS, STRING, "", PATTERNS, LOW, """
                 Patterns for the text and blob columns whose updates are sent as deltas, as `table.column`. Only \
                 consumers that expand deltas can then read those tables' topics.""");

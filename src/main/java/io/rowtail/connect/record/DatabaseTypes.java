@@ -1,5 +1,7 @@
 package io.rowtail.connect.record;
 
+import static io.rowtail.selection.ContractJson.JSON;
+
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.rowtail.capture.ChangeStream;
