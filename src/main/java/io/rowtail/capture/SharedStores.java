@@ -122,7 +122,7 @@ public final class SharedStores {
         return new Attachment(running, cursor);
     }
 
-    /** Prefers a recording that is level with the database, and then one with many cursors. */
+    /** Prefers a recording that is level with the database, and then one with many other cursors. */
     private Attachment join(String name, @Nullable Cursor former, Path database, StoreOptions storage)
             throws IOException {
         Path file = Databases.locate(database);
@@ -131,7 +131,7 @@ public final class SharedStores {
                 .distinct()
                 .filter(each -> fits(each, storage) && each.isAtWorkOn(file) && each.store.isSound())
                 .max(Comparator.comparing(WalRecording::isLevel)
-                        .thenComparing(each -> each.store.cursors().all().size()))
+                        .thenComparing(each -> each.store.cursors().all().stream().filter(other -> !other.name().equals(name)).count()))
                 .orElseGet(() -> open(database, storage.in(newDirectory())));
         Path left = null;
         try {

@@ -48,10 +48,8 @@ final class HeldDatabases {
     }
 
     private static final class Hold {
-        final Runnable released;
-
-        @Nullable
-        Subscriber recording;
+        final Subscriber subscriber;
+final Runnable released;
 
         @Nullable
         File mark;
@@ -60,7 +58,8 @@ final class HeldDatabases {
         long recordUntilNanos;
         long leaseEndsAtNanos;
 
-        Hold(Runnable released) {
+        Hold(Subscriber subscriber, Runnable released) {
+this.subscriber = subscriber;
             this.released = released;
         }
     }
@@ -76,12 +75,11 @@ final class HeldDatabases {
 
     /** @param released runs once the database is taken over or let go */
     synchronized void keep(
-            ConnectorConfig config, NamedDatabase database, Subscriber recording, boolean inOutage, Runnable released) {
+            ConnectorConfig config, NamedDatabase database, Subscriber subscriber, boolean inOutage, Runnable released) {
         Key key = new Key(config, database);
         release(key);
         long limitNanos = MILLISECONDS.toNanos(config.getInt(Settings.OUTAGE_FOLLOW));
-        Hold hold = new Hold(released);
-        hold.recording = recording;
+        Hold hold = new Hold(subscriber, released);
         hold.recordUntilNanos = scheduler.nanoTime() + limitNanos;
         hold.leaseEndsAtNanos = scheduler.nanoTime() + Math.max(LEASE_NANOS, inOutage ? limitNanos : 0);
         holds.put(key, hold);
@@ -109,17 +107,12 @@ final class HeldDatabases {
         }
     }
 
-    /** Hands over the recording if this worker has it, and otherwise asks the one that does to let go. */
+    /** Hands over the subscriber if this worker has it, and otherwise asks the one that does to let go. */
     synchronized Optional<Subscriber> take(ConnectorConfig config, NamedDatabase database) {
-        Key key = new Key(config, database);
-        Hold hold = holds.get(key);
-        Optional<Subscriber> recording = Optional.ofNullable(hold == null ? null : hold.recording);
-        if (hold != null) {
-            hold.recording = null;
-            release(key);
-        }
+        Optional<Hold> hold = Optional.ofNullable(holds.remove(new Key(config, database)));
         DatabaseMarks.of(config, database).ifPresent(marks -> marks.held().delete());
-        return recording;
+hold.ifPresent(taken -> taken.released.run());
+return hold.map(taken -> taken.subscriber);
     }
 
     synchronized void renew(ConnectorConfig config, NamedDatabase database) {
@@ -180,10 +173,9 @@ final class HeldDatabases {
     }
 
     private static void stopRecording(Key key, Hold hold) {
-        try (Subscriber recording = hold.recording) {
-            hold.recording = null;
-            if (recording != null && recording.isAtWork()) {
-                LOG.info("Letting go of {}, whose task has stopped", key.file);
+        try (Subscriber subscriber = hold.subscriber) {
+if (subscriber.isAtWork()) {
+LOG.info("Letting go of {}, whose task has stopped", key.file);
             }
         } catch (RuntimeException e) {
             // It has let go all the same, and the others still have to.
