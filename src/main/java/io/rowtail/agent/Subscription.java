@@ -119,14 +119,10 @@ final class Subscription {
 
         usedAtNanos = System.nanoTime();
         readersHiding = imposed;
+        ChangeStream stream =
+                store.read(database, settings, settings.toOptions(selection, snapshot, start, this::wake), mustExist);
         reader = new SubscriptionReader(
-                options -> store.read(database, settings, options, mustExist),
-                store.subscriber,
-                settings,
-                snapshot,
-                start,
-                selection,
-                this::wake);
+                stream, backlog().map(Backlog::acknowledged).orElse(null));
         return reader;
     }
 

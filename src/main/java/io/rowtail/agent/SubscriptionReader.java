@@ -2,21 +2,12 @@ package io.rowtail.agent;
 
 import io.rowtail.agent.protocol.CompactReader.Page;
 import io.rowtail.agent.protocol.Messages;
-import io.rowtail.agent.protocol.SubscriptionSettings;
-import io.rowtail.capture.Backlog;
-import io.rowtail.capture.CaptureOptions.Snapshot;
-import io.rowtail.capture.ChangeFilter;
 import io.rowtail.capture.ChangeStream;
 import io.rowtail.capture.Event;
 import io.rowtail.capture.Status;
-import io.rowtail.capture.StreamOptions;
-import io.rowtail.capture.StreamProgress;
-import io.rowtail.capture.Subscriber;
 import io.rowtail.diff.Row;
 import io.rowtail.diff.RowChange;
 import io.rowtail.format.Value;
-import io.rowtail.selection.NamePatterns;
-import io.rowtail.selection.Selection;
 import io.rowtail.store.Position;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,7 +15,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** One opening of a subscription: its stream, cut into pages, and how far those have gone. For one thread at a time. */
@@ -42,35 +32,10 @@ final class SubscriptionReader {
     private boolean toldOfUnread;
     private long toldAtNanos = System.nanoTime();
 
-    /**
-     * @param snapshot when, which can be less often than the settings say
-     * @param selection that of the settings, under the agent's own
-     */
-    SubscriptionReader(
-            Function<StreamOptions, ChangeStream> opener,
-            Subscriber subscriber,
-            SubscriptionSettings settings,
-            Snapshot snapshot,
-            StreamOptions.Start from,
-            Selection selection,
-            Runnable wakeUp) {
-        NamePatterns requested = NamePatterns.parse(settings.snapshotTables);
-        stream = opener.apply(new StreamOptions(
-                new ChangeFilter(
-                        ChangeFilter.of(selection, settings.purpose).tables(),
-                        change -> change instanceof RowChange row
-                                ? !settings.skippedOperations.contains(row.operation())
-                                : settings.schemaChanges,
-                        selection,
-                        settings.purpose,
-                        settings.announcesSnapshots),
-                new StreamOptions.Snapshots(
-                        snapshot,
-                        settings.snapshotRequest,
-                        table -> requested.isEmpty() || requested.matches(table.name())),
-                from,
-                wakeUp));
-        start = subscriber.backlog().map(Backlog::acknowledged).orElse(null);
+    /** @param start the position after which the stream begins, if any */
+    SubscriptionReader(ChangeStream stream, @Nullable Position start) {
+        this.stream = stream;
+        this.start = start;
         told = status();
     }
 
@@ -132,7 +97,8 @@ final class SubscriptionReader {
     /** Mere figures are worth an answer of their own only now and then. */
     private Messages.PageEnd end(boolean isDue, @Nullable Long unreadSinceMillis) {
         Status now = status();
-        boolean isMinor = now.state() == told.state() && StreamProgress.of(now).equals(StreamProgress.of(told));
+        boolean isMinor =
+                now.state() == told.state() && now.withProgressOf(told).equals(now);
         if (!isDue && (now.equals(told) || (isMinor && System.nanoTime() - toldAtNanos < STATUS_NANOS))) {
             return new Messages.PageEnd(null, true, unreadSinceMillis);
         }
@@ -142,22 +108,18 @@ final class SubscriptionReader {
         toldAtNanos = System.nanoTime();
         toldOfUnread = unreadSinceMillis != null;
         return new Messages.PageEnd(
-                new StreamProgress(
-                                sameTables ? List.of() : now.tables(),
-                                now.snapshotPending(),
-                                now.snapshotTablesLeft(),
-                                sameTables ? Map.of() : now.withheld())
-                        .in(now),
+                sameTables
+                        ? now.withProgress(List.of(), now.snapshotPending(), now.snapshotTablesLeft(), Map.of())
+                        : now,
                 sameTables,
                 unreadSinceMillis);
     }
 
     /** The stream decodes a little ahead of what has left, and may be done with a snapshot that the consumer is not. */
     private Status status() {
-        Status now = stream.recording().orElseThrow();
-        return new StreamProgress(
-                        now.tables(), now.snapshotPending() || isInSnapshot, now.snapshotTablesLeft(), now.withheld())
-                .in(now);
+        Status now = stream.status();
+        return now.withProgress(
+                now.tables(), now.snapshotPending() || isInSnapshot, now.snapshotTablesLeft(), now.withheld());
     }
 
     Status told() {

@@ -67,7 +67,7 @@ public final class Capture implements AutoCloseable {
     }
 
     public Status status() {
-        return stream.recording().orElseThrow();
+        return stream.status();
     }
 
     /** Lets go of the database and the store, and saves the last acknowledgement. */

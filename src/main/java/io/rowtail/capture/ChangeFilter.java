@@ -77,9 +77,4 @@ public record ChangeFilter(
     public static ChangeFilter of(Predicate<Table> tables, Predicate<Change> changes) {
         return new ChangeFilter(tables, changes, new Selection(Map.of()), Purpose.ROWS, false);
     }
-
-    /** For one stream. Its rows come masked and without their excluded columns, and its reader gives them their keys. */
-    public static ChangeFilter forSinks(Selection selection, Predicate<Change> changes, boolean announcesSnapshots) {
-        return new ChangeFilter(selection::captures, changes, selection, Purpose.SINK, announcesSnapshots);
-    }
 }

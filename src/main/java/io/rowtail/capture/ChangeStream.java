@@ -5,13 +5,12 @@ import io.rowtail.store.Position;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 
 /**
  * The changes of one database, however they are captured. A stream runs its {@link StreamOptions#wakeUp} whenever
- * {@link #poll} has something to do. Only {@link #progress}, {@link #recording} and {@link #oldestUnreadMillis} may be called while another method
+ * {@link #poll} has something to do. Only {@link #status} and {@link #oldestUnreadMillis} may be called while another method
  * runs.
  *
  * <p>After a failure, close it. Opening it again can help unless that was a {@link io.rowtail.StreamLostException}, and
@@ -41,10 +40,8 @@ public interface ChangeStream extends AutoCloseable {
         return false;
     }
 
-    StreamProgress progress();
-
-    /** How the copying of commits into a store is going; empty where the database itself keeps the changes. */
-    Optional<Status> recording();
+    /** Where the database itself keeps the changes, it is always following, and has no sizes. */
+    Status status();
 
     /** Answers from all rows that the table has in this database and in the others. It can take as long as a scan. */
     Survey survey(Survey questions, List<Path> others);

@@ -5,8 +5,6 @@ import io.rowtail.format.PageSource;
 import io.rowtail.live.StableVersion;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.List;
-import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
 
 /** A database that does not stand still, recorded into a temporary store as far as its first version. */
@@ -23,9 +21,7 @@ final class PrivateCopy implements StableVersion {
             Throwable failure = recording.failure();
             Object problem = failure != null
                     ? failure.getMessage()
-                    : recording
-                            .status(null, new StreamProgress(List.of(), false, 0, Map.of()))
-                            .problem();
+                    : recording.status(null).problem();
             if (failure != null || problem != null) {
                 throw new RowtailException(
                         "%s keeps changing, and cannot be copied: %s".formatted(recording.store.database(), problem));

@@ -131,7 +131,9 @@ public final class SharedStores {
                 .distinct()
                 .filter(each -> fits(each, storage) && each.isAtWorkOn(file) && each.store.isSound())
                 .max(Comparator.comparing(WalRecording::isLevel)
-                        .thenComparing(each -> each.store.cursors().all().stream().filter(other -> !other.name().equals(name)).count()))
+                        .thenComparing(each -> each.store.cursors().all().stream()
+                                .filter(other -> !other.name().equals(name))
+                                .count()))
                 .orElseGet(() -> open(database, storage.in(newDirectory())));
         Path left = null;
         try {

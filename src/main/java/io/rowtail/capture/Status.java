@@ -32,6 +32,28 @@ public record Status(
         withheld = Objects.requireNonNullElse(withheld, Map.of()); // An older agent does not say.
     }
 
+    /** Of a stream that needs no recording, before it is polled. */
+    public static final Status UNREAD = new Status(State.FOLLOWING, null, 0, 0, 0, 0, List.of(), false, 0, Map.of());
+
+    /** The same recording, polled so far. */
+    public Status withProgress(List<String> captured, boolean pending, int tablesLeft, Map<String, String> held) {
+        return new Status(
+                state,
+                problem,
+                scannedBytes,
+                databaseBytes,
+                journalBytes,
+                walBytes,
+                captured,
+                pending,
+                tablesLeft,
+                held);
+    }
+
+    public Status withProgressOf(Status other) {
+        return withProgress(other.tables, other.snapshotPending, other.snapshotTablesLeft, other.withheld);
+    }
+
     public enum State {
         /** Making the first copy. */
         COPYING,

@@ -108,13 +108,15 @@ public final class Subscriber implements AutoCloseable {
     /** Empty unless it {@link #isAtWork}. */
     public Optional<Status> status() {
         WalStream latest = stream;
-        return atWork().map(
-                        at -> at.recording.status(at.cursor, latest == null ? unread(at.cursor) : latest.progress()));
-    }
-
-    private static StreamProgress unread(Cursor cursor) {
-        return new StreamProgress(
-                List.of(), false, 0, WithheldNote.in(cursor.labels()).columns());
+        return atWork().map(at -> latest != null
+                ? latest.status()
+                : at.recording
+                        .status(at.cursor)
+                        .withProgress(
+                                List.of(),
+                                false,
+                                0,
+                                WithheldNote.in(at.cursor.labels()).columns()));
     }
 
     /** Whether its stream is over only because its cursor is no longer where that reads it. */

@@ -239,8 +239,8 @@ final class WalRecording implements AutoCloseable {
     }
 
     /** A cursor that has no place yet is not sure of the next commit. */
-    Status status(@Nullable Cursor cursor, StreamProgress progress) {
-        return recorder.status(progress, cursor == null || cursor.isReady());
+    Status status(@Nullable Cursor cursor) {
+        return recorder.status(cursor == null || cursor.isReady());
     }
 
     /** What has ended the work in the background. */

@@ -17,7 +17,6 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
@@ -117,6 +116,10 @@ final class WalStream implements ChangeStream {
                     ? "%s If it is sound already, the store %s has the damaged version; delete that and start afresh."
                     : "%s The store %s has that version too, so then delete it and start afresh.";
             boolean isKept = recording.storage.directory() != null;
+            if (!cursor.name().isEmpty()) {
+                remedy =
+                        "%s If the stream still fails once the database is sound, start it afresh. Leave the store %s, which others share.";
+            }
             fail(isKept ? new RowtailException(remedy.formatted(e.getMessage(), store.name()), e) : e);
         } catch (IOException | RuntimeException e) {
 
@@ -164,13 +167,8 @@ final class WalStream implements ChangeStream {
     }
 
     @Override
-    public StreamProgress progress() {
-        return reader.progress();
-    }
-
-    @Override
-    public Optional<Status> recording() {
-        return Optional.of(recording.status(cursor, progress()));
+    public Status status() {
+        return recording.status(cursor).withProgressOf(reader.progress());
     }
 
     @Override

@@ -4,11 +4,9 @@ import io.rowtail.RowtailException;
 import io.rowtail.agent.client.AgentClient;
 import io.rowtail.agent.protocol.Messages;
 import io.rowtail.agent.protocol.SubscriptionSettings;
-import io.rowtail.capture.ChangeFilter;
 import io.rowtail.capture.ChangeStream;
 import io.rowtail.capture.DatabaseGlob;
 import io.rowtail.capture.StreamOptions.Start;
-import io.rowtail.diff.ObjectRows;
 import io.rowtail.replica.LiveReplica;
 import io.rowtail.replica.ReplicaPath;
 import io.rowtail.selection.Selection;
@@ -55,10 +53,7 @@ record AgentReplicaSource(
     @Override
     public ReplicaFeed open(String database, Path file, Runnable wakeUp) {
         ReplicaPath path = ReplicaPath.check(file, null);
-        SubscriptionSettings settings = new SubscriptionSettings();
-        settings.purpose = ChangeFilter.Purpose.MIRROR;
-        settings.selection = command.selection.settings();
-        settings.snapshotTables = ObjectRows.TABLE.name();
+        SubscriptionSettings settings = ReplicaFeed.settings(command.selection.settings());
         settings.keepOpen = command.from.keepOpen;
         settings.memo = ReplicateCommand.OWNER + path.file();
         settings.feeds = settings.memo + " on " + HOST;

@@ -4,7 +4,6 @@ import io.rowtail.capture.Event;
 import io.rowtail.capture.Status;
 import io.rowtail.store.Position;
 import java.util.List;
-import java.util.Optional;
 
 /** A command's {@link io.rowtail.capture.ChangeStream}, together with whatever keeps it going. */
 interface FollowedDatabase extends AutoCloseable {
@@ -14,7 +13,7 @@ interface FollowedDatabase extends AutoCloseable {
     void acknowledge(Position position);
 
     /** Safe on any thread. */
-    Optional<Status> status();
+    Status status();
 
     @Override
     void close();

@@ -2,12 +2,10 @@ package io.rowtail.cli;
 
 import io.rowtail.RowtailException;
 import io.rowtail.agent.protocol.DatabaseSchema;
-import io.rowtail.capture.CaptureOptions.Snapshot;
-import io.rowtail.capture.ChangeFilter;
+import io.rowtail.agent.protocol.SubscriptionSettings;
 import io.rowtail.capture.DatabaseGlob;
 import io.rowtail.capture.Databases;
 import io.rowtail.capture.StreamOptions;
-import io.rowtail.diff.ObjectRows;
 import io.rowtail.mapping.Names;
 import io.rowtail.replica.LiveReplica;
 import io.rowtail.replica.ReplicaPath;
@@ -93,11 +91,9 @@ record LocalReplicaSource(
             Selection selection = command.selection.selection(
                     contract(store),
                     () -> databases().stream().map(this::describe).map(Path::of).toList());
-            StreamOptions options = new StreamOptions(
-                    ChangeFilter.of(selection, ChangeFilter.Purpose.MIRROR),
-                    new StreamOptions.Snapshots(Snapshot.INITIAL, request, ObjectRows.TABLE::equals),
-                    start,
-                    wakeUp);
+            SubscriptionSettings wanted = ReplicaFeed.settings(settings);
+            wanted.snapshotRequest = request;
+            StreamOptions options = wanted.toOptions(selection, wanted.snapshot, start, wakeUp);
             return new RecordedDatabase(database, command.from.storage(store, progress), options, owner);
         });
     }

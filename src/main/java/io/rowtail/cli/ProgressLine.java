@@ -38,7 +38,7 @@ final class ProgressLine implements AutoCloseable {
     /** Shows the first database that has something to show. */
     void update(List<FollowedDatabase> databases) {
         update(() -> databases.stream()
-                .flatMap(database -> database.status().map(status -> describe(status, snapshotRows.get())).stream())
+                .map(database -> describe(database.status(), snapshotRows.get()))
                 .findFirst()
                 .orElse(null));
     }

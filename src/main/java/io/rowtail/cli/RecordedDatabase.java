@@ -11,7 +11,6 @@ import io.rowtail.store.Position;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 
 /** A database on this host, which the command records itself. */
 final class RecordedDatabase implements FollowedDatabase {
@@ -43,8 +42,8 @@ final class RecordedDatabase implements FollowedDatabase {
     }
 
     @Override
-    public Optional<Status> status() {
-        return stream.recording();
+    public Status status() {
+        return stream.status();
     }
 
     /** See {@link Subscriber#foldNow}. */

@@ -11,7 +11,6 @@ import io.rowtail.capture.StreamOptions.Afresh;
 import io.rowtail.capture.StreamOptions.Start;
 import io.rowtail.store.Position;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -116,8 +115,8 @@ final class RemoteDatabase implements FollowedDatabase {
     }
 
     @Override
-    public Optional<Status> status() {
-        return stream.recording();
+    public Status status() {
+        return stream.status();
     }
 
     @Override

@@ -1,14 +1,18 @@
 package io.rowtail.cli;
 
 import io.rowtail.RowtailException;
+import io.rowtail.agent.protocol.SubscriptionSettings;
+import io.rowtail.capture.ChangeFilter;
 import io.rowtail.capture.Event;
 import io.rowtail.capture.Status;
 import io.rowtail.capture.StreamOptions.Afresh;
 import io.rowtail.capture.StreamOptions.Start;
+import io.rowtail.diff.ObjectRows;
 import io.rowtail.replica.LiveReplica;
 import io.rowtail.store.Position;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
@@ -46,10 +50,19 @@ final class ReplicaFeed implements AutoCloseable {
         }
     }
 
+    /** What a replica's stream delivers, but for the request. */
+    static SubscriptionSettings settings(Map<String, String> selection) {
+        SubscriptionSettings settings = new SubscriptionSettings();
+        settings.purpose = ChangeFilter.Purpose.MIRROR;
+        settings.selection = selection;
+        settings.snapshotTables = ObjectRows.TABLE.name();
+        return settings;
+    }
+
     /** Applies one batch, and returns it. Does not wait. */
     List<Event> advance() {
         // Asked before the poll, which takes whatever was decoded by then.
-        Status status = followed.status().orElseThrow();
+        Status status = followed.status();
         List<Event> events = followed.poll(BATCH_EVENTS);
         replica.apply(events);
         Position position = replica.position();
@@ -81,7 +94,7 @@ final class ReplicaFeed implements AutoCloseable {
     void failIfStalled() {
         if (System.nanoTime() - workedAtNanos > TimeUnit.SECONDS.toNanos(PATIENCE_SECONDS)) {
             throw new RowtailException("The replica has not caught up, after waiting %d seconds: %s"
-                    .formatted(PATIENCE_SECONDS, followed.status().orElseThrow().problem()));
+                    .formatted(PATIENCE_SECONDS, followed.status().problem()));
         }
     }
 

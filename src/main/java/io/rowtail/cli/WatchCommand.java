@@ -36,7 +36,7 @@ import picocli.CommandLine.TypeConversionException;
 @SuppressWarnings("NullAway.Init") // picocli sets the spec.
 final class WatchCommand implements Callable<Integer> {
     private static final String OWNER = "watch";
-    private static final StreamOptions.Start START = new StreamOptions.Start(false, null, StreamOptions.Afresh.NEVER);
+
     private static final long WAIT_MILLIS = 100;
 
     @Spec
@@ -146,8 +146,12 @@ final class WatchCommand implements Callable<Integer> {
         Watcher watcher = new Watcher(url, false, output, progress);
         watchers.add(watcher);
         followed.add(watcher.open(
-                wakeUp ->
-                        new RemoteDatabase(start -> own.open(start, wakeUp), own::leave, START, wakeUp, progress::say),
+                wakeUp -> new RemoteDatabase(
+                        start -> own.open(start, wakeUp),
+                        own::leave,
+                        StreamOptions.Start.WHERE_ACKNOWLEDGED,
+                        wakeUp,
+                        progress::say),
                 ready));
     }
 
@@ -186,7 +190,7 @@ final class WatchCommand implements Callable<Integer> {
         return new StreamOptions(
                 filter,
                 new StreamOptions.Snapshots(snapshot ? Snapshot.INITIAL : Snapshot.NEVER, null, table -> false),
-                START,
+                StreamOptions.Start.WHERE_ACKNOWLEDGED,
                 wakeUp);
     }
 

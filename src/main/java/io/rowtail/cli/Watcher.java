@@ -47,9 +47,7 @@ final class Watcher implements AutoCloseable {
         FollowedDatabase open = followed;
         if (!announced.get()
                 && open != null
-                && open.status()
-                        .filter(status -> status.state() == Status.State.FOLLOWING)
-                        .isPresent()
+                && open.status().state() == Status.State.FOLLOWING
                 && announced.compareAndSet(false, true)) {
             progress.say("following " + database);
         }

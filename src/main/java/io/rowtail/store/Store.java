@@ -226,7 +226,7 @@ public final class Store implements Closeable {
 
     /** Moves the nearest earlier version on to this commit. */
     private Version recall(long number) {
-        
+
         Long nearest = recent.floorKey(number);
         Version version = nearest != null ? requireNonNull(recent.remove(nearest)) : readVersion(base(), number, true);
         version.readTo(number, journal);
@@ -289,7 +289,7 @@ public final class Store implements Closeable {
         baseCopy.sync();
         save(old -> old.withBase(target, -1));
         baseCopy.reach(target);
-recent.headMap(target.number()).clear();
+        recent.headMap(target.number()).clear();
         journal.discardBefore(target.end());
     }
 

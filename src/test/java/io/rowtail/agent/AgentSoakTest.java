@@ -67,13 +67,15 @@ class AgentSoakTest {
                 return;
             }
             for (JsonNode line : ApiFixture.lines(answer.body())) {
-                long id = line.get("rowid").asLong();
-                String former = line.hasNonNull("after")
-                        ? rows.put(id, line.at("/after/v").asText())
-                        : rows.remove(id);
-                assertThat(former)
-                        .as("row %d of %s", id, name)
-                        .isEqualTo(line.at("/before/v").textValue());
+                if (line.get("table").asText().equals("t")) {
+                    long id = line.get("rowid").asLong();
+                    String former = line.hasNonNull("after")
+                            ? rows.put(id, line.at("/after/v").asText())
+                            : rows.remove(id);
+                    assertThat(former)
+                            .as("row %d of %s", id, name)
+                            .isEqualTo(line.at("/before/v").textValue());
+                }
                 from = "&from=" + line.get("position").asText();
             }
         }
@@ -141,6 +143,8 @@ class AgentSoakTest {
                 database,
                 switch (random.nextInt(30)) {
                     case 0 -> "VACUUM";
+                    case 11 -> "CREATE TABLE IF NOT EXISTS copy AS SELECT * FROM t LIMIT 9";
+                    case 12 -> "DROP TABLE IF EXISTS copy";
                     case 1, 2 -> "PRAGMA wal_checkpoint(TRUNCATE)";
                     case 3, 4, 5, 6 -> "DELETE FROM t WHERE id BETWEEN %d AND %d".formatted(id, id + 8);
                     case 7, 8, 9, 10 -> "UPDATE t SET v = %s WHERE id BETWEEN %d AND %d".formatted(value, id, id + 12);

@@ -10,7 +10,6 @@ import io.rowtail.capture.ChangeStream;
 import io.rowtail.capture.Engine;
 import io.rowtail.capture.Event;
 import io.rowtail.capture.Status;
-import io.rowtail.capture.StreamProgress;
 import io.rowtail.mapping.Survey;
 import io.rowtail.schema.Table;
 import io.rowtail.store.Position;
@@ -21,7 +20,6 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -65,7 +63,7 @@ final class AgentStream implements ChangeStream {
 
     private Status status;
     /** As of the events that have been polled, which the status is ahead of. */
-    private StreamProgress polled;
+    private Status polled;
 
     private AgentStream(
             AgentConnection connection,
@@ -79,7 +77,7 @@ final class AgentStream implements ChangeStream {
         this.wakeUp = wakeUp;
         notes = new HashMap<>(opened.notes());
         status = opened.status();
-        polled = StreamProgress.of(status);
+        polled = status;
     }
 
     /** @param targets gives the path and query of an action */
@@ -122,11 +120,10 @@ final class AgentStream implements ChangeStream {
             takenOfFirstPage = 0;
             Status then = end.status();
             if (then != null) {
-                polled = new StreamProgress(
-                        end.sameTables() ? polled.tables() : then.tables(),
-                        then.snapshotPending(),
-                        then.snapshotTablesLeft(),
-                        end.sameTables() ? polled.withheld() : then.withheld());
+                polled = end.sameTables()
+                        ? then.withProgress(
+                                polled.tables(), then.snapshotPending(), then.snapshotTablesLeft(), polled.withheld())
+                        : then;
             }
             unreadSinceMillis = end.unreadSinceMillis();
         }
@@ -255,28 +252,23 @@ final class AgentStream implements ChangeStream {
         return !isLevel;
     }
 
-    @Override
-    public synchronized StreamProgress progress() {
-        return polled;
-    }
-
     /** Waiting once the stream has failed, which a reader that is held up would otherwise not show. */
     @Override
-    public synchronized Optional<Status> recording() {
-        return Optional.of(polled.in(
-                failure == null
-                        ? status
-                        : new Status(
-                                Status.State.WAITING,
-                                failure.getMessage(),
-                                0,
-                                0,
-                                status.journalBytes(),
-                                status.walBytes(),
-                                List.of(),
-                                false,
-                                0,
-                                Map.of())));
+    public synchronized Status status() {
+        Status recording = failure == null
+                ? status
+                : new Status(
+                        Status.State.WAITING,
+                        failure.getMessage(),
+                        0,
+                        0,
+                        status.journalBytes(),
+                        status.walBytes(),
+                        List.of(),
+                        false,
+                        0,
+                        Map.of());
+        return recording.withProgressOf(polled);
     }
 
     @Override

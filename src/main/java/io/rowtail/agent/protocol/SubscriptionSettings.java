@@ -3,8 +3,13 @@ package io.rowtail.agent.protocol;
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
 import io.rowtail.capture.CaptureOptions.Snapshot;
+import io.rowtail.capture.ChangeFilter;
 import io.rowtail.capture.ChangeFilter.Purpose;
+import io.rowtail.capture.StreamOptions;
+import io.rowtail.diff.RowChange;
 import io.rowtail.diff.RowChange.Operation;
+import io.rowtail.selection.NamePatterns;
+import io.rowtail.selection.Selection;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -66,5 +71,28 @@ public final class SubscriptionSettings {
             selection = former.selection;
         }
         return this;
+    }
+
+    /**
+     * The same in the engine's terms, wherever that runs.
+     *
+     * @param chosen {@link #selection}, with its contract and under whatever else is hidden
+     * @param when which can be less often than {@link #snapshot} says
+     */
+    public StreamOptions toOptions(Selection chosen, Snapshot when, StreamOptions.Start start, Runnable wakeUp) {
+        NamePatterns requested = NamePatterns.parse(snapshotTables);
+        return new StreamOptions(
+                new ChangeFilter(
+                        ChangeFilter.of(chosen, purpose).tables(),
+                        change -> change instanceof RowChange row
+                                ? !skippedOperations.contains(row.operation())
+                                : schemaChanges,
+                        chosen,
+                        purpose,
+                        announcesSnapshots),
+                new StreamOptions.Snapshots(
+                        when, snapshotRequest, table -> requested.isEmpty() || requested.matches(table.name())),
+                start,
+                wakeUp);
     }
 }

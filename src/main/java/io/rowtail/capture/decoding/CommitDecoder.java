@@ -2,7 +2,7 @@ package io.rowtail.capture.decoding;
 
 import io.rowtail.Sql;
 import io.rowtail.capture.ChangeFilter;
-import io.rowtail.capture.StreamProgress;
+import io.rowtail.capture.Status;
 import io.rowtail.capture.Transaction;
 import io.rowtail.diff.Change;
 import io.rowtail.diff.DiffScope;
@@ -347,8 +347,8 @@ final class CommitDecoder {
         return version.tables().stream().map(Catalog.Entry::table).toList();
     }
 
-    StreamProgress progress() {
-        return new StreamProgress(
+    Status progress() {
+        return Status.UNREAD.withProgress(
                 tableNames,
                 plan.hasSnapshotAfter(context.watermark().decoded()),
                 work instanceof SnapshotStep snapshot ? snapshot.tablesLeft() : 0,

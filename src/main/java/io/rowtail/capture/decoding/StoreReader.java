@@ -3,8 +3,8 @@ package io.rowtail.capture.decoding;
 import io.rowtail.Scheduler;
 import io.rowtail.capture.CaptureOptions;
 import io.rowtail.capture.Event;
+import io.rowtail.capture.Status;
 import io.rowtail.capture.StreamOptions;
-import io.rowtail.capture.StreamProgress;
 import io.rowtail.diff.Row;
 import io.rowtail.diff.SpillSpace;
 import io.rowtail.schema.LayoutCache;
@@ -62,7 +62,7 @@ public final class StoreReader {
     private @Nullable CommitDecoder decoder;
 
     private @Nullable KeptIndex index;
-    private volatile StreamProgress progress = new StreamProgress(List.of(), true, 0, Map.of());
+    private volatile Status progress = Status.UNREAD.withProgress(List.of(), true, 0, Map.of());
 
     /**
      * Starts where the cursor's watermark is.
@@ -142,7 +142,7 @@ public final class StoreReader {
                 : Optional.empty();
     }
 
-    public StreamProgress progress() {
+    public Status progress() {
         return progress;
     }
 

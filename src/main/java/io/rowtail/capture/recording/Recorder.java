@@ -7,7 +7,6 @@ import io.rowtail.RowtailException;
 import io.rowtail.capture.Status;
 import io.rowtail.capture.Status.State;
 import io.rowtail.capture.StoreOptions;
-import io.rowtail.capture.StreamProgress;
 import io.rowtail.format.CorruptDatabaseException;
 import io.rowtail.live.CommitAccess;
 import io.rowtail.live.LiveDatabase;
@@ -18,6 +17,8 @@ import io.rowtail.store.NoRoomException;
 import io.rowtail.store.Store;
 import io.rowtail.store.StoreLostException;
 import java.io.IOException;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
@@ -253,7 +254,7 @@ public final class Recorder implements JournalSink.Listener {
     }
 
     /** A stream that has not begun, as it starts only once the store is level, is not yet following. */
-    public Status status(StreamProgress progress, boolean hasBegun) {
+    public Status status(boolean hasBegun) {
         JournalSink current = sink();
         State now = report.state();
         return new Status(
@@ -263,10 +264,10 @@ public final class Recorder implements JournalSink.Listener {
                 current == null ? 0 : current.scan().fileBytes(),
                 store.journalBytes(),
                 current == null ? 0 : current.log().walBytes(),
-                progress.tables(),
-                progress.snapshotPending(),
-                progress.snapshotTablesLeft(),
-                progress.withheld());
+                List.of(),
+                false,
+                0,
+                Map.of());
     }
 
     /** Discards any unfinished transaction or copy. */

@@ -5,10 +5,7 @@ import io.rowtail.agent.client.AgentClient;
 import io.rowtail.agent.client.TrustStore;
 import io.rowtail.agent.protocol.AccessToken;
 import io.rowtail.agent.protocol.Messages;
-import io.rowtail.agent.protocol.SubscriptionSettings;
-import io.rowtail.capture.ChangeFilter;
 import io.rowtail.mapping.Names;
-import io.rowtail.selection.Selection;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.nio.file.PathMatcher;
@@ -70,28 +67,6 @@ public final class AgentSettings {
                             .formatted(name),
                     e);
         }
-    }
-
-    public SubscriptionSettings subscription(NamedDatabase database) {
-        SubscriptionSettings settings = new SubscriptionSettings();
-        settings.selection = Selection.among(config.given());
-        settings.snapshotRequest = config.snapshotRequest().orElse(null);
-        settings.snapshotTables = config.getString(Settings.SNAPSHOT_REQUEST_TABLES);
-        settings.skippedOperations = ConnectorConfig.parseOperations(config.getString(Settings.SKIPPED_OPERATIONS));
-        settings.schemaChanges = config.getBoolean(Settings.SCHEMA_CHANGES);
-        settings.purpose = ChangeFilter.Purpose.SINK;
-        settings.announcesSnapshots = config.truncates(database);
-        // Unless they are given, the agent's own limits apply.
-        if (config.given().containsKey(Settings.JOURNAL_MAX_BYTES)) {
-            settings.journalMaxBytes = config.getLong(Settings.JOURNAL_MAX_BYTES);
-        }
-        if (config.given().containsKey(Settings.DISK_RESERVE_BYTES)) {
-            settings.diskReserveBytes = config.getLong(Settings.DISK_RESERVE_BYTES);
-        }
-        settings.keepOpen = config.getBoolean(Settings.KEEP_OPEN);
-        settings.feeds = "connector " + config.connectorName();
-        settings.memo = String.join(" ", DatabaseMarks.digests(config).values());
-        return settings;
     }
 
     /** This connector's subscriptions. */

@@ -3,14 +3,13 @@ package io.rowtail.connect.config;
 import static java.util.Objects.requireNonNullElse;
 
 import io.rowtail.RowtailException;
+import io.rowtail.agent.protocol.SubscriptionSettings;
+import io.rowtail.capture.ChangeFilter;
 import io.rowtail.capture.DatabaseGlob;
 import io.rowtail.capture.Databases;
-import io.rowtail.diff.Change;
-import io.rowtail.diff.RowChange;
 import io.rowtail.diff.RowChange.Operation;
 import io.rowtail.mapping.Names;
 import io.rowtail.mapping.TypeChoice;
-import io.rowtail.schema.Table;
 import io.rowtail.selection.ApprovalScope;
 import io.rowtail.selection.ColumnTypes;
 import io.rowtail.selection.Contract;
@@ -29,7 +28,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.config.ConfigDef;
@@ -232,10 +230,27 @@ public final class ConnectorConfig extends AbstractConfig {
     }
 
     /** Which changes to send. It is not asked about the rows of a snapshot. */
-    public Predicate<Change> changeFilter() {
-        Set<Operation> skipped = parseOperations(getString(Settings.SKIPPED_OPERATIONS));
-        boolean schemaChanges = getBoolean(Settings.SCHEMA_CHANGES);
-        return change -> change instanceof RowChange row ? !skipped.contains(row.operation()) : schemaChanges;
+    /** What a database's stream delivers, here or at an agent. */
+    public SubscriptionSettings subscription(NamedDatabase database) {
+        SubscriptionSettings settings = new SubscriptionSettings();
+        settings.selection = Selection.among(given());
+        settings.snapshotRequest = snapshotRequest().orElse(null);
+        settings.snapshotTables = getString(Settings.SNAPSHOT_REQUEST_TABLES);
+        settings.skippedOperations = parseOperations(getString(Settings.SKIPPED_OPERATIONS));
+        settings.schemaChanges = getBoolean(Settings.SCHEMA_CHANGES);
+        settings.purpose = ChangeFilter.Purpose.SINK;
+        settings.announcesSnapshots = truncates(database);
+        // Unless they are given, the agent's own limits apply.
+        if (given().containsKey(Settings.JOURNAL_MAX_BYTES)) {
+            settings.journalMaxBytes = getLong(Settings.JOURNAL_MAX_BYTES);
+        }
+        if (given().containsKey(Settings.DISK_RESERVE_BYTES)) {
+            settings.diskReserveBytes = getLong(Settings.DISK_RESERVE_BYTES);
+        }
+        settings.keepOpen = getBoolean(Settings.KEEP_OPEN);
+        settings.feeds = "connector " + connectorName();
+        settings.memo = String.join(" ", DatabaseMarks.digests(this).values());
+        return settings;
     }
 
     /** Whether a snapshot empties each table first. On a shared topic that would remove other databases' rows. */
@@ -247,11 +262,6 @@ public final class ConnectorConfig extends AbstractConfig {
 
     public Optional<String> snapshotRequest() {
         return Optional.of(getString(Settings.SNAPSHOT_REQUEST_ID)).filter(request -> !request.isEmpty());
-    }
-
-    public Predicate<Table> requestedTables() {
-        NamePatterns tables = patterns(Settings.SNAPSHOT_REQUEST_TABLES);
-        return table -> tables.isEmpty() || tables.matches(table.name());
     }
 
     public TypeSettings types() {

@@ -92,16 +92,14 @@ public final class Metrics {
 
     private String[] capturedTables() {
         return streams()
-                .flatMap(stream -> stream.progress().tables().stream())
+                .flatMap(stream -> stream.status().tables().stream())
                 .distinct()
                 .sorted()
                 .toArray(String[]::new);
     }
 
     private static boolean isWaiting(ChangeStream stream) {
-        return stream.recording()
-                .filter(status -> status.state() == Status.State.WAITING)
-                .isPresent();
+        return stream.status().state() == Status.State.WAITING;
     }
 
     private final class Streaming implements StreamingMetrics {
@@ -169,7 +167,7 @@ public final class Metrics {
         @Override
         public Map<String, String> getWithheldColumns() {
             Map<String, String> all = new HashMap<>();
-            streams().forEach(stream -> all.putAll(stream.progress().withheld()));
+            streams().forEach(stream -> all.putAll(stream.status().withheld()));
             return all;
         }
 
@@ -215,7 +213,7 @@ public final class Metrics {
     private final class Snapshot implements SnapshotMetrics {
         @Override
         public boolean isSnapshotRunning() {
-            return streams().anyMatch(stream -> stream.progress().snapshotPending());
+            return streams().anyMatch(stream -> stream.status().snapshotPending());
         }
 
         @Override
@@ -223,14 +221,14 @@ public final class Metrics {
             return areListed.getAsBoolean()
                     && databases.stream()
                             .allMatch(database -> database.stream()
-                                    .map(stream -> !stream.progress().snapshotPending())
+                                    .map(stream -> !stream.status().snapshotPending())
                                     .orElseGet(database::isClosed));
         }
 
         @Override
         public int getRemainingTableCount() {
             return streams()
-                    .mapToInt(stream -> stream.progress().snapshotTablesLeft())
+                    .mapToInt(stream -> stream.status().snapshotTablesLeft())
                     .sum();
         }
 

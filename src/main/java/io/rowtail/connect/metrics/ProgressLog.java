@@ -44,8 +44,8 @@ public final class ProgressLog {
             return;
         }
         reportedAtNanos = System.nanoTime();
-        Status status = stream.recording().orElse(null);
-        if (status != null && (status.state() == Status.State.COPYING || status.state() == Status.State.CATCHING_UP)) {
+        Status status = stream.status();
+        if (status.state() == Status.State.COPYING || status.state() == Status.State.CATCHING_UP) {
             String work = status.state() == Status.State.COPYING ? "First copy" : "Catch-up";
             LOG.info(
                     "{} of {}: {} of {} MiB",
@@ -59,7 +59,7 @@ public final class ProgressLog {
                     database,
                     rows,
                     table,
-                    stream.progress().snapshotTablesLeft());
+                    status.snapshotTablesLeft());
         }
     }
 }

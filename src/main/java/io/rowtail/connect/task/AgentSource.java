@@ -28,7 +28,7 @@ final class AgentSource implements StreamSource {
 
     @Override
     public ChangeStream open(@Nullable Position stored, OpenReason reason, Runnable wakeUp) {
-        SubscriptionSettings settings = agent.subscription(database);
+        SubscriptionSettings settings = config.subscription(database);
         settings.snapshot = reason.snapshot(config.snapshotMode());
         StreamOptions.Start start =
                 new StreamOptions.Start(true, stored, reason == OpenReason.AFRESH ? Afresh.ALWAYS : Afresh.NEVER);
@@ -40,7 +40,7 @@ final class AgentSource implements StreamSource {
 
     @Override
     public Optional<Status> recording() {
-        return Optional.ofNullable(latest).flatMap(ChangeStream::recording);
+        return Optional.ofNullable(latest).map(ChangeStream::status);
     }
 
     @Override

@@ -211,13 +211,10 @@ final class DatabaseRunner implements MonitoredDatabase {
             ChangeStream stream = open.stream;
             stream.lookAhead();
             progress.report(stream);
-            if (snapshotOnly && !stream.progress().snapshotPending()) {
+            if (snapshotOnly && !stream.status().snapshotPending()) {
                 LOG.info("Letting go of {}, as snapshot.mode is initial_only", database.file());
                 close();
-            } else if (!hasWork
-                    && stream.recording()
-                            .map(status -> status.state() == Status.State.FOLLOWING)
-                            .orElse(true)) {
+            } else if (!hasWork && stream.status().state() == Status.State.FOLLOWING) {
                 recovered();
             }
         });
@@ -311,7 +308,7 @@ final class DatabaseRunner implements MonitoredDatabase {
     /** Changes that precede a snapshot are sent too: its offset would pass them, and they would be lost for good. */
     private static List<Event> throughLastSnapshot(List<Event> events, ChangeStream stream) {
         int end = events.size();
-        if (!stream.progress().snapshotPending()) {
+        if (!stream.status().snapshotPending()) {
             while (end > 0 && !events.get(end - 1).inSnapshot()) {
                 end--;
             }

@@ -49,7 +49,7 @@ final class HeldDatabases {
 
     private static final class Hold {
         final Subscriber subscriber;
-final Runnable released;
+        final Runnable released;
 
         @Nullable
         File mark;
@@ -59,7 +59,7 @@ final Runnable released;
         long leaseEndsAtNanos;
 
         Hold(Subscriber subscriber, Runnable released) {
-this.subscriber = subscriber;
+            this.subscriber = subscriber;
             this.released = released;
         }
     }
@@ -75,7 +75,11 @@ this.subscriber = subscriber;
 
     /** @param released runs once the database is taken over or let go */
     synchronized void keep(
-            ConnectorConfig config, NamedDatabase database, Subscriber subscriber, boolean inOutage, Runnable released) {
+            ConnectorConfig config,
+            NamedDatabase database,
+            Subscriber subscriber,
+            boolean inOutage,
+            Runnable released) {
         Key key = new Key(config, database);
         release(key);
         long limitNanos = MILLISECONDS.toNanos(config.getInt(Settings.OUTAGE_FOLLOW));
@@ -111,8 +115,8 @@ this.subscriber = subscriber;
     synchronized Optional<Subscriber> take(ConnectorConfig config, NamedDatabase database) {
         Optional<Hold> hold = Optional.ofNullable(holds.remove(new Key(config, database)));
         DatabaseMarks.of(config, database).ifPresent(marks -> marks.held().delete());
-hold.ifPresent(taken -> taken.released.run());
-return hold.map(taken -> taken.subscriber);
+        hold.ifPresent(taken -> taken.released.run());
+        return hold.map(taken -> taken.subscriber);
     }
 
     synchronized void renew(ConnectorConfig config, NamedDatabase database) {
@@ -174,8 +178,8 @@ return hold.map(taken -> taken.subscriber);
 
     private static void stopRecording(Key key, Hold hold) {
         try (Subscriber subscriber = hold.subscriber) {
-if (subscriber.isAtWork()) {
-LOG.info("Letting go of {}, whose task has stopped", key.file);
+            if (subscriber.isAtWork()) {
+                LOG.info("Letting go of {}, whose task has stopped", key.file);
             }
         } catch (RuntimeException e) {
             // It has let go all the same, and the others still have to.

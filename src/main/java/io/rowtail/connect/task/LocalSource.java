@@ -1,7 +1,6 @@
 package io.rowtail.connect.task;
 
 import io.rowtail.RowtailException;
-import io.rowtail.capture.ChangeFilter;
 import io.rowtail.capture.ChangeStream;
 import io.rowtail.capture.Engine;
 import io.rowtail.capture.Status;
@@ -49,14 +48,12 @@ final class LocalSource implements StreamSource {
         takeOver();
         DatabaseMarks marks = new DatabaseMarks(config.store(database));
         boolean afresh = reason == OpenReason.AFRESH || (stored == null && marks.isResetRequested());
-        StreamOptions options = new StreamOptions(
-                ChangeFilter.forSinks(selection, config.changeFilter(), config.truncates(database)),
-                new StreamOptions.Snapshots(
+        StreamOptions options = config.subscription(database)
+                .toOptions(
+                        selection,
                         reason.snapshot(config.snapshotMode()),
-                        config.snapshotRequest().orElse(null),
-                        config.requestedTables()),
-                new StreamOptions.Start(true, stored, afresh ? Afresh.ALWAYS : Afresh.NEVER),
-                wakeUp);
+                        new StreamOptions.Start(true, stored, afresh ? Afresh.ALWAYS : Afresh.NEVER),
+                        wakeUp);
         ChangeStream stream = config.isThreePhase() ? threePhase(options) : wal(options);
         try {
             marks.clearReset();

@@ -6,7 +6,6 @@ import io.rowtail.capture.Databases;
 import io.rowtail.capture.Event;
 import io.rowtail.capture.Status;
 import io.rowtail.capture.StreamOptions;
-import io.rowtail.capture.StreamProgress;
 import io.rowtail.mapping.Survey;
 import io.rowtail.schema.Table;
 import io.rowtail.store.Position;
@@ -18,7 +17,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
@@ -48,7 +46,7 @@ public final class ThreePhaseStream implements ChangeStream {
     private @Nullable Position stored;
     private @Nullable Position skipped;
     private boolean snapshotPending = true;
-    private volatile StreamProgress progress;
+    private volatile Status progress;
 
     private ThreePhaseStream(
             Databases.Reservation reservation,
@@ -162,9 +160,9 @@ public final class ThreePhaseStream implements ChangeStream {
         return events;
     }
 
-    private StreamProgress describe() {
+    private Status describe() {
         int tablesLeft = sending == null ? 0 : sending.snapshotTablesLeft();
-        return new StreamProgress(
+        return Status.UNREAD.withProgress(
                 feed.tables().stream().map(Table::name).toList(), snapshotPending, tablesLeft, hiding.withheld());
     }
 
@@ -191,13 +189,8 @@ public final class ThreePhaseStream implements ChangeStream {
     }
 
     @Override
-    public StreamProgress progress() {
+    public Status status() {
         return progress;
-    }
-
-    @Override
-    public Optional<Status> recording() {
-        return Optional.empty();
     }
 
     @Override

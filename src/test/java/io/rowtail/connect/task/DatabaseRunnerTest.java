@@ -8,7 +8,6 @@ import io.rowtail.StreamLostException;
 import io.rowtail.capture.ChangeStream;
 import io.rowtail.capture.Event;
 import io.rowtail.capture.Status;
-import io.rowtail.capture.StreamProgress;
 import io.rowtail.connect.TaskDriver;
 import io.rowtail.connect.config.ConnectorConfig;
 import io.rowtail.connect.config.NamedDatabase;
@@ -177,13 +176,8 @@ class DatabaseRunnerTest {
         }
 
         @Override
-        public StreamProgress progress() {
-            return new StreamProgress(List.of(), false, 0, Map.of());
-        }
-
-        @Override
-        public Optional<Status> recording() {
-            return Optional.empty();
+        public Status status() {
+            return Status.UNREAD;
         }
 
         @Override
