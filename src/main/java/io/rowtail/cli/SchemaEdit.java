@@ -69,7 +69,7 @@ record SchemaEdit(
      * the place of one that has gone counts as one.
      */
     static int formerIndex(Table was, Table now, int column) {
-        int index = was.indexOf(now.columns().get(column).name());
+        int index = was.indexOf(now.columns().get(column).name(), column);
         boolean isRenamed = index < 0
                 && was.columns().size() == now.columns().size()
                 && now.indexOf(was.columns().get(column).name()) < 0

@@ -167,7 +167,7 @@ final class TableDiff implements Step {
             return !old.values().equals(fresh.values());
         }
         for (int i = 0; i < fresh.values().size(); i++) {
-            int was = old.table().indexOf(fresh.table().columns().get(i).name());
+            int was = old.table().indexOf(fresh.table().columns().get(i).name(), i);
             if (!fresh.values()
                     .get(i)
                     .equals(was < 0 ? Value.NULL : old.values().get(was))) {

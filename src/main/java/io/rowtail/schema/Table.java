@@ -45,9 +45,14 @@ public record Table(String name, List<Column> columns, Kind kind, boolean shadow
 
     /** The index in {@link #columns} of the column with exactly this name, or -1. */
     public int indexOf(String column) {
-        for (int i = 0; i < columns.size(); i++) {
-            if (columns.get(i).name().equals(column)) {
-                return i;
+        return indexOf(column, 0);
+    }
+
+    /** The same, looking at one index first. A migration leaves most columns at or just before their places. */
+    public int indexOf(String column, int likely) {
+        for (int i = likely; i < likely + columns.size(); i++) {
+            if (columns.get(i % columns.size()).name().equals(column)) {
+                return i % columns.size();
             }
         }
         return -1;
