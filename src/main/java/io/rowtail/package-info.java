@@ -1,8 +1,7 @@
 /**
- * Rowtail streams row changes out of a live SQLite database. Start at {@link io.rowtail.capture.Capture}. This package
- * has what all others may use.
+ * Rowtail streams row changes out of a live SQLite database. Start at {@link io.rowtail.capture.Capture}.
  *
- * <p>API: {@code RowtailException}, {@code RetriableException}, {@code StreamLostException}. The rest is internal.
+ * <p>API: {@code RowtailException}, {@code RetriableException}, {@code StreamLostException}.
  */
 @NullMarked
 package io.rowtail;

@@ -29,7 +29,7 @@ class ArchitectureTest {
             .importPackages(ROOT);
 
     /**
-     * What each package may use, besides itself and the root. {@code values} stands for the API types of format,
+     * What each package may use, besides itself, the root and support. {@code values} stands for the API types of format,
      * schema, diff and store, and {@code P:records} for the records and enums of package P.
      */
     private static final Map<String, List<String>> ARROWS = """
@@ -44,24 +44,34 @@ class ArchitectureTest {
             store                 format
             delta
             mapping               values
-            selection             values schema mapping
-            capture.recording     format live live.files live.follow store capture:records
-            capture.decoding      format schema diff store selection capture:records
-            capture               format schema diff live store mapping selection capture.recording capture.decoding
+            contract              selection
+            selection             values schema mapping contract
+            typing                values mapping contract selection
+            capture.stream        values diff store mapping selection capture:records
+            capture.recording     format live.files live.follow live store capture.stream capture:records
+            capture.decoding      format schema diff store selection capture.stream capture:records
+            capture.engine        values format schema diff live store mapping selection capture.stream capture.recording capture.decoding capture:records
+            capture.inspection    values format schema diff live selection capture.stream capture.decoding capture.engine
+            capture               format schema diff live store capture.stream capture.engine capture.inspection
             threephase.table      values schema diff
             threephase.changeset  values schema delta threephase.table
-            threephase.stream     values schema mapping selection capture capture.decoding threephase.table
+            threephase.stream     values schema mapping selection capture.stream capture.decoding capture threephase.table
             threephase            values capture threephase.table threephase.changeset
-            agent.protocol        values mapping selection capture
-            agent.client          values mapping selection capture agent.protocol
-            agent                 values store mapping selection capture agent.protocol
-            connect.config        values mapping selection capture threephase agent.protocol agent.client
-            connect.record        values mapping selection capture delta connect.config
-            connect.metrics       values capture connect.config
-            connect.task          values selection capture threephase.stream agent.protocol agent.client connect.config connect.record connect.metrics
+            agent.protocol        values mapping selection capture.stream capture
+            agent.client          values mapping contract selection capture.stream capture.engine capture agent.protocol
+            agent                 values store mapping contract selection capture.stream capture.engine capture.inspection capture agent.protocol
+            connect.config        values mapping contract selection typing capture.stream capture.inspection capture threephase agent.protocol agent.client
+            connect.record        values delta mapping contract selection typing capture.stream capture connect.config
+            connect.metrics       values capture.stream capture connect.config
+            connect.task          values selection capture.stream capture.engine capture.inspection capture threephase.stream agent.protocol agent.client connect.config connect.record connect.metrics
             connect               values delta agent.client connect.config connect.record connect.task
-            replica               values schema diff capture
-            cli                   values schema diff store mapping selection capture replica threephase threephase.table:records agent agent.protocol agent.client
+            replica               values schema diff capture.stream capture
+            cli.source            values store selection capture.stream capture.engine capture agent.protocol agent.client
+            cli.output            values schema diff capture cli.source
+            cli.command           values diff store contract selection capture.stream capture.engine capture.inspection capture threephase.table:records threephase agent.protocol agent.client agent cli.source cli.output cli.doctor
+            cli.doctor            values mapping contract selection typing capture.engine capture.inspection capture cli.output
+            cli.replicate         values diff contract selection capture.stream capture.inspection capture agent.protocol agent.client replica cli.source cli.output cli.command
+            cli                   cli.output cli.command cli.doctor cli.replicate
             """.lines()
             .map(line -> List.of(line.split(" +", -1)))
             .collect(Collectors.toMap(words -> words.get(0), words -> words));
@@ -140,7 +150,8 @@ class ArchitectureTest {
         }
         String used = shortPackage(target);
         List<String> allowed = ARROWS.getOrDefault(user, List.of());
-        return allowed.contains(used)
+        return used.equals("support")
+                || allowed.contains(used)
                 || (allowed.contains(used + ":records") && (target.isRecord() || target.isEnum()))
                 || (allowed.contains("values") && used.matches("format|schema|diff|store") && isApi(target));
     }

@@ -1,7 +1,7 @@
 package io.rowtail.agent;
 
 import io.rowtail.RowtailException;
-import io.rowtail.Threads;
+import io.rowtail.support.Threads;
 import java.lang.System.Logger.Level;
 import java.util.Objects;
 import java.util.concurrent.ScheduledExecutorService;

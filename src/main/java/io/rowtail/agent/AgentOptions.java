@@ -1,6 +1,6 @@
 package io.rowtail.agent;
 
-import io.rowtail.capture.DatabaseGlob;
+import io.rowtail.capture.inspection.DatabaseGlob;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.List;

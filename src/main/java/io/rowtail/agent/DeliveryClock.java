@@ -1,6 +1,6 @@
 package io.rowtail.agent;
 
-import io.rowtail.capture.Backlog;
+import io.rowtail.capture.engine.Backlog;
 import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Deque;

@@ -1,7 +1,7 @@
 package io.rowtail.agent;
 
 import io.rowtail.agent.protocol.ApiError;
-import io.rowtail.capture.DatabaseGlob;
+import io.rowtail.capture.inspection.DatabaseGlob;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;

@@ -1,9 +1,9 @@
 package io.rowtail.agent;
 
-import io.rowtail.DurableFiles;
 import io.rowtail.RowtailException;
 import io.rowtail.agent.protocol.Messages;
 import io.rowtail.agent.protocol.SubscriptionSettings;
+import io.rowtail.support.DurableFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

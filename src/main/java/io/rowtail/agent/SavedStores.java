@@ -1,10 +1,10 @@
 package io.rowtail.agent;
 
-import io.rowtail.capture.SharedStores;
-import io.rowtail.mapping.Names;
+import io.rowtail.capture.engine.SharedStores;
 import io.rowtail.store.Store;
 import io.rowtail.store.StoreDirectory;
 import io.rowtail.store.StoreSummary;
+import io.rowtail.support.Names;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

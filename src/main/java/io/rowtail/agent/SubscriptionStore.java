@@ -1,15 +1,15 @@
 package io.rowtail.agent;
 
-import io.rowtail.Backoff;
 import io.rowtail.RowtailException;
 import io.rowtail.agent.protocol.SubscriptionSettings;
-import io.rowtail.capture.ChangeStream;
-import io.rowtail.capture.StoreOptions;
-import io.rowtail.capture.StreamOptions;
-import io.rowtail.capture.StreamOptions.Afresh;
-import io.rowtail.capture.Subscriber;
+import io.rowtail.capture.engine.Subscriber;
+import io.rowtail.capture.stream.ChangeStream;
+import io.rowtail.capture.stream.StoreOptions;
+import io.rowtail.capture.stream.StreamOptions;
+import io.rowtail.capture.stream.StreamOptions.Afresh;
 import io.rowtail.store.Store;
 import io.rowtail.store.StoreLostException;
+import io.rowtail.support.Backoff;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.nio.file.Files;

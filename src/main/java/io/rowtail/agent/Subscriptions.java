@@ -2,16 +2,16 @@ package io.rowtail.agent;
 
 import static java.util.stream.Collectors.toSet;
 
-import io.rowtail.DurableFiles;
 import io.rowtail.RowtailException;
-import io.rowtail.SharedFile;
 import io.rowtail.agent.protocol.ApiError;
 import io.rowtail.agent.protocol.Messages;
-import io.rowtail.capture.Engine;
-import io.rowtail.capture.SharedStores;
-import io.rowtail.capture.Subscriber;
+import io.rowtail.capture.engine.Engine;
+import io.rowtail.capture.engine.SharedStores;
+import io.rowtail.capture.engine.Subscriber;
 import io.rowtail.store.Store;
 import io.rowtail.store.StoreLostException;
+import io.rowtail.support.DurableFiles;
+import io.rowtail.support.SharedFile;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.nio.file.Files;

@@ -1,5 +1,8 @@
 package io.rowtail.capture;
 
+import io.rowtail.capture.engine.Engine;
+import io.rowtail.capture.engine.Subscriber;
+import io.rowtail.capture.stream.ChangeStream;
 import io.rowtail.store.Position;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -1,6 +1,9 @@
 package io.rowtail.capture;
 
-import io.rowtail.capture.StreamOptions.Afresh;
+import io.rowtail.capture.stream.ChangeFilter;
+import io.rowtail.capture.stream.StoreOptions;
+import io.rowtail.capture.stream.StreamOptions;
+import io.rowtail.capture.stream.StreamOptions.Afresh;
 import io.rowtail.diff.Change;
 import io.rowtail.schema.Table;
 import io.rowtail.store.Position;
@@ -11,8 +14,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The settings of a {@link Capture}, which copies them when it opens. Each setter returns this object. */
 public final class CaptureOptions {
-    public static final long DEFAULT_JOURNAL_LIMIT_BYTES = 10L << 30;
-    public static final long DEFAULT_DISK_RESERVE_BYTES = 256L << 20;
+    public static final long DEFAULT_JOURNAL_LIMIT_BYTES = StoreOptions.DEFAULT_JOURNAL_LIMIT_BYTES;
+    public static final long DEFAULT_DISK_RESERVE_BYTES = StoreOptions.DEFAULT_DISK_RESERVE_BYTES;
 
     /** When tables' existing rows are delivered. */
     public enum Snapshot {

@@ -1,16 +1,19 @@
 package io.rowtail.capture;
 
 import io.rowtail.RowtailException;
+import io.rowtail.capture.engine.LiveRows;
+import io.rowtail.capture.engine.StableReading;
+import io.rowtail.capture.inspection.DatabaseDiff;
+import io.rowtail.capture.stream.ChangeFilter;
 import io.rowtail.diff.Change;
 import io.rowtail.format.DatabaseHeader;
-import io.rowtail.format.Image;
 import io.rowtail.live.FrozenDatabase;
 import io.rowtail.live.LiveDatabase;
 import io.rowtail.live.OpenFiles;
-import io.rowtail.mapping.Names;
 import io.rowtail.schema.Catalog;
 import io.rowtail.schema.Table;
 import io.rowtail.store.DirectoryDisk;
+import io.rowtail.support.Names;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -39,8 +42,8 @@ public final class Databases {
     public static DatabaseInfo inspect(Path database) {
         Path file = locate(database);
         return StableReading.brief(file, pages -> {
-            Image image = Image.of(pages);
-            Catalog catalog = catalog(image);
+            LiveRows rows = LiveRows.of(pages);
+            Catalog catalog = rows.catalog();
             List<Table> tables =
                     catalog.tables().stream().map(Catalog.Entry::table).toList();
             return new DatabaseInfo(
@@ -49,7 +52,7 @@ public final class Databases {
                             && DatabaseHeader.parse(pages.page(1), pages.name()).wal(),
                     pages.pageSize(),
                     (long) pages.pageCount() * pages.pageSize(),
-                    image.encoding(),
+                    rows.image().encoding(),
                     tables,
                     catalog.refusals(),
                     catalog.doubts(table -> true));
@@ -96,10 +99,6 @@ public final class Databases {
                         .formatted(content, table.name()));
             }
         }
-    }
-
-    static Catalog catalog(Image image) {
-        return Catalog.empty(Engine.SHARED.layouts()).next(image);
     }
 
     /** Passes on the changes that lead from one database to another, in any journal modes, as if one commit made them. */

@@ -1,9 +1,8 @@
 /**
- * {@code Capture} follows a database, and {@code Databases} inspects and compares. The front ends read a
- * {@code ChangeStream}, which each way of capturing implements.
+ * {@code Capture} follows a database, and {@code Databases} inspects and compares. The packages below do the work.
  *
  * <p>API: {@code Capture}, {@code CaptureOptions}, {@code Databases}, {@code DatabaseInfo}, {@code Event},
- * {@code Status}, {@code Transaction}, {@code WriteMode}. The rest is internal.
+ * {@code Status}, {@code Transaction}, {@code WriteMode}.
  */
 @NullMarked
 package io.rowtail.capture;

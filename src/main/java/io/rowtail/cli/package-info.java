@@ -1,4 +1,4 @@
-/** The command line. Internal. */
+/** The command line's entry points. Internal. */
 @NullMarked
 package io.rowtail.cli;
 

@@ -1,8 +1,8 @@
 package io.rowtail.connect;
 
-import io.rowtail.LruCache;
 import io.rowtail.connect.record.JsonPayload;
 import io.rowtail.connect.record.Metadata;
+import io.rowtail.support.LruCache;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.Optional;

@@ -1,7 +1,6 @@
 package io.rowtail.diff;
 
 import io.rowtail.RowtailException;
-import io.rowtail.Sql;
 import io.rowtail.diff.TableDiff.Extent;
 import io.rowtail.diff.TreeChange.Side;
 import io.rowtail.format.DatabaseHeader;
@@ -14,6 +13,7 @@ import io.rowtail.schema.Catalog.Entry;
 import io.rowtail.schema.Layout;
 import io.rowtail.schema.LayoutCache;
 import io.rowtail.schema.Table;
+import io.rowtail.support.Sql;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;

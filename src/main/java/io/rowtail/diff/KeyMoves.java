@@ -11,13 +11,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Gives the items of a {@link Plan} the counterparts that a {@link MoveMatcher} finds. */
 final class KeyMoves {
-    private final CellCursor before;
-    private final CellCursor after;
+    private final CellReader before;
+    private final CellReader after;
     private final MoveMatcher<Long> matcher = new MoveMatcher<>();
     private @Nullable Map<Plan.Item, Plan.Item> completed;
 
     /** Both sides must have the same definition, with a primary key. */
-    KeyMoves(CellCursor before, CellCursor after) {
+    KeyMoves(CellReader before, CellReader after) {
         this.before = before;
         this.after = after;
     }
@@ -46,7 +46,7 @@ final class KeyMoves {
         return found;
     }
 
-    private static Optional<Row> row(CellCursor side, long location) {
+    private static Optional<Row> row(CellReader side, long location) {
         Cell cell = side.load(location);
         return Layout.isTooLarge(cell) ? Optional.empty() : Optional.of(side.row(cell));
     }

@@ -16,8 +16,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class TableDiff implements Step {
     private final TreeChange tree;
-    private final CellCursor before;
-    private final CellCursor after;
+    private final CellReader before;
+    private final CellReader after;
     private final Consumer<RowChange> out;
     private final Plan plan;
     private final Extent extent;
@@ -45,8 +45,8 @@ final class TableDiff implements Step {
         this.extent = extent;
         this.tree = tree;
         this.out = out;
-        before = new CellCursor(tree.before, was);
-        after = new CellCursor(tree.after, now);
+        before = new CellReader(tree.before, was);
+        after = new CellReader(tree.after, now);
         recordsAreComparable = tree.comparable
                 || (now.keepsRowsOf(was) && tree.before.image.encoding().equals(tree.after.image.encoding()));
         Table oldTable = was.table();
@@ -147,7 +147,7 @@ final class TableDiff implements Step {
         Row old = was == null ? null : before.row(was);
         Row fresh = now == null ? null : after.row(now);
         if (old == null || fresh == null || extent == Extent.ALL_ROWS || differ(old, fresh)) {
-            CellCursor otherSide = old == null ? before : after;
+            CellReader otherSide = old == null ? before : after;
             Row counterpart =
                     item.counterpart() == Plan.NONE ? null : otherSide.row(otherSide.load(item.counterpart()));
             out.accept(new RowChange(old, fresh, counterpart));

@@ -1,12 +1,12 @@
 package io.rowtail.diff;
 
-import io.rowtail.Sql;
 import io.rowtail.format.BtreePage;
 import io.rowtail.format.Cell;
 import io.rowtail.format.Image;
 import io.rowtail.format.TreeWalk;
 import io.rowtail.schema.Catalog;
 import io.rowtail.schema.Layout;
+import io.rowtail.support.Sql;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -39,10 +39,10 @@ public final class TableScan implements Step {
         }
         Cell cell = page.cell(nextCell++);
         if (previous != null) {
-            CellCursor.checkOrder(previous, cell);
+            CellReader.checkOrder(previous, cell);
         }
         previous = cell;
-        sink.accept(new RowChange(null, CellCursor.row(table.layout(), cell)), table.ordinal() + 1, index++);
+        sink.accept(new RowChange(null, CellReader.row(table.layout(), cell)), table.ordinal() + 1, index++);
         return true;
     }
 
@@ -59,7 +59,7 @@ public final class TableScan implements Step {
                     for (int i = 0; i < page.rowCount(); i++) {
                         Cell cell = page.cell(i);
                         if (!Layout.isTooLarge(cell)) {
-                            rows.accept(CellCursor.row(table.layout(), cell));
+                            rows.accept(CellReader.row(table.layout(), cell));
                         }
                     }
                 }

@@ -1,11 +1,11 @@
 package io.rowtail.live;
 
 import io.rowtail.RowtailException;
-import io.rowtail.Scheduler;
 import io.rowtail.live.files.DatabaseFiles;
 import io.rowtail.live.files.FileStamp;
 import io.rowtail.live.files.FileSystemChecks;
 import io.rowtail.live.follow.Copier;
+import io.rowtail.support.Scheduler;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;

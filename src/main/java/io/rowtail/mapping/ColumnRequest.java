@@ -1,6 +1,7 @@
 package io.rowtail.mapping;
 
 import io.rowtail.schema.Column;
+import io.rowtail.support.Names;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;

@@ -6,10 +6,10 @@ import static io.rowtail.mapping.PlainType.FLOAT64;
 import static io.rowtail.mapping.PlainType.INT64;
 import static io.rowtail.mapping.PlainType.STRING;
 
-import io.rowtail.Sql;
 import io.rowtail.mapping.TimeType.Kind;
 import io.rowtail.schema.Affinity;
 import io.rowtail.schema.Column;
+import io.rowtail.support.Sql;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;

@@ -1,5 +1,5 @@
 /**
- * How tables, columns and stores get their names and types. It uses no Kafka class, so the command line can too.
+ * The types of columns, and how stored values convert to them. It uses no Kafka class, so the command line can too.
  * Internal.
  */
 @NullMarked

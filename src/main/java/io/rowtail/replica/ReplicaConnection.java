@@ -1,7 +1,7 @@
 package io.rowtail.replica;
 
-import io.rowtail.NativeSqlite;
-import io.rowtail.Sql;
+import io.rowtail.support.NativeSqlite;
+import io.rowtail.support.Sql;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.PreparedStatement;

@@ -1,9 +1,9 @@
 package io.rowtail.replica;
 
-import io.rowtail.Sql;
 import io.rowtail.diff.IndexedRows;
 import io.rowtail.schema.Alteration;
 import io.rowtail.schema.SchemaObject;
+import io.rowtail.support.Sql;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;

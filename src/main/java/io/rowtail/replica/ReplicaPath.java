@@ -3,9 +3,9 @@ package io.rowtail.replica;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
-import io.rowtail.DurableFiles;
 import io.rowtail.RowtailException;
 import io.rowtail.capture.Databases;
+import io.rowtail.support.DurableFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

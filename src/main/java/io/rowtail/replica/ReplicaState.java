@@ -1,6 +1,6 @@
 package io.rowtail.replica;
 
-import io.rowtail.capture.ChangeFilter;
+import io.rowtail.capture.stream.ChangeFilter;
 import io.rowtail.schema.SchemaObject;
 import io.rowtail.store.Position;
 import java.sql.SQLException;

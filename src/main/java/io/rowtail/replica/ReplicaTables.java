@@ -1,12 +1,12 @@
 package io.rowtail.replica;
 
-import io.rowtail.Sql;
 import io.rowtail.diff.Row;
 import io.rowtail.diff.RowChange;
 import io.rowtail.schema.Alteration;
 import io.rowtail.schema.Definitions;
 import io.rowtail.schema.JdbcValues;
 import io.rowtail.schema.Table;
+import io.rowtail.support.Sql;
 import java.nio.charset.Charset;
 import java.sql.SQLException;
 import java.util.ArrayList;

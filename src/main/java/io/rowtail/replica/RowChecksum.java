@@ -2,7 +2,7 @@ package io.rowtail.replica;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.rowtail.Sql;
+import io.rowtail.support.Sql;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -3,10 +3,10 @@ package io.rowtail.replica;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
-import io.rowtail.Sql;
 import io.rowtail.diff.IndexedRows;
 import io.rowtail.schema.SchemaObject;
 import io.rowtail.schema.VirtualTable;
+import io.rowtail.support.Sql;
 import java.sql.SQLException;
 import java.util.HexFormat;
 import java.util.List;

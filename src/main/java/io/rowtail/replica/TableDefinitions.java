@@ -2,10 +2,10 @@ package io.rowtail.replica;
 
 import static java.util.stream.Collectors.joining;
 
-import io.rowtail.Sql;
 import io.rowtail.schema.Column;
 import io.rowtail.schema.SqlTokens;
 import io.rowtail.schema.Table;
+import io.rowtail.support.Sql;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;

@@ -1,7 +1,7 @@
 package io.rowtail.replica;
 
 import io.rowtail.RowtailException;
-import io.rowtail.Sql;
+import io.rowtail.support.Sql;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.stream.Stream;

@@ -3,10 +3,10 @@ package io.rowtail.replica;
 import static java.util.stream.Collectors.joining;
 
 import io.rowtail.RowtailException;
-import io.rowtail.Sql;
 import io.rowtail.diff.Row;
 import io.rowtail.format.Value;
 import io.rowtail.schema.JdbcValues;
+import io.rowtail.support.Sql;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.ArrayList;

@@ -1,6 +1,6 @@
 package io.rowtail.schema;
 
-import io.rowtail.Sql;
+import io.rowtail.support.Sql;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;

@@ -1,7 +1,7 @@
 package io.rowtail.schema;
 
-import io.rowtail.NativeSqlite;
 import io.rowtail.RowtailException;
+import io.rowtail.support.NativeSqlite;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.sql.Connection;

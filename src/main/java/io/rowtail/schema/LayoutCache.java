@@ -1,7 +1,7 @@
 package io.rowtail.schema;
 
-import io.rowtail.LruCache;
 import io.rowtail.schema.Definitions.Source;
+import io.rowtail.support.LruCache;
 
 /** Parsed table definitions, for any number of databases: those of a fleet mostly have one schema. Thread-safe. */
 public final class LayoutCache {

@@ -1,9 +1,9 @@
 package io.rowtail.schema;
 
-import io.rowtail.NativeSqlite;
-import io.rowtail.Sql;
 import io.rowtail.format.Value;
 import io.rowtail.schema.Definitions.Source;
+import io.rowtail.support.NativeSqlite;
+import io.rowtail.support.Sql;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.sql.Connection;

@@ -1,11 +1,11 @@
 package io.rowtail.selection;
 
-import io.rowtail.Sql;
 import io.rowtail.schema.Column;
 import io.rowtail.schema.ColumnName;
 import io.rowtail.schema.Table;
 import io.rowtail.selection.Approvals.Doubt;
 import io.rowtail.selection.Approvals.OfTable;
+import io.rowtail.support.Sql;
 import java.util.HashSet;
 import java.util.Optional;
 import java.util.Set;

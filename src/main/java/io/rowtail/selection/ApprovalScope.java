@@ -1,6 +1,7 @@
 package io.rowtail.selection;
 
 import io.rowtail.RowtailException;
+import io.rowtail.contract.Contract;
 import io.rowtail.schema.Table;
 import java.io.IOException;
 import java.nio.file.Path;

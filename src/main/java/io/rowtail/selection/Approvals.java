@@ -1,10 +1,10 @@
 package io.rowtail.selection;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
-import io.rowtail.Sql;
 import io.rowtail.schema.Column;
 import io.rowtail.schema.ColumnName;
 import io.rowtail.schema.Table;
+import io.rowtail.support.Sql;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

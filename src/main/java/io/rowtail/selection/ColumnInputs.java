@@ -1,7 +1,7 @@
 package io.rowtail.selection;
 
-import io.rowtail.Sql;
 import io.rowtail.schema.SqlTokens;
+import io.rowtail.support.Sql;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;

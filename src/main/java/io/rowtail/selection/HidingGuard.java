@@ -1,6 +1,5 @@
 package io.rowtail.selection;
 
-import io.rowtail.Sql;
 import io.rowtail.diff.Change;
 import io.rowtail.diff.Row;
 import io.rowtail.diff.RowChange;
@@ -9,6 +8,7 @@ import io.rowtail.schema.Column;
 import io.rowtail.schema.ColumnName;
 import io.rowtail.schema.SchemaObject;
 import io.rowtail.schema.Table;
+import io.rowtail.support.Sql;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;

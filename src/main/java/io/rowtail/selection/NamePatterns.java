@@ -1,7 +1,7 @@
 package io.rowtail.selection;
 
 import io.rowtail.RowtailException;
-import io.rowtail.Sql;
+import io.rowtail.support.Sql;
 import java.util.Collection;
 import java.util.List;
 import java.util.regex.Matcher;

@@ -2,11 +2,11 @@ package io.rowtail.selection;
 
 import static java.util.stream.Collectors.toSet;
 
-import io.rowtail.Sql;
 import io.rowtail.schema.SchemaObject;
 import io.rowtail.schema.SqlTokens;
 import io.rowtail.schema.Table;
 import io.rowtail.schema.VirtualTable;
+import io.rowtail.support.Sql;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;

@@ -1,8 +1,8 @@
 package io.rowtail.selection;
 
-import io.rowtail.Sql;
 import io.rowtail.schema.Table;
 import io.rowtail.selection.Approvals.Shape;
+import io.rowtail.support.Sql;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;

@@ -3,13 +3,13 @@ package io.rowtail.selection;
 import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
-import io.rowtail.Sql;
 import io.rowtail.schema.Column;
 import io.rowtail.schema.ColumnName;
 import io.rowtail.schema.Table;
 import io.rowtail.selection.Approvals.Doubt;
 import io.rowtail.selection.Approvals.OfTable;
 import io.rowtail.selection.Approvals.Shape;
+import io.rowtail.support.Sql;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

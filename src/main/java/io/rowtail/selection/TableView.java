@@ -3,12 +3,12 @@ package io.rowtail.selection;
 import static java.util.stream.Collectors.joining;
 
 import io.rowtail.RowtailException;
-import io.rowtail.Sql;
 import io.rowtail.diff.Row;
 import io.rowtail.format.Value;
 import io.rowtail.schema.Column;
 import io.rowtail.schema.ColumnName;
 import io.rowtail.schema.Table;
+import io.rowtail.support.Sql;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;

@@ -2,8 +2,8 @@ package io.rowtail.store;
 
 import com.dynatrace.hash4j.hashing.Hasher64;
 import com.dynatrace.hash4j.hashing.Hashing;
-import io.rowtail.SharedFile;
 import io.rowtail.format.Bytes;
+import io.rowtail.support.SharedFile;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;

@@ -2,7 +2,7 @@ package io.rowtail.store;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import io.rowtail.SharedFile;
+import io.rowtail.support.SharedFile;
 import java.io.IOException;
 
 /** The file by which backup tools know a directory that they may skip (the Cache Directory Tagging Specification). */

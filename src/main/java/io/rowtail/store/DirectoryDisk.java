@@ -1,8 +1,8 @@
 package io.rowtail.store;
 
-import io.rowtail.DurableFiles;
 import io.rowtail.RowtailException;
-import io.rowtail.SharedFile;
+import io.rowtail.support.DurableFiles;
+import io.rowtail.support.SharedFile;
 import java.io.IOException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;

@@ -1,8 +1,8 @@
 package io.rowtail.store;
 
 import io.rowtail.RowtailException;
-import io.rowtail.SharedFile;
 import io.rowtail.format.Bytes;
+import io.rowtail.support.SharedFile;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -73,8 +73,8 @@ final class Journal implements Closeable {
         syncedMark.read(0, mark, 0, mark.length);
         long synced = Bytes.i64(mark, 0) == ~Bytes.i64(mark, Long.BYTES) ? Bytes.i64(mark, 0) : 0;
         Commit last = base;
-        JournalCursor cursor =
-                new JournalCursor(this, synced > base.end() ? synced - JournalRecord.COMMIT_BYTES : base.end());
+        JournalReader cursor =
+                new JournalReader(this, synced > base.end() ? synced - JournalRecord.COMMIT_BYTES : base.end());
         for (JournalRecord record; (record = cursor.next(Long.MAX_VALUE)) != null; ) {
             last = record.page() == 0 ? record.commit() : last;
         }

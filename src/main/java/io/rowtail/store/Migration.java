@@ -1,7 +1,7 @@
 package io.rowtail.store;
 
-import io.rowtail.SharedFile;
 import io.rowtail.format.Bytes;
+import io.rowtail.support.SharedFile;
 import java.io.IOException;
 import java.util.Properties;
 import java.util.zip.CRC32C;

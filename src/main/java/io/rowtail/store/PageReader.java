@@ -21,7 +21,7 @@ final class PageReader {
     private final Journal journal;
     private final PageCache cache;
     private final boolean verify;
-    private final @Nullable JournalCursor cursor;
+    private final @Nullable JournalReader cursor;
     private byte[] scratch = NOTHING;
 
     private byte[] slots = NOTHING;
@@ -38,7 +38,7 @@ final class PageReader {
      * @param verify false where a crash in a fold may have torn base pages that deltas are about to mend
      * @param cursor one that may still have the records at hand
      */
-    PageReader(BaseCopy baseCopy, Journal journal, PageCache cache, boolean verify, @Nullable JournalCursor cursor) {
+    PageReader(BaseCopy baseCopy, Journal journal, PageCache cache, boolean verify, @Nullable JournalReader cursor) {
         this.baseCopy = baseCopy;
         this.journal = journal;
         this.cache = cache;

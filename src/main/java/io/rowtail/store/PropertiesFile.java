@@ -2,7 +2,7 @@ package io.rowtail.store;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.rowtail.SharedFile;
+import io.rowtail.support.SharedFile;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;

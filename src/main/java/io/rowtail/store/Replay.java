@@ -8,7 +8,7 @@ import io.rowtail.format.PageList;
  * <p>Not thread-safe. A fold may run meanwhile, up to the commit before the current one.
  */
 public final class Replay {
-    private final JournalCursor cursor;
+    private final JournalReader cursor;
     private final PageReader reader;
     private final PageList changed = new PageList();
     private final Version before;
@@ -16,7 +16,7 @@ public final class Replay {
     private boolean atCommit = true;
 
     /** Both versions start where the cursor is, and read through the reader. */
-    Replay(JournalCursor cursor, PageReader reader, Version before, Version after) {
+    Replay(JournalReader cursor, PageReader reader, Version before, Version after) {
         this.cursor = cursor;
         this.reader = reader;
         this.before = before;

@@ -205,7 +205,7 @@ public final class Store implements Closeable {
         sync();
         synchronized (foldLock) {
             Version start = recall(number);
-            JournalCursor cursor = new JournalCursor(journal, start.commit().end());
+            JournalReader cursor = new JournalReader(journal, start.commit().end());
             PageReader reader = new PageReader(baseCopy, journal, cache, true, cursor);
             return new Replay(cursor, reader, start.copy(reader), start.copy(reader));
         }

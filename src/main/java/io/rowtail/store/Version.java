@@ -39,7 +39,7 @@ public final class Version implements PageSource {
 
     /** Reads the journal on to the durable commit with this number. */
     void readTo(long number, Journal journal) {
-        JournalCursor cursor = new JournalCursor(journal, commit.end());
+        JournalReader cursor = new JournalReader(journal, commit.end());
         while (commit.number() < number) {
             long address = cursor.address();
             JournalRecord record = cursor.nextDurable();

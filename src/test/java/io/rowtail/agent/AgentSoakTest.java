@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.rowtail.capture.SharedStores;
+import io.rowtail.capture.engine.SharedStores;
 import io.rowtail.cli.Main;
 import io.rowtail.store.StoreDirectory;
 import io.rowtail.testing.Application;

@@ -2,7 +2,7 @@ package io.rowtail.agent;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.rowtail.capture.Backlog;
+import io.rowtail.capture.engine.Backlog;
 import java.time.Instant;
 import java.util.UUID;
 import org.junit.jupiter.api.Test;

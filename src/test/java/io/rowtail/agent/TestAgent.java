@@ -3,7 +3,7 @@ package io.rowtail.agent;
 import io.rowtail.agent.client.AgentClient;
 import io.rowtail.agent.protocol.AccessToken;
 import io.rowtail.capture.CaptureOptions;
-import io.rowtail.capture.DatabaseGlob;
+import io.rowtail.capture.inspection.DatabaseGlob;
 import io.rowtail.rig.Server;
 import java.io.IOException;
 import java.io.UncheckedIOException;

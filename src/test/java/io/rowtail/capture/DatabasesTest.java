@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rowtail.RowtailException;
+import io.rowtail.capture.engine.LiveRows;
 import io.rowtail.diff.Change;
 import io.rowtail.diff.RowChange;
 import io.rowtail.format.Value;

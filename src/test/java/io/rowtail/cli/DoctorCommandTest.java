@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.rowtail.cli.doctor.DoctorCommand;
 import io.rowtail.connect.Records;
 import io.rowtail.connect.TaskDriver;
 import io.rowtail.testing.Application;

@@ -3,7 +3,7 @@ package io.rowtail.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.rowtail.Threads;
+import io.rowtail.support.Threads;
 import io.rowtail.testing.Jvm;
 import io.rowtail.testing.Local;
 import java.io.IOException;

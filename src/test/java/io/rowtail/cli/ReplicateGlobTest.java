@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.rowtail.agent.TestAgent;
+import io.rowtail.cli.replicate.ReplicaDirectory;
 import io.rowtail.testing.Application;
 import io.rowtail.testing.Contents;
 import io.rowtail.testing.Local;

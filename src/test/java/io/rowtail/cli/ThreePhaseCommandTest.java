@@ -2,6 +2,7 @@ package io.rowtail.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rowtail.cli.command.ThreePhaseCommand;
 import io.rowtail.testing.Application;
 import java.io.PrintWriter;
 import java.io.StringWriter;

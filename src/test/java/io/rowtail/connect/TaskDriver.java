@@ -4,7 +4,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import io.rowtail.agent.TestAgent;
-import io.rowtail.connect.task.HeldDatabasesTest;
+import io.rowtail.connect.task.KeptRecordingsTest;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -218,7 +218,7 @@ public final class TaskDriver implements AutoCloseable {
     @Override
     public void close() {
         stop();
-        HeldDatabasesTest.releaseAll();
+        KeptRecordingsTest.releaseAll();
         if (agent != null) {
             agent.close();
             agent = null;

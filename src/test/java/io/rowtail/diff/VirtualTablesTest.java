@@ -3,12 +3,12 @@ package io.rowtail.diff;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.rowtail.Sql;
 import io.rowtail.format.Image;
 import io.rowtail.format.Value;
 import io.rowtail.schema.Catalog;
 import io.rowtail.schema.Column;
 import io.rowtail.schema.Table;
+import io.rowtail.support.Sql;
 import io.rowtail.testing.Local;
 import io.rowtail.testing.MemoryPages;
 import io.rowtail.threephase.Sqlite;

@@ -74,7 +74,7 @@ class PackagingIT {
     private static void assertStartsFromArchivedClasses(Path directory, String launcher) throws Exception {
         String output = Server.run(directory, List.of("env", "JAVA_OPTS=-Xlog:class+load", launcher, "--version"));
 
-        assertThat(output).contains("io.rowtail.cli.WatchCommand source: shared objects file");
+        assertThat(output).contains("io.rowtail.cli.command.WatchCommand source: shared objects file");
     }
 
     @Test

@@ -1,6 +1,6 @@
 package io.rowtail.store;
 
-import io.rowtail.SharedFile;
+import io.rowtail.support.SharedFile;
 import io.rowtail.testing.MemoryFile;
 import java.io.IOException;
 import java.nio.file.Path;

@@ -2,10 +2,10 @@ package io.rowtail.testing;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.rowtail.Sql;
 import io.rowtail.diff.Row;
 import io.rowtail.diff.RowChange;
 import io.rowtail.format.Value;
+import io.rowtail.support.Sql;
 import java.nio.charset.Charset;
 import java.nio.file.Path;
 import java.sql.Connection;

@@ -1,6 +1,6 @@
 package io.rowtail.testing;
 
-import io.rowtail.Scheduler;
+import io.rowtail.support.Scheduler;
 import java.util.Comparator;
 import java.util.PriorityQueue;
 import java.util.concurrent.TimeUnit;

@@ -1,6 +1,6 @@
 package io.rowtail.testing;
 
-import io.rowtail.SharedFile;
+import io.rowtail.support.SharedFile;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Arrays;

@@ -3,11 +3,11 @@ package io.rowtail.agent.client;
 import static java.util.Objects.requireNonNullElse;
 
 import io.rowtail.RowtailException;
-import io.rowtail.Threads;
 import io.rowtail.agent.protocol.AccessToken;
 import io.rowtail.agent.protocol.AgentHeader;
 import io.rowtail.agent.protocol.Messages;
 import io.rowtail.store.StoreLostException;
+import io.rowtail.support.Threads;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.net.ConnectException;

@@ -1,18 +1,18 @@
 package io.rowtail.agent.client;
 
-import io.rowtail.LruCache;
 import io.rowtail.agent.client.AgentConnection.Exchange;
 import io.rowtail.agent.protocol.CompactReader;
 import io.rowtail.agent.protocol.CompactReader.Page;
 import io.rowtail.agent.protocol.Messages;
 import io.rowtail.agent.protocol.PositionText;
-import io.rowtail.capture.ChangeStream;
-import io.rowtail.capture.Engine;
 import io.rowtail.capture.Event;
 import io.rowtail.capture.Status;
+import io.rowtail.capture.engine.Engine;
+import io.rowtail.capture.stream.ChangeStream;
 import io.rowtail.mapping.Survey;
 import io.rowtail.schema.Table;
 import io.rowtail.store.Position;
+import io.rowtail.support.LruCache;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayDeque;

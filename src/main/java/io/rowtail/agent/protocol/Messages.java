@@ -21,7 +21,7 @@ import com.fasterxml.jackson.databind.cfg.EnumFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.module.SimpleModule;
 import io.rowtail.capture.Status;
-import io.rowtail.capture.StreamOptions.Afresh;
+import io.rowtail.capture.stream.StreamOptions.Afresh;
 import io.rowtail.mapping.Survey;
 import io.rowtail.selection.NameQuery;
 import io.rowtail.store.Position;
@@ -82,7 +82,7 @@ public final class Messages {
     }
 
     /**
-     * Creates a subscription or takes it over. {@link io.rowtail.capture.StreamOptions.Start} explains the start.
+     * Creates a subscription or takes it over. {@link io.rowtail.capture.stream.StreamOptions.Start} explains the start.
      *
      * @param settings null to keep those that it has
      * @param consumer who asks. Once another has taken over, this one is refused for good.
@@ -99,7 +99,7 @@ public final class Messages {
     /** The reader names this opening in later requests. */
     public record Opened(String reader, Map<String, String> notes, Status status) {}
 
-    /** See {@link io.rowtail.capture.ChangeStream#acknowledge} and {@code skipTo}. */
+    /** See {@link io.rowtail.capture.stream.ChangeStream#acknowledge} and {@code skipTo}. */
     public record Acknowledgement(
             @Nullable Position position, @Nullable Position skipTo) {}
 
@@ -114,7 +114,7 @@ public final class Messages {
         }
     }
 
-    /** See {@link io.rowtail.selection.Contract#replace}. */
+    /** See {@link io.rowtail.contract.Contract#replace}. */
     public record Replacement(JsonNode expected, JsonNode next) {
         public Replacement {
             Objects.requireNonNull(expected, "expected is missing");

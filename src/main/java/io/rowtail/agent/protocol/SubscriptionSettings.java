@@ -3,9 +3,9 @@ package io.rowtail.agent.protocol;
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
 import io.rowtail.capture.CaptureOptions.Snapshot;
-import io.rowtail.capture.ChangeFilter;
-import io.rowtail.capture.ChangeFilter.Purpose;
-import io.rowtail.capture.StreamOptions;
+import io.rowtail.capture.stream.ChangeFilter;
+import io.rowtail.capture.stream.ChangeFilter.Purpose;
+import io.rowtail.capture.stream.StreamOptions;
 import io.rowtail.diff.RowChange;
 import io.rowtail.diff.RowChange.Operation;
 import io.rowtail.selection.NamePatterns;
@@ -37,7 +37,7 @@ public final class SubscriptionSettings {
     @JsonSetter(nulls = Nulls.SKIP)
     public boolean schemaChanges = true;
 
-    /** See {@link io.rowtail.capture.ChangeFilter}. */
+    /** See {@link io.rowtail.capture.stream.ChangeFilter}. */
     @JsonSetter(nulls = Nulls.SKIP)
     public Purpose purpose = Purpose.ROWS;
 

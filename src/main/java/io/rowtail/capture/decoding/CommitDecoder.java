@@ -1,9 +1,8 @@
 package io.rowtail.capture.decoding;
 
-import io.rowtail.Sql;
-import io.rowtail.capture.ChangeFilter;
 import io.rowtail.capture.Status;
 import io.rowtail.capture.Transaction;
+import io.rowtail.capture.stream.ChangeFilter;
 import io.rowtail.diff.Change;
 import io.rowtail.diff.DiffScope;
 import io.rowtail.diff.Differ;
@@ -25,6 +24,7 @@ import io.rowtail.store.Position;
 import io.rowtail.store.Replay;
 import io.rowtail.store.StoreLostException;
 import io.rowtail.store.Version;
+import io.rowtail.support.Sql;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

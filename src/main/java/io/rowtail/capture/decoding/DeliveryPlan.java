@@ -3,7 +3,7 @@ package io.rowtail.capture.decoding;
 import static java.util.Objects.requireNonNull;
 
 import io.rowtail.capture.CaptureOptions;
-import io.rowtail.capture.StreamOptions;
+import io.rowtail.capture.stream.StreamOptions;
 import io.rowtail.diff.ObjectRows;
 import io.rowtail.schema.Table;
 import io.rowtail.store.Cursor;

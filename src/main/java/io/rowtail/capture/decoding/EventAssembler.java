@@ -1,9 +1,9 @@
 package io.rowtail.capture.decoding;
 
 import io.rowtail.RowtailException;
-import io.rowtail.capture.ChangeFilter;
 import io.rowtail.capture.Event;
 import io.rowtail.capture.Transaction;
+import io.rowtail.capture.stream.ChangeFilter;
 import io.rowtail.diff.Change;
 import io.rowtail.diff.ParkedChange;
 import io.rowtail.diff.Row;

@@ -1,6 +1,6 @@
 package io.rowtail.capture.decoding;
 
-import io.rowtail.capture.ChangeFilter.Purpose;
+import io.rowtail.capture.stream.ChangeFilter.Purpose;
 import io.rowtail.diff.Change;
 import io.rowtail.diff.ChangeSink;
 import io.rowtail.diff.Differ;

@@ -3,7 +3,6 @@ package io.rowtail.capture.decoding;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
-import io.rowtail.Sql;
 import io.rowtail.diff.Differ;
 import io.rowtail.format.BtreePage;
 import io.rowtail.format.Image;
@@ -13,6 +12,7 @@ import io.rowtail.schema.Catalog.Entry;
 import io.rowtail.schema.Table;
 import io.rowtail.store.Commit;
 import io.rowtail.store.Replay;
+import io.rowtail.support.Sql;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.HashMap;

@@ -1,6 +1,5 @@
 package io.rowtail.capture.decoding;
 
-import io.rowtail.Sql;
 import io.rowtail.diff.Change;
 import io.rowtail.diff.Downstream;
 import io.rowtail.diff.RowChange;
@@ -9,6 +8,7 @@ import io.rowtail.schema.Table;
 import io.rowtail.selection.KeyChanges;
 import io.rowtail.selection.Selection;
 import io.rowtail.store.Cursor;
+import io.rowtail.support.Sql;
 import java.io.IOException;
 import java.util.Collections;
 import java.util.HashMap;

@@ -2,12 +2,12 @@ package io.rowtail.capture.decoding;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import io.rowtail.Sql;
 import io.rowtail.diff.Change;
 import io.rowtail.diff.Row;
 import io.rowtail.diff.RowChange;
 import io.rowtail.diff.SchemaChange;
 import io.rowtail.schema.Table;
+import io.rowtail.support.Sql;
 import java.io.UncheckedIOException;
 import java.util.Collection;
 import java.util.HashMap;

@@ -1,10 +1,9 @@
 package io.rowtail.capture.decoding;
 
-import io.rowtail.Scheduler;
 import io.rowtail.capture.CaptureOptions;
 import io.rowtail.capture.Event;
 import io.rowtail.capture.Status;
-import io.rowtail.capture.StreamOptions;
+import io.rowtail.capture.stream.StreamOptions;
 import io.rowtail.diff.Row;
 import io.rowtail.diff.SpillSpace;
 import io.rowtail.schema.LayoutCache;
@@ -14,6 +13,7 @@ import io.rowtail.store.Cursor;
 import io.rowtail.store.Position;
 import io.rowtail.store.Store;
 import io.rowtail.store.Watermark;
+import io.rowtail.support.Scheduler;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;

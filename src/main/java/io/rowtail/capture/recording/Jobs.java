@@ -1,6 +1,6 @@
 package io.rowtail.capture.recording;
 
-import io.rowtail.Scheduler;
+import io.rowtail.support.Scheduler;
 import java.io.IOException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReadWriteLock;

@@ -2,11 +2,10 @@ package io.rowtail.capture.recording;
 
 import static java.util.Objects.requireNonNull;
 
-import io.rowtail.Backoff;
 import io.rowtail.RowtailException;
 import io.rowtail.capture.Status;
 import io.rowtail.capture.Status.State;
-import io.rowtail.capture.StoreOptions;
+import io.rowtail.capture.stream.StoreOptions;
 import io.rowtail.format.CorruptDatabaseException;
 import io.rowtail.live.CommitAccess;
 import io.rowtail.live.LiveDatabase;
@@ -16,6 +15,7 @@ import io.rowtail.store.Commit;
 import io.rowtail.store.NoRoomException;
 import io.rowtail.store.Store;
 import io.rowtail.store.StoreLostException;
+import io.rowtail.support.Backoff;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;

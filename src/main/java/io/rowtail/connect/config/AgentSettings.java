@@ -5,7 +5,7 @@ import io.rowtail.agent.client.AgentClient;
 import io.rowtail.agent.client.TrustStore;
 import io.rowtail.agent.protocol.AccessToken;
 import io.rowtail.agent.protocol.Messages;
-import io.rowtail.mapping.Names;
+import io.rowtail.support.Names;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.nio.file.PathMatcher;

@@ -3,9 +3,9 @@ package io.rowtail.connect.config;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.toMap;
 
-import io.rowtail.DurableFiles;
 import io.rowtail.RowtailException;
 import io.rowtail.selection.Selection;
+import io.rowtail.support.DurableFiles;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;

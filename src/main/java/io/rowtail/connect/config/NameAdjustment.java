@@ -2,7 +2,7 @@ package io.rowtail.connect.config;
 
 import static java.util.stream.Collectors.joining;
 
-import io.rowtail.mapping.Names;
+import io.rowtail.support.Names;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;

@@ -12,12 +12,12 @@ import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
 
 import io.rowtail.RowtailException;
 import io.rowtail.capture.CaptureOptions;
-import io.rowtail.capture.DatabaseGlob;
+import io.rowtail.capture.inspection.DatabaseGlob;
 import io.rowtail.mapping.ColumnType;
 import io.rowtail.mapping.TypeChoice;
 import io.rowtail.selection.NamePatterns;
 import io.rowtail.selection.Selection;
-import io.rowtail.selection.TypeRules;
+import io.rowtail.typing.TypeRules;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Locale;

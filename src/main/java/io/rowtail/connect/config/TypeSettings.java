@@ -1,7 +1,7 @@
 package io.rowtail.connect.config;
 
 import io.rowtail.mapping.TypeChoice;
-import io.rowtail.selection.TypeRules;
+import io.rowtail.typing.TypeRules;
 
 /** The settings that decide a field's type. The modes for decimals, blobs and times are Debezium's. */
 public record TypeSettings(

@@ -2,8 +2,8 @@ package io.rowtail.connect.metrics;
 
 import static java.util.stream.Collectors.toMap;
 
-import io.rowtail.capture.ChangeStream;
 import io.rowtail.capture.Status;
+import io.rowtail.capture.stream.ChangeStream;
 import io.rowtail.connect.config.ConnectorConfig;
 import java.lang.management.ManagementFactory;
 import java.util.Collection;

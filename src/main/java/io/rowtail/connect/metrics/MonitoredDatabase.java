@@ -1,7 +1,7 @@
 package io.rowtail.connect.metrics;
 
-import io.rowtail.capture.ChangeStream;
 import io.rowtail.capture.Status;
+import io.rowtail.capture.stream.ChangeStream;
 import java.util.Optional;
 import java.util.OptionalLong;
 

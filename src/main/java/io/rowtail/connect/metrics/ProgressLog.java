@@ -1,8 +1,8 @@
 package io.rowtail.connect.metrics;
 
-import io.rowtail.capture.ChangeStream;
 import io.rowtail.capture.Event;
 import io.rowtail.capture.Status;
+import io.rowtail.capture.stream.ChangeStream;
 import io.rowtail.diff.RowChange;
 import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;

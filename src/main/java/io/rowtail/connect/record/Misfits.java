@@ -11,7 +11,7 @@ import io.rowtail.schema.Affinity;
 import io.rowtail.schema.Column;
 import io.rowtail.schema.Table;
 import io.rowtail.selection.Selection;
-import io.rowtail.selection.TypeRules;
+import io.rowtail.typing.TypeRules;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;

@@ -1,7 +1,7 @@
 package io.rowtail.connect.record;
 
-import io.rowtail.capture.ChangeStream;
 import io.rowtail.capture.Event;
+import io.rowtail.capture.stream.ChangeStream;
 import io.rowtail.connect.config.ConnectorConfig;
 import io.rowtail.connect.config.NamedDatabase;
 import io.rowtail.connect.config.Settings;

@@ -2,8 +2,8 @@ package io.rowtail.connect.record;
 
 import io.rowtail.connect.config.ConnectorConfig;
 import io.rowtail.connect.config.TypeSettings;
-import io.rowtail.selection.AgreedTypes;
 import io.rowtail.selection.Selection;
+import io.rowtail.typing.AgreedTypes;
 import java.util.concurrent.atomic.LongAdder;
 
 /**

@@ -1,6 +1,6 @@
 package io.rowtail.connect.record;
 
-import io.rowtail.LruCache;
+import io.rowtail.support.LruCache;
 
 /** The schemas that a task's databases share. Bounded, since misfits can combine without end. For one thread. */
 final class SchemaCache {

@@ -1,14 +1,14 @@
 package io.rowtail.connect.task;
 
 import io.rowtail.RowtailException;
-import io.rowtail.Threads;
 import io.rowtail.connect.config.ConnectorConfig;
+import io.rowtail.support.Threads;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Keeps telling the {@link HeldDatabases} of every worker that a connector still runs. */
+/** Keeps telling the {@link KeptRecordings} of every worker that a connector still runs. */
 public final class ConnectorLease {
     private static final Logger LOG = LoggerFactory.getLogger(ConnectorLease.class);
     private static final long RENEW_SECONDS = 10;
@@ -23,7 +23,7 @@ public final class ConnectorLease {
 
     private static void renew(ConnectorConfig config) {
         try {
-            config.databases().forEach(database -> HeldDatabases.WORKER.renew(config, database));
+            config.databases().forEach(database -> KeptRecordings.WORKER.renew(config, database));
         } catch (RowtailException e) {
             LOG.debug("Could not list the databases, which their tasks report", e);
         }

@@ -1,8 +1,8 @@
 package io.rowtail.connect.task;
 
-import io.rowtail.capture.ChangeStream;
 import io.rowtail.capture.Event;
 import io.rowtail.capture.Status;
+import io.rowtail.capture.stream.ChangeStream;
 import io.rowtail.connect.config.NamedDatabase;
 import io.rowtail.connect.config.Offsets;
 import io.rowtail.connect.config.SnapshotMode;

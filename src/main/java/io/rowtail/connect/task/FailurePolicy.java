@@ -1,6 +1,5 @@
 package io.rowtail.connect.task;
 
-import io.rowtail.Backoff;
 import io.rowtail.RetriableException;
 import io.rowtail.RowtailException;
 import io.rowtail.StreamLostException;
@@ -8,6 +7,7 @@ import io.rowtail.connect.config.ConnectorConfig;
 import io.rowtail.connect.config.SnapshotMode;
 import io.rowtail.store.StoreBusyException;
 import io.rowtail.store.StoreLostException;
+import io.rowtail.support.Backoff;
 import java.nio.file.Path;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;

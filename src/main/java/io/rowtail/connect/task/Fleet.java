@@ -4,10 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElseGet;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import io.rowtail.ReadyQueue;
 import io.rowtail.RowtailException;
 import io.rowtail.connect.config.NamedDatabase;
 import io.rowtail.connect.config.Settings;
+import io.rowtail.support.ReadyQueue;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;

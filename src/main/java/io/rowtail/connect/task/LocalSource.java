@@ -1,13 +1,13 @@
 package io.rowtail.connect.task;
 
 import io.rowtail.RowtailException;
-import io.rowtail.capture.ChangeStream;
-import io.rowtail.capture.Engine;
 import io.rowtail.capture.Status;
-import io.rowtail.capture.StoreOptions;
-import io.rowtail.capture.StreamOptions;
-import io.rowtail.capture.StreamOptions.Afresh;
-import io.rowtail.capture.Subscriber;
+import io.rowtail.capture.engine.Engine;
+import io.rowtail.capture.engine.Subscriber;
+import io.rowtail.capture.stream.ChangeStream;
+import io.rowtail.capture.stream.StoreOptions;
+import io.rowtail.capture.stream.StreamOptions;
+import io.rowtail.capture.stream.StreamOptions.Afresh;
 import io.rowtail.connect.config.ConnectorConfig;
 import io.rowtail.connect.config.DatabaseMarks;
 import io.rowtail.connect.config.NamedDatabase;
@@ -32,10 +32,10 @@ final class LocalSource implements StreamSource {
     private final ConnectorConfig config;
     private final Selection selection;
     private final Engine engine;
-    private final HeldDatabases held;
+    private final KeptRecordings held;
     private volatile @Nullable Subscriber subscriber;
 
-    LocalSource(NamedDatabase database, TaskScope scope, Engine engine, HeldDatabases held) {
+    LocalSource(NamedDatabase database, TaskScope scope, Engine engine, KeptRecordings held) {
         this.database = database;
         this.engine = engine;
         this.held = held;

@@ -4,10 +4,10 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.rowtail.RetriableException;
 import io.rowtail.RowtailException;
-import io.rowtail.Threads;
-import io.rowtail.capture.DatabaseGlob;
+import io.rowtail.capture.inspection.DatabaseGlob;
 import io.rowtail.connect.config.ConnectorConfig;
 import io.rowtail.connect.config.Offsets;
+import io.rowtail.support.Threads;
 import java.nio.file.Files;
 import java.util.List;
 import java.util.Map;

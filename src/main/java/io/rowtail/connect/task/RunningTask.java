@@ -2,13 +2,13 @@ package io.rowtail.connect.task;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import io.rowtail.EngineLog;
 import io.rowtail.RowtailException;
-import io.rowtail.capture.Engine;
+import io.rowtail.capture.engine.Engine;
 import io.rowtail.connect.config.ConnectorConfig;
 import io.rowtail.connect.config.Settings;
 import io.rowtail.connect.metrics.Metrics;
 import io.rowtail.connect.record.Metadata;
+import io.rowtail.support.EngineLog;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -56,7 +56,7 @@ public final class RunningTask {
                 scope,
                 database -> config.usesAgent()
                         ? new AgentSource(database, config, config.agent())
-                        : new LocalSource(database, scope, Engine.SHARED, HeldDatabases.WORKER));
+                        : new LocalSource(database, scope, Engine.SHARED, KeptRecordings.WORKER));
         try {
             // An agent may be away, so it is asked in the background.
             if (!config.usesAgent()) {

@@ -1,7 +1,7 @@
 package io.rowtail.connect.task;
 
-import io.rowtail.capture.ChangeStream;
 import io.rowtail.capture.Status;
+import io.rowtail.capture.stream.ChangeStream;
 import io.rowtail.store.Position;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;

@@ -1,9 +1,9 @@
 package io.rowtail.live.files;
 
 import io.rowtail.RowtailException;
-import io.rowtail.SharedFile;
 import io.rowtail.format.CorruptDatabaseException;
 import io.rowtail.format.DatabaseHeader;
+import io.rowtail.support.SharedFile;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;

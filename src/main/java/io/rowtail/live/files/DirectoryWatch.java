@@ -6,8 +6,8 @@ import static java.nio.file.StandardWatchEventKinds.ENTRY_MODIFY;
 import static java.nio.file.StandardWatchEventKinds.OVERFLOW;
 import static java.util.Objects.requireNonNull;
 
-import io.rowtail.NativeSqlite;
-import io.rowtail.Scheduler;
+import io.rowtail.support.NativeSqlite;
+import io.rowtail.support.Scheduler;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.nio.file.FileSystems;

@@ -1,6 +1,6 @@
 package io.rowtail.live.files;
 
-import io.rowtail.SharedFile;
+import io.rowtail.support.SharedFile;
 import java.io.IOException;
 import java.lang.ref.WeakReference;
 import java.nio.file.Path;

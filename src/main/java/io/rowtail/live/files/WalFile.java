@@ -1,9 +1,9 @@
 package io.rowtail.live.files;
 
-import io.rowtail.SharedFile;
 import io.rowtail.format.Bytes;
 import io.rowtail.format.DatabaseHeader;
 import io.rowtail.format.WalPosition;
+import io.rowtail.support.SharedFile;
 import java.io.Closeable;
 import java.io.IOException;
 import java.lang.invoke.MethodHandles;

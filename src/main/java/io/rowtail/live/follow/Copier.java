@@ -1,7 +1,5 @@
 package io.rowtail.live.follow;
 
-import io.rowtail.Scheduler;
-import io.rowtail.Threads;
 import io.rowtail.format.WalPosition;
 import io.rowtail.live.files.DatabaseFiles;
 import io.rowtail.live.files.DirectoryWatch;
@@ -9,6 +7,8 @@ import io.rowtail.live.files.FileMode;
 import io.rowtail.live.files.GapException;
 import io.rowtail.live.files.WalFile;
 import io.rowtail.live.follow.CommitFollower.Pace;
+import io.rowtail.support.Scheduler;
+import io.rowtail.support.Threads;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.util.ArrayList;

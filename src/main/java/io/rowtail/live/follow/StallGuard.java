@@ -1,6 +1,6 @@
 package io.rowtail.live.follow;
 
-import io.rowtail.Scheduler;
+import io.rowtail.support.Scheduler;
 import java.util.Collection;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;

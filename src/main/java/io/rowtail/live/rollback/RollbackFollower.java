@@ -39,18 +39,18 @@ public final class RollbackFollower extends CommitFollower {
 
     /** A version of the database, known by its first page. */
     @SuppressWarnings("ArrayRecordComponent") // Never compared.
-    private record Version(byte[] firstPage, DatabaseHeader header) {
-        boolean isSame(Version other) {
+    private record FileVersion(byte[] firstPage, DatabaseHeader header) {
+        boolean isSame(FileVersion other) {
             return Arrays.equals(firstPage, other.firstPage);
         }
 
-        int commitsSince(Version earlier) {
+        int commitsSince(FileVersion earlier) {
             return header.changeCounter() - earlier.header.changeCounter();
         }
     }
 
     /** A finished transaction that is being passed on. {@code pages} are those that are left. */
-    private record Transfer(RollbackJournal journal, Version after, boolean committed, BitSet pages) {}
+    private record Transfer(RollbackJournal journal, FileVersion after, boolean committed, BitSet pages) {}
 
     private final int pageSize;
     private final List<CommitSink> waiting = new ArrayList<>();
@@ -66,7 +66,7 @@ public final class RollbackFollower extends CommitFollower {
 
     private RollbackSequence journals;
     private PastPages past;
-    private @Nullable Version version;
+    private @Nullable FileVersion version;
     private @Nullable Transfer transfer;
     private final UnjournalledWrites writes;
     private boolean isSettled;
@@ -200,7 +200,7 @@ public final class RollbackFollower extends CommitFollower {
     }
 
     /** The version after so many of the pending transactions. Null asks for another call. */
-    private @Nullable Version read(int after) throws IOException {
+    private @Nullable FileVersion read(int after) throws IOException {
         byte[] page = past.read(1, after);
         if (page == null) {
             return null;
@@ -210,16 +210,16 @@ public final class RollbackFollower extends CommitFollower {
             if (header.wal() || header.pageSize() != pageSize) {
                 throw new GapException(OVERWRITTEN, "its journal mode or page size has changed");
             }
-            return new Version(page, header);
+            return new FileVersion(page, header);
         } catch (RowtailException e) {
             throw new GapException(OVERWRITTEN, "it was overwritten");
         }
     }
 
     /** With no transaction pending, proves that the file holds the version. False asks for another call. */
-    private boolean account(FileStamp stamp, boolean mayHideAWrite, Version known, FileStamp idleJournal)
+    private boolean account(FileStamp stamp, boolean mayHideAWrite, FileVersion known, FileStamp idleJournal)
             throws IOException {
-        Version found = writes.isUntouched(stamp) ? known : read(0);
+        FileVersion found = writes.isUntouched(stamp) ? known : read(0);
         if (found != null && !(writes.account(stamp, mayHideAWrite) && found.isSame(known))) {
             throw writes.explain(found.commitsSince(known), stamp, idleJournal);
         }
@@ -227,7 +227,7 @@ public final class RollbackFollower extends CommitFollower {
     }
 
     /** Passes on a slice of a finished transaction. */
-    private Pace passOn(RollbackJournal journal, Version before, byte[] buffer) throws IOException {
+    private Pace passOn(RollbackJournal journal, FileVersion before, byte[] buffer) throws IOException {
         Transfer current = transfer != null ? transfer : begin(journal, before);
         transfer = current;
         if (current == null) {
@@ -271,9 +271,9 @@ public final class RollbackFollower extends CommitFollower {
     }
 
     /** Works out what the transaction has changed. Null asks for another call. */
-    private @Nullable Transfer begin(RollbackJournal journal, Version before) throws IOException {
-        Version found = read(0);
-        Version after = found == null ? null : read(1);
+    private @Nullable Transfer begin(RollbackJournal journal, FileVersion before) throws IOException {
+        FileVersion found = read(0);
+        FileVersion after = found == null ? null : read(1);
         if (found == null || after == null) {
             return null;
         }
@@ -305,7 +305,7 @@ public final class RollbackFollower extends CommitFollower {
     }
 
     /** A scan may have seen pages of the transaction that is under way, so it gets them as they were before. */
-    private void undoForScans(@Nullable RollbackJournal running, Version current, FileStamp stamp, byte[] buffer)
+    private void undoForScans(@Nullable RollbackJournal running, FileVersion current, FileStamp stamp, byte[] buffer)
             throws IOException {
         Set<CommitSink> due = owed.keySet();
         Predicate<CommitSink> hasScanned = sink -> due.contains(sink) && scanning.containsKey(sink);
@@ -313,7 +313,7 @@ public final class RollbackFollower extends CommitFollower {
             // A journal that is reused may have served other transactions during the scan.
             boolean stoodStill =
                     due.stream().filter(hasScanned).map(scanning::get).allMatch(stamp::equals);
-            Version before = read(0);
+            FileVersion before = read(0);
             if (before == null || !before.isSame(current) || !(stoodStill || writes.hasSeenJournal())) {
                 throw new GapException(UNJOURNALLED, "it was written while it was being scanned");
             }
@@ -326,7 +326,7 @@ public final class RollbackFollower extends CommitFollower {
         }
     }
 
-    private void passBarriers(Predicate<CommitSink> isDue, Version current) {
+    private void passBarriers(Predicate<CommitSink> isDue, FileVersion current) {
         forEachSink(sink -> {
             if (isDue.test(sink)) {
                 owed.remove(sink);
@@ -346,7 +346,7 @@ public final class RollbackFollower extends CommitFollower {
         });
     }
 
-    private void commit(Version reached, Predicate<CommitSink> wants) throws IOException {
+    private void commit(FileVersion reached, Predicate<CommitSink> wants) throws IOException {
         int pageCount = files.pageCountOf(reached.header);
         forEachSink(sink -> {
             if (wants.test(sink)) {
@@ -356,7 +356,7 @@ public final class RollbackFollower extends CommitFollower {
         });
     }
 
-    private WalPosition position(Version of) {
+    private WalPosition position(FileVersion of) {
         return WalPosition.outsideWal(of.header.changeCounter(), writes.isCounted());
     }
 }

@@ -1,9 +1,9 @@
 package io.rowtail.live.rollback;
 
-import io.rowtail.SharedFile;
 import io.rowtail.format.Bytes;
 import io.rowtail.format.Freelist;
 import io.rowtail.format.PageMap;
+import io.rowtail.support.SharedFile;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.Arrays;

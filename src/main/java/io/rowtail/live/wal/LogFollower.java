@@ -42,7 +42,7 @@ public final class LogFollower extends CommitFollower {
     private record Draining(CommittedLog trusted, GapException gap) implements State {}
 
     private final ExpectedPages expected;
-    private final LogCursors cursors;
+    private final FrameDelivery cursors;
     private final LogSequence logs;
     private final MainFileCheck mainFile;
     private final LogContinuity continuity;
@@ -57,7 +57,7 @@ public final class LogFollower extends CommitFollower {
         super(files, copier, mode);
         movedAt = lookedAt = askedAt = copier.scheduler().nanoTime();
         expected = new ExpectedPages(mode.pageSize());
-        cursors = new LogCursors(expected, this::forEachSink);
+        cursors = new FrameDelivery(expected, this::forEachSink);
         logs = new LogSequence(files, new SideFileQueue.Observer(this::wake, this::failSoon) {
             @Override
             protected void written(SideFile file) throws IOException {

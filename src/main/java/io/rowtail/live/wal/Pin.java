@@ -2,12 +2,12 @@ package io.rowtail.live.wal;
 
 import static java.util.Objects.requireNonNull;
 
-import io.rowtail.Scheduler;
 import io.rowtail.live.files.DatabaseFiles;
 import io.rowtail.live.files.FileStamp;
 import io.rowtail.live.files.ShmFile;
 import io.rowtail.live.files.WalFile;
 import io.rowtail.live.files.WalIndex;
+import io.rowtail.support.Scheduler;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.time.Duration;

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import io.rowtail.RowtailException;
-import io.rowtail.Sql;
+import io.rowtail.support.Sql;
 import io.rowtail.threephase.table.LedgerState;
 import io.rowtail.threephase.table.PhaseColumns;
 import io.rowtail.threephase.table.PhasedTable;

@@ -1,10 +1,10 @@
 package io.rowtail.threephase.changeset;
 
-import io.rowtail.DurableFiles;
 import io.rowtail.RowtailException;
 import io.rowtail.diff.Row;
 import io.rowtail.diff.RowChange;
 import io.rowtail.format.Value;
+import io.rowtail.support.DurableFiles;
 import io.rowtail.threephase.table.ConflictException;
 import io.rowtail.threephase.table.LedgerState;
 import io.rowtail.threephase.table.LedgerState.Step;

@@ -1,7 +1,7 @@
 package io.rowtail.threephase.changeset;
 
 import io.rowtail.RowtailException;
-import io.rowtail.Sql;
+import io.rowtail.support.Sql;
 import io.rowtail.threephase.table.Ledger;
 import io.rowtail.threephase.table.LedgerState;
 import io.rowtail.threephase.table.LedgerState.Step;

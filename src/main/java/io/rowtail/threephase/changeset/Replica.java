@@ -3,10 +3,10 @@ package io.rowtail.threephase.changeset;
 import static io.rowtail.threephase.table.PhasedTable.STABLE;
 
 import io.rowtail.RowtailException;
-import io.rowtail.Sql;
 import io.rowtail.diff.Row;
 import io.rowtail.format.Value;
 import io.rowtail.schema.Column;
+import io.rowtail.support.Sql;
 import io.rowtail.threephase.table.Ledger;
 import io.rowtail.threephase.table.LedgerState;
 import io.rowtail.threephase.table.LedgerState.Step;

@@ -1,6 +1,6 @@
 package io.rowtail.threephase.changeset;
 
-import io.rowtail.DurableFiles;
+import io.rowtail.support.DurableFiles;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.FileSystemException;

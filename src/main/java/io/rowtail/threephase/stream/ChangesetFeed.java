@@ -4,8 +4,8 @@ import static java.util.stream.Collectors.toSet;
 
 import io.rowtail.RowtailException;
 import io.rowtail.capture.CaptureOptions;
-import io.rowtail.capture.StreamOptions;
 import io.rowtail.capture.decoding.Spellings;
+import io.rowtail.capture.stream.StreamOptions;
 import io.rowtail.schema.Table;
 import io.rowtail.store.Position;
 import io.rowtail.threephase.table.ConflictException;
@@ -28,7 +28,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides which snapshot or changeset one reader gets next, and keeps its {@link FeedCursor} in the database. No call
+ * Decides which snapshot or changeset one reader gets next, and keeps its {@link FeedProgress} in the database. No call
  * does more than a turn of work. One that meets a lock throws {@link ConflictException.Locked}, and can be repeated. For one thread at a time.
  */
 final class ChangesetFeed {
@@ -36,7 +36,7 @@ final class ChangesetFeed {
     sealed interface Outcome {}
 
     /** The same transaction comes again until it is completed. */
-    record Ready(FeedCursor cursor, FeedCursor.Open open, Spellings spellings) implements Outcome {}
+    record Ready(FeedProgress cursor, FeedProgress.Open open, Spellings spellings) implements Outcome {}
 
     enum NotReady implements Outcome {
         /** There is more to do, once the application has had its turn. */
@@ -49,7 +49,7 @@ final class ChangesetFeed {
     private final StreamOptions options;
     private final @Nullable Object fileKey;
     private final Spellings spellings;
-    private FeedCursor cursor;
+    private FeedProgress cursor;
     private List<Table> tables = List.of();
 
     /**
@@ -68,10 +68,10 @@ final class ChangesetFeed {
         fileKey = fileKey();
         source.prepare();
         try (Transaction transaction = source.database().write()) {
-            FeedCursor found = FeedCursor.read(source.ledger(), reader);
+            FeedProgress found = FeedProgress.read(source.ledger(), reader);
             if (options.start().afresh() == StreamOptions.Afresh.ALWAYS
                     || (kept == null && (found == null || found.stored() > 0))) {
-                found = FeedCursor.fresh(
+                found = FeedProgress.fresh(
                         found == null ? 0 : found.number(), source.state().stable());
             } else if (found == null || (kept != null && !fits(kept, found))) {
                 throw FeedLostException.unknownPosition(source.database().file());
@@ -94,7 +94,7 @@ final class ChangesetFeed {
         }
     }
 
-    private static boolean fits(Position kept, FeedCursor cursor) {
+    private static boolean fits(Position kept, FeedProgress cursor) {
         return kept.store().equals(cursor.feed())
                 && kept.transaction() >= cursor.stored()
                 && kept.transaction() <= cursor.number();
@@ -109,7 +109,7 @@ final class ChangesetFeed {
         if (cursor.open() == null && !step()) {
             return NotReady.IDLE;
         }
-        FeedCursor.Open open = cursor.open();
+        FeedProgress.Open open = cursor.open();
         return open == null ? NotReady.BUSY : new Ready(cursor, open, spellings);
     }
 
@@ -199,7 +199,7 @@ final class ChangesetFeed {
         return definition.substring(definition.indexOf(' ') + 1);
     }
 
-    private void save(FeedCursor next) {
+    private void save(FeedProgress next) {
         try (Transaction transaction = source.database().write()) {
             checkCursor();
             noteSpellings(cursor.known().keySet(), next.known().keySet());
@@ -217,12 +217,12 @@ final class ChangesetFeed {
     }
 
     /** Notices a second reader of the same name, and a restore from backup. Call inside a transaction. */
-    FeedCursor checkCursor() {
+    FeedProgress checkCursor() {
         Path file = source.database().file();
         if (!Objects.equals(fileKey, fileKey())) {
             throw new ConflictException("%s has been replaced.".formatted(file));
         }
-        FeedCursor found = source.ledger().exists() ? FeedCursor.read(source.ledger(), reader) : null;
+        FeedProgress found = source.ledger().exists() ? FeedProgress.read(source.ledger(), reader) : null;
         if (found == null || found.number() < cursor.number()) {
             throw FeedLostException.unknownPosition(file);
         }

@@ -1,9 +1,9 @@
 package io.rowtail.threephase.stream;
 
 import io.rowtail.RowtailException;
-import io.rowtail.Sql;
 import io.rowtail.capture.Databases;
 import io.rowtail.mapping.Survey;
+import io.rowtail.support.Sql;
 import io.rowtail.threephase.table.PhasedCatalog;
 import io.rowtail.threephase.table.SqlSession;
 import java.nio.file.Path;

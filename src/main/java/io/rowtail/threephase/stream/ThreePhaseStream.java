@@ -1,14 +1,14 @@
 package io.rowtail.threephase.stream;
 
-import io.rowtail.Scheduler;
-import io.rowtail.capture.ChangeStream;
 import io.rowtail.capture.Databases;
 import io.rowtail.capture.Event;
 import io.rowtail.capture.Status;
-import io.rowtail.capture.StreamOptions;
+import io.rowtail.capture.stream.ChangeStream;
+import io.rowtail.capture.stream.StreamOptions;
 import io.rowtail.mapping.Survey;
 import io.rowtail.schema.Table;
 import io.rowtail.store.Position;
+import io.rowtail.support.Scheduler;
 import io.rowtail.threephase.table.ConflictException;
 import io.rowtail.threephase.table.Pace;
 import io.rowtail.threephase.table.SourceDatabase;

@@ -1,10 +1,10 @@
 package io.rowtail.threephase.stream;
 
-import io.rowtail.capture.ChangeFilter;
 import io.rowtail.capture.Event;
 import io.rowtail.capture.Transaction;
 import io.rowtail.capture.decoding.EventAssembler;
 import io.rowtail.capture.decoding.Spellings;
+import io.rowtail.capture.stream.ChangeFilter;
 import io.rowtail.diff.Change;
 import io.rowtail.diff.SchemaChange;
 import io.rowtail.schema.Definitions;
@@ -65,7 +65,7 @@ final class TransactionReader {
         this.hiding = hiding;
         this.checkCursor = checkCursor;
         spellings = ready.spellings();
-        FeedCursor cursor = ready.cursor();
+        FeedProgress cursor = ready.cursor();
         content = cursor.content();
         snapshot = ready.open().snapshot();
         Transaction.Kind kind = snapshot.isEmpty() ? Transaction.Kind.COMMIT : Transaction.Kind.SNAPSHOT;

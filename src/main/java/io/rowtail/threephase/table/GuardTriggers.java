@@ -1,6 +1,6 @@
 package io.rowtail.threephase.table;
 
-import io.rowtail.Sql;
+import io.rowtail.support.Sql;
 import java.util.List;
 import java.util.function.BooleanSupplier;
 

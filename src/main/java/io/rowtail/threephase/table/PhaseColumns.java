@@ -2,9 +2,9 @@ package io.rowtail.threephase.table;
 
 import static java.util.stream.Collectors.joining;
 
-import io.rowtail.Sql;
 import io.rowtail.schema.Column;
 import io.rowtail.schema.Table;
+import io.rowtail.support.Sql;
 import java.util.List;
 
 /** What makes a table three-phase, and how it looks without that. */

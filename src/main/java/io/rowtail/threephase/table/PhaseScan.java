@@ -7,7 +7,7 @@ import io.rowtail.diff.MoveMatcher;
 import io.rowtail.diff.Row;
 import io.rowtail.diff.RowChange;
 import io.rowtail.format.Value;
-import io.rowtail.threephase.table.PhasedTable.Version;
+import io.rowtail.threephase.table.PhasedTable.RowVersion;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -131,10 +131,10 @@ public final class PhaseScan {
             endPass();
             return List.of();
         }
-        List<Version> versions = current.versions(pass == Pass.SNAPSHOT ? STABLE : SENDING, lastKey, PAGE_ROWS);
+        List<RowVersion> versions = current.versions(pass == Pass.SNAPSHOT ? STABLE : SENDING, lastKey, PAGE_ROWS);
         List<Found> found = new ArrayList<>();
         long bytes = 0;
-        for (Version version : versions) {
+        for (RowVersion version : versions) {
             if (pass == Pass.NOTE_MOVES) {
                 Row before = table.row(version.key(), STABLE);
                 if (version.deleted() == (before != null)) {
@@ -165,7 +165,7 @@ public final class PhaseScan {
         lastKey = null;
     }
 
-    private @Nullable RowChange compare(Pass pass, Version version) {
+    private @Nullable RowChange compare(Pass pass, RowVersion version) {
         Row before = table.row(version.key(), STABLE);
         if (pass == Pass.SNAPSHOT) {
             return before == null ? null : new RowChange(null, before);

@@ -1,9 +1,9 @@
 package io.rowtail.threephase.table;
 
 import io.rowtail.RowtailException;
-import io.rowtail.Sql;
 import io.rowtail.schema.Definitions;
 import io.rowtail.schema.Table;
+import io.rowtail.support.Sql;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;

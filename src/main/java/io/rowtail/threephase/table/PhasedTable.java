@@ -3,12 +3,12 @@ package io.rowtail.threephase.table;
 import static java.util.stream.Collectors.joining;
 
 import io.rowtail.RowtailException;
-import io.rowtail.Sql;
 import io.rowtail.diff.Row;
 import io.rowtail.format.Value;
 import io.rowtail.schema.Column;
 import io.rowtail.schema.JdbcValues;
 import io.rowtail.schema.Table;
+import io.rowtail.support.Sql;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
@@ -43,7 +43,7 @@ public final class PhasedTable {
     private final String updatePhase;
 
     /** A row's key as it is stored in one phase. */
-    record Version(List<Value> key, boolean deleted) {}
+    record RowVersion(List<Value> key, boolean deleted) {}
 
     /** How the primary key sorts one of its columns. */
     private record KeyOrder(String collation, boolean descending) {}
@@ -137,12 +137,12 @@ public final class PhasedTable {
     /** Passes on the rows of all phases, in many short transactions. */
     public void forEachVersion(Consumer<Row> rows) {
         for (int phase : List.of(NEW, SENDING, STABLE)) {
-            List<Version> page = List.of();
+            List<RowVersion> page = List.of();
             do {
                 List<Value> after =
                         page.isEmpty() ? null : page.get(page.size() - 1).key();
                 page = database.read(() -> {
-                    List<Version> next = versions(phase, after, PAGE_ROWS);
+                    List<RowVersion> next = versions(phase, after, PAGE_ROWS);
                     next.stream()
                             .flatMap(version -> Stream.ofNullable(row(version.key(), phase)))
                             .forEach(rows);
@@ -175,11 +175,11 @@ public final class PhasedTable {
      * The next rows of a phase, in the primary key's order. A query for each key column keeps every one a range of the
      * index, as a comparison of whole keys is not when their directions differ or the phase lies among them.
      */
-    List<Version> versions(int phase, @Nullable List<Value> after, int limit) {
+    List<RowVersion> versions(int phase, @Nullable List<Value> after, int limit) {
         if (after == null) {
             return versions(phase, "1", List.of(), 0, limit);
         }
-        List<Version> found = new ArrayList<>();
+        List<RowVersion> found = new ArrayList<>();
         for (int i = keyIndexes.length - 1; i >= 0 && found.size() < limit; i--) {
             String beyond = keyIs(i) + compared(order.get(i).descending() ? "<" : ">", i);
             found.addAll(versions(phase, beyond, after.subList(0, i + 1), i, limit - found.size()));
@@ -187,7 +187,7 @@ public final class PhasedTable {
         return found;
     }
 
-    private List<Version> versions(int phase, String condition, List<Value> key, int firstSorted, int limit) {
+    private List<RowVersion> versions(int phase, String condition, List<Value> key, int firstSorted, int limit) {
         String sql = "SELECT %s, %s FROM %s AND phase = %d AND %s ORDER BY %s LIMIT ?"
                 .formatted(
                         JdbcValues.select(table.key()),
@@ -198,7 +198,7 @@ public final class PhasedTable {
                         condition,
                         keyOrder(firstSorted));
         return database.rows(sql, with(key, limit), () -> FaultyRow.UNNAMED).stream()
-                .map(row -> new Version(
+                .map(row -> new RowVersion(
                         row.subList(0, keyIndexes.length),
                         row.get(keyIndexes.length).equals(new Value.Int(1))))
                 .toList();
@@ -212,7 +212,7 @@ public final class PhasedTable {
     }
 
     /** Moves a row to the next phase, in place of the version there. A deleted row does not reach phase 2. */
-    void promote(Version version, int phase) {
+    void promote(RowVersion version, int phase) {
         delete(version.key(), phase + 1);
         boolean gone = version.deleted() && phase == SENDING;
         if (database.update(gone ? deleteRow : updatePhase, with(version.key(), phase)) != 1) {

@@ -3,10 +3,10 @@ package io.rowtail.threephase.table;
 import static java.util.Objects.requireNonNull;
 
 import io.rowtail.RowtailException;
-import io.rowtail.Sql;
 import io.rowtail.schema.Column;
 import io.rowtail.schema.Table;
 import io.rowtail.schema.VirtualTable;
+import io.rowtail.support.Sql;
 import io.rowtail.threephase.table.SqlSession.Transaction;
 import java.util.ArrayList;
 import java.util.List;

@@ -5,7 +5,7 @@ import static io.rowtail.threephase.table.PhasedTable.SENDING;
 import static java.util.stream.Collectors.joining;
 
 import io.rowtail.RowtailException;
-import io.rowtail.Sql;
+import io.rowtail.support.Sql;
 import io.rowtail.threephase.table.LedgerState.Step;
 import io.rowtail.threephase.table.SqlSession.Transaction;
 import java.util.Collection;
@@ -219,10 +219,10 @@ public final class SourceDatabase {
         long start = System.nanoTime();
         boolean moved = false;
         for (PhasedTable table : tables) {
-            List<PhasedTable.Version> batch;
+            List<PhasedTable.RowVersion> batch;
             do {
                 batch = table.versions(phase, null, BATCH_ROWS);
-                for (PhasedTable.Version version : batch) {
+                for (PhasedTable.RowVersion version : batch) {
                     if (moved && System.nanoTime() - start >= nanos) {
                         return false;
                     }

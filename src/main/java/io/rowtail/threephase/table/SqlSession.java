@@ -1,9 +1,9 @@
 package io.rowtail.threephase.table;
 
-import io.rowtail.NativeSqlite;
 import io.rowtail.RowtailException;
 import io.rowtail.format.Value;
 import io.rowtail.schema.JdbcValues;
+import io.rowtail.support.NativeSqlite;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,8 +1,8 @@
 package io.rowtail.threephase.table;
 
-import io.rowtail.Sql;
 import io.rowtail.schema.Column;
 import io.rowtail.schema.Table;
+import io.rowtail.support.Sql;
 import java.util.Collections;
 import java.util.List;
 

@@ -3,7 +3,7 @@ package io.rowtail.capture.decoding;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rowtail.capture.CaptureOptions.Snapshot;
-import io.rowtail.capture.StreamOptions.Snapshots;
+import io.rowtail.capture.stream.StreamOptions.Snapshots;
 import io.rowtail.format.WalPosition;
 import io.rowtail.schema.Table;
 import io.rowtail.store.Commit;

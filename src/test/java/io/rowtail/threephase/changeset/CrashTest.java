@@ -2,8 +2,8 @@ package io.rowtail.threephase.changeset;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.rowtail.DurableFiles;
 import io.rowtail.RowtailException;
+import io.rowtail.support.DurableFiles;
 import io.rowtail.threephase.Sqlite;
 import io.rowtail.threephase.ThreePhase;
 import io.rowtail.threephase.changeset.Crashing.Crash;

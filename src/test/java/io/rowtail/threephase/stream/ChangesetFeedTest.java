@@ -3,9 +3,9 @@ package io.rowtail.threephase.stream;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rowtail.capture.CaptureOptions;
-import io.rowtail.capture.ChangeFilter;
 import io.rowtail.capture.Event;
-import io.rowtail.capture.StreamOptions;
+import io.rowtail.capture.stream.ChangeFilter;
+import io.rowtail.capture.stream.StreamOptions;
 import io.rowtail.diff.RowChange;
 import io.rowtail.threephase.Replication;
 import io.rowtail.threephase.table.Pace;

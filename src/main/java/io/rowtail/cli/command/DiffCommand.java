@@ -1,0 +1,90 @@
+package io.rowtail.cli.command;
+
+import io.rowtail.RowtailException;
+import io.rowtail.agent.protocol.DatabaseSchema;
+import io.rowtail.capture.Databases;
+import io.rowtail.capture.inspection.DatabaseDiff;
+import io.rowtail.capture.stream.ChangeFilter;
+import io.rowtail.cli.output.ChangeWriter;
+import io.rowtail.cli.output.ClosedPipeException;
+import io.rowtail.cli.output.StandardStreams;
+import io.rowtail.diff.Change;
+import io.rowtail.diff.ObjectRows;
+import io.rowtail.diff.SchemaChange;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(name = "diff", description = "Print the changes that lead from one database to another.")
+public final class DiffCommand implements Callable<Integer> {
+    @Parameters(index = "0", paramLabel = "OLD", description = "A database in any journal mode.")
+    Path before = Path.of("");
+
+    @Parameters(index = "1", paramLabel = "NEW", description = "Another, or a later copy of it.")
+    Path after = Path.of("");
+
+    @Mixin
+    OutputOptions output = new OutputOptions();
+
+    @Option(names = "--exit-code", description = "Exit with 1 if the databases differ, and with 2 on an error.")
+    boolean exitCode;
+
+    private boolean differ;
+
+    @Override
+    public Integer call() {
+        try {
+            compare();
+            return exitCode && differ ? 1 : 0;
+        } catch (RowtailException e) {
+            if (!exitCode || e instanceof ClosedPipeException) {
+                throw e;
+            }
+            StandardStreams.say(String.valueOf(e.getMessage()));
+            return 2;
+        }
+    }
+
+    private void compare() {
+        output.check(
+                query -> DatabaseSchema.of(List.of(Databases.inspect(before), Databases.inspect(after)))
+                        .check(query),
+                true);
+        ChangeFilter filter = output.filter(ChangeFilter.Purpose.SCHEMA);
+        ChangeWriter writer = output.writer(StandardStreams.stdout());
+        try {
+            DatabaseDiff.run(
+                    before,
+                    after,
+                    filter.withTables(filter.tables().and(table -> !ChangeFilter.isOfReplica(table))),
+                    change -> print(change, writer));
+        } finally {
+            flush(writer);
+        }
+    }
+
+    private void print(Change change, ChangeWriter writer) {
+        boolean isOfSchema = change instanceof SchemaChange || ObjectRows.isOfObject(change);
+        differ |= !isOfSchema || output.concerns(change);
+        try {
+            if (!isOfSchema || output.showsSchemaChange(change, false)) {
+                writer.write(null, null, change);
+            }
+        } catch (IOException e) {
+            throw ChangeWriter.failure(e);
+        }
+    }
+
+    private static void flush(ChangeWriter writer) {
+        try {
+            writer.flush();
+        } catch (IOException e) {
+            throw ChangeWriter.failure(e);
+        }
+    }
+}

@@ -1,0 +1,222 @@
+package io.rowtail.cli.command;
+
+import io.rowtail.RowtailException;
+import io.rowtail.StreamLostException;
+import io.rowtail.agent.client.AgentClient;
+import io.rowtail.agent.protocol.DatabaseSchema;
+import io.rowtail.agent.protocol.SubscriptionSettings;
+import io.rowtail.capture.CaptureOptions.Snapshot;
+import io.rowtail.capture.Databases;
+import io.rowtail.capture.stream.ChangeFilter;
+import io.rowtail.capture.stream.StreamOptions;
+import io.rowtail.cli.output.ChangeWriter;
+import io.rowtail.cli.output.ProgressLine;
+import io.rowtail.cli.output.StandardStreams;
+import io.rowtail.cli.source.AgentSubscription;
+import io.rowtail.cli.source.FollowedDatabase;
+import io.rowtail.cli.source.RecordedDatabase;
+import io.rowtail.cli.source.RemoteDatabase;
+import io.rowtail.cli.source.StateDirectory;
+import io.rowtail.contract.Contract;
+import io.rowtail.contract.ContractFile;
+import io.rowtail.support.ReadyQueue;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.Callable;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+import picocli.CommandLine.TypeConversionException;
+
+@Command(name = "watch", description = "Print each change that is committed to SQLite databases.")
+@SuppressWarnings("NullAway.Init")
+public // picocli sets the spec.
+final class WatchCommand implements Callable<Integer> {
+    private static final String OWNER = "watch";
+
+    private static final long WAIT_MILLIS = 100;
+
+    @Spec
+    CommandSpec spec;
+
+    @Parameters(
+            arity = "1..*",
+            paramLabel = "DB",
+            description = "Or one agent's URL. With several, each line names its database.")
+    List<String> databases = List.of();
+
+    @Mixin
+    OutputOptions output = new OutputOptions();
+
+    @Mixin
+    SourceOptions from = new SourceOptions();
+
+    @Option(names = "--snapshot", description = "Begin with the existing rows, as inserts.")
+    boolean snapshot;
+
+    @Option(
+            names = "--interval",
+            paramLabel = "MS",
+            converter = Millis.class,
+            description = "Once all is printed, wait this long before printing more (default: 0).")
+    long intervalMillis;
+
+    @Option(
+            names = "--exec",
+            paramLabel = "COMMAND",
+            description = "Give each batch of lines to this shell command's stdin, until it exits with 0.")
+    @Nullable
+    String exec;
+
+    @Option(
+            names = "--subscription",
+            paramLabel = "NAME",
+            description = "Have the agent keep the changes under this name, and resume from it.")
+    @Nullable
+    String subscription;
+
+    private final ReadyQueue<Watcher> ready = new ReadyQueue<>();
+    private final List<Watcher> watchers = new ArrayList<>();
+    private final List<FollowedDatabase> followed = new ArrayList<>();
+
+    static final class Millis implements ITypeConverter<Long> {
+        @Override
+        public Long convert(String text) {
+            if (!text.matches("[0-9]{1,9}")) {
+                throw new TypeConversionException("'" + text + "' is not a number of milliseconds");
+            }
+            return Long.valueOf(text);
+        }
+    }
+
+    @Override
+    public Integer call() throws InterruptedException {
+        boolean isRemote = databases.stream().anyMatch(AgentAccess::isUrl);
+        require(!isRemote || databases.size() == 1, "Give an agent's URL alone.");
+        require(
+                isRemote ? from.state == null : subscription == null,
+                "To resume, give --state DIR for a file, and --subscription NAME for an agent.");
+        require(
+                exec == null || (!exec.isBlank() && (from.state != null || subscription != null)),
+                "--exec needs a command, and --state DIR or --subscription NAME to keep what is not yet delivered.");
+        try (StopSignal stop = new StopSignal();
+                ProgressLine progress = from.progressLine()) {
+            try {
+                if (isRemote) {
+                    subscribe(databases.get(0), progress);
+                } else {
+                    open(progress);
+                }
+                print(stop, progress);
+                return 0;
+            } finally {
+                watchers.forEach(Watcher::close);
+            }
+        } catch (IOException e) {
+            throw ChangeWriter.failure(e);
+        } catch (StreamLostException e) {
+            throw new RowtailException(
+                    e.getMessage()
+                            + " Restore it, or delete it to start afresh, which misses the rows deleted meanwhile. Keep any folder "
+                            + ContractFile.FOLDER + " in it, which says what is hidden.",
+                    e);
+        }
+    }
+
+    private void require(boolean condition, String otherwise) {
+        if (!condition) {
+            throw new ParameterException(spec.commandLine(), otherwise);
+        }
+    }
+
+    private void subscribe(String url, ProgressLine progress) {
+        AgentClient agent = from.agent.connect(url);
+        SubscriptionSettings settings = output.subscription();
+        settings.snapshot = snapshot ? Snapshot.INITIAL : Snapshot.NEVER;
+        settings.keepOpen = from.keepOpen;
+        settings.temporary = subscription == null;
+        settings.feeds = OWNER;
+        settings.memo = OWNER;
+        String name = subscription != null ? subscription : "watch-" + UUID.randomUUID();
+        AgentSubscription own = new AgentSubscription(agent, name, from.agent.database(agent), settings);
+        output.check(own::check, !own.exists());
+        Watcher watcher = new Watcher(url, false, output, progress);
+        watchers.add(watcher);
+        followed.add(watcher.open(
+                wakeUp -> new RemoteDatabase(
+                        start -> own.open(start, wakeUp),
+                        own::leave,
+                        StreamOptions.Start.WHERE_ACKNOWLEDGED,
+                        wakeUp,
+                        progress::say),
+                ready));
+    }
+
+    private void open(ProgressLine progress) {
+        from.agent.checkUnused();
+        boolean several = databases.size() > 1;
+        Map<Path, String> byRealPath = new LinkedHashMap<>();
+        databases.forEach(database -> byRealPath.putIfAbsent(Databases.locate(Path.of(database)), database));
+        Path state = from.state;
+        boolean isNew = state == null
+                || byRealPath.keySet().stream()
+                        .noneMatch(real -> StateDirectory.hasBegun(StateDirectory.storeFor(state, real, several)));
+        output.check(
+                query -> DatabaseSchema.of(byRealPath.keySet().stream()
+                                .map(Databases::checkCapturable)
+                                .toList())
+                        .check(query),
+                isNew);
+        ChangeFilter filter = output.filter(output.selection.selection(
+                state == null ? Contract.inMemory() : ContractFile.in(state, OWNER), byRealPath::keySet));
+        byRealPath.forEach((real, database) -> {
+            Path store = state == null ? null : StateDirectory.storeFor(state, real, several);
+            if (store != null) {
+                StateDirectory.refuseReplicas(store);
+            }
+            Watcher watcher = new Watcher(database, several, output, progress);
+            watchers.add(watcher);
+            followed.add(watcher.open(
+                    wakeUp -> new RecordedDatabase(
+                            Path.of(database), from.storage(store, progress), options(filter, wakeUp), OWNER),
+                    ready));
+        });
+    }
+
+    private StreamOptions options(ChangeFilter filter, Runnable wakeUp) {
+        return new StreamOptions(
+                filter,
+                new StreamOptions.Snapshots(snapshot ? Snapshot.INITIAL : Snapshot.NEVER, null, table -> false),
+                StreamOptions.Start.WHERE_ACKNOWLEDGED,
+                wakeUp);
+    }
+
+    private void print(StopSignal stop, ProgressLine progress) throws IOException, InterruptedException {
+        ChangeWriter writer = output.writer(StandardStreams.stdout());
+        BatchCommand command = exec == null ? null : new BatchCommand(exec, stop, progress::say);
+        while (!stop.isGiven()) {
+            Watcher watcher = ready.poll(TimeUnit.MILLISECONDS.toNanos(WAIT_MILLIS));
+            if (watcher != null && command != null) {
+                watcher.deliver(command);
+            } else if (watcher != null) {
+                watcher.print(writer);
+            }
+            progress.update(followed);
+            if (watcher != null && intervalMillis > 0 && ready.isEmpty()) {
+                stop.await(intervalMillis);
+            }
+        }
+    }
+}

@@ -1,0 +1,81 @@
+package io.rowtail.cli.doctor;
+
+import com.fasterxml.jackson.core.JacksonException;
+import com.fasterxml.jackson.core.StreamReadFeature;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.json.JsonMapper;
+import io.rowtail.RowtailException;
+import io.rowtail.mapping.TypeChoice;
+import io.rowtail.selection.Selection;
+import io.rowtail.typing.ColumnTypes;
+import io.rowtail.typing.TypeRules;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+
+/** The settings in a connector's JSON that decide what the doctor says. It checks no others. */
+public record ConnectorSettings(Map<String, String> given) {
+    static ConnectorSettings read(Path file) {
+        JsonNode json = readJson(file);
+        Map<String, String> given =
+                new HashMap<>(Map.of("name", json.path("name").asText()));
+        (json.has("config") ? json.get("config") : json)
+                .properties()
+                .forEach(setting ->
+                        given.put(setting.getKey().strip(), setting.getValue().asText("")));
+        given.values().removeIf(String::isBlank);
+        return new ConnectorSettings(given);
+    }
+
+    Optional<String> get(String name) {
+        return Optional.ofNullable(given.get(name)).map(String::strip);
+    }
+
+    Optional<String> name() {
+        return get("name").or(() -> get("topic.prefix"));
+    }
+
+    ColumnTypes.Policy policy() {
+        TypeChoice mapping = switch (get("type.mapping").orElse("declared").toLowerCase(Locale.ROOT)) {
+            case "declared" -> TypeChoice.DECLARED;
+            case "stored" -> TypeChoice.STORED;
+            default -> throw new RowtailException("type.mapping must be declared or stored.");
+        };
+        TypeRules rules = TypeRules.parse(get(TypeRules.SETTING).orElse(""));
+        boolean compatible = get("misfit.handling.mode")
+                .map(mode -> !mode.equalsIgnoreCase("keep"))
+                .orElse(ColumnTypes.Policy.namesRegistry(given));
+        return new ColumnTypes.Policy(new Selection(given), mapping, rules, compatible);
+    }
+
+    long recordMaxBytes() {
+        String limit = get("record.max.bytes")
+                .or(() -> get("producer.override.max.request.size"))
+                .orElse("1048576");
+        if (!limit.matches("\\d{1,10}")) {
+            throw new RowtailException("record.max.bytes and producer.override.max.request.size must be numbers.");
+        }
+        return Long.parseLong(limit);
+    }
+
+    public static JsonNode readJson(Path file) {
+        try {
+            return JsonMapper.builder()
+                    .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
+                    .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+                    .build()
+                    .readTree(file.toFile());
+        } catch (JacksonException e) {
+            // The parser's own message can quote a password.
+            throw new RowtailException("%s is not valid JSON, or has a name twice, near line %d. Correct it."
+                    .formatted(
+                            file, e.getLocation() == null ? 1 : e.getLocation().getLineNr()));
+        } catch (IOException e) {
+            throw new RowtailException("Cannot read %s.".formatted(e.getMessage()), e);
+        }
+    }
+}

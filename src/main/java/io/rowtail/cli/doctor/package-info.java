@@ -1,0 +1,5 @@
+/** {@code rowtail doctor}. Internal. */
+@NullMarked
+package io.rowtail.cli.doctor;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,29 @@
+package io.rowtail.cli.output;
+
+import java.util.HexFormat;
+import java.util.regex.Pattern;
+
+/** Text for people. It keeps users' text from acting on a terminal. */
+public final class Terminal {
+    /** Control characters, line and paragraph separators, and the marks that reorder text. */
+    private static final Pattern ACTIVE = Pattern.compile("[\\p{Cc}\\u2028-\\u202e\\u2066-\\u2069]");
+
+    private Terminal() {}
+
+    /** The text on one line, with whatever a terminal would act on written as an escape. */
+    public static String printable(String text) {
+        return ACTIVE.matcher(text).replaceAll(match -> switch (match.group()) {
+            case "\n" -> "\\\\n";
+            case "\r" -> "\\\\r";
+            case "\t" -> "\\\\t";
+            default -> "\\\\u" + HexFormat.of().toHexDigits(match.group().charAt(0));
+        });
+    }
+
+    public static String size(long bytes) {
+        if (bytes < 1 << 20) {
+            return (bytes >> 10) + " KiB";
+        }
+        return bytes < 10L << 30 ? (bytes >> 20) + " MiB" : (bytes >> 30) + " GiB";
+    }
+}
