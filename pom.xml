@@ -5,7 +5,7 @@
 
   <groupId>io.rowtail</groupId>
   <artifactId>rowtail</artifactId>
-  <version>0.1.0</version>
+  <version>0.3.0</version>
   <name>Rowtail</name>
   <description>Streams row changes out of a live SQLite database.</description>
 

@@ -118,6 +118,10 @@ public final class DirectoryWatch {
         this.scheduler = scheduler;
     }
 
+    Scheduler scheduler() {
+        return scheduler;
+    }
+
     /** Where the kernel cannot tell, the result is not working, and the log says why. */
     public WatchedFile watch(Path path, Listener listener) {
         return watch(path, listener, true);

@@ -3,11 +3,14 @@ package io.rowtail.live.files;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.util.Objects.requireNonNull;
 
+import java.io.Closeable;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
+import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributeView;
+import java.nio.file.attribute.FileAttribute;
 import java.nio.file.attribute.FileTime;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
@@ -27,6 +30,9 @@ public final class EmptySideFiles {
     private static final System.Logger LOG = System.getLogger(EmptySideFiles.class.getName());
     /** An application that was at work more recently may be back at once, and must not meet an exclusive lock. */
     private static final Duration QUIET = Duration.ofMillis(100);
+
+    private static final FileAttribute<?> PRIVATE =
+            PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------"));
 
     private record Ownership(int uid, int gid, int mode) {
         static final int ROOT = 0;
@@ -87,39 +93,63 @@ public final class EmptySideFiles {
         return otherLocks().stream().anyMatch(lock -> lock.toFile().exists());
     }
 
-    /** Null if SQLite was quicker, or if this account cannot give it the database's owner, group and mode. */
-    @Nullable
-    SideFile create(Path side) throws IOException {
-        if (locksOtherwise || !Files.isWritable(files.path()) || !files.isInPlace() || hasOtherLock()) {
-            return null;
+    /** An empty file under a name of its own, so that the application never finds one that it cannot write. */
+    final class Draft implements Closeable {
+        private final Path path;
+        private final Ownership ownership;
+        private final SideFile file;
+
+        private Draft(Path path, Ownership ownership) throws IOException {
+            this.path = path;
+            this.ownership = ownership;
+            Files.getFileAttributeView(path, BasicFileAttributeView.class, NOFOLLOW_LINKS)
+                    .setTimes(FileTime.from(Instant.EPOCH), null, null);
+            ownership.giveTo(path);
+            FileStamp stamp = FileStamp.of(path);
+            file = new SideFile(new EmptiableFile(path), stamp);
         }
-        EmptiableFile file = null;
-        try {
-            Ownership wanted = Ownership.of(files.path());
-            if (!wanted.hasOneWriter()) {
+
+        /**
+         * Gives it the side file's name. Null if the database is no longer as it was.
+         *
+         * @throws FileAlreadyExistsException if SQLite was quicker
+         */
+        @Nullable
+        SideFile putAt(Path side) throws IOException {
+            if (!mayCreate() || !ownership.equals(Ownership.of(files.path()))) {
                 return null;
             }
-            // Under another name until it has its owner, or the application could find a file that it cannot write.
-            Path draft = Files.createFile(
-                    side.resolveSibling(".rowtail-"
-                            .concat(Long.toHexString(ThreadLocalRandom.current().nextLong()))),
-                    PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
-            try {
-                file = new EmptiableFile(draft);
-                Files.getFileAttributeView(draft, BasicFileAttributeView.class, NOFOLLOW_LINKS)
-                        .setTimes(FileTime.from(Instant.EPOCH), null, null);
-                wanted.giveTo(draft);
-                FileStamp stamp = FileStamp.of(draft);
-                Files.createLink(side, draft);
-                return new SideFile(file, stamp);
-            } finally {
-                Files.deleteIfExists(draft);
-            }
+            Files.createLink(side, path);
+            path.toFile().delete();
+            return file;
+        }
+
+        /** For one that has not been put in place. */
+        @Override
+        public void close() throws IOException {
+            path.toFile().delete();
+            file.close();
+        }
+    }
+
+    private boolean mayCreate() throws IOException {
+        return !locksOtherwise && files.isInPlace() && !hasOtherLock();
+    }
+
+    /** Null if none may be made, or if this account cannot give it the database's owner, group and mode. */
+    @Nullable
+    Draft draft() {
+        Path path = files.path()
+                .resolveSibling(".rowtail-"
+                        + Long.toHexString(ThreadLocalRandom.current().nextLong()));
+        try {
+            Ownership wanted = Ownership.of(files.path());
+            return wanted.hasOneWriter() && Files.isWritable(files.path()) && mayCreate()
+                    ? new Draft(Files.createFile(path, PRIVATE), wanted)
+                    : null;
         } catch (IOException e) {
-            if (file != null) {
-                file.close();
-            }
-            LOG.log(Level.TRACE, "Did not create {0} in advance: {1}", side, e);
+            LOG.log(Level.TRACE, "Did not create a side file of {0} in advance: {1}", files.path(), e);
+            path.toFile().delete();
             return null;
         }
     }
@@ -131,7 +161,7 @@ public final class EmptySideFiles {
     boolean tend(Path inUse) throws IOException {
         Path stray = inUse.equals(files.walPath()) ? files.journalPath() : files.walPath();
         boolean isTidy = tryRemove(stray, true);
-        return (!isUnused(FileStamp.of(inUse)) || tryAdopt(inUse) || tryRemove(inUse, false)) && isTidy;
+        return (!isUnused(FileStamp.ofSide(inUse)) || tryAdopt(inUse) || tryRemove(inUse, false)) && isTidy;
     }
 
     private boolean tryAdopt(Path side) {
@@ -153,7 +183,7 @@ public final class EmptySideFiles {
 
     /** Returns false if it is too early. Only a lock proves that no connection has just opened the file. */
     private boolean tryRemove(Path side, boolean isStray) throws IOException {
-        FileStamp stamp = side.toFile().exists() ? FileStamp.of(side) : FileStamp.ABSENT;
+        FileStamp stamp = FileStamp.ofSide(side);
         if (!isUnused(stamp) || (locksOtherwise && !isStray) || !Files.isWritable(requireNonNull(side.getParent()))) {
             return true;
         }

@@ -27,6 +27,11 @@ public record FileStamp(Object identity, long size, Instant modified) {
         }
     }
 
+    /** The same for a file that is often absent, which an exception is a slow way to learn. */
+    public static FileStamp ofSide(Path path) throws IOException {
+        return path.toFile().exists() ? of(path) : ABSENT;
+    }
+
     /** When the file last changed, which unlike its modification time cannot be set back. */
     public static Instant changed(Path path) throws IOException {
         try {

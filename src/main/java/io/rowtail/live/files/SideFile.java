@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 public record SideFile(EmptiableFile file, FileStamp stamp) implements Closeable {
     /** The stamp of a side file that can be opened, or else {@link FileStamp#ABSENT}. */
     public static FileStamp find(Path path) throws IOException {
-        FileStamp stamp = path.toFile().exists() ? FileStamp.of(path) : FileStamp.ABSENT;
+        FileStamp stamp = FileStamp.ofSide(path);
         if (stamp.exists() && !Files.isReadable(path)) {
             // An empty one may be so new that root has not handed it over yet.
             if (stamp.size() > 0 && FileStamp.of(path).equals(stamp)) {
@@ -50,6 +50,9 @@ public record SideFile(EmptiableFile file, FileStamp stamp) implements Closeable
     static @Nullable SideFile openAtOnce(Path path) throws IOException {
         EmptiableFile file;
         try {
+            if (!path.toFile().exists()) {
+                return null;
+            }
             file = new EmptiableFile(path);
         } catch (FileNotFoundException e) {
             find(path); // Throws if it is there, and may not be read.

@@ -63,10 +63,11 @@ public final class SideFileQueue implements Closeable {
     private final DatabaseFiles database;
     private final Path path;
     private final Observer observer;
+    private final DirectoryWatch watch;
+    private final SpareFile spare;
     private final List<WatchedFile> lockEvents = new ArrayList<>();
     private final AtomicLong removalsHeard = new AtomicLong();
     private volatile @Nullable WatchedFile events;
-    private volatile boolean mayCreate;
     // Written under this object's lock.
     private volatile Opened opened = new Opened(List.of(), null, 0);
     private volatile boolean closed;
@@ -76,14 +77,19 @@ public final class SideFileQueue implements Closeable {
 
     private long countedVersion = -1;
 
-    public SideFileQueue(DatabaseFiles database, Path path, Observer observer) {
+    public SideFileQueue(DatabaseFiles database, Path path, DirectoryWatch watch, Observer observer) {
         this.database = database;
         this.path = path;
+        this.watch = watch;
         this.observer = observer;
+        spare = new SpareFile(database.emptySideFiles(), watch.scheduler(), this::spareIsReady);
     }
 
-    /** Begins with the file that is in place, if any. */
-    public void start(DirectoryWatch watch) throws IOException {
+    /** Begins with the file that is in place, if any, and otherwise with an empty one if that is asked for. */
+    public void start(boolean wantsEmptyFile) throws IOException {
+        if (wantsEmptyFile && !path.toFile().exists() && spare.make()) {
+            spare.want();
+        }
         EmptySideFiles empties = database.emptySideFiles();
         empties.otherLocks().forEach(lock -> lockEvents.add(watch.watch(lock, event -> heardOfLock(event, empties))));
         events = watch.watch(path, this::heard);
@@ -98,6 +104,12 @@ public final class SideFileQueue implements Closeable {
     private static void heardOfLock(Event event, EmptySideFiles empties) {
         if (event == Event.CREATED || event == Event.REMOVED) {
             empties.sawOtherLock();
+        }
+    }
+
+    private void spareIsReady() {
+        if (opened.inPlace == null) {
+            heard(Event.CREATED);
         }
     }
 
@@ -131,13 +143,13 @@ public final class SideFileQueue implements Closeable {
 
     /** Has an {@link EmptySideFiles empty file} made, once, when there is next none. For any thread. */
     public void expectAnother() {
-        mayCreate = true;
+        spare.want();
     }
 
     /** Notices a removal, and opens or makes the next file. For any thread. */
     public synchronized void openNext() throws IOException {
         SideFile former = opened.inPlace;
-        if (closed || (former != null && opened.matches(FileStamp.of(path)))) {
+        if (closed || (former != null && opened.matches(FileStamp.ofSide(path)))) {
             return;
         }
         if (former != null) {
@@ -154,11 +166,10 @@ public final class SideFileQueue implements Closeable {
 
     private @Nullable SideFile openOrCreate() throws IOException {
         SideFile found = SideFile.openAtOnce(path);
-        if (found != null || !mayCreate) {
+        if (found != null) {
             return found;
         }
-        SideFile made = database.emptySideFiles().create(path);
-        mayCreate = made == null;
+        SideFile made = spare.putAt(path);
         return made != null ? made : SideFile.openAtOnce(path);
     }
 
@@ -185,7 +196,7 @@ public final class SideFileQueue implements Closeable {
     /** Null if the files did not stand still while the events were being counted. */
     private @Nullable View tryLook() throws IOException {
         Opened seen = opened;
-        FileStamp stamp = FileStamp.of(path);
+        FileStamp stamp = FileStamp.ofSide(path);
         boolean isOpen = seen.matches(stamp);
         if (isOpen && seen.version() == countedVersion) {
             return new View(seen.files, stamp, false);
@@ -223,7 +234,8 @@ public final class SideFileQueue implements Closeable {
     @Override
     public void close() throws IOException {
         lockEvents.forEach(WatchedFile::close);
-        try (WatchedFile watched = events) {
+        try (spare;
+                WatchedFile watched = events) {
             synchronized (this) {
                 closed = true;
             }

@@ -55,15 +55,14 @@ final class RollbackSequence implements Closeable {
             throws IOException {
         this.files = files;
         this.pageSize = pageSize;
-        queue = new SideFileQueue(files, files.journalPath(), new SideFileQueue.Observer(listener, failures) {
+        queue = new SideFileQueue(files, files.journalPath(), watch, new SideFileQueue.Observer(listener, failures) {
             @Override
             protected void removed(SideFile file) throws IOException {
                 ended(file);
             }
         });
         try {
-            queue.expectAnother();
-            queue.start(watch);
+            queue.start(true);
         } catch (IOException | RuntimeException e) {
             close();
             throw e;

@@ -96,7 +96,7 @@ public final class LogFiles implements Closeable {
         ShmFile found = files.openShm();
         try {
             // SQLite removes the -shm first and creates it last. So it belongs to a -wal that is in place afterwards.
-            FileStamp stamp = FileStamp.of(files.walPath());
+            FileStamp stamp = FileStamp.ofSide(files.walPath());
             removed = !stamp.isSameFile(opened);
             if (removed) {
                 recovered = null;

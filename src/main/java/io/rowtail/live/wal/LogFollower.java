@@ -58,7 +58,7 @@ public final class LogFollower extends CommitFollower {
         movedAt = lookedAt = askedAt = copier.scheduler().nanoTime();
         expected = new ExpectedPages(mode.pageSize());
         cursors = new FrameDelivery(expected, this::forEachSink);
-        logs = new LogSequence(files, new SideFileQueue.Observer(this::wake, this::failSoon) {
+        logs = new LogSequence(files, copier.watch(), new SideFileQueue.Observer(this::wake, this::failSoon) {
             @Override
             protected void written(SideFile file) throws IOException {
                 logWritten(file);
@@ -66,7 +66,7 @@ public final class LogFollower extends CommitFollower {
         });
         mainFile = new MainFileCheck(files, logs, expected, mode.pageSize());
         try {
-            logs.start(copier.watch());
+            logs.start();
             watch(files.shmPath(), this::heardOfIndex);
         } catch (IOException | RuntimeException e) {
             end();

@@ -27,14 +27,14 @@ final class LogSequence implements Closeable {
     /** The number of the newest log that was removed by the time of the last count. */
     private long lastRemoved = -1;
 
-    LogSequence(DatabaseFiles files, SideFileQueue.Observer observer) {
+    LogSequence(DatabaseFiles files, DirectoryWatch watch, SideFileQueue.Observer observer) {
         this.files = files;
-        queue = new SideFileQueue(files, files.walPath(), observer);
+        queue = new SideFileQueue(files, files.walPath(), watch, observer);
         current = LogFiles.absent(files);
     }
 
-    void start(DirectoryWatch watch) throws IOException {
-        queue.start(watch);
+    void start() throws IOException {
+        queue.start(false);
         look(true);
         if (!later.isEmpty()) {
             current = later.remove(0);

@@ -340,8 +340,8 @@ final class MainFileCheck {
         if (logs.hasMissed()) {
             return new GapException(MISSED, "a log came and went before it could be opened");
         }
-        if (logs.current().wasEmptied()) {
-            return new GapException(MISSED, "its log was emptied before it could be copied");
+        if (state == Rest.DUE_WHOLE || logs.current().wasEmptied()) {
+            return new GapException(MISSED, "its log may have been emptied before it could be copied");
         }
         for (LogFiles later : logs.later()) {
             if (requireNonNull(later.wal()).wasReset()) {

@@ -53,8 +53,9 @@ class MainFileCheckTest {
         older = Files.readAllBytes(database);
         APP.execute(database, "UPDATE t SET n = 1");
         files = new DatabaseFiles(database);
-        logs = new LogSequence(files, new SideFileQueue.Observer(() -> {}, failure -> {}));
-        logs.start(new DirectoryWatch(new FakeScheduler()));
+        logs = new LogSequence(
+                files, new DirectoryWatch(new FakeScheduler()), new SideFileQueue.Observer(() -> {}, failure -> {}));
+        logs.start();
         check = new MainFileCheck(files, logs, expected, PAGE_SIZE);
         CommittedLog log = logs.current().committed();
         check.start(log, 0, buffer);
