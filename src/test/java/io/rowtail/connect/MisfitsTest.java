@@ -102,29 +102,15 @@ class MisfitsTest extends ConnectorFixture {
             DATE     | '2024-03-01'                           | '2024-03-01 00:00:00'
             BOOL     | 1                                      | 't'
             ``       | 5                                      | '5'
+            ``       | 'a'), (5                               | '5'
+            ``       | 'a'), ('5'                             | 5
+            UUID     | '0190A1B2-C3D4-7E5F-8A9B-0C1D2E3F4A5B' | lower(k)
             """)
-    void aSecondSpellingOfAKeyIsAMisfit(String declared, String first, String second) {
+    void aSecondSpellingOfAKeyStopsTheStream(String declared, String first, String second) {
         follow("CREATE TABLE t (k %s PRIMARY KEY); INSERT INTO t VALUES (%s)".formatted(declared, first));
-        SourceRecord old = driver.store(driver.take(1)).get(0);
+        next(first.split(",", -1).length);
         driver.start();
-        execute("INSERT INTO t SELECT %s FROM t".formatted(second));
-        SourceRecord twin = driver.take(1).get(0);
-
-        assertThat(twin.keySchema().field("k").schema()).isEqualTo(Schema.STRING_SCHEMA);
-        assertThat(Records.show(twin.key())).isNotEqualTo(Records.show(old.key()));
-        assertThat(log()).contains("key column k that is spelled unlike other keys");
-    }
-
-    @ParameterizedTest
-    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
-            UUID | ('0190A1B2-C3D4-7E5F-8A9B-0C1D2E3F4A5B') | lower(k)
-            ``   | ('a'), (5)                               | '5'
-            ``   | ('a'), ('5')                             | 5
-            """)
-    void oneThatWouldStillBeTheSameKeyStopsTheStream(String declared, String rows, String twin) {
-        follow("CREATE TABLE t (k %s PRIMARY KEY); INSERT INTO t VALUES %s".formatted(declared, rows));
-        next(rows.split(",", -1).length);
-        execute("INSERT INTO t SELECT %s FROM t LIMIT 1".formatted(twin));
+        execute("INSERT INTO t SELECT %s FROM t LIMIT 1".formatted(second));
 
         assertThatThrownBy(() -> driver.take(1)).hasMessageContainingAll("key column k", "column.types=t.k:string");
     }

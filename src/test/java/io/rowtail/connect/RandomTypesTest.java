@@ -71,7 +71,7 @@ class RandomTypesTest extends ConnectorFixture {
             tables.add(columns);
             schema.append(IntStream.range(0, COLUMNS)
                     .mapToObj(c -> "c%d %s".formatted(c, pick(random, columns.get(c).declarations)))
-                    .collect(joining(", ", "CREATE TABLE t%d (n INT, ".formatted(t), ", PRIMARY KEY (c0));")));
+                    .collect(joining(", ", "CREATE TABLE t%d (n INT, ".formatted(t), key(t))));
         }
         List<Path> tenants = IntStream.range(0, TENANTS)
                 .mapToObj(i -> app.create(directory.resolve(i + ".db"), schema + inserts(random, tables, 0, 1)))
@@ -94,6 +94,11 @@ class RandomTypesTest extends ConnectorFixture {
                 check(record, "c" + c, stored.subList(3 * c, 3 * c + 3), types, units);
             }
         }
+    }
+
+    /** A tenant stops at a key that could collide, so the tables with random keys come last. */
+    private static String key(int table) {
+        return ", PRIMARY KEY (%s));".formatted(table < TABLES - 2 ? "n" : "c0");
     }
 
     /** Until each tenant has sent its marker, or has stopped at a key that could collide. */

@@ -43,7 +43,9 @@ class JdbcSinkIT {
             CREATE TABLE bookings ("end" TEXT PRIMARY KEY, "default" INTEGER, "Order" TEXT);
             INSERT INTO bookings VALUES ('a', 1, 'x');
             CREATE TABLE stock (id INTEGER PRIMARY KEY, count INTEGER);
-            INSERT INTO stock VALUES (1, 1)
+            INSERT INTO stock VALUES (1, 1);
+            CREATE TABLE sums (id INTEGER PRIMARY KEY, whole DECIMAL(20), rate DECIMAL(4,2));
+            INSERT INTO sums VALUES (1, 9007199254740993, 1.25)
             """;
 
     /** Debian's packages are for its own interpreter, which need not be the first on the PATH. */
@@ -150,6 +152,11 @@ class JdbcSinkIT {
     }
 
     @Test
+    void keepsEveryDigitOfADecimal() throws SQLException {
+        follows("SELECT CAST(whole AS TEXT), CAST(rate AS TEXT) FROM sums", "INSERT INTO sums VALUES (2, 7, 123.45)");
+    }
+
+    @Test
     void takesKeywordsAsColumnNames() throws SQLException {
         follows(
                 "SELECT \"end\", \"default\", \"Order\" FROM bookings",
@@ -235,7 +242,8 @@ class JdbcSinkIT {
                     .containsOnly(List.of("1"));
             awaitRows(query, AppDatabase.rows(club.connection(), query), itsSource, itsSink);
             assertThat(AppDatabase.rows(replica, lastWrite)).isEqualTo(written);
-            assertThat(AppDatabase.rows(replica, "SELECT tablename FROM pg_tables WHERE tablename LIKE '%members'"))
+            assertThat(AppDatabase.rows(
+                            replica, "SELECT tablename FROM pg_tables WHERE tablename ~ '^(__new_)?members'"))
                     .containsExactly(List.of("members"));
         }
     }

@@ -21,6 +21,7 @@ final class FieldTypes {
     static final FieldType INT64 = new FieldType(SchemaBuilder::int64, PlainType.INT64::fit);
     static final FieldType TEXT = new FieldType(SchemaBuilder::string, PlainType.STRING::fit);
 
+    private static final String PRECISION = "connect.decimal.precision";
     private static final FieldType BYTES = new FieldType(SchemaBuilder::bytes, PlainType.BYTES::fit);
 
     private final TypeSettings settings;
@@ -66,16 +67,19 @@ final class FieldTypes {
     private FieldType decimal(DecimalType type) {
         Conversion fit = type::fit;
         return switch (settings.decimals()) {
-            case PRECISE ->
-                new FieldType(
-                        () -> type.precision() == DecimalType.ANY_PRECISION
-                                ? Decimal.builder(type.scale())
-                                : Decimal.builder(type.scale())
-                                        .parameter("connect.decimal.precision", Integer.toString(type.precision())),
-                        fit);
+            case PRECISE -> new FieldType(() -> decimalSchema(type), fit);
             case DOUBLE -> new FieldType(SchemaBuilder::float64, fit.then(BigDecimal.class, BigDecimal::doubleValue));
             case STRING -> new FieldType(SchemaBuilder::string, fit.then(BigDecimal.class, BigDecimal::toPlainString));
         };
+    }
+
+    /** Without a precision and a scale, Debezium's JDBC sink makes a numeric(38,-1), which rounds to tens. */
+    private static SchemaBuilder decimalSchema(DecimalType type) {
+        SchemaBuilder schema = Decimal.builder(type.scale());
+        if (type.precision() != DecimalType.ANY_PRECISION) {
+            return schema.parameter(PRECISION, Integer.toString(type.precision()));
+        }
+        return type.scale() == 0 ? schema.parameter(PRECISION, "38") : schema;
     }
 
     private FieldType binary(Conversion fit) {

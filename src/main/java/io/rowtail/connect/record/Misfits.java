@@ -5,6 +5,8 @@ import io.rowtail.connect.config.NamedDatabase;
 import io.rowtail.connect.config.TypeSettings.MisfitMode;
 import io.rowtail.diff.Row;
 import io.rowtail.format.Value;
+import io.rowtail.mapping.ColumnType;
+import io.rowtail.mapping.PlainType;
 import io.rowtail.mapping.TypedColumn;
 import io.rowtail.mapping.TypedColumn.Verdict;
 import io.rowtail.schema.Affinity;
@@ -14,15 +16,15 @@ import io.rowtail.selection.Selection;
 import io.rowtail.typing.TypeRules;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Applies {@code misfit.handling.mode} in one database: counts the misfits, logs each column's first, or stops. */
 final class Misfits {
     private static final Logger LOG = LoggerFactory.getLogger(Misfits.class);
+    private static final Set<ColumnType> UUIDS =
+            Set.of(PlainType.UUID, PlainType.UUID_LITTLE_ENDIAN, PlainType.UUID_TEXT);
     private static final String NEW_FIELD =
             " A sink or a schema registry that has the old type needs a new field for it, as in %s:string as new_name.";
 
@@ -42,12 +44,8 @@ final class Misfits {
         return mode == MisfitMode.NULL;
     }
 
-    /**
-     * Returns if a value that is not exact may be sent, and whether that must be in its own type or as null.
-     *
-     * @param converted what its field's type makes of it
-     */
-    boolean found(Verdict verdict, Row row, TypedColumn typed, Value value, @Nullable Object converted) {
+    /** Returns if a value that is not exact may be sent, and whether that must be in its own type or as null. */
+    boolean found(Verdict verdict, Row row, TypedColumn typed, Value value) {
         if (verdict == Verdict.ADJUSTED) {
             scope.adjusted().increment();
             return false;
@@ -67,9 +65,10 @@ final class Misfits {
                                 ? "is spelled unlike other keys, and could be one of them in"
                                 : "does not fit",
                         typed.type());
-        if (typed.request().inKey() && couldCollide(typed, value, converted)) {
+        if (typed.request().inKey() && couldCollide(verdict, typed, value)) {
             throw new RowtailException(
-                    "%s Set %s:string, or choose another key with %s. That changes every row's key, so empty the sink's table and send it again with snapshot.request.id."
+                    ("%s Set %s:string, or choose another key with %s. That changes the rows' keys, so drop the "
+                                    + "sink's table and send it again with snapshot.request.id.")
                             .formatted(problem, setting, Selection.KEY_COLUMNS));
         }
         if (mode == MisfitMode.FAIL || (areNulled() && typed.request().inKey())) {
@@ -91,12 +90,15 @@ final class Misfits {
         return true;
     }
 
-    /** Whether a key could equal another row's even as it is stored. A number is sent as text, which an untyped column can have too. */
-    private static boolean couldCollide(TypedColumn typed, Value value, @Nullable Object converted) {
+    /**
+     * Whether a key could be another row's even as the text that is stored. A sink casts text to a UUID, and an untyped
+     * column can have a number both as such and as text.
+     */
+    private static boolean couldCollide(Verdict verdict, TypedColumn typed, Value value) {
         boolean isNumber = value instanceof Value.Int || value instanceof Value.Real;
-        return (isNumber && typed.column().affinity() == Affinity.BLOB)
-                || Objects.deepEquals(
-                        converted, FieldTypes.ofMisfit(value).conversion().apply(value));
+        return verdict == Verdict.MISSPELLED
+                || UUIDS.contains(typed.type())
+                || (isNumber && typed.column().affinity() == Affinity.BLOB);
     }
 
     /** No schema can stop a sink from rounding, so only the user can say that it will not. */

@@ -135,7 +135,7 @@ final class TableMapping {
                 converted = slot.type().conversion().apply(value);
                 Verdict verdict = source.judge(value, converted);
                 if (verdict != Verdict.EXACT) {
-                    boolean isMisfit = misfits.found(verdict, row, source, value, converted);
+                    boolean isMisfit = misfits.found(verdict, row, source, value);
                     if (isMisfit && !misfits.areNulled()) {
                         FieldType own = FieldTypes.ofMisfit(value);
                         unusual = with(unusual, i, new Slot(slot.name(), own, slot.optional()));
