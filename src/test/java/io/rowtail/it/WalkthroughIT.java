@@ -61,7 +61,8 @@ class WalkthroughIT {
                     .atMost(Rig.PATIENCE)
                     .pollInterval(Duration.ofMillis(300))
                     .ignoreException(IOException.class)
-                    .untilAsserted(() -> assertThat(Server.run(directory, command)).isEqualTo(shown));
+                    .untilAsserted(
+                            () -> assertThat(Server.run(directory, command)).isEqualTo(shown));
         } else if (shown == null) {
             Server.run(directory, command);
         } else {
