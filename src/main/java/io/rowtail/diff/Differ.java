@@ -1,6 +1,5 @@
 package io.rowtail.diff;
 
-import io.rowtail.RowtailException;
 import io.rowtail.diff.TableDiff.Extent;
 import io.rowtail.diff.TreeChange.Side;
 import io.rowtail.format.DatabaseHeader;
@@ -16,17 +15,16 @@ import io.rowtail.schema.Table;
 import io.rowtail.support.Sql;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,13 +34,11 @@ import org.jspecify.annotations.Nullable;
  * <p>Run {@link #index} once, and finish each {@link #next} before the following one. Not thread-safe.
  */
 public final class Differ {
-    private static final System.Logger LOG = System.getLogger(Differ.class.getName());
-
     private final DiffScope selection;
     private final SpillSpace spill;
     private final LayoutCache layouts;
+    private final CapturedTables captured;
 
-    private final Set<String> loggedDoubts = new HashSet<>();
     private PageIndex index = new PageIndex();
 
     /** The tables whose pages the index has, by root. Null until it is complete. */
@@ -50,12 +46,6 @@ public final class Differ {
 
     private boolean isIndexed;
     private Image image;
-    private Catalog catalog;
-    private List<Entry> tables = List.of();
-    private Map<Integer, Entry> byRoot = Map.of();
-    /** Whether each of the catalog's tables is selected, so that a migration matches only new ones against patterns. */
-    private IdentityHashMap<Layout, Boolean> selected = new IdentityHashMap<>();
-
     private Set<String> altered = Set.of();
 
     private Step latestWalks = new Steps();
@@ -80,19 +70,19 @@ public final class Differ {
         this.selection = selection;
         this.spill = spill;
         this.layouts = layouts;
-        catalog = Catalog.empty(layouts);
+        captured = new CapturedTables(selection.tables(), layouts);
         image = Image.of(start);
-        readCatalog();
+        captured.read(image);
     }
 
     /** The captured tables of the current version, in the order of their ordinals: one list until the schema changes. */
     public List<Entry> tables() {
-        return tables;
+        return captured.list();
     }
 
     /** All tables of the current version, captured or not: one catalog until the schema is written to. */
     public Catalog catalog() {
-        return catalog;
+        return captured.catalog();
     }
 
     /** The tables that the latest migration has {@linkplain DiffScope#altersTables altered}, by their new names. */
@@ -107,7 +97,7 @@ public final class Differ {
 
     /** The captured table that a page of the current version belongs to. */
     public Optional<Table> tableOf(int page) {
-        return Optional.ofNullable(byRoot.get(index.root(page))).map(Entry::table);
+        return Optional.ofNullable(captured.byRoot().get(index.root(page))).map(Entry::table);
     }
 
     /** Reads the captured tables once, to learn which page belongs where. */
@@ -129,7 +119,7 @@ public final class Differ {
      */
     public Step index(Index other, PageSource version, PageList changed) {
         Differ there = new Differ(version, DiffScope.of(selection.tables()), spill, layouts);
-        if (!there.byRoot.keySet().equals(other.roots)) {
+        if (!there.captured.byRoot().keySet().equals(other.roots)) {
             return index();
         }
         index = other.pages;
@@ -142,7 +132,7 @@ public final class Differ {
     }
 
     private void noteIndexed() {
-        indexed = byRoot;
+        indexed = captured.byRoot();
         isIndexed = true;
     }
 
@@ -236,7 +226,7 @@ public final class Differ {
     private List<Touched> dirtyTables(Image old, Map<Integer, PageList> dirty) {
         List<Touched> touched = new ArrayList<>(dirty.size());
         dirty.forEach((root, tops) -> {
-            Entry table = byRoot.get(root);
+            Entry table = captured.byRoot().get(root);
             if (table != null) {
                 TreeChange change = new TreeChange(index, side(old, table), side(image, table), true);
                 change.startBelowRoot(tops, spill);
@@ -249,21 +239,21 @@ public final class Differ {
 
     /** A table's section is its place among the stored tables of both versions. */
     private List<Touched> afterSchemaChange(Image old) {
-        Map<Integer, Entry> wasByRoot = byRoot;
-        Catalog former = catalog;
-        List<String> wasStored = catalog.storedNames();
-        readCatalog();
-        Map<String, Entry> wasCaptured = affected(wasByRoot, byRoot, old);
-        Map<String, Entry> captured = affected(byRoot, wasByRoot, old);
+        Map<Integer, Entry> wasByRoot = captured.byRoot();
+        Catalog former = catalog();
+        List<String> wasStored = catalog().storedNames();
+        captured.read(image);
+        Map<String, Entry> wasCaptured = affected(wasByRoot, captured.byRoot(), old);
+        Map<String, Entry> nowCaptured = affected(captured.byRoot(), wasByRoot, old);
         if (selection.altersTables() && image.readsLike(old)) {
-            altered = Alterations.pair(wasCaptured, former, byRoot);
+            altered = Alterations.pair(wasCaptured, former, captured.byRoot());
         }
-        List<String> stored = catalog.storedNames();
+        List<String> stored = catalog().storedNames();
         List<String> sections = union(wasStored, stored);
         List<Touched> touched = new ArrayList<>();
-        for (String name : union(List.copyOf(wasCaptured.keySet()), List.copyOf(captured.keySet()))) {
+        for (String name : union(wasCaptured.keySet(), nowCaptured.keySet())) {
             Entry was = wasCaptured.get(name);
-            Entry now = captured.get(name);
+            Entry now = nowCaptured.get(name);
             String storedName = now != null
                     ? stored.get(now.ordinal())
                     : wasStored.get(Objects.requireNonNull(was).ordinal());
@@ -313,65 +303,8 @@ public final class Differ {
         return selection.downstream() == null ? name : Sql.foldCase(name);
     }
 
-    /** Both lists are sorted, and so is their union. */
-    private static List<String> union(List<String> some, List<String> others) {
-        List<String> all = new ArrayList<>(some.size() + 1);
-        int at = 0;
-        for (String name : some) {
-            while (at < others.size()
-                    && !others.get(at).equals(name)
-                    && others.get(at).compareTo(name) < 0) {
-                all.add(others.get(at++));
-            }
-            at += at < others.size() && others.get(at).equals(name) ? 1 : 0;
-            all.add(name);
-        }
-        all.addAll(others.subList(at, others.size()));
-        return all;
-    }
-
-    private void readCatalog() {
-        catalog = catalog.next(image);
-        @Nullable Entry[] chosen = new Entry[catalog.tables().size()];
-        IdentityHashMap<Layout, Boolean> known = selected;
-        selected = new IdentityHashMap<>(chosen.length);
-        for (Entry table : catalog.tables()) {
-            Boolean answer = known.get(table.layout());
-            boolean isSelected = answer != null ? answer : select(table);
-            selected.put(table.layout(), isSelected);
-            if (isSelected) {
-                // A tree is read in one way only, so a content table, whose name sorts later, displaces its owner.
-                chosen[table.ordinal()] = table;
-            }
-        }
-        tables = Arrays.stream(chosen).filter(Objects::nonNull).toList();
-        byRoot = new HashMap<>(2 * tables.size());
-        for (Entry table : tables) {
-            if (byRoot.put(table.rootPage(), table) != null) {
-                throw TreeWalk.usedTwice(image, table.rootPage());
-            }
-        }
-        for (String doubt : catalog.doubts(this::isCaptured)) {
-            if (loggedDoubts.add(doubt)) {
-                LOG.log(System.Logger.Level.WARNING, () -> image.pages().name() + ": " + doubt);
-            }
-        }
-    }
-
-    private boolean select(Entry table) {
-        boolean isSelected = selection.tables().test(table.table());
-        if (isSelected) {
-            table.layout().problem().ifPresent(problem -> {
-                throw new RowtailException(image.pages().name() + ": " + problem);
-            });
-        }
-        return isSelected;
-    }
-
-    private boolean isCaptured(String name) {
-        return catalog.find(name)
-                .filter(table -> table.equals(byRoot.get(table.rootPage())))
-                .isPresent();
+    private static List<String> union(Collection<String> some, Collection<String> others) {
+        return Stream.concat(some.stream(), others.stream()).sorted().distinct().toList();
     }
 
     private static Side side(Image version, @Nullable Entry table) {
