@@ -21,7 +21,7 @@ public final class DirectoryDisk implements Disk {
     static final String LOCK = "lock";
 
     /** Consulted first, since even opening and closing the lock file would drop a lock that this process holds. */
-    private static final Set<Object> HELD = ConcurrentHashMap.newKeySet();
+    private static final Set<Object> LOCKED = ConcurrentHashMap.newKeySet();
 
     private final Path directory;
     private final Object identity;
@@ -32,7 +32,7 @@ public final class DirectoryDisk implements Disk {
         DurableFiles.createDirectories(path, ownerOnly("rwx------"));
         directory = path.toRealPath();
         identity = Files.readAttributes(directory, BasicFileAttributes.class).fileKey();
-        if (!HELD.add(identity)) {
+        if (!LOCKED.add(identity)) {
             throw new StoreBusyException(directory.toString());
         }
         try {
@@ -42,7 +42,7 @@ public final class DirectoryDisk implements Disk {
                 throw new StoreBusyException(directory.toString());
             }
         } catch (IOException | RuntimeException e) {
-            HELD.remove(identity);
+            LOCKED.remove(identity);
             throw e;
         }
     }
@@ -57,7 +57,7 @@ public final class DirectoryDisk implements Disk {
     static boolean isLocked(Path directory) throws IOException {
         Object identity =
                 Files.readAttributes(directory, BasicFileAttributes.class).fileKey();
-        if (!HELD.add(identity)) {
+        if (!LOCKED.add(identity)) {
             return true;
         }
         try {
@@ -68,7 +68,7 @@ public final class DirectoryDisk implements Disk {
                 return file.tryLock(0, 1, true) == null;
             }
         } finally {
-            HELD.remove(identity);
+            LOCKED.remove(identity);
         }
     }
 
@@ -148,7 +148,7 @@ public final class DirectoryDisk implements Disk {
         try {
             lock.close();
         } finally {
-            HELD.remove(identity);
+            LOCKED.remove(identity);
         }
     }
 }

@@ -38,11 +38,11 @@ public record DatabaseMarks(Path store) {
     }
 
     /** Is there while a worker keeps the database for a task that has stopped. */
-    public File held() {
+    public File kept() {
         return path("held").toFile();
     }
 
-    public void hold() throws IOException {
+    public void keep() throws IOException {
         write("held", List.of());
     }
 

@@ -25,9 +25,9 @@ import org.slf4j.LoggerFactory;
  * The databases of tasks that have stopped. They go on being recorded for the next task, for at most {@code
  * outage.follow.ms}.
  *
- * <p>A task is not told why it is stopped. So a database is held on a short lease, which its connector renews for as long as
+ * <p>A task is not told why it is stopped. So a database is kept on a short lease, which its connector renews for as long as
  * it runs. A worker that loses Kafka stops its connectors too, and then no lease is needed. Other workers act through the
- * {@link DatabaseMarks#held} file: a connector touches it, and a task that wants the store deletes it.
+ * {@link DatabaseMarks#kept} file: a connector touches it, and a task that wants the store deletes it.
  */
 final class KeptRecordings {
     private static final Logger LOG = LoggerFactory.getLogger(KeptRecordings.class);
@@ -35,7 +35,7 @@ final class KeptRecordings {
     private static final long LEASE_NANOS = SECONDS.toNanos(45);
 
     /** The process's, since recordings outlive their tasks, and their POSIX locks belong to the process. */
-    static final KeptRecordings WORKER = new KeptRecordings(Scheduler.onThreads("rowtail-held", 1));
+    static final KeptRecordings WORKER = new KeptRecordings(Scheduler.onThreads("rowtail-kept", 1));
 
     static {
         Runtime.getRuntime().addShutdownHook(new Thread(WORKER::shutDown, "rowtail-shutdown"));
@@ -47,7 +47,7 @@ final class KeptRecordings {
         }
     }
 
-    private static final class Hold {
+    private static final class Lease {
         final Subscriber subscriber;
         final Runnable released;
 
@@ -56,16 +56,16 @@ final class KeptRecordings {
 
         long markedAtMillis;
         long recordUntilNanos;
-        long leaseEndsAtNanos;
+        long endsAtNanos;
 
-        Hold(Subscriber subscriber, Runnable released) {
+        Lease(Subscriber subscriber, Runnable released) {
             this.subscriber = subscriber;
             this.released = released;
         }
     }
 
     private final Scheduler scheduler;
-    private final Map<Key, Hold> holds = new HashMap<>();
+    private final Map<Key, Lease> leases = new HashMap<>();
     private boolean checking;
     private boolean isShutDown;
 
@@ -83,68 +83,68 @@ final class KeptRecordings {
         Key key = new Key(config, database);
         release(key);
         long limitNanos = MILLISECONDS.toNanos(config.getInt(Settings.OUTAGE_FOLLOW));
-        Hold hold = new Hold(subscriber, released);
-        hold.recordUntilNanos = scheduler.nanoTime() + limitNanos;
-        hold.leaseEndsAtNanos = scheduler.nanoTime() + Math.max(LEASE_NANOS, inOutage ? limitNanos : 0);
-        holds.put(key, hold);
+        Lease lease = new Lease(subscriber, released);
+        lease.recordUntilNanos = scheduler.nanoTime() + limitNanos;
+        lease.endsAtNanos = scheduler.nanoTime() + Math.max(LEASE_NANOS, inOutage ? limitNanos : 0);
+        leases.put(key, lease);
         if (isShutDown) {
             release(key);
             return;
         }
-        DatabaseMarks.of(config, database).ifPresent(marks -> mark(hold, marks));
+        DatabaseMarks.of(config, database).ifPresent(marks -> mark(lease, marks));
         // Without the mark, no other worker could get the store.
-        if (limitNanos == 0 || (hold.mark == null && database.file().toFile().exists())) {
-            stopRecording(key, hold);
+        if (limitNanos == 0 || (lease.mark == null && database.file().toFile().exists())) {
+            stopRecording(key, lease);
         }
         if (!checking) {
             checkLater();
         }
     }
 
-    private static void mark(Hold hold, DatabaseMarks marks) {
+    private static void mark(Lease lease, DatabaseMarks marks) {
         try {
-            marks.hold();
-            hold.markedAtMillis = marks.held().lastModified();
-            hold.mark = marks.held();
+            marks.keep();
+            lease.markedAtMillis = marks.kept().lastModified();
+            lease.mark = marks.kept();
         } catch (IOException | RowtailException e) {
-            LOG.debug("Could not write {}", marks.held(), e);
+            LOG.debug("Could not write {}", marks.kept(), e);
         }
     }
 
     /** Hands over the subscriber if this worker has it, and otherwise asks the one that does to let go. */
     synchronized Optional<Subscriber> take(ConnectorConfig config, NamedDatabase database) {
-        Optional<Hold> hold = Optional.ofNullable(holds.remove(new Key(config, database)));
-        DatabaseMarks.of(config, database).ifPresent(marks -> marks.held().delete());
-        hold.ifPresent(taken -> taken.released.run());
-        return hold.map(taken -> taken.subscriber);
+        Optional<Lease> lease = Optional.ofNullable(leases.remove(new Key(config, database)));
+        DatabaseMarks.of(config, database).ifPresent(marks -> marks.kept().delete());
+        lease.ifPresent(taken -> taken.released.run());
+        return lease.map(taken -> taken.subscriber);
     }
 
     synchronized void renew(ConnectorConfig config, NamedDatabase database) {
-        Optional.ofNullable(holds.get(new Key(config, database))).ifPresent(this::renew);
-        DatabaseMarks.of(config, database).ifPresent(marks -> marks.held().setLastModified(System.currentTimeMillis()));
+        Optional.ofNullable(leases.get(new Key(config, database))).ifPresent(this::renew);
+        DatabaseMarks.of(config, database).ifPresent(marks -> marks.kept().setLastModified(System.currentTimeMillis()));
     }
 
-    private void renew(Hold hold) {
+    private void renew(Lease lease) {
         long now = scheduler.nanoTime();
-        hold.leaseEndsAtNanos = now + Math.max(LEASE_NANOS, hold.leaseEndsAtNanos - now);
+        lease.endsAtNanos = now + Math.max(LEASE_NANOS, lease.endsAtNanos - now);
     }
 
     private synchronized void check() {
         checking = false;
         long now = scheduler.nanoTime();
-        Map.copyOf(holds).forEach((key, hold) -> {
-            long markedAtMillis = hold.mark == null ? hold.markedAtMillis : hold.mark.lastModified();
-            if (markedAtMillis != hold.markedAtMillis) {
-                hold.markedAtMillis = markedAtMillis;
-                renew(hold);
+        Map.copyOf(leases).forEach((key, lease) -> {
+            long markedAtMillis = lease.mark == null ? lease.markedAtMillis : lease.mark.lastModified();
+            if (markedAtMillis != lease.markedAtMillis) {
+                lease.markedAtMillis = markedAtMillis;
+                renew(lease);
             }
-            if ((hold.mark != null && markedAtMillis == 0) || now - hold.leaseEndsAtNanos > 0) {
+            if ((lease.mark != null && markedAtMillis == 0) || now - lease.endsAtNanos > 0) {
                 release(key);
-            } else if (now - hold.recordUntilNanos > 0) {
-                stopRecording(key, hold);
+            } else if (now - lease.recordUntilNanos > 0) {
+                stopRecording(key, lease);
             }
         });
-        if (!holds.isEmpty()) {
+        if (!leases.isEmpty()) {
             checkLater();
         }
     }
@@ -161,23 +161,23 @@ final class KeptRecordings {
     }
 
     synchronized void releaseAll() {
-        List.copyOf(holds.keySet()).forEach(this::release);
+        List.copyOf(leases.keySet()).forEach(this::release);
     }
 
     private void release(Key key) {
-        Hold hold = holds.remove(key);
-        if (hold != null) {
-            // While the store is still locked, as the next holder makes the same file.
-            if (hold.mark != null) {
-                hold.mark.delete();
+        Lease lease = leases.remove(key);
+        if (lease != null) {
+            // While the store is still locked, as the next worker makes the same file.
+            if (lease.mark != null) {
+                lease.mark.delete();
             }
-            stopRecording(key, hold);
-            hold.released.run();
+            stopRecording(key, lease);
+            lease.released.run();
         }
     }
 
-    private static void stopRecording(Key key, Hold hold) {
-        try (Subscriber subscriber = hold.subscriber) {
+    private static void stopRecording(Key key, Lease lease) {
+        try (Subscriber subscriber = lease.subscriber) {
             if (subscriber.isAtWork()) {
                 LOG.info("Letting go of {}, whose task has stopped", key.file);
             }
