@@ -217,6 +217,9 @@ class SideFilesTest extends CaptureFixture {
         try (Follower follower = follow(stored())) {
             if (beforeACrash != null) {
                 leaveALogBehind(beforeACrash);
+            } else {
+                openAndClose();
+                awaitEmptyLog();
             }
             sql("PRAGMA locking_mode = EXCLUSIVE; DELETE FROM t WHERE id = 1");
             assertThat(follower.in(Status.State.WAITING).capture.status().problem())
