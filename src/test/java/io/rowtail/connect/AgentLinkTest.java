@@ -38,7 +38,7 @@ class AgentLinkTest extends ConnectorFixture {
                 INSERT INTO users(email, secret1) VALUES ('secret11@example.com', 'secret12');
                 INSERT INTO secret6 VALUES ('secret13')""");
         driver.with("include.schema.changes=true", "provide.transaction.metadata=true")
-                .with("column.mask.with.3.chars=users.email");
+                .with("column.mask.with.3.chars=users.email", "copy.allow.list=users.shown");
         if (lists.equals("exclude")) {
             driver.with("table.exclude.list=sec.*", "column.exclude.list=users.sec.*");
         } else {
@@ -59,7 +59,8 @@ class AgentLinkTest extends ConnectorFixture {
                 INSERT INTO users(moved, shown) VALUES ('secret17', 'the end')""");
         driver.takeThrough(record -> Records.show(record.value()).contains("the end"));
 
-        assertThat(link.fromAgent())
+        // The name of a withheld column is reported, so that the connector's user can allow it.
+        assertThat(link.fromAgent().replace("users.moved", ""))
                 .contains("\"problems\"", "\"email\"", "\"shown\"", "***", "the end")
                 .doesNotContainPattern(Pattern.compile("secret|moved", Pattern.CASE_INSENSITIVE));
     }
