@@ -55,7 +55,8 @@ public final class FrozenDatabase implements StableVersion {
 
     /** Waits until the file's time stamp will show any further write, and rules out a writer that has no journal. */
     public static FrozenDatabase open(Path database) {
-        return open(database, frozen -> frozen.tryFreeze() && frozen.settle());
+        FileSystemChecks.checkNotMountedAlone(FileSystemChecks.locate(database));
+        return open(database, FrozenDatabase::tryFreezeSettled);
     }
 
     /**
@@ -96,10 +97,15 @@ public final class FrozenDatabase implements StableVersion {
     }
 
     /** A file that changes meanwhile counts as settled, since it is then known not to be intact. */
-    private boolean settle() throws IOException {
-        while (stamp.mayHideAWrite() && isIntact()) {
+    private boolean tryFreezeSettled() throws IOException {
+        FileStamp first = FileStamp.of(files.path());
+        while (first.mayHideAWrite() && first.equals(FileStamp.of(files.path()))) {
             LockSupport.parkNanos(NAP_NANOS);
         }
+        if (!tryFreeze()) {
+            return false;
+        }
+        stamp = first;
         boolean isJournalled = pageCount == 0
                 || files.isWal()
                 || (journal != null && journal.hasBegun())

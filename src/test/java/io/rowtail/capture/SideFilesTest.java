@@ -111,6 +111,20 @@ class SideFilesTest extends CaptureFixture {
         assertThat(app.query(database, "SELECT v FROM log")).containsExactly("1", "2", "3");
     }
 
+    @Test
+    void anEmptyLogThatAConnectionWithoutLocksHasOpenedStays() {
+        Path uri = Path.of("file:" + database + "?vfs=unix-none");
+        try (Application doomed = new Application()) {
+            try (Follower unused = follow(stored())) {
+                openAndClose();
+                awaitEmptyLog();
+                doomed.execute(uri, "PRAGMA locking_mode = EXCLUSIVE; SELECT * FROM t");
+            }
+            doomed.execute(uri, "INSERT INTO log(v) VALUES (1)");
+        }
+        assertThat(app.query(database, "SELECT v FROM log")).containsExactly("1");
+    }
+
     @ParameterizedTest
     @CsvSource({"WAL, DELETE, -wal", "DELETE, WAL, -journal"})
     void anEmptyFileThatTheJournalModeNoLongerUsesGoes(String from, String to, String suffix) {
@@ -163,7 +177,7 @@ class SideFilesTest extends CaptureFixture {
         try (Follower follower = follow(withSnapshot());
                 Writer writer = new Writer(database, Writer.Mode.RECONNECTING, 500)) {
             writer.awaitSuccess();
-            awaitEmptyLog();
+            assertThat(side("-wal").toFile().length()).isZero();
             follower.take(2 + 500).forEach(event -> mirror.apply(Follower.change(event)));
         }
         mirror.assertMirrors(Contents.select(database));

@@ -1,6 +1,7 @@
 package io.rowtail.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.rowtail.testing.Application;
@@ -8,13 +9,16 @@ import io.rowtail.testing.Local;
 import io.rowtail.testing.Writer;
 import java.io.File;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.sqlite.util.LibraryLoaderUtil;
 
 /** Rowtail runs as an account that can only read what root's application writes. */
 class OtherAccountTest {
@@ -25,6 +29,7 @@ class OtherAccountTest {
 
     private Path database;
     private Path classes;
+    private final List<String> javaOptions = new ArrayList<>();
 
     @BeforeEach
     void create() throws IOException, InterruptedException {
@@ -33,6 +38,7 @@ class OtherAccountTest {
                 "Changing the account needs root and setpriv.");
         Files.setPosixFilePermissions(folder, PosixFilePermissions.fromString("rwxrwxrwx"));
         database = Local.run(folder.resolve("app.db"), "PRAGMA journal_mode = WAL;" + Writer.LOG);
+        javaOptions.add("-Dorg.sqlite.tmpdir=" + folder);
         classes = Files.createDirectory(folder.resolve("classes"));
         // The build's own files may lie in root's home.
         for (String entry : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
@@ -48,7 +54,7 @@ class OtherAccountTest {
     private Rowtail start(Object... arguments) {
         return new Rowtail(
                 folder,
-                List.of("-Dorg.sqlite.tmpdir=" + folder),
+                javaOptions,
                 builder -> {
                     List<String> command = builder.command();
                     command.set(command.indexOf("-cp") + 1, classes + "/classes:" + classes + "/*");
@@ -99,6 +105,34 @@ class OtherAccountTest {
                 rowtail.lines(id);
                 assertThat(Path.of(database + "-wal")).doesNotExist();
             }
+        }
+    }
+
+    @Test
+    void asTheOwnerItRemovesAnEmptyLogThatTheNextOwnerCouldNotWrite() throws IOException {
+        Path log = Path.of(database + "-wal");
+        Files.setAttribute(database, "unix:uid", 2002);
+        Files.setAttribute(database, "unix:gid", 2002);
+        try (Rowtail unused = start("watch", database).following(1)) {
+            Local.run(database, "INSERT INTO log(v) VALUES (1)");
+            await().until(() -> Files.exists(log));
+            Files.setAttribute(database, "unix:uid", 2005);
+            await().until(() -> !Files.exists(log));
+        }
+    }
+
+    @Test
+    void withoutFileEventsARollbackJournalIsStillFollowed() throws IOException {
+        Local.run(database, "PRAGMA journal_mode = DELETE; INSERT INTO log(v) VALUES (1)");
+        String library = LibraryLoaderUtil.getNativeLibName();
+        try (InputStream packed = LibraryLoaderUtil.class.getResourceAsStream(
+                LibraryLoaderUtil.getNativeLibResourcePath() + "/" + library)) {
+            Files.copy(packed, classes.resolve(library));
+        }
+        javaOptions.addAll(List.of("-Dos.name=FreeBSD", "-Dorg.sqlite.lib.path=" + classes));
+        try (Rowtail rowtail = start("watch", database, "--snapshot").following(1)) {
+            Local.run(database, "INSERT INTO log(v) VALUES (2)");
+            assertThat(rowtail.lines(2)).last().asString().endsWith("v=2");
         }
     }
 

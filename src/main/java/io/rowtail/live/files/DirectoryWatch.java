@@ -24,6 +24,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -109,6 +110,7 @@ public final class DirectoryWatch {
 
     private final Scheduler scheduler;
     private final Map<WatchKey, Directory> directories = new ConcurrentHashMap<>();
+    private final AtomicBoolean hasWarned = new AtomicBoolean();
     private volatile @Nullable Path markers;
     // Guarded by this.
     private final Map<Path, Directory> byPath = new HashMap<>();
@@ -203,7 +205,11 @@ public final class DirectoryWatch {
                 return watched.isWorking() && heard.await(FLUSH_MILLIS, TimeUnit.MILLISECONDS);
             }
         } catch (IOException e) {
-            LOG.log(Level.DEBUG, "Cannot tell whether all file events have arrived: {0}", e);
+            LOG.log(
+                    hasWarned.getAndSet(true) ? Level.DEBUG : Level.WARNING,
+                    "Cannot tell whether all file events have arrived, so commits can be merged. Start Java with"
+                            + " -Djava.io.tmpdir=DIR, naming a directory that this account can write: {0}",
+                    e);
             return false;
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();

@@ -6,8 +6,10 @@ import static java.util.Objects.requireNonNull;
 import java.io.Closeable;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
+import java.nio.file.DirectoryStream;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributeView;
 import java.nio.file.attribute.FileAttribute;
@@ -15,8 +17,11 @@ import java.nio.file.attribute.FileTime;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
@@ -31,12 +36,17 @@ public final class EmptySideFiles {
     /** An application that was at work more recently may be back at once, and must not meet an exclusive lock. */
     private static final Duration QUIET = Duration.ofMillis(100);
 
+    /** Longer than a {@link SpareFile} keeps one. */
+    private static final Duration DRAFT_LIFE = Duration.ofSeconds(5);
+
+    private static final Set<Path> SWEPT = ConcurrentHashMap.newKeySet();
     private static final FileAttribute<?> PRIVATE =
             PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------"));
 
     private record Ownership(int uid, int gid, int mode) {
         static final int ROOT = 0;
         static final int PERMISSIONS = 0777;
+        static final int OWNER_WRITES = 0200;
         static final int OTHERS_WRITE = 0022;
 
         static Ownership of(Path file) throws IOException {
@@ -61,8 +71,9 @@ public final class EmptySideFiles {
             if (found.uid != uid && uid != ROOT) {
                 Files.setAttribute(file, "unix:uid", uid, NOFOLLOW_LINKS);
             }
-            if (found.mode != mode) {
-                Files.setAttribute(file, "unix:mode", mode, NOFOLLOW_LINKS);
+            // It may outlast a time in which the database is read-only.
+            if (found.mode != (mode | OWNER_WRITES)) {
+                Files.setAttribute(file, "unix:mode", mode | OWNER_WRITES, NOFOLLOW_LINKS);
             }
         }
     }
@@ -139,9 +150,12 @@ public final class EmptySideFiles {
     /** Null if none may be made, or if this account cannot give it the database's owner, group and mode. */
     @Nullable
     Draft draft() {
-        Path path = files.path()
-                .resolveSibling(".rowtail-"
-                        + Long.toHexString(ThreadLocalRandom.current().nextLong()));
+        Path directory = requireNonNull(files.path().getParent());
+        if (SWEPT.add(directory)) {
+            removeAbandonedDrafts(directory);
+        }
+        Path path = directory.resolve(".draft-"
+                + HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong()) + "-rowtail");
         try {
             Ownership wanted = Ownership.of(files.path());
             return wanted.hasOneWriter() && Files.isWritable(files.path()) && mayCreate()
@@ -151,6 +165,20 @@ public final class EmptySideFiles {
             LOG.log(Level.TRACE, "Did not create a side file of {0} in advance: {1}", files.path(), e);
             path.toFile().delete();
             return null;
+        }
+    }
+
+    /** Those of a process that was killed. */
+    private static void removeAbandonedDrafts(Path directory) {
+        try (DirectoryStream<Path> drafts = Files.newDirectoryStream(directory, ".draft-????????????????-rowtail")) {
+            for (Path draft : drafts) {
+                if (isUnused(FileStamp.of(draft))
+                        && FileStamp.changed(draft).isBefore(Instant.now().minus(DRAFT_LIFE))) {
+                    Files.deleteIfExists(draft);
+                }
+            }
+        } catch (IOException e) {
+            LOG.log(Level.DEBUG, "Cannot look for abandoned drafts in {0}: {1}", directory, e);
         }
     }
 
@@ -181,10 +209,19 @@ public final class EmptySideFiles {
                 () -> tryRemove(files.walPath(), false) && tryRemove(files.journalPath(), false), 2 * QUIET.toNanos());
     }
 
-    /** Returns false if it is too early. Only a lock proves that no connection has just opened the file. */
+    /**
+     * Returns false if it is too early. Only a lock proves that no connection has just opened the file. A connection
+     * that takes no locks shows by its descriptor, if at all.
+     */
     private boolean tryRemove(Path side, boolean isStray) throws IOException {
         FileStamp stamp = FileStamp.ofSide(side);
-        if (!isUnused(stamp) || (locksOtherwise && !isStray) || !Files.isWritable(requireNonNull(side.getParent()))) {
+        if (!isUnused(stamp) || (locksOtherwise && !isStray)) {
+            return true;
+        }
+        if (!Files.isWritable(requireNonNull(side.getParent()))) {
+            if (isUseless(side)) {
+                LOG.log(Level.WARNING, "The application cannot write the empty file {0}; delete it.", side);
+            }
             return true;
         }
         Instant quietSince = Instant.now().minus(QUIET);
@@ -192,8 +229,11 @@ public final class EmptySideFiles {
                 || FileStamp.changed(files.path()).isAfter(quietSince)) {
             return false;
         }
-        if (!files.path().toFile().exists()) {
-            Files.deleteIfExists(side); // Its database has gone, and a new one may have another owner.
+        if (OpenDescriptors.hasWriter(side)) {
+            return true;
+        }
+        if (isUseless(side) && !files.shmPath().toFile().exists()) {
+            Files.deleteIfExists(side);
         } else if (files.isInPlace() && Files.isWritable(files.path())) {
             files.lock().whileNoneCanUse(side, () -> {
                 if (!hasOtherLock() && files.isInPlace() && FileStamp.of(side).equals(stamp)) {
@@ -202,5 +242,15 @@ public final class EmptySideFiles {
             });
         }
         return true;
+    }
+
+    /** Whether its database has gone, or now belongs to an account that cannot write it. */
+    private boolean isUseless(Path side) throws IOException {
+        try {
+            int owner = Ownership.of(files.path()).uid;
+            return owner != Ownership.ROOT && owner != Ownership.of(side).uid;
+        } catch (NoSuchFileException e) {
+            return !files.path().toFile().exists();
+        }
     }
 }

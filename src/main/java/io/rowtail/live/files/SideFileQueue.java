@@ -45,8 +45,9 @@ public final class SideFileQueue implements Closeable {
      *
      * @param inPlace the stamp of the last of them, or {@link FileStamp#ABSENT} if that has been removed as the others have
      * @param missed whether another has come and gone, or is there and cannot be opened, since the last look
+     * @param uncounted whether that cannot be told, for lack of file events
      */
-    public record View(List<SideFile> files, FileStamp inPlace, boolean missed) {}
+    public record View(List<SideFile> files, FileStamp inPlace, boolean missed, boolean uncounted) {}
 
     /** @param removals how many of the files that were opened have been removed */
     private record Opened(List<SideFile> files, @Nullable SideFile inPlace, long removals) {
@@ -199,7 +200,7 @@ public final class SideFileQueue implements Closeable {
         FileStamp stamp = FileStamp.ofSide(path);
         boolean isOpen = seen.matches(stamp);
         if (isOpen && seen.version() == countedVersion) {
-            return new View(seen.files, stamp, false);
+            return new View(seen.files, stamp, false, false);
         }
         if (!isOpen) {
             openNext();
@@ -212,8 +213,8 @@ public final class SideFileQueue implements Closeable {
         }
         unopened += isCounted ? unknown : 0;
         countedVersion = seen.version();
-        boolean missed = !isCounted || unknown > 0 || (!isOpen && stamp.size() > 0);
-        return new View(seen.files, isOpen ? stamp : FileStamp.ABSENT, missed);
+        boolean missed = (isCounted && unknown > 0) || (!isOpen && stamp.size() > 0);
+        return new View(seen.files, isOpen ? stamp : FileStamp.ABSENT, missed, !isCounted);
     }
 
     /** Looks after the empty files. False asks for another call soon. */

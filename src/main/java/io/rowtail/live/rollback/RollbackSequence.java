@@ -91,7 +91,8 @@ final class RollbackSequence implements Closeable {
      */
     Transactions look() throws IOException {
         SideFileQueue.View view = queue.look();
-        if (view.missed()) {
+        // With no journal to go by, the main file's stamp shows any that was missed.
+        if (view.missed() || (view.uncounted() && !view.files().isEmpty())) {
             throw new GapException(UNJOURNALLED, "a journal came and went before it could be opened");
         }
         List<RollbackJournal> journals = new ArrayList<>();

@@ -97,7 +97,7 @@ final class LogSequence implements Closeable {
             return;
         }
         SideFileQueue.View view = queue.look();
-        misses += view.missed() ? 1 : 0;
+        misses += view.missed() || view.uncounted() ? 1 : 0;
         newest.look();
         for (SideFile file : view.files().subList(sources.size(), view.files().size())) {
             sources.add(file);
