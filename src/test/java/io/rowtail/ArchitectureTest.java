@@ -47,7 +47,7 @@ class ArchitectureTest {
             contract              selection
             selection             values schema mapping contract
             typing                values mapping contract selection
-            capture.stream        values diff store mapping selection capture:records
+            capture.stream        values format schema diff store mapping selection capture:records
             capture.recording     format live.files live.follow live store capture.stream capture:records
             capture.decoding      format schema diff store selection capture.stream capture:records
             capture.engine        values format schema diff live store mapping selection capture.stream capture.recording capture.decoding capture:records
@@ -57,12 +57,12 @@ class ArchitectureTest {
             threephase.changeset  values schema delta threephase.table
             threephase.stream     values schema mapping selection capture.stream capture.decoding capture threephase.table
             threephase            values capture threephase.table threephase.changeset
-            agent.protocol        values mapping selection capture.stream capture
+            agent.protocol        values format mapping selection capture.stream capture
             agent.client          values mapping contract selection capture.stream capture.engine capture agent.protocol
             agent                 values store mapping contract selection capture.stream capture.engine capture.inspection capture agent.protocol
             connect.config        values mapping contract selection typing capture.stream capture.inspection capture threephase agent.protocol agent.client
             connect.record        values delta mapping contract selection typing capture.stream capture connect.config
-            connect.metrics       values capture.stream capture connect.config
+            connect.metrics       values capture.stream capture connect.config connect.record:records
             connect.task          values selection capture.stream capture.engine capture.inspection capture threephase.stream agent.protocol agent.client connect.config connect.record connect.metrics
             connect               values delta agent.client connect.config connect.record connect.task
             replica               values schema diff capture.stream capture

@@ -2,11 +2,13 @@ package io.rowtail.agent;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.rowtail.RowtailException;
 import io.rowtail.agent.protocol.ApiError;
 import io.rowtail.agent.protocol.ApiException;
 import io.rowtail.agent.protocol.DatabaseSchema;
 import io.rowtail.agent.protocol.Messages;
 import io.rowtail.capture.engine.LiveRows;
+import io.rowtail.capture.stream.SnapshotSignal;
 import io.rowtail.capture.stream.StreamOptions.Afresh;
 import io.rowtail.mapping.Survey;
 import java.io.IOException;
@@ -28,6 +30,7 @@ final class ApiRoutes {
             Pattern.compile("/v1/subscriptions/([A-Za-z0-9_-][A-Za-z0-9._-]{0,248})(/[a-z]+)?");
     private static final Set<String> PARAMETERS = Set.of("database", "reader", "consumer", "section");
     private static final int MAX_SURVEY_BYTES = 2 << 20;
+    private static final int MAX_SIGNAL_BYTES = 4 * SnapshotSignal.MAX_LENGTH;
     private static final int MAX_NOTES_LENGTH = 4 << 20;
     private static final Map<String, String> DONE = Map.of();
 
@@ -158,17 +161,33 @@ final class ApiRoutes {
             }
             case "POST /pause" -> subscription.pause(call.parameter("consumer"));
             case "POST /notes" -> {
-                Map<String, String> notes =
-                        requireNonNullElse(call.body(Messages.Notes.class).notes(), Map.of());
+                Messages.Notes request = call.body(Messages.Notes.class, MAX_SIGNAL_BYTES);
+                Map<String, String> notes = requireNonNullElse(request.notes(), Map.of());
+                Optional<SnapshotSignal> signal =
+                        Optional.ofNullable(request.signal()).flatMap(json -> signal(json, key));
                 subscription.withStream(reader, stream -> {
                     if (stream.notes().toString().length() > MAX_NOTES_LENGTH) {
                         throw ApiError.TOO_LARGE.because("A subscription keeps at most 4 MiB of notes.");
                     }
-                    stream.putNotes(notes);
+                    signal.ifPresentOrElse(given -> stream.signal(given, notes), () -> stream.putNotes(notes));
                     return DONE;
                 });
             }
             default -> throw unknown();
+        }
+    }
+
+    /** One that is refused still counts as taken, or its topic would stop the stream at every start. */
+    private static Optional<SnapshotSignal> signal(String json, Subscriptions.Key key) {
+        try {
+            SnapshotSignal signal = SnapshotSignal.parse(json);
+            SettingsCheck.check(Map.of(), signal.patterns());
+            return Optional.of(signal);
+        } catch (RowtailException e) {
+            LOG.log(
+                    System.Logger.Level.WARNING,
+                    () -> "Skipping a signal for the %s: %s".formatted(key, e.getMessage()));
+            return Optional.empty();
         }
     }
 

@@ -57,7 +57,7 @@ final class SettingsCheck {
     }
 
     /** @param lists further lists of patterns */
-    private static void check(Map<String, String> selection, List<String> lists) {
+    static void check(Map<String, String> selection, List<String> lists) {
         if (selection.size() > MAX_SETTINGS) {
             throw new RowtailException("A selection has at most %d settings.".formatted(MAX_SETTINGS));
         }

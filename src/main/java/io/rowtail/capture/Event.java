@@ -33,7 +33,7 @@ public record Event(
 
     /** Whether this event is part of a snapshot. */
     public boolean inSnapshot() {
-        return transaction.kind() == Transaction.Kind.SNAPSHOT;
+        return transaction.kind().isSnapshot();
     }
 
     /** The place after this event: acknowledge it once the event is safe. */

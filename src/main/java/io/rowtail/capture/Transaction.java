@@ -19,6 +19,12 @@ public record Transaction(UUID store, long number, Kind kind, long seenAtMillis,
         /** The net effect of commits that SQLite discarded before Rowtail could copy them. */
         CATCH_UP,
         /** Each table's definition as a creation, and its rows as inserts. */
-        SNAPSHOT
+        SNAPSHOT,
+        /** One chunk of a snapshot that is interleaved with the commits. Only the connector's streams have them. */
+        INCREMENTAL;
+
+        public boolean isSnapshot() {
+            return this == SNAPSHOT || this == INCREMENTAL;
+        }
     }
 }

@@ -18,4 +18,7 @@ public interface Downstream {
 
     /** Whether a new column has the name of an earlier one, whose values the reader still holds. */
     boolean revivesColumn(Table was, Table now);
+
+    /** Hears that a row has kept its key and got another rowid, which by itself is no change. */
+    default void renumbered(Table table, long from, long to) {}
 }

@@ -4,10 +4,10 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 
 /** Steps that run one after another. A running step may add more at the end. */
-final class Steps implements Step {
+public final class Steps implements Step {
     private final Deque<Step> queue = new ArrayDeque<>(8);
 
-    void add(Step step) {
+    public void add(Step step) {
         queue.add(step);
     }
 
@@ -16,7 +16,7 @@ final class Steps implements Step {
     }
 
     /** Adds work that is small enough to do at once. */
-    void then(Runnable action) {
+    public void then(Runnable action) {
         add(() -> {
             action.run();
             return false;

@@ -21,6 +21,8 @@ final class TableDiff implements Step {
     private final Consumer<RowChange> out;
     private final Plan plan;
     private final Extent extent;
+    private final @Nullable Downstream downstream;
+    private final Table newTable;
     private final boolean recordsAreComparable;
     private final Steps steps = new Steps();
 
@@ -50,8 +52,9 @@ final class TableDiff implements Step {
         recordsAreComparable = tree.comparable
                 || (now.keepsRowsOf(was) && tree.before.image.encoding().equals(tree.after.image.encoding()));
         Table oldTable = was.table();
-        Table newTable = now.table();
+        newTable = now.table();
         Downstream downstream = scope.downstream();
+        this.downstream = downstream;
         plan = new Plan(
                 spill,
                 downstream != null && downstream.hasOwnKey(newTable)
@@ -141,6 +144,9 @@ final class TableDiff implements Step {
         }
         Cell was = item.before() == Plan.NONE ? null : before.load(item.before());
         Cell now = item.after() == Plan.NONE ? null : after.load(item.after());
+        if (was != null && now != null && was.rowid() != now.rowid() && downstream != null) {
+            downstream.renumbered(newTable, was.rowid(), now.rowid());
+        }
         if (was != null && now != null && isLargeAndUnchanged(was, now)) {
             return true;
         }

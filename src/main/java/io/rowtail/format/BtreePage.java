@@ -76,7 +76,12 @@ public final class BtreePage {
         if (cellCount == 0) {
             throw corrupt("it has no cells");
         }
-        int at = isLeaf() ? varintEnd(sizeOffset(0)) : sizeOffset(0);
+        return rowid(0);
+    }
+
+    /** A cell's rowid, on an interior page too. */
+    public long rowid(int index) {
+        int at = isLeaf() ? varintEnd(sizeOffset(index)) : sizeOffset(index);
         return Varint.read(bytes, at, varintEnd(at));
     }
 

@@ -1,9 +1,9 @@
 package io.rowtail.schema;
 
-import io.rowtail.support.LruCache;
-import io.rowtail.support.NativeSqlite;
 import io.rowtail.RowtailException;
 import io.rowtail.format.Value;
+import io.rowtail.support.LruCache;
+import io.rowtail.support.NativeSqlite;
 import java.lang.ref.Cleaner;
 import java.nio.charset.Charset;
 import java.sql.PreparedStatement;

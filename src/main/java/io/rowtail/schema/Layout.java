@@ -16,6 +16,7 @@ public final class Layout {
     private final Table table;
     private final List<Slot> slots;
     private final int fieldCount;
+    private final KeyOrder order;
     private final @Nullable String problem;
 
     /**
@@ -29,16 +30,17 @@ public final class Layout {
         static final int ROWID = -1;
     }
 
-    Layout(Table table, List<Slot> slots, int fieldCount, @Nullable String problem) {
+    Layout(Table table, List<Slot> slots, int fieldCount, KeyOrder order, @Nullable String problem) {
         this.table = table;
         this.slots = List.copyOf(slots);
         this.fieldCount = fieldCount;
+        this.order = order;
         this.problem = problem;
     }
 
     static Layout unreadable(Definitions.Source source, String problem) {
         Table table = new Table(source.name(), List.of(), Table.Kind.ROWID, source.shadow(), source.sql());
-        return new Layout(table, List.of(), 0, problem);
+        return new Layout(table, List.of(), 0, KeyOrder.OF_ROWIDS, problem);
     }
 
     /** This content table's records as its full-text table's rows. See {@link VirtualTable#textColumns}. */
@@ -47,7 +49,7 @@ public final class Layout {
                 .map(name -> new Column(name, "", false, null, 0, false))
                 .toList();
         Table fullText = new Table(owner.name(), columns, Table.Kind.ROWID, true, owner.sql());
-        return new Layout(fullText, slots.stream().skip(1).limit(names.size()).toList(), fieldCount, null);
+        return new Layout(fullText, slots.stream().skip(1).limit(names.size()).toList(), fieldCount, order, null);
     }
 
     /** Why the table's rows cannot be read, and the remedy. If there is one, nothing is known of its pages either. */
@@ -57,6 +59,10 @@ public final class Layout {
 
     public Table table() {
         return table;
+    }
+
+    public KeyOrder order() {
+        return order;
     }
 
     public boolean hasRowids() {

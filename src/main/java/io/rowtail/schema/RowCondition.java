@@ -3,8 +3,8 @@ package io.rowtail.schema;
 import static java.util.stream.Collectors.joining;
 
 import io.rowtail.RowtailException;
-import io.rowtail.support.Sql;
 import io.rowtail.format.Value;
+import io.rowtail.support.Sql;
 import java.nio.charset.Charset;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -13,6 +13,7 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 import org.sqlite.Collation;
 import org.sqlite.Function;
@@ -83,7 +84,9 @@ final class ScratchDatabase implements AutoCloseable {
 
         List<Integer> stored = declared.stream().map(Declared::id).toList();
         String from = Sql.quote(name) + " NOT INDEXED";
+        KeyOrder order = KeyOrder.OF_ROWIDS;
         if (kind == Table.Kind.WITHOUT_ROWID) {
+            order = new KeyOrder(pragma(db, "index_xinfo", keyIndex.get(0), ScratchDatabase::keyField));
             plant(db, source, KEYED_TREE);
             stored = keyFirstOrder(db, keyIndex.get(0));
             from = Sql.quote(name) + " INDEXED BY " + Sql.quote(keyIndex.get(0));
@@ -98,7 +101,7 @@ final class ScratchDatabase implements AutoCloseable {
                     inKey || column.defaultSql() == null ? Value.NULL : missing(db, column, from)));
         }
         Table table = new Table(name, columns, kind, source.shadow(), source.sql());
-        return new Layout(table, slots, stored.size(), null);
+        return new Layout(table, slots, stored.size(), order, null);
     }
 
     private Connection open() throws SQLException {
@@ -155,6 +158,12 @@ final class ScratchDatabase implements AutoCloseable {
                     hidden == STORED);
             return hidden == VIRTUAL ? null : new Declared(row.getInt("cid"), column);
         });
+    }
+
+    private static KeyOrder.@Nullable Field keyField(ResultSet row) throws SQLException {
+        return row.getBoolean("key")
+                ? new KeyOrder.Field(row.getString("coll").toUpperCase(Locale.ROOT), row.getBoolean("desc"))
+                : null;
     }
 
     /** The column ids in a WITHOUT ROWID record. SQLite will not read one without its collations, so it gets stand-ins. */

@@ -1,6 +1,7 @@
 package io.rowtail.bench;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatNoException;
 
 import io.rowtail.rig.Project;
 import io.rowtail.rig.Rig;
@@ -10,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -20,7 +22,7 @@ class BenchmarksIT {
     static List<String> withoutKafka() throws IOException {
         try (Stream<Path> files = Files.list(Project.ROOT.resolve("src/test/java/io/rowtail/bench"))) {
             return files.map(file -> file.getFileName().toString().replace(".java", ""))
-                    .filter(name -> name.endsWith("Bench") && !name.equals(KafkaBench.class.getSimpleName()))
+                    .filter(name -> name.endsWith("Bench") && !name.matches("KafkaBench|IncrementalBench"))
                     .sorted()
                     .toList();
         }
@@ -50,5 +52,12 @@ class BenchmarksIT {
 
         assertThat(KafkaBench.run(Rig.shared(), (options + tiny).split(" ", -1)))
                 .isZero();
+    }
+
+    @Test
+    void andTheOneOfIncrementalSnapshots() {
+        assertThatNoException()
+                .isThrownBy(
+                        () -> IncrementalBench.run(Rig.shared(), Rig.shared().worker(), 200));
     }
 }

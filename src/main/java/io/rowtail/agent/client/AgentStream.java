@@ -9,6 +9,7 @@ import io.rowtail.capture.Event;
 import io.rowtail.capture.Status;
 import io.rowtail.capture.engine.Engine;
 import io.rowtail.capture.stream.ChangeStream;
+import io.rowtail.capture.stream.SnapshotSignal;
 import io.rowtail.mapping.Survey;
 import io.rowtail.schema.Table;
 import io.rowtail.store.Position;
@@ -285,9 +286,18 @@ final class AgentStream implements ChangeStream {
 
     @Override
     public void putNotes(Map<String, String> more) {
-        connection.call("POST", targets.apply("notes"), new Messages.Notes(more));
+        send(new Messages.Notes(more, null));
+    }
+
+    @Override
+    public void signal(SnapshotSignal signal, Map<String, String> more) {
+        send(new Messages.Notes(more, signal.json()));
+    }
+
+    private void send(Messages.Notes more) {
+        connection.call("POST", targets.apply("notes"), more);
         synchronized (this) {
-            notes.putAll(more);
+            notes.putAll(more.notes());
         }
     }
 

@@ -5,6 +5,7 @@ import io.rowtail.capture.Event;
 import io.rowtail.diff.Row;
 import io.rowtail.diff.RowChange;
 import io.rowtail.diff.SchemaChange;
+import io.rowtail.format.ValueJson;
 import io.rowtail.schema.Column;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -26,7 +27,7 @@ public final class ChangeLines {
             if (event.change() instanceof RowChange change) {
                 out.writeStringField("op", word(change.operation()));
                 out.writeFieldName("rowid");
-                ValueJson.writeRowid(change.row(), out);
+                ValueJson.writeRowid(change.row().rowid(), out);
                 writeRow("before", change.before(), out);
                 writeRow("after", change.after(), out);
             } else if (event.change() instanceof SchemaChange change) {

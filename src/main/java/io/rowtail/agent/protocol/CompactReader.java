@@ -11,6 +11,7 @@ import io.rowtail.diff.Row;
 import io.rowtail.diff.RowChange;
 import io.rowtail.diff.SchemaChange;
 import io.rowtail.format.Value;
+import io.rowtail.format.ValueJson;
 import io.rowtail.schema.Table;
 import java.io.IOException;
 import java.util.ArrayList;

@@ -7,6 +7,7 @@ import io.rowtail.diff.Row;
 import io.rowtail.diff.RowChange;
 import io.rowtail.diff.SchemaChange;
 import io.rowtail.format.Value;
+import io.rowtail.format.ValueJson;
 import io.rowtail.schema.Table;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -102,7 +103,7 @@ public final class CompactWriter {
         }
         out.writeStartArray();
         write(row.table());
-        ValueJson.writeRowid(row, out);
+        ValueJson.writeRowid(row.rowid(), out);
         for (Value value : row.values()) {
             ValueJson.write(value, out);
         }

@@ -125,7 +125,8 @@ public final class Messages {
     /** The others are the databases to read besides the subscription's. */
     public record SurveyRequest(Survey questions, List<String> others) {}
 
-    public record Notes(Map<String, String> notes) {}
+    /** The signal is the JSON of a snapshot signal, if the stream is to take one with the notes. */
+    public record Notes(Map<String, String> notes, @Nullable String signal) {}
 
     /**
      * Follows the events of an answer in the compact format.

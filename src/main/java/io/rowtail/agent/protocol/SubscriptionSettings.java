@@ -31,6 +31,9 @@ public final class SubscriptionSettings {
     @JsonSetter(nulls = Nulls.SKIP)
     public String snapshotTables = "";
 
+    /** See {@link io.rowtail.capture.stream.StreamOptions.Snapshots#chunkRows}. */
+    public int snapshotChunkRows;
+
     @JsonSetter(nulls = Nulls.SKIP)
     public Set<Operation> skippedOperations = Set.of();
 
@@ -91,7 +94,10 @@ public final class SubscriptionSettings {
                         purpose,
                         announcesSnapshots),
                 new StreamOptions.Snapshots(
-                        when, snapshotRequest, table -> requested.isEmpty() || requested.matches(table.name())),
+                        when,
+                        snapshotRequest,
+                        table -> requested.isEmpty() || requested.matches(table.name()),
+                        snapshotChunkRows),
                 start,
                 wakeUp);
     }

@@ -8,6 +8,7 @@ import io.rowtail.diff.DiffScope;
 import io.rowtail.diff.Differ;
 import io.rowtail.diff.ObjectRows;
 import io.rowtail.diff.Row;
+import io.rowtail.diff.RowChange;
 import io.rowtail.diff.Step;
 import io.rowtail.diff.TableScan;
 import io.rowtail.format.Image;
@@ -46,6 +47,8 @@ final class CommitDecoder {
     private final EventAssembler events;
     private final Differ differ;
     private final DeliveryPlan plan;
+    private final IncrementalSnapshots incremental;
+    private final ChunkReader chunks;
     /** Null if nothing is hidden. */
     private final @Nullable HidingGuard guard;
 
@@ -80,6 +83,7 @@ final class CommitDecoder {
         this.context = context;
         this.replay = replay;
         this.events = events;
+        incremental = context.incremental();
         Position from = context.from();
         long current = replay.commit().number();
         checkResumePoint(replay.commit());
@@ -90,6 +94,7 @@ final class CommitDecoder {
                 ? new SinkHistory(
                         context.cursor(),
                         filter.selection(),
+                        incremental,
                         () -> replay.commit().number())
                 : null;
         rebuilds = filter.forSinks() ? new Rebuilds(context) : null;
@@ -107,13 +112,23 @@ final class CommitDecoder {
                     definitions(new Differ(context.store().version(last), scope, context.spill(), context.layouts())));
         }
         plan = new DeliveryPlan(context.cursor(), context.options().snapshots(), present, from, current + 1, isMirror);
+        plan.passOn(context.options().snapshots().request(), incremental);
         plan.noteKeys(filter.selection().keyRules(), from == null || from.endsTransaction() ? -1 : from.transaction());
-        transaction = describe(replay.commit(), false);
+        transaction = describe(replay.commit(), null);
         guard = filter.selection().hidesAnything()
                 ? new HidingGuard(filter.selection(), context.store().database(), DatabaseVersion.of(differ.catalog()))
                 : null;
         withheld = new HidingLabels(context.cursor(), guard);
         objects = new ObjectChanges(filter.purpose(), guard, differ);
+        chunks = new ChunkReader(
+                differ,
+                filter.selection(),
+                this::show,
+                (condition, table) -> condition.on(
+                        table,
+                        differ.image().encoding(),
+                        column -> unhiddenColumns(table.name()).contains(column.name())),
+                (pass, row) -> show(new RowChange(null, row)));
         work = index == null
                 ? differ.index()
                 : index.giveTo(differ, context.cursor().id(), replay.after());
@@ -155,7 +170,10 @@ final class CommitDecoder {
             if (!advanceWork()) {
                 finish();
             }
-        } else if (pending != null && rebuilds != null) {
+            return true;
+        }
+        incremental.askIfDue();
+        if (pending != null && rebuilds != null) {
             return gather(pending, rebuilds);
         } else if (replay.hasNext()) {
             lastSound = replay.commit();
@@ -206,6 +224,7 @@ final class CommitDecoder {
             }
         } else {
             pending = null;
+            incremental.askAgain();
             begin(first);
         }
         return true;
@@ -229,8 +248,17 @@ final class CommitDecoder {
             withheld.reach(commit.number(), plan, definitions(differ));
         }
         boolean snapshot = plan.isSnapshot(commit.number());
-        transaction = describe(commit, snapshot);
+        Chunk chunk = commit.kind() == Commit.Kind.MARKER && !snapshot
+                ? incremental.at(commit, chunks).orElse(null)
+                : null;
+        transaction = describe(
+                commit, snapshot ? Transaction.Kind.SNAPSHOT : chunk != null ? Transaction.Kind.INCREMENTAL : null);
+        if (chunk != null) {
+            work = chunks.read(chunk, this::deliver);
+            return;
+        }
         if (snapshot) {
+            incremental.askAgain();
             work = new SnapshotStep(
                     differ.image(),
                     tables.stream()
@@ -278,8 +306,9 @@ final class CommitDecoder {
         hasEvents |= change != null && events.add(transaction, change, section, index, resumeAt);
     }
 
-    private void finish() {
+    private void finish() throws IOException {
         close();
+        incremental.endTransaction();
         if (objects.isPending()) {
             objects.drainTo(this::deliver);
         }
@@ -304,9 +333,9 @@ final class CommitDecoder {
         return from;
     }
 
-    private Transaction describe(Commit commit, boolean snapshot) {
-        Transaction.Kind kind = snapshot
-                ? Transaction.Kind.SNAPSHOT
+    private Transaction describe(Commit commit, Transaction.@Nullable Kind snapshot) {
+        Transaction.Kind kind = snapshot != null
+                ? snapshot
                 : commit.kind() == Commit.Kind.CATCH_UP ? Transaction.Kind.CATCH_UP : Transaction.Kind.COMMIT;
         WalPosition log = commit.log();
         return new Transaction(
@@ -350,7 +379,8 @@ final class CommitDecoder {
     Status progress() {
         return Status.UNREAD.withProgress(
                 tableNames,
-                plan.hasSnapshotAfter(context.watermark().decoded()),
+                plan.hasSnapshotAfter(context.watermark().decoded())
+                        || incremental.isPendingAfter(context.watermark().decoded()),
                 work instanceof SnapshotStep snapshot ? snapshot.tablesLeft() : 0,
                 guard == null ? Map.of() : guard.withheld());
     }
@@ -362,7 +392,9 @@ final class CommitDecoder {
 
     /** Whether what follows this commit could be recorded anew, without contradicting an event that has left. */
     boolean canRepeatAfter(long sound) {
-        return !hasEvents && !plan.wasNarrowerAfter(sound) && transaction.kind() != Transaction.Kind.SNAPSHOT;
+        return !hasEvents
+                && !plan.wasNarrowerAfter(sound)
+                && !transaction.kind().isSnapshot();
     }
 
     void forEachRow(String table, Consumer<Row> rows) {

@@ -9,6 +9,7 @@ import io.rowtail.schema.Table;
 import io.rowtail.store.Cursor;
 import io.rowtail.store.Position;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -57,6 +58,8 @@ final class DeliveryPlan {
     private final Map<String, Entry> entries = new HashMap<>();
     private final Map<String, Long> droppedAt = new HashMap<>();
     private final TreeSet<Long> snapshots = new TreeSet<>();
+    /** The tables of a new request that is to be served in chunks. */
+    private final List<String> requested = new ArrayList<>();
 
     /**
      * Brings the saved plan into line with the options.
@@ -87,9 +90,11 @@ final class DeliveryPlan {
                     : new Entry(wantsSnapshots ? NEXT_MARKER : firstWhole, new TreeSet<>());
             entry.snapshots.removeIf(number -> number < next);
             boolean due = text == null || options.when() == CaptureOptions.Snapshot.ALWAYS;
-            if ((due && wantsSnapshots && entry.snapshots.isEmpty())
-                    || (isNewRequest && options.requestedTables().test(table))) {
+            boolean isRequested = isNewRequest && options.requestedTables().test(table);
+            if ((due && wantsSnapshots && entry.snapshots.isEmpty()) || (isRequested && options.chunkRows() == 0)) {
                 entry.snapshots.add(NEXT_MARKER);
+            } else if (isRequested && !entry.snapshots.contains(NEXT_MARKER)) {
+                requested.add(table.name());
             }
             entries.put(table.name(), entry);
             snapshots.addAll(entry.snapshots);
@@ -100,10 +105,17 @@ final class DeliveryPlan {
                 labels.put(WIDENED, Long.toString(cursor.store().head().number()));
             }
             write(labels);
-            if (options.request() != null) {
+            if (options.request() != null && requested.isEmpty()) {
                 labels.put(REQUEST, options.request());
             }
         });
+    }
+
+    /** Has the options' request served in chunks, as far as this plan does not serve it. */
+    void passOn(@Nullable String request, IncrementalSnapshots incremental) throws IOException {
+        if (request != null && !requested.isEmpty()) {
+            incremental.request(request, requested, Map.of(REQUEST, request));
+        }
     }
 
     /** Notes the key rules, and if they are new, the transaction that was interrupted under the old ones. */

@@ -48,8 +48,7 @@ public final class EventAssembler {
      * @param resumeAt where the reader is, if that lies in this transaction
      */
     public boolean add(Transaction transaction, Change change, int section, long index, @Nullable Position resumeAt) {
-        if (transaction.kind() != Transaction.Kind.SNAPSHOT
-                || (change instanceof SchemaChange && !filter.announcesSnapshots())) {
+        if (!transaction.kind().isSnapshot() || (change instanceof SchemaChange && !filter.announcesSnapshots())) {
             if (!filter.changes().test(change)) {
                 return false;
             }

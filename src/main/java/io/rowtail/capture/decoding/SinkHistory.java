@@ -32,9 +32,11 @@ final class SinkHistory implements Downstream {
     private final KeyChanges keys;
     private final LongSupplier transaction;
     private final Spellings spellings;
+    private final IncrementalSnapshots snapshots;
 
     /** @param transaction the one that is being decoded */
-    SinkHistory(Cursor cursor, Selection selection, LongSupplier transaction) {
+    SinkHistory(Cursor cursor, Selection selection, IncrementalSnapshots snapshots, LongSupplier transaction) {
+        this.snapshots = snapshots;
         this.cursor = cursor;
         this.selection = selection;
         keys = new KeyChanges(selection);
@@ -87,6 +89,11 @@ final class SinkHistory implements Downstream {
         return labelsOfColumnsOnlyIn(now, was)
                 .map(cursor.labels()::get)
                 .anyMatch(dropped -> dropped != null && Long.parseLong(dropped) < transaction.getAsLong());
+    }
+
+    @Override
+    public void renumbered(Table table, long from, long to) {
+        snapshots.renumbered(table, from, to);
     }
 
     private static Stream<String> labelsOfColumnsOnlyIn(Table table, Table other) {

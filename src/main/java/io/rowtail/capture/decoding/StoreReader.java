@@ -3,6 +3,7 @@ package io.rowtail.capture.decoding;
 import io.rowtail.capture.CaptureOptions;
 import io.rowtail.capture.Event;
 import io.rowtail.capture.Status;
+import io.rowtail.capture.stream.SnapshotSignal;
 import io.rowtail.capture.stream.StreamOptions;
 import io.rowtail.diff.Row;
 import io.rowtail.diff.SpillSpace;
@@ -48,6 +49,7 @@ public final class StoreReader {
             SpillSpace spill,
             LayoutCache layouts,
             Scheduler timer,
+            IncrementalSnapshots incremental,
             @Nullable Position from,
             long headAtStart) {
         Store store() {
@@ -76,14 +78,26 @@ public final class StoreReader {
             Predicate<Table> captures,
             SpillSpace spill,
             LayoutCache layouts,
-            Scheduler timer) {
+            Scheduler timer,
+            Runnable askForMarker) {
         this.index = index;
         Store store = cursor.store();
         Watermark watermark = cursor.watermark();
         HidingLabels.establish(cursor, options.filter().selection());
         long head = store.isReady() ? store.head().number() : -1;
+        IncrementalSnapshots incremental =
+                new IncrementalSnapshots(cursor, options.snapshots().chunkRows(), askForMarker);
         context = new Context(
-                cursor, options, captures, watermark, spill, layouts, timer, watermark.acknowledged(), head);
+                cursor,
+                options,
+                captures,
+                watermark,
+                spill,
+                layouts,
+                timer,
+                incremental,
+                watermark.acknowledged(),
+                head);
         events = new EventAssembler(options.filter());
     }
 
@@ -102,6 +116,11 @@ public final class StoreReader {
         boolean more = decoder.fill(maxEvents, deadlineNanos);
         progress = decoder.progress();
         return more;
+    }
+
+    /** Saves the labels with it. */
+    public void signal(SnapshotSignal signal, Map<String, String> labels) throws IOException {
+        context.incremental.signal(signal, labels);
     }
 
     /** Whether commits are held back, until it is known if they rebuild a table. A wake-up follows. */

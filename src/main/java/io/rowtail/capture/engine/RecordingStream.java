@@ -7,6 +7,7 @@ import io.rowtail.capture.decoding.KeptIndex;
 import io.rowtail.capture.decoding.StoreReader;
 import io.rowtail.capture.recording.FoldScheduler;
 import io.rowtail.capture.stream.ChangeStream;
+import io.rowtail.capture.stream.SnapshotSignal;
 import io.rowtail.capture.stream.StreamOptions;
 import io.rowtail.diff.SpillSpace;
 import io.rowtail.format.CorruptDatabaseException;
@@ -26,6 +27,7 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a {@link Recording} through a cursor: decodes the store, and lets it fold what has been acknowledged. */
@@ -72,7 +74,8 @@ final class RecordingStream implements ChangeStream {
                 new SpillSpace(store.directory(), recording.storage.diskReserveBytes() / 2, engine.sortBudget());
         Predicate<Table> captures =
                 options.filter().tables().and(new UnreadableTables(store.database(), warnings)::remains);
-        reader = new StoreReader(cursor, index, options, captures, spill, engine.layouts(), engine.timer());
+        reader = new StoreReader(
+                cursor, index, options, captures, spill, engine.layouts(), engine.timer(), recording::mark);
     }
 
     @Override
@@ -194,10 +197,26 @@ final class RecordingStream implements ChangeStream {
     @Override
     public void putNotes(Map<String, String> notes) {
         try {
-            cursor.update(null, labels -> notes.forEach((key, value) -> labels.put(StoreNotes.PREFIX + key, value)));
+            cursor.update(null, labels -> labels.putAll(asLabels(notes)));
         } catch (IOException e) {
             throw store.failure(e);
         }
+    }
+
+    @Override
+    public void signal(SnapshotSignal signal, Map<String, String> notes) {
+        try {
+            reader.signal(signal, asLabels(notes));
+            wakeUp.run();
+        } catch (IOException e) {
+            fail(e); // The reader has the signal, and the cursor has not.
+            throw store.failure(e);
+        }
+    }
+
+    private static Map<String, String> asLabels(Map<String, String> notes) {
+        return notes.entrySet().stream()
+                .collect(Collectors.toMap(note -> StoreNotes.PREFIX + note.getKey(), Map.Entry::getValue));
     }
 
     private void fail(Throwable cause) {

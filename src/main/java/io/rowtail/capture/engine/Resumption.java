@@ -102,7 +102,7 @@ record Resumption(@Nullable Position from, StreamOptions options) {
         Snapshot when = asked.when() == Snapshot.NEVER ? Snapshot.NEVER : Snapshot.ALWAYS;
         return new StreamOptions(
                 options.filter(),
-                new StreamOptions.Snapshots(when, asked.request(), asked.requestedTables()),
+                new StreamOptions.Snapshots(when, asked.request(), asked.requestedTables(), asked.chunkRows()),
                 options.start(),
                 options.wakeUp());
     }

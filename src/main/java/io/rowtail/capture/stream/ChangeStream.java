@@ -59,6 +59,11 @@ public interface ChangeStream extends AutoCloseable {
     /** Adds or replaces the reader's own notes, durably. */
     void putNotes(Map<String, String> notes);
 
+    /** Takes a signal and puts the notes, together and durably, so that a note can say that the signal is taken. */
+    default void signal(SnapshotSignal signal, Map<String, String> notes) {
+        throw new UnsupportedOperationException("This stream takes no signals.");
+    }
+
     @Override
     void close();
 }

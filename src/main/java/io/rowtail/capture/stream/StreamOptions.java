@@ -15,9 +15,19 @@ import org.jspecify.annotations.Nullable;
  * @param wakeUp runs on any thread, and must not block
  */
 public record StreamOptions(ChangeFilter filter, Snapshots snapshots, Start start, Runnable wakeUp) {
-    /** When rows are snapshotted. Each new {@code request} asks for the requested tables again. */
+    /**
+     * When rows are snapshotted. Each new {@code request} asks for the requested tables again.
+     *
+     * @param chunkRows how many rows an incremental snapshot sends at a time; with 0, a request is served in one piece
+     */
     public record Snapshots(
-            CaptureOptions.Snapshot when, @Nullable String request, Predicate<Table> requestedTables) {}
+            CaptureOptions.Snapshot when, @Nullable String request, Predicate<Table> requestedTables, int chunkRows) {
+        public static final int DEFAULT_CHUNK_ROWS = 4096;
+
+        public Snapshots(CaptureOptions.Snapshot when, @Nullable String request, Predicate<Table> requestedTables) {
+            this(when, request, requestedTables, 0);
+        }
+    }
 
     /** Where to go on: at the position if the caller keeps it, and otherwise at the stream's last acknowledgement. */
     public record Start(

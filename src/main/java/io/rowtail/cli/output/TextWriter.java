@@ -110,7 +110,7 @@ public final class TextWriter implements ChangeWriter {
             line.append(
                     switch (transaction.kind()) {
                         case COMMIT -> "  ";
-                        case SNAPSHOT -> " (snapshot)  ";
+                        case SNAPSHOT, INCREMENTAL -> " (snapshot)  ";
                         case CATCH_UP -> " (catch-up)  ";
                     });
         }

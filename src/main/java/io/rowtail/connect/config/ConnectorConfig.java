@@ -236,6 +236,7 @@ public final class ConnectorConfig extends AbstractConfig {
         settings.selection = Selection.among(given());
         settings.snapshotRequest = snapshotRequest().orElse(null);
         settings.snapshotTables = getString(Settings.SNAPSHOT_REQUEST_TABLES);
+        settings.snapshotChunkRows = chunkRows();
         settings.skippedOperations = parseOperations(getString(Settings.SKIPPED_OPERATIONS));
         settings.schemaChanges = getBoolean(Settings.SCHEMA_CHANGES);
         settings.purpose = ChangeFilter.Purpose.SINK;
@@ -262,6 +263,15 @@ public final class ConnectorConfig extends AbstractConfig {
 
     public Optional<String> snapshotRequest() {
         return Optional.of(getString(Settings.SNAPSHOT_REQUEST_ID)).filter(request -> !request.isEmpty());
+    }
+
+    /** 0 has a request served in one piece, since a delta is of no use before its row. */
+    public int chunkRows() {
+        return given.containsKey(Settings.DELTA_COLUMNS) ? 0 : getInt(Settings.CHUNK_SIZE);
+    }
+
+    public SignalSettings signals() {
+        return new SignalSettings(given);
     }
 
     public TypeSettings types() {

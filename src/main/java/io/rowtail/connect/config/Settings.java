@@ -13,6 +13,7 @@ import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
 import io.rowtail.RowtailException;
 import io.rowtail.capture.CaptureOptions;
 import io.rowtail.capture.inspection.DatabaseGlob;
+import io.rowtail.capture.stream.StreamOptions;
 import io.rowtail.mapping.ColumnType;
 import io.rowtail.mapping.TypeChoice;
 import io.rowtail.selection.NamePatterns;
@@ -63,6 +64,7 @@ public final class Settings {
     static final String SNAPSHOT_MODE = "snapshot.mode";
     static final String SNAPSHOT_REQUEST_ID = "snapshot.request.id";
     static final String SNAPSHOT_REQUEST_TABLES = "snapshot.request.tables";
+    static final String CHUNK_SIZE = "incremental.snapshot.chunk.size";
     public static final String TOMBSTONES = "tombstones.on.delete";
     static final String SCHEMA_ADJUSTMENT = "schema.name.adjustment.mode";
     public static final String FIELD_ADJUSTMENT = "field.name.adjustment.mode";
@@ -107,6 +109,7 @@ public final class Settings {
         settings.selection();
         settings.types();
         settings.snapshots();
+        settings.signals();
         settings.records();
         settings.limits();
         return settings.definition;
@@ -232,6 +235,26 @@ public final class Settings {
         add(SNAPSHOT_REQUEST_ID, STRING, "", null, LOW, "Any text. Each new one sends the tables' rows again, once.");
         add(SNAPSHOT_REQUEST_TABLES, STRING, "", PATTERNS, LOW, """
                 Patterns for the tables that `snapshot.request.id` asks for; by default all captured tables.""");
+        add(CHUNK_SIZE, INT, StreamOptions.Snapshots.DEFAULT_CHUNK_ROWS, atLeast(1), LOW, """
+                The most rows that an incremental snapshot sends before it lets waiting changes pass.""");
+    }
+
+    private void signals() {
+        group = "Signals and notifications";
+        add(SignalSettings.CHANNELS, STRING, "", parsedBy(SignalSettings::checkChannels), MEDIUM, """
+                `kafka` reads [signals](signals.md) from a topic.""");
+        add(SignalSettings.TOPIC, STRING, "", null, LOW, "That topic; by default `<prefix>-signal`.");
+        add(SignalSettings.SERVERS, STRING, "", null, LOW, """
+                Its brokers. Other settings of the consumer go after `signal.consumer.`.""");
+        add(
+                SignalSettings.NOTIFICATION_CHANNELS,
+                STRING,
+                "",
+                parsedBy(SignalSettings::checkNotificationChannels),
+                LOW,
+                """
+                Where to report the progress of snapshots: any of `sink`, `log` and `jmx`.""");
+        add(SignalSettings.NOTIFICATION_TOPIC, STRING, "", null, LOW, "The topic of the `sink` channel.");
     }
 
     private void records() {

@@ -28,6 +28,7 @@ public final class UnknownSettings {
         return given.keySet().stream()
                 .filter(key -> !defined.contains(key)
                         && !Mask.isSetting(key)
+                        && !key.startsWith(SignalSettings.CONSUMER_PREFIX)
                         && !WORKERS.matcher(key).matches())
                 .sorted()
                 .toList();

@@ -68,6 +68,7 @@ public final class Validation {
                     "Set database.path, database.glob for several databases, or database.url for an agent.");
         }
         AgentValidation.checkSettings(given, this::report);
+        new SignalSettings(given).check(this::report);
         notBoth(Settings.DATABASE_PATH, Settings.DATABASE_GLOB);
         notBoth(Selection.TABLE_INCLUDE, Selection.TABLE_EXCLUDE);
         notBoth(Selection.COLUMN_INCLUDE, Selection.COLUMN_EXCLUDE);

@@ -18,6 +18,8 @@ public final class Counters {
     final LongAdder adjusted = new LongAdder();
     final Map<String, LongAdder> snapshotRows = new ConcurrentHashMap<>();
 
+    final RecentNotifications notifications = new RecentNotifications();
+
     /** -1 before the first change, as in Debezium. */
     volatile long lastEventAtMillis = -1;
 
@@ -27,6 +29,10 @@ public final class Counters {
 
     public LongAdder adjusted() {
         return adjusted;
+    }
+
+    public RecentNotifications notifications() {
+        return notifications;
     }
 
     public void count(Event event) {

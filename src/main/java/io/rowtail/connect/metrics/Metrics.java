@@ -30,7 +30,7 @@ public final class Metrics {
     private final BooleanSupplier areListed;
     private final Counters counters;
     private final Supplier<OptionalLong> oldestSentMillis;
-    private final Map<String, Object> beans;
+    private final Map<String, Object> beans = new HashMap<>();
 
     /**
      * @param databases a view that follows the task's
@@ -47,9 +47,13 @@ public final class Metrics {
         this.areListed = areListed;
         this.counters = counters;
         this.oldestSentMillis = oldestSentMillis;
-        String name = "debezium.sqlite:type=connector-metrics,context=%s,server=" + config.topicPrefix()
+        String name = "debezium.sqlite:type=%s,context=%s,server=" + config.topicPrefix()
                 + (config.isFleet() ? ",task=" + config.taskId() : "");
-        beans = Map.of(name.formatted("streaming"), new Streaming(), name.formatted("snapshot"), new Snapshot());
+        beans.put(name.formatted("connector-metrics", "streaming"), new Streaming());
+        beans.put(name.formatted("connector-metrics", "snapshot"), new Snapshot());
+        if (config.signals().notifies("jmx")) {
+            beans.put(name.formatted("management", "notifications"), counters.notifications);
+        }
     }
 
     public void register() {

@@ -2,6 +2,7 @@ package io.rowtail.connect.metrics;
 
 import io.rowtail.capture.Event;
 import io.rowtail.capture.Status;
+import io.rowtail.capture.Transaction;
 import io.rowtail.capture.stream.ChangeStream;
 import io.rowtail.diff.RowChange;
 import java.util.concurrent.TimeUnit;
@@ -24,7 +25,7 @@ public final class ProgressLog {
     }
 
     public void count(Event event) {
-        if (!event.inSnapshot()) {
+        if (event.transaction().kind() != Transaction.Kind.SNAPSHOT) {
             return;
         }
         if (!inSnapshot) {

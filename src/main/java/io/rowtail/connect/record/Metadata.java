@@ -104,7 +104,11 @@ public final class Metadata {
     Struct source(Event event) {
         Transaction transaction = event.transaction();
         String table = event.change().table().name();
-        String snapshot = !event.inSnapshot() ? "false" : event.last() ? "last" : "true";
+        String snapshot = switch (transaction.kind()) {
+            case COMMIT, CATCH_UP -> "false";
+            case SNAPSHOT -> event.last() ? "last" : "true";
+            case INCREMENTAL -> "incremental";
+        };
         if (latest == null || !latest.is(transaction, table, snapshot)) {
             long millis = transaction.seenAtMillis();
             latest = new Source(transaction, table, snapshot, new Object[] {
@@ -161,7 +165,7 @@ public final class Metadata {
         return database.tagged() ? database.name() + ":" + number : number;
     }
 
-    private static SchemaBuilder common(String name) {
+    static SchemaBuilder common(String name) {
         return SchemaBuilder.struct()
                 .name("io.debezium.connector.common." + name)
                 .version(1);

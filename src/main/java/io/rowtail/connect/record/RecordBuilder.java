@@ -1,7 +1,9 @@
 package io.rowtail.connect.record;
 
 import io.rowtail.capture.Event;
+import io.rowtail.capture.Transaction;
 import io.rowtail.capture.stream.ChangeStream;
+import io.rowtail.capture.stream.SnapshotSignal;
 import io.rowtail.connect.config.ConnectorConfig;
 import io.rowtail.connect.config.NamedDatabase;
 import io.rowtail.connect.config.Settings;
@@ -12,12 +14,16 @@ import io.rowtail.diff.SchemaChange;
 import java.util.List;
 import org.apache.kafka.connect.data.Struct;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Turns one database's events into records. An event can make several (BEGIN, delete, tombstone, END). Only the last
  * of them carries the offset after the event, and the others say how much of it is sent.
  */
 public final class RecordBuilder {
+    private static final Logger LOG = LoggerFactory.getLogger(RecordBuilder.class);
+
     private final NamedDatabase database;
     private final RecordScope scope;
     private final Metadata metadata;
@@ -47,6 +53,14 @@ public final class RecordBuilder {
         boolean ends = markers != null && totals != null && !totals.isEmpty();
         SourceOffset after = new SourceOffset(event.position());
         if (event.change() instanceof RowChange change) {
+            if (isOfAbsentKey(event) && !rows.fitsKey(change.row())) {
+                LOG.warn(
+                        "{}: Skipping key {} of a signal for table {}, as it does not have the key's type.",
+                        database.name(),
+                        event.index() + 1,
+                        change.table().name());
+                return;
+            }
             boolean buried = tombstones && change.after() == null;
             ChangeRecord record = rows.change(event, change, buried || ends ? within(event, Part.ROW) : after);
             if (markers != null && event.order() == 1) {
@@ -74,6 +88,11 @@ public final class RecordBuilder {
         if (markers != null && totals != null && ends) {
             out.add(record(after, markers, metadata.transactionKey(event), metadata.end(event, totals)));
         }
+    }
+
+    private static boolean isOfAbsentKey(Event event) {
+        return event.transaction().kind() == Transaction.Kind.INCREMENTAL
+                && event.section() == SnapshotSignal.ABSENT_KEYS;
     }
 
     private SourceOffset within(Event event, Part sent) {

@@ -71,6 +71,16 @@ final class RowRecords {
         }
     }
 
+    /** Whether the row's key has the types of its table's records. It teaches the types nothing. */
+    boolean fitsKey(Row row) {
+        TableMapping mapping = mappings.get(row.table().name());
+        if (mapping == null || !mapping.table.equals(row.table())) {
+            mapping = newMapping(row.table(), List.of());
+            mappings.put(row.table().name(), mapping);
+        }
+        return scope.selection().key(row.table()).isEmpty() || mapping.key(row).isPresent();
+    }
+
     ChangeRecord tombstone(ChangeRecord delete, SourceOffset offset) {
         Headers headers = new ConnectHeaders();
         delete.headers()

@@ -1,6 +1,7 @@
 package io.rowtail.connect.task;
 
 import io.rowtail.connect.record.ChangeRecord;
+import io.rowtail.store.Position;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -10,7 +11,18 @@ final class Batch {
     static final long MAX_BYTES = 8 << 20;
 
     /** One database's records, up to the next turn's. */
-    private record Turn(Delivery delivery, int start) {}
+    private static final class Turn {
+        final Delivery delivery;
+        final int start;
+        /** After its last event, which may have no record. */
+        Position through;
+
+        Turn(Delivery delivery, int start, Position through) {
+            this.delivery = delivery;
+            this.start = start;
+            this.through = through;
+        }
+    }
 
     final List<ChangeRecord> records = new ArrayList<>();
     final AtomicInteger unconfirmed = new AtomicInteger();
@@ -23,15 +35,20 @@ final class Batch {
         this.maxRecords = maxRecords;
     }
 
-    void add(Delivery from, List<ChangeRecord> more) {
+    void add(Delivery from, List<ChangeRecord> more, Position through) {
         if (turns.isEmpty() || !turns.get(turns.size() - 1).delivery.equals(from)) {
-            turns.add(new Turn(from, records.size()));
+            turns.add(new Turn(from, records.size(), through));
         }
+        turns.get(turns.size() - 1).through = through;
         for (ChangeRecord record : more) {
             records.add(record);
             record.countIn(unconfirmed);
             bytes += record.bytes;
         }
+    }
+
+    boolean hasEvents() {
+        return !turns.isEmpty();
     }
 
     /** Notes when a commit that has records here was first seen. */
@@ -53,13 +70,14 @@ final class Batch {
         return oldestMillis;
     }
 
-    /** The worker has transformed every record, and sent the ones that were left. Returns whether a turn's last was dropped. */
+    /** The worker has transformed every record, and sent the ones that were left. Returns whether a turn ends with nothing in Kafka. */
     boolean dispatched() {
         boolean endsDropped = false;
         for (int i = 0; i < turns.size(); i++) {
             int end = i + 1 < turns.size() ? turns.get(i + 1).start : records.size();
-            turns.get(i).delivery.dispatched(records.subList(turns.get(i).start, end));
-            endsDropped |= records.get(end - 1).isDropped();
+            Turn turn = turns.get(i);
+            turn.delivery.dispatched(records.subList(turn.start, end), turn.through);
+            endsDropped |= end == turn.start || records.get(end - 1).isDropped();
         }
         return endsDropped;
     }

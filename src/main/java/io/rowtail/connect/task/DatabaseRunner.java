@@ -227,6 +227,15 @@ final class DatabaseRunner implements MonitoredDatabase {
         }
     }
 
+    /** Does something to a stream, unless it has been closed. A failure counts as one of that stream. */
+    void ifOpen(ChangeStream stream, Runnable work) {
+        withStream(open -> {
+            if (open.stream.equals(stream)) {
+                work.run();
+            }
+        });
+    }
+
     private void withStream(Consumer<Streaming> work) {
         if (state instanceof Streaming) {
             synchronized (this) {

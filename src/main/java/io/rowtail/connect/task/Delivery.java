@@ -1,6 +1,8 @@
 package io.rowtail.connect.task;
 
 import io.rowtail.capture.Event;
+import io.rowtail.capture.Transaction;
+import io.rowtail.capture.stream.SnapshotNotice;
 import io.rowtail.connect.config.NamedDatabase;
 import io.rowtail.connect.config.SourceOffset;
 import io.rowtail.connect.record.ChangeRecord;
@@ -21,6 +23,7 @@ final class Delivery {
 
     private final NamedDatabase database;
     private final TaskScope scope;
+    private final SnapshotNotifier notifier;
     private final List<ChangeRecord> waiting = new ArrayList<>();
     private long waitingBytes;
     private @Nullable SourceOffset resumedAt;
@@ -31,6 +34,7 @@ final class Delivery {
     Delivery(NamedDatabase database, TaskScope scope) {
         this.database = database;
         this.scope = scope;
+        notifier = new SnapshotNotifier(database, scope);
     }
 
     /** The stream has been opened at this offset, which may lie between the records of its first event. */
@@ -54,21 +58,30 @@ final class Delivery {
     /** Returns false if the event's records have to wait for the rest of their transaction. */
     boolean add(Event event, RecordBuilder builder, Batch batch) {
         int earlier = waiting.size();
-        builder.build(event, waiting);
         SourceOffset resumed = resumedAt;
+        Transaction.Kind kind = event.transaction().kind();
+        if (kind == Transaction.Kind.INCREMENTAL && SnapshotNotice.isNotice(event.change())) {
+            notifier.incremental(event, waiting);
+        } else {
+            builder.build(event, waiting);
+            scope.counters().count(event);
+            if (kind == Transaction.Kind.SNAPSHOT) {
+                notifier.initial(event, resumed, waiting);
+            }
+        }
         // After a change of keys the stream goes back before the offset, and those events are new.
         if (resumed != null && resumed.position().equals(event.start())) {
             waiting.removeIf(record -> resumed.covers(record.offset));
         }
         resumedAt = null;
-        scope.counters().count(event);
         if (scope.held().mustWait(event)) {
             waitingBytes += scope.held().hold(waiting.subList(earlier, waiting.size()), database);
             return false;
         }
-        batch.add(this, waiting);
+        Position after = event.position();
+        batch.add(this, waiting, after);
         dropWaiting();
-        position = event.position();
+        position = after;
         return true;
     }
 
@@ -78,16 +91,15 @@ final class Delivery {
         waitingBytes = 0;
     }
 
-    /** The worker has sent each of these records, or dropped it. */
-    void dispatched(List<ChangeRecord> records) {
+    /** The worker has sent each of these records, or dropped it. They are all that lie before the position. */
+    void dispatched(List<ChangeRecord> records, Position through) {
         int sent = records.size() - 1;
         while (sent >= 0 && records.get(sent).isDropped()) {
             sent--;
         }
         Dispatched earlier = dispatched;
         SourceOffset lastSent = sent >= 0 ? records.get(sent).offset : earlier == null ? null : earlier.lastSent;
-        dispatched =
-                new Dispatched(lastSent, records.get(records.size() - 1).offset.position());
+        dispatched = new Dispatched(lastSent, through);
     }
 
     /** A Kafka transaction has ended after all that is dispatched. Returns whether that is news. */

@@ -44,6 +44,7 @@ final class MaintenanceThread {
     private final AtomicBoolean committed = new AtomicBoolean();
     private final ScheduledExecutorService thread;
     private final ExecutorService openers;
+    private final @Nullable SignalChannel signals;
     private @Nullable String agentProblem;
 
     MaintenanceThread(Fleet fleet, ConnectorConfig config, OffsetStorageReader offsets) {
@@ -52,6 +53,10 @@ final class MaintenanceThread {
         this.offsets = offsets;
         thread = Executors.newSingleThreadScheduledExecutor(this::newThread);
         openers = Threads.pool("rowtail-open-" + config.topicPrefix() + "-" + config.taskId(), OPENING_THREADS);
+        signals = config.signals().readsKafka() ? new SignalChannel(fleet, config) : null;
+        if (signals != null) {
+            startThread(signals::run);
+        }
         repeat(0, OPEN_MILLIS, this::open);
         repeat(OPEN_MILLIS, OPEN_MILLIS, this::acknowledge);
         repeat(TEND_MILLIS, TEND_MILLIS, () -> fleet.runners().forEach(DatabaseRunner::tend));
@@ -71,6 +76,9 @@ final class MaintenanceThread {
     void stop() {
         thread.shutdown();
         openers.shutdown();
+        if (signals != null) {
+            signals.stop();
+        }
     }
 
     /**

@@ -38,7 +38,7 @@ final class SentBatches {
     }
 
     void add(Batch batch) {
-        if (!batch.records.isEmpty()) {
+        if (batch.hasEvents()) {
             latest = batch;
             unconfirmed.add(new Unconfirmed(batch.oldestMillis(), batch.bytes(), batch.unconfirmed));
         }
