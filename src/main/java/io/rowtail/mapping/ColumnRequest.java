@@ -30,6 +30,11 @@ public record ColumnRequest(
                 + (told ? " as " + given : "");
     }
 
+    /** Whether an entry is this column's, as a key or not, with a type that no setting gave. */
+    public boolean owns(String entry) {
+        return entry.split(" key ", 2)[0].equals(Names.avro(column.name())) && !entry.contains(" as ");
+    }
+
     /** The type that the declaration asks for. */
     public ColumnType preferred() {
         ColumnType first = mapping.candidates(column).get(0);
@@ -68,7 +73,7 @@ public record ColumnRequest(
         }
         Spelling spelling = answer == null ? Spelling.ANY : answer.spelling(type);
         return new FieldChoice(
-                type, List.of(preferred()), null, inKey && Spelling.matters(column, type) ? spelling : null);
+                type, List.of(preferred()), null, inKey && Spelling.matters(column, type) ? spelling : null, false);
     }
 
     private ColumnType best(@Nullable FieldChoice present, ColumnSurvey answer) {

@@ -14,23 +14,44 @@ import org.jspecify.annotations.Nullable;
  * @param declared for each declaration that the column is known to have had, the type that it prefers
  * @param former the type that a sink's column was made for, if a migration has since allowed values that it would round
  * @param spelling how the keys are written, where that {@linkplain Spelling#matters matters}
+ * @param borrowed whether the unit of a time is only another column's, until a value shows its own
  */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record FieldChoice(
         ColumnType type,
         List<ColumnType> declared,
         @Nullable ColumnType former,
-        @Nullable Spelling spelling) {
+        @Nullable Spelling spelling,
+        @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean borrowed) {
 
     /** This, or what it becomes as a value shows the unit of a time or the spelling of a key. Neither changes a schema. */
     public FieldChoice learn(Value value) {
-        ColumnType known = type instanceof TimeType time ? time.orUnit(TimeCount.evidentIn(value)) : type;
+        TimeCount unit = TimeCount.evidentIn(value);
+        boolean getsOwnUnit = borrowed && unit != TimeCount.AUTO;
+        ColumnType known = type;
+        if (type instanceof TimeType time) {
+            known = getsOwnUnit ? new TimeType(time.kind(), unit) : time.orUnit(unit);
+        }
         Spelling shared =
                 spelling == null || !known.fitsExactly(value) ? null : spelling.and(Spelling.of(known, value));
         Spelling next = shared != null && shared.exists() ? shared : spelling;
-        return known.equals(type) && Objects.equals(next, spelling)
+        return known.equals(type) && Objects.equals(next, spelling) && !getsOwnUnit
                 ? this
-                : new FieldChoice(known, declared, former, next);
+                : new FieldChoice(known, declared, former, next, borrowed && !getsOwnUnit);
+    }
+
+    /** With the type of a column that is declared alike. */
+    public FieldChoice following(ColumnType other) {
+        boolean hasUnit = other instanceof TimeType time && time.count() != TimeCount.AUTO;
+        return new FieldChoice(other, declared, null, null, hasUnit);
+    }
+
+    /** Knows that a sink may have been made for another entry of the column, such as a key's earlier declaration. */
+    public FieldChoice after(FieldChoice earlier) {
+        ColumnType made = Objects.requireNonNullElse(earlier.former, earlier.type);
+        return rounds(made, Objects.requireNonNullElse(former, type))
+                ? new FieldChoice(type, declared, made, spelling, borrowed)
+                : this;
     }
 
     /**
@@ -43,18 +64,26 @@ public record FieldChoice(
      * @param compatible whether a reader of the new schema must be able to read the old, by Avro's rules
      */
     FieldChoice retype(ColumnType preferred, ColumnType needed, boolean stillHolds, boolean compatible) {
-        boolean related = family(needed) == family(type) && family(type) != Family.OTHER;
+        boolean related = areRelated(type, needed);
         boolean wanted = related
                 ? width(needed) > width(type)
                 : needed == PlainType.BYTES || (type != PlainType.BYTES && (needed == PlainType.STRING || !stillHolds));
         boolean changes = wanted && (!compatible || isPromotion(needed));
-        // A sink casts a number or a time to its column's type without a word. It refuses anything else.
-        boolean rounds = wanted && related && type != PlainType.BOOLEAN;
         return new FieldChoice(
                 changes ? needed : type,
                 Stream.concat(declared.stream(), Stream.of(preferred)).toList(),
-                changes && !related ? null : rounds && former == null ? type : former,
-                spelling);
+                changes && !related ? null : rounds(type, needed) && former == null ? type : former,
+                spelling,
+                borrowed);
+    }
+
+    /** A sink casts a number or a time to its column's type without a word. It refuses anything else. */
+    private static boolean rounds(ColumnType sink, ColumnType sent) {
+        return areRelated(sink, sent) && width(sent) > width(sink) && sink != PlainType.BOOLEAN;
+    }
+
+    private static boolean areRelated(ColumnType one, ColumnType other) {
+        return family(one) == family(other) && family(one) != Family.OTHER;
     }
 
     private boolean isPromotion(ColumnType to) {

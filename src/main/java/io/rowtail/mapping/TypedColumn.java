@@ -43,7 +43,9 @@ public record TypedColumn(ColumnRequest request, FieldChoice choice) {
 
     /** Whether a value can have more to {@linkplain FieldChoice#learn teach}. */
     public boolean learns() {
-        return choice.spelling() != null || (type() instanceof TimeType time && time.count() == TimeCount.AUTO);
+        return choice.spelling() != null
+                || choice.borrowed()
+                || (type() instanceof TimeType time && time.count() == TimeCount.AUTO);
     }
 
     /** Of a value that is not NULL, given what the type's conversion makes of it. */

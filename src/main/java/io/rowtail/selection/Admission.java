@@ -30,11 +30,14 @@ final class Admission {
     /** Why a column is withheld, as the end of a sentence. Empty if it is admitted. */
     Optional<String> objection(Table table, Column column) {
         ColumnName name = ColumnName.of(table, column);
+        // A mask is nobody's consent to a key, which can be the masked value in another form.
+        boolean isRowid = table.kind() == Table.Kind.ROWID_KEY && column.keyPosition() > 0;
         boolean comesAsKey = isNew(table)
                 && !needsExactName(name)
                 && layer.key(table).contains(column)
                 && table.columns().stream()
                         .map(other -> ColumnName.of(table, other))
+                        .filter(other -> isRowid || isSpelledOut(other) || !layer.masksAsSecret(other))
                         .anyMatch(other ->
                                 layer.listsAdmit(other) && objection(other).isEmpty());
         return comesAsKey ? Optional.empty() : objection(name);
@@ -81,10 +84,10 @@ final class Admission {
         return layer.isSecret(name) || (doubt(name).isPresent() && !isSpelledOut(name));
     }
 
-    /** The same, or it is withheld from a table that is sent. */
+    /** The same, or it is withheld from a table that is sent, or for having a hidden column's name. */
     boolean hides(ColumnName name) {
         return holdsSecret(name)
-                || (!approvals.of(name.table()).approved.isEmpty()
+                || ((!approvals.of(name.table()).approved.isEmpty() || needsExactName(name))
                         && objection(name).isPresent());
     }
 

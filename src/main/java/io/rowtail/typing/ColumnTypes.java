@@ -121,7 +121,13 @@ public final class ColumnTypes {
             if (present == null && request.follows(answer)) {
                 followers.add(request);
             } else if (!request.isMetBy(present)) {
-                fields.put(request.entry(), request.choose(present, answer, policy.compatible));
+                FieldChoice choice = request.choose(present, answer, policy.compatible);
+                for (Map.Entry<String, FieldChoice> earlier : fields.entrySet()) {
+                    if (present == null && !request.told() && request.owns(earlier.getKey())) {
+                        choice = choice.after(earlier.getValue());
+                    }
+                }
+                fields.put(request.entry(), choice);
             }
         }
         for (ColumnRequest follower : followers) {
@@ -135,7 +141,7 @@ public final class ColumnTypes {
                     .filter(other -> other != PlainType.STRING && other != PlainType.BYTES)
                     .findFirst()
                     .orElse(own.type());
-            fields.put(follower.entry(), new FieldChoice(type, own.declared(), null, null));
+            fields.put(follower.entry(), own.following(type));
         }
     }
 

@@ -62,6 +62,7 @@ class ApprovalTest extends HidingFixture {
             DELETE FROM users | ALTER TABLE users RENAME ssn TO tax; ALTER TABLE users ADD bio \
                 | INSERT INTO users VALUES (2, 'cy', 1, 'SECRET', '', 'seen') @ users.tax
             CREATE TABLE saved AS SELECT 'seen' AS nick, ssn FROM users @ saved.ssn
+            CREATE TABLE saved AS SELECT 'seen' AS nick, ssn FROM users | ALTER TABLE saved RENAME ssn TO tax @ saved.tax
             ALTER TABLE users RENAME ssn TO tax; ALTER TABLE users RENAME TO u | UPDATE u SET plan = 'seen' @ u.tax u.vip
             CREATE TABLE c AS SELECT * FROM tokens; UPDATE users SET plan = 'seen' @ c.id c.owner c.token
             """)
@@ -137,6 +138,17 @@ class ApprovalTest extends HidingFixture {
                         migrate(
                                 "CREATE TABLE posts (id INTEGER PRIMARY KEY, title, ssn) | INSERT INTO posts VALUES (7, 'seen', 'x')"))
                 .contains(arrives);
+    }
+
+    @Test
+    void aMaskAdmitsNoKeyButTheRowid() {
+        follow(TABLES, "column.mask.with.2.chars=.*\\.ssn", "table.exclude.list=tokens");
+
+        assertThat(migrate("""
+                CREATE TABLE lookup (plain TEXT PRIMARY KEY, ssn) \
+                | INSERT INTO lookup SELECT upper(ssn), ssn FROM users""")).doesNotContain("SECRET");
+        assertThat(withheld()).containsOnlyKeys("lookup.plain");
+        assertThat(restart(requireNonNull(withheld().get("lookup.plain")))).contains("plain='SECRET-1', ssn='**'");
     }
 
     @Test

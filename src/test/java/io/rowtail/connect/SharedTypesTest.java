@@ -141,6 +141,47 @@ class SharedTypesTest extends ConnectorFixture {
                 .containsExactly("{id=3, v=%s}".formatted(sent));
     }
 
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            INT  | 5                     | REAL     | 4.5                   | float64               | keep
+            DATE | '1970-01-02 00:00:00' | DATETIME | '1970-01-02 00:01:00' | micro_timestamp(auto) | null
+            """)
+    void soDoesAKeyThatASinkWouldRoundToAnother(
+            String was, String old, String now, String wider, String type, String mode) {
+        String table = "CREATE TABLE %s (k %s PRIMARY KEY, v TEXT);";
+        follow(
+                table.formatted("t", was) + "INSERT INTO t VALUES (%s, 'old')".formatted(old),
+                "tombstones.on.delete=false",
+                "misfit.handling.mode=" + mode);
+        driver.store(driver.take(1));
+        execute("BEGIN;" + table.formatted("n", now)
+                + "INSERT INTO n SELECT * FROM t; DROP TABLE t; ALTER TABLE n RENAME TO t; COMMIT");
+        driver.store(driver.take(3));
+        execute("INSERT INTO t VALUES (%s, 'wider')".formatted(wider));
+
+        assertThatThrownBy(() -> driver.take(1))
+                .hasMessageContainingAll("a sink may round", "column.types=t.k:" + type);
+        assertThat(Records.rows(driver.with("column.types=t.k:" + type).start().take(1)))
+                .singleElement()
+                .asString()
+                .contains("v='wider'");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "1700000000000, 1700000000, 1700000000000000, 5000000",
+        "1700000000, 1700000000000, 1700000000000000, 5000",
+        "1700000000000, 86400000, 86400000000, 5000"
+    })
+    void aColumnOfNullsHasItsNeighboursUnitOnlyUntilItShowsItsOwn(long other, long own, long micros, long five) {
+        follow("CREATE TABLE t (id INTEGER PRIMARY KEY, a TIMESTAMP, b TIMESTAMP); INSERT INTO t VALUES (1, %d, NULL)"
+                .formatted(other));
+        driver.take(1);
+        execute("INSERT INTO t (b) VALUES (%d), (5)".formatted(own));
+
+        assertThat(driver.take(2)).map(record -> after(record).get("b")).containsExactly(micros, five);
+    }
+
     @Test
     void aColumnThatBecomesTextIsSentAsTextWithoutARegistry() {
         follow(TABLE.formatted("INTEGER") + "INSERT INTO t VALUES (1, 5)");

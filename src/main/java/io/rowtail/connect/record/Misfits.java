@@ -107,9 +107,10 @@ final class Misfits {
                 ("%s %s that a sink may round, as the column was %s before a migration. Widen the sink's column, if "
                                 + "it has one, and then set %s:%s.")
                         .formatted(describe(row), found, typed.choice().former(), setting, typed.widened());
-        if (!areNulled()) {
+        boolean inKey = typed.request().inKey();
+        if (!areNulled() || inKey) {
             throw new RowtailException(
-                    message + " The stream then goes on from this row." + NEW_FIELD.formatted(setting));
+                    message + " The stream then goes on from this row." + (inKey ? "" : NEW_FIELD.formatted(setting)));
         }
         if (count(row, typed.column(), false)) {
             LOG.warn("{} Only a column's first is logged.", message);
