@@ -70,6 +70,9 @@ final class ApiRoutes {
             case "GET /metrics" ->
                 call.answer(AgentMetrics.CONTENT_TYPE, out -> AgentMetrics.write(subscriptions.statuses(grant), out));
             case "GET /v1/databases" -> call.answer(databases.list(grant));
+            case "GET /v1/removed" ->
+                call.answer(new Messages.DatabaseList(
+                        subscriptions.removed(requireNonNullElse(call.parameter("name"), ""), grant), true));
             case "GET /v1/hiding" -> call.answer(hiding.of(grant).digest());
             case "GET /v1/schema" -> call.answer(hiding.of(grant).show(databases.schema(database(call, grant))));
             case "POST /v1/check" -> call.answer(check(call.body(Messages.Check.class), grant));
@@ -143,7 +146,9 @@ final class ApiRoutes {
                 .toList();
         Set<String> unhidden =
                 subscription.withStream(call.parameter("reader"), stream -> stream.unhiddenColumns(all.table()));
-        call.answerSlowly(() -> all.answer(unhidden, part -> LiveRows.survey(part, files)));
+        call.answerSlowly(() -> all.answer(
+                unhidden,
+                part -> LiveRows.survey(part, files, hiding.of(key.name()).selection())));
     }
 
     private void change(ApiCall call, String action, Subscriptions.Key key, Grant grant, Subscription subscription)

@@ -106,7 +106,8 @@ final class ImposedHiding {
                 advice);
     }
 
-    private Selection selection() {
+    /** For one thread. */
+    Selection selection() {
         return new Selection(settings, outer == null ? null : outer.selection(), scope);
     }
 

@@ -7,6 +7,7 @@ import io.rowtail.agent.protocol.DatabaseSchema;
 import io.rowtail.agent.protocol.Messages;
 import io.rowtail.capture.Databases;
 import io.rowtail.capture.inspection.DatabaseGlob;
+import io.rowtail.capture.inspection.PresenceMark;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -106,6 +107,13 @@ final class ServedDatabases {
     /** A file may have become a link since the last scan. */
     Optional<Path> find(String name) {
         return Optional.ofNullable(files.get(name)).filter(file -> glob == null || !glob.leadsOut(file));
+    }
+
+    /** Empty without a glob, as only a fleet's databases come and go. The name must be one that has been served. */
+    Optional<PresenceMark> presence(String name, String consumer) {
+        return glob == null || glob.leadsOut(glob.root().resolve(name).resolveSibling(""))
+                ? Optional.empty()
+                : Optional.of(new PresenceMark(glob.root().resolve(name), consumer));
     }
 
     /** Whether it is served, and its file is there now. */

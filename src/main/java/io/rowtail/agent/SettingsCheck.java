@@ -11,7 +11,9 @@ import io.rowtail.format.Value;
 import io.rowtail.selection.Mask;
 import io.rowtail.selection.NamePatterns;
 import io.rowtail.selection.NameQuery;
+import io.rowtail.selection.RowFilter;
 import io.rowtail.selection.Selection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
@@ -47,7 +49,11 @@ final class SettingsCheck {
         }
         NameQuery query = request.query();
         check(query.selection(), List.of());
+        if (query.lookups().stream().filter(SettingsCheck::isFilter).count() > MAX_SETTINGS) {
+            throw new RowtailException("A check has at most %d row filters.".formatted(MAX_SETTINGS));
+        }
         Map<Boolean, List<String>> byIsKey = query.lookups().stream()
+                .filter(lookup -> !isFilter(lookup))
                 .collect(partitioningBy(
                         lookup -> lookup.kind() == NameQuery.Kind.KEY_RULES,
                         mapping(NameQuery.Lookup::text, toList())));
@@ -56,18 +62,24 @@ final class SettingsCheck {
                 byIsKey.getOrDefault(false, List.of()));
     }
 
+    private static boolean isFilter(NameQuery.Lookup lookup) {
+        return lookup.kind() == NameQuery.Kind.ROW_FILTER;
+    }
+
     /** @param lists further lists of patterns */
     static void check(Map<String, String> selection, List<String> lists) {
         if (selection.size() > MAX_SETTINGS) {
             throw new RowtailException("A selection has at most %d settings.".formatted(MAX_SETTINGS));
         }
-        String all = String.join(",", lists) + String.join(",", selection.values());
+        Map<String, String> patterns = new HashMap<>(selection);
+        patterns.keySet().removeIf(RowFilter::isSetting); // They have limits of their own.
+        String all = String.join(",", lists) + String.join(",", patterns.values());
         if (all.chars().filter(c -> c == ',' || c == ';').count() >= MAX_PATTERNS) {
             throw new RowtailException(
                     "A subscription has at most %d patterns. Cover names with wildcards.".formatted(MAX_PATTERNS));
         }
         lists.forEach(list -> checkCost(NamePatterns.parse(list)));
-        selection.forEach((key, text) -> {
+        patterns.forEach((key, text) -> {
             if (!Selection.isSetting(key)) {
                 throw new RowtailException("A selection has no setting '%s'. Check the spelling.".formatted(key));
             }

@@ -9,7 +9,9 @@ import io.rowtail.agent.protocol.SubscriptionSettings;
 import io.rowtail.capture.CaptureOptions.Snapshot;
 import io.rowtail.capture.Status;
 import io.rowtail.capture.engine.Backlog;
+import io.rowtail.capture.engine.EndedStreams;
 import io.rowtail.capture.engine.Subscriber;
+import io.rowtail.capture.inspection.PresenceMark;
 import io.rowtail.capture.stream.ChangeStream;
 import io.rowtail.capture.stream.StreamOptions.Afresh;
 import io.rowtail.capture.stream.StreamOptions.Start;
@@ -74,7 +76,8 @@ final class Subscription {
                             .formatted(registration.name));
         }
         boolean isReturning = request.consumer() != null && request.consumer().equals(registration.consumer);
-        if (isReturning && !databases.has(registration.database)) {
+        boolean isRemoved = request.settings() != null && request.settings().removed;
+        if (isReturning && !isRemoved && !databases.has(registration.database)) {
             // As a local stream does, one that has begun waits for its file.
             throw ApiError.RETRY.because(absence());
         }
@@ -110,7 +113,14 @@ final class Subscription {
     }
 
     private SubscriptionReader read(SubscriptionSettings settings, Snapshot snapshot, Start start) {
-        Path database = databases.file(registration.database);
+        Path database = settings.removed
+                ? removal()
+                        .orElseThrow(() -> ApiError.RETRY.because("The database is not known to have been removed."))
+                        .database()
+                : databases.file(registration.database);
+        if (settings.noticesRemoval) {
+            presence().ifPresent(PresenceMark::set);
+        }
         ImposedHiding imposed = hiding.of(registration.name);
         Selection selection = imposed.under(
                 settings.selection, settings.temporary ? temporaryContract : imposed.contract(registration.name));
@@ -292,6 +302,22 @@ final class Subscription {
         }
     }
 
+    private Optional<PresenceMark> presence() {
+        return databases.presence(registration.database, registration.name);
+    }
+
+    /** Empty unless its database has been removed. */
+    Optional<PresenceMark> removal() {
+        return presence().filter(PresenceMark::showsRemoval);
+    }
+
+    /** Call it before a drop. */
+    synchronized void noteEnd(EndedStreams ended) {
+        if (registration.settings.removed && store.subscriber.isAtWork()) {
+            ended.add(store.subscriber);
+        }
+    }
+
     private String absence() {
         return "The database %s is gone, or the agent was not started with it. Put it back, or drop the subscription."
                 .formatted(registration.database);
@@ -353,6 +379,7 @@ final class Subscription {
             store.close();
             if (deleteStore) {
                 store.delete();
+                presence().filter(mark -> registration.settings.noticesRemoval).ifPresent(PresenceMark::clear);
             }
         }
     }

@@ -52,7 +52,7 @@ final class SubscriptionStore {
         if (mustExist && options.start().afresh() != Afresh.ALWAYS) {
             checkExists();
         }
-        ChangeStream stream = subscriber.read(database, storage(settings), options);
+        ChangeStream stream = subscriber.read(database, storage(settings).removed(settings.removed), options);
         recovered();
         return stream;
     }

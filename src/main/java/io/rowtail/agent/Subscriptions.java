@@ -5,9 +5,11 @@ import static java.util.stream.Collectors.toSet;
 import io.rowtail.RowtailException;
 import io.rowtail.agent.protocol.ApiError;
 import io.rowtail.agent.protocol.Messages;
+import io.rowtail.capture.engine.EndedStreams;
 import io.rowtail.capture.engine.Engine;
 import io.rowtail.capture.engine.SharedStores;
 import io.rowtail.capture.engine.Subscriber;
+import io.rowtail.contract.ContractFile;
 import io.rowtail.store.Store;
 import io.rowtail.store.StoreLostException;
 import io.rowtail.support.DurableFiles;
@@ -50,6 +52,7 @@ final class Subscriptions implements AutoCloseable {
     private final ConsumerHiding hiding;
     private final SharedFile lock;
     private final SharedStores stores;
+    private final EndedStreams ended;
     private final Map<Key, Subscription> all =
             new ConcurrentSkipListMap<>(Comparator.comparing(Key::name).thenComparing(Key::database));
 
@@ -58,6 +61,7 @@ final class Subscriptions implements AutoCloseable {
         this.databases = databases;
         this.hiding = hiding;
         Path state = options.state();
+        ended = new EndedStreams(state.resolve(ContractFile.FOLDER));
         try {
             if (Store.isIn(state)) {
                 throw new RowtailException(
@@ -116,7 +120,23 @@ final class Subscriptions implements AutoCloseable {
         return all.keySet().stream().map(Key::database).collect(toSet());
     }
 
-    Messages.Opened open(Key key, Messages.Open request) {
+    /** The databases of a name's subscriptions that have been removed. */
+    List<String> removed(String name, Grant grant) {
+        return all.entrySet().stream()
+                .filter(entry -> entry.getKey().name.equals(name) && grant.covers(name, entry.getKey().database))
+                .filter(entry -> entry.getValue().removal().isPresent())
+                .map(entry -> entry.getKey().database)
+                .toList();
+    }
+
+    Messages.Opened open(Key key, Messages.Open asked) {
+        Messages.Open request = new Messages.Open(
+                asked.settings(),
+                asked.consumer(),
+                asked.ageMillis(),
+                asked.keepsPosition(),
+                ended.unlessEnded(asked.position()),
+                asked.afresh());
         if (request.settings() != null) {
             SettingsCheck.check(request.settings(), options.limits());
         }
@@ -173,6 +193,7 @@ final class Subscriptions implements AutoCloseable {
     }
 
     private void drop(Key key, Subscription subscription) {
+        subscription.noteEnd(ended);
         subscription.end(true);
         all.remove(key, subscription);
     }

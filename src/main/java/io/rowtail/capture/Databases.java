@@ -1,5 +1,6 @@
 package io.rowtail.capture;
 
+import io.rowtail.capture.inspection.DatabaseGlob;
 import io.rowtail.RowtailException;
 import io.rowtail.capture.engine.LiveRows;
 import io.rowtail.capture.engine.StableReading;
@@ -113,7 +114,7 @@ public final class Databases {
 
     /** The folder of those stores, for the real path of a database that need not exist. */
     public static Path defaultStores(Path file) {
-        return file.resolveSibling("." + file.getFileName() + "-rowtail");
+        return DatabaseGlob.storesOf(file);
     }
 
     /** Checks that a store could be kept in a directory, without creating it, and returns the free bytes on its disk. */

@@ -289,13 +289,16 @@ public final class Differ {
 
     private Extent extent(Table was, Table now) {
         Downstream downstream = selection.downstream();
-        if (downstream == null || was.equals(now)) {
+        if (was.equals(now)) {
             return Extent.DIFFERENCES;
         }
-        if (downstream.changesKey(was, now)) {
+        if (downstream != null && downstream.changesKey(was, now)) {
             return Extent.NEW_KEY;
         }
-        return downstream.revivesColumn(was, now) ? Extent.ALL_ROWS : Extent.DIFFERENCES;
+        return (downstream != null && downstream.revivesColumn(was, now))
+                        || !selection.filtersAlike().test(was, now)
+                ? Extent.ALL_ROWS
+                : Extent.DIFFERENCES;
     }
 
     /** What makes a table of one version the same as one of the next. Downstream, letter case may not matter. */

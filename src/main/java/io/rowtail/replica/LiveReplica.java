@@ -223,9 +223,10 @@ public final class LiveReplica implements AutoCloseable {
             throw new RowtailException(path.file() + " is from a newer Rowtail. Use that version.");
         }
         if (!filters.contains(found.get(0).filters())) {
-            throw new RowtailException(("%s was made with other table lists, column lists or masks, and its rows cannot"
-                            + " follow a change of them. Give the same options again, here and to any agent, or make a new replica.")
-                    .formatted(path.file()));
+            throw new RowtailException(
+                    ("%s was made with other table lists, column lists, masks or row filters, and its rows cannot"
+                                    + " follow a change of them. Give the same options again, here and to any agent, or make a new replica.")
+                            .formatted(path.file()));
         }
         return found.get(0);
     }

@@ -68,6 +68,10 @@ public final class Catalog {
         return Collections.unmodifiableList(rows.objects);
     }
 
+    public Charset encoding() {
+        return encoding;
+    }
+
     int sequencesRoot() {
         return rows.sequencesRoot;
     }

@@ -9,9 +9,12 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Where one layer of hiding keeps its approvals, and which databases they are for. Thread-safe.
@@ -39,12 +42,30 @@ public record ApprovalScope(
                     known -> LegacyNotes.add(legacyNotes, layer, known.orElseGet(Approvals::new)));
         }
         Approvals present = record.read(section, Approvals.class).orElse(null);
-        if (present != null && (present.closed || !layer.hasSecret())) {
-            return;
+        if (present == null || (!present.closed && layer.hasSecret())) {
+            approveNames(layer, present, withheld);
         }
+        if (layer.hasFilters() && (present == null || present.beforeFilters == null)) {
+            approveTables(layer);
+        }
+    }
+
+    private void approveTables(HidingLayer layer) {
+        Set<String> tables = new TreeSet<>();
+        survey().values()
+                .forEach(found -> tables.addAll(Succession.byName(found).keySet()));
+        layer.refuseUnmatchedFilters(tables);
+        contract.get().update(section, Approvals.class, known -> {
+            Approvals approvals = known.orElseGet(Approvals::new);
+            approvals.beforeFilters = Objects.requireNonNullElse(approvals.beforeFilters, tables);
+            return approvals;
+        });
+    }
+
+    private void approveNames(HidingLayer layer, @Nullable Approvals present, WithheldNote withheld) {
         Map<Path, List<Table>> found = survey();
         layer.refuseUnmatched(found.values().stream().flatMap(List::stream).toList(), present == null);
-        record.update(section, Approvals.class, known -> {
+        contract.get().update(section, Approvals.class, known -> {
             Approvals approvals = known.orElseGet(Approvals::new);
             if (!approvals.closed) {
                 Set<String> doubted =

@@ -21,6 +21,10 @@ final class Approvals {
     /** Whether the names have been approved for a secret. Under table lists alone, a new name needs no approval. */
     public boolean closed;
 
+    /** The tables that there were when a row filter was first applied. A later one could hold filtered rows. */
+    @JsonInclude(JsonInclude.Include.NON_NULL)
+    public @Nullable Set<String> beforeFilters;
+
     /** Each table that has been seen. */
     public Map<String, OfTable> tables = new TreeMap<>();
 
@@ -34,6 +38,9 @@ final class Approvals {
         public Map<String, Doubt> doubts = new TreeMap<>();
         /** The excluded table that it is a renaming or a copy of. */
         public @Nullable String copyOf;
+        /** The filtered table that it is a renaming or a copy of. */
+        public @Nullable String rowsOf;
+
         /** Only of a table with something hidden, so that a migration is noticed even if no stream saw it. */
         public List<Shape> shapes = new ArrayList<>();
     }

@@ -2,6 +2,7 @@ package io.rowtail.selection;
 
 import io.rowtail.schema.Catalog;
 import io.rowtail.schema.Table;
+import java.nio.charset.Charset;
 import java.util.List;
 import java.util.function.Function;
 
@@ -10,13 +11,14 @@ import java.util.function.Function;
  *
  * @param identity what a table keeps when it is renamed or altered. Another table may get it later.
  */
-public record DatabaseVersion(List<Table> tables, Function<Table, Object> identity) {
+public record DatabaseVersion(List<Table> tables, Function<Table, Object> identity, Charset encoding) {
     public static DatabaseVersion of(Catalog catalog) {
         return new DatabaseVersion(
                 catalog.tables().stream()
                         .map(Catalog.Entry::table)
                         .filter(Table::isReadable)
                         .toList(),
-                table -> List.of(catalog.find(table.name()).orElseThrow().rootPage(), table.isFullText()));
+                table -> List.of(catalog.find(table.name()).orElseThrow().rootPage(), table.isFullText()),
+                catalog.encoding());
     }
 }

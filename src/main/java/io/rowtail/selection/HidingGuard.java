@@ -4,8 +4,10 @@ import io.rowtail.diff.Change;
 import io.rowtail.diff.Row;
 import io.rowtail.diff.RowChange;
 import io.rowtail.diff.SchemaChange;
+import io.rowtail.format.Value;
 import io.rowtail.schema.Column;
 import io.rowtail.schema.ColumnName;
+import io.rowtail.schema.RowCondition;
 import io.rowtail.schema.SchemaObject;
 import io.rowtail.schema.Table;
 import io.rowtail.support.Sql;
@@ -20,10 +22,11 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes out of a stream's changes what the settings exclude or mask, and what is not approved. A row loses such columns
+ * Takes out of a stream's changes what the settings exclude, filter or mask, and what is not approved. A row loses such columns
  * and has its masks applied. A definition becomes that of such rows. It loses the defaults of its masked columns, which
  * are the value of every older row, and then has an empty {@link Table#sql}.
  *
@@ -35,6 +38,7 @@ public final class HidingGuard {
     private final Selection selection;
     private final Path database;
     private final String key;
+    private final boolean hasFilters;
     private final Set<String> logged = new HashSet<>();
     /** One for each layer of hiding, the outermost first. */
     private List<Admission> layers;
@@ -45,6 +49,7 @@ public final class HidingGuard {
     private Map<String, TableView> formerViews = Map.of();
 
     private Map<String, String> withheld = Map.of();
+    private Map<String, FilterChange> filterChanges = Map.of();
 
     /**
      * Call {@link Selection#establish} first. A layer that still has no approvals approves the names of this version.
@@ -55,6 +60,7 @@ public final class HidingGuard {
         this.selection = selection;
         this.database = database;
         key = ApprovalScope.key(database);
+        hasFilters = selection.filtersRows();
         version = start;
         layers = selection.layers().stream()
                 .map(layer -> new Admission(
@@ -87,8 +93,46 @@ public final class HidingGuard {
      */
     public void migrate(DatabaseVersion next, Map<ColumnName, Set<ColumnName>> moves) {
         DatabaseVersion former = version;
+        if (filtersRows()) {
+            next.tables().stream().filter(selection::captures).forEach(table -> checkFilteredColumns(table, next));
+        }
         version = next;
         update(succession -> succession.follow(former, next, moves));
+    }
+
+    /** After a column is renamed and another is added under its name, a filter still fits but means something else. */
+    private void checkFilteredColumns(Table now, DatabaseVersion next) {
+        TableView view = views.get(now.name());
+        if (view == null
+                || view.table.equals(now)
+                || !version.identity().apply(view.table).equals(next.identity().apply(now))) {
+            return;
+        }
+        FilterChange change = filterChange(now);
+        change.former().stream()
+                .filter(old -> old.readsOtherColumn(view.table, now))
+                .forEach(change.onBroken());
+        if (!change.isBehind() && selection.filter(now.name()).readsOtherColumn(view.table, now)) {
+            throw RowTests.stop(
+                    now,
+                    "Another column has taken the name of one that it reads. If that is meant, put it in parentheses.",
+                    false);
+        }
+    }
+
+    /** Says which tables' filters have changed, by their names in folded case. */
+    public void follow(Map<String, FilterChange> changes) {
+        filterChanges = changes;
+    }
+
+    private boolean filtersRows() {
+        return hasFilters || !filterChanges.isEmpty();
+    }
+
+    private FilterChange filterChange(Table table) {
+        return filterChanges.isEmpty()
+                ? FilterChange.NONE
+                : filterChanges.getOrDefault(Sql.foldCase(table.name()), FilterChange.NONE);
     }
 
     /** A contract that has been deleted under a running stream is written again. */
@@ -124,7 +168,7 @@ public final class HidingGuard {
     /**
      * What may be sent of a change, if anything.
      *
-     * @throws io.rowtail.RowtailException if its key can be neither sent nor left out
+     * @throws io.rowtail.RowtailException if its key can be neither sent nor left out, or its row filter fails
      */
     public @Nullable Change show(Change change) {
         if (change instanceof SchemaChange schema) {
@@ -133,7 +177,61 @@ public final class HidingGuard {
             Table now = schema.after() == null ? null : view(schema.after()).definition();
             return was == null && now == null ? null : new SchemaChange(was, now);
         }
-        RowChange rows = (RowChange) change;
+        return showColumns(filtersRows() ? filter((RowChange) change) : (RowChange) change);
+    }
+
+    /** A row that enters its table's filter is an insert, and one that leaves it a delete. */
+    private @Nullable RowChange filter(RowChange rows) {
+        FilterChange change = filterChange(rows.table());
+        Row was = rows.before();
+        Row now = isInside(rows.after(), change) ? rows.after() : null;
+        if (was != null && formerView(was.table()).definition() != null) {
+            RowTests tests = formerView(was.table()).rows;
+            if (!tests.isInside(was, change)) {
+                was = now == null ? tests.toDelete(was, change) : null;
+            } else if (now != null && !tests.wasAlwaysInside(was, change)) {
+                was = null;
+            }
+        }
+        return was == null && now == null
+                ? null
+                : new RowChange(was, now, isInside(rows.counterpart(), change) ? rows.counterpart() : null);
+    }
+
+    /** Whether an update is sent as a delete. */
+    public boolean leavesFilter(RowChange update) {
+        RowChange shown = filtersRows() ? filter(update) : null;
+        return shown != null && shown.after() == null;
+    }
+
+    private boolean isInside(@Nullable Row row, FilterChange change) {
+        TableView view = row == null ? null : formerView(row.table());
+        return row != null && view != null && view.definition() != null && view.rows.isInside(row, change);
+    }
+
+    /** What to send for a row of the current version, to make up for a change of its table's filter. */
+    public @Nullable Change showDifference(Row row) {
+        FilterChange change = filterChange(row.table());
+        TableView view = view(row.table());
+        if (view.definition() == null) {
+            return null;
+        }
+        if (view.rows.isInside(row, change)) {
+            return view.rows.wasAlwaysInside(row, change) ? null : showColumns(new RowChange(null, row));
+        }
+        Row gone = view.rows.toDelete(row, change);
+        return gone == null ? null : showColumns(new RowChange(gone, null));
+    }
+
+    /** A consumer's condition on the values of a table's rows. It may read what a filter of the consumer's may. */
+    public Predicate<List<Value>> condition(RowCondition condition, Table table) {
+        return view(table).rows.within(condition);
+    }
+
+    private @Nullable RowChange showColumns(@Nullable RowChange rows) {
+        if (rows == null) {
+            return null;
+        }
         Row was =
                 rows.before() == null ? null : formerView(rows.before().table()).show(rows.before());
         Row now = rows.after() == null ? null : view(rows.after().table()).show(rows.after());
@@ -194,15 +292,15 @@ public final class HidingGuard {
                         name -> was.table().indexOf(name) >= 0 && was.get(name).equals(now.get(name)));
     }
 
-    /** Whether an error must not give the rowid of this table's rows. */
+    /** Whether a rowid of this table may be given only with its row, and so not in an error. */
     public boolean hidesRowid(Table table) {
-        return formerView(table).hidesRowid();
+        return formerView(table).hidesRowid() || formerView(table).isFiltered;
     }
 
     private TableView view(Table table) {
         TableView view = views.get(table.name());
         if (view == null || !view.table.equals(table)) {
-            view = new TableView(selection, layers, table, version.tables());
+            view = new TableView(selection, layers, table, version);
             views.put(table.name(), view);
             log(view.notices);
         }
@@ -216,8 +314,6 @@ public final class HidingGuard {
             return present;
         }
         TableView former = formerViews.get(table.name());
-        return former != null && former.table.equals(table)
-                ? former
-                : new TableView(selection, layers, table, version.tables());
+        return former != null && former.table.equals(table) ? former : new TableView(selection, layers, table, version);
     }
 }

@@ -10,21 +10,27 @@ import io.rowtail.RowtailException;
 import io.rowtail.schema.Column;
 import io.rowtail.schema.ColumnName;
 import io.rowtail.schema.Table;
+import io.rowtail.support.Sql;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One party's table lists, column lists, masks and allowances: a consumer's own, or those that an agent imposes. */
+/** One party's table lists, column lists, masks, row filters and allowances: a consumer's own, or those that an agent imposes. */
 final class HidingLayer {
+    /** The expressions for each table, by its name in folded case. */
+    final Map<String, List<String>> filters = new HashMap<>();
+
     private final NamePatterns includedTables;
     private final NamePatterns excludedTables;
     private final NamePatterns includedColumns;
@@ -44,6 +50,13 @@ final class HidingLayer {
         includedColumns = NamePatterns.parse(settings.getOrDefault(COLUMN_INCLUDE, ""));
         excludedColumns = NamePatterns.parse(settings.getOrDefault(COLUMN_EXCLUDE, ""));
         allowedCopies = NamePatterns.parse(settings.getOrDefault(COPY_ALLOW, ""));
+        new TreeMap<>(settings).forEach((setting, text) -> {
+            if (RowFilter.isSetting(setting)) {
+                RowFilter.check(setting, text);
+                filters.computeIfAbsent(RowFilter.table(setting), table -> new ArrayList<>())
+                        .add(text.strip());
+            }
+        });
         masks = settings.entrySet().stream()
                 .filter(setting -> Mask.isSetting(setting.getKey()))
                 .sorted(Map.Entry.comparingByKey())
@@ -53,7 +66,27 @@ final class HidingLayer {
     }
 
     boolean hidesAnything() {
-        return hasSecret() || !(includedTables.isEmpty() && excludedTables.isEmpty() && masks.isEmpty());
+        return hasSecret()
+                || hasFilters()
+                || !(includedTables.isEmpty() && excludedTables.isEmpty() && masks.isEmpty());
+    }
+
+    boolean hasFilters() {
+        return !filters.isEmpty();
+    }
+
+    List<String> filters(String table) {
+        return filters.getOrDefault(Sql.foldCase(table), List.of());
+    }
+
+    /** A filter's table may have been renamed, and would then pass for one that needs none. */
+    void refuseUnmatchedFilters(Set<String> tables) {
+        for (String table : filters.keySet()) {
+            if (!tables.contains(table)) {
+                throw new RowtailException("%s%s names no table. If that has been renamed, give its new name."
+                        .formatted(RowFilter.PREFIX, table));
+            }
+        }
     }
 
     void establish(Collection<String> legacyNotes, WithheldNote withheld) {
@@ -90,9 +123,10 @@ final class HidingLayer {
         return keys.apply(table);
     }
 
-    /** Whether the exclude list spells the table's name out, or an exclusion or a mask picks out one of its columns. */
+    /** Whether the exclude list spells the table's name out, it has a row filter, or one of its columns is hidden. */
     boolean namesAsHidden(Table table) {
         return excludedTables.names(table.name())
+                || !filters(table.name()).isEmpty()
                 || table.columns().stream()
                         .map(column -> ColumnName.of(table, column))
                         .anyMatch(name -> excludedColumns.matches(name.qualified())

@@ -21,7 +21,7 @@ public final class NameCheck {
         PatternCheck patterns = new PatternCheck(tables, others, selection);
         List<Problem> problems = new ArrayList<>();
         for (NameQuery.Lookup lookup : query.lookups()) {
-            find(lookup, patterns).forEach(message -> problems.add(new Problem(lookup.setting(), message)));
+            find(lookup, patterns, tables).forEach(message -> problems.add(new Problem(lookup.setting(), message)));
         }
         for (Table table : tables) {
             if (query.checksKeys() && selection.captures(table)) {
@@ -36,11 +36,14 @@ public final class NameCheck {
         return problems;
     }
 
-    private static List<String> find(NameQuery.Lookup lookup, PatternCheck patterns) {
+    private static List<String> find(NameQuery.Lookup lookup, PatternCheck patterns, List<Table> tables) {
         return switch (lookup.kind()) {
             case TABLES -> patterns.ofTables(NamePatterns.parse(lookup.text()));
             case COLUMNS -> patterns.ofColumns(NamePatterns.parse(lookup.text()));
             case HIDDEN_COLUMNS -> patterns.ofHiddenColumns(NamePatterns.parse(lookup.text()));
+            case ROW_FILTER ->
+                RowFilter.problem(lookup.setting(), lookup.text(), tables).stream()
+                        .toList();
             case KEY_RULES ->
                 Selection.parseKeys(lookup.text()).stream()
                         .flatMap(rule -> patterns.ofKey(rule).stream())

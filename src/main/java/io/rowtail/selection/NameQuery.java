@@ -24,7 +24,9 @@ public record NameQuery(Map<String, String> selection, List<Lookup> lookups, boo
         TABLES,
         COLUMNS,
         HIDDEN_COLUMNS,
-        KEY_RULES
+        KEY_RULES,
+        /** The text is an expression, and the setting names its table. */
+        ROW_FILTER
     }
 
     /** Patterns, and the setting to blame for them. */
@@ -33,6 +35,9 @@ public record NameQuery(Map<String, String> selection, List<Lookup> lookups, boo
             Objects.requireNonNull(setting, "setting is missing");
             Objects.requireNonNull(kind, "kind is missing");
             Objects.requireNonNull(text, "text is missing");
+            if (kind == Kind.ROW_FILTER && !RowFilter.isSetting(setting)) {
+                throw new IllegalArgumentException("setting is no row filter");
+            }
         }
 
         /** Empty unless it is a setting of a {@link Selection} whose names have to exist. */
@@ -42,7 +47,7 @@ public record NameQuery(Map<String, String> selection, List<Lookup> lookups, boo
                 case Selection.COLUMN_INCLUDE -> Kind.COLUMNS;
                 case Selection.COLUMN_EXCLUDE -> Kind.HIDDEN_COLUMNS;
                 case Selection.KEY_COLUMNS -> Kind.KEY_RULES;
-                default -> null;
+                default -> RowFilter.isSetting(setting) ? Kind.ROW_FILTER : null;
             };
             return kind == null ? Optional.empty() : Optional.of(new Lookup(setting, kind, text));
         }

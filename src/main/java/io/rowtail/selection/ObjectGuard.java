@@ -178,6 +178,7 @@ final class ObjectGuard {
                 .map(table -> sent.get(Sql.foldCase(table)))
                 .filter(table -> virtual.isFullText()
                         && !table.hidesRowid()
+                        && !table.isFiltered
                         && table.masked.stream().noneMatch(rowid::equalsIgnoreCase)
                         && Collections.disjoint(new Reader(object).words, excludedColumns(table)))
                 .map(table -> new SchemaObject(

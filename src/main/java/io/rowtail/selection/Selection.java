@@ -1,18 +1,23 @@
 package io.rowtail.selection;
 
 import io.rowtail.RowtailException;
+import io.rowtail.diff.Row;
 import io.rowtail.schema.Column;
 import io.rowtail.schema.ColumnName;
 import io.rowtail.schema.Table;
+import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.UUID;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,9 +36,10 @@ public final class Selection {
     private static final String CONTENT_SUFFIX = "_content";
 
     private static final Pattern FILTER = Pattern.compile("(?s)(?!table\\.ignore\\.builtin|column\\.propagate\\.)\\W*"
-            + "(((col|tab|field)[a-z]*[._ -]|snapshot\\.(select|include)\\.|mask[a-z]*[._ -]).*|filters"
+            + "(((col|tab|field)[a-z]*[._ -]|snapshot\\.(select|include)\\.|mask[a-z]*[._ -]).*|filters|rows?[._ -]?filter.*"
             + "|(in|ex)clude[a-z]*[._ -](list|tables?|columns?).*|(black|white)list)");
 
+    private final boolean hasNoRows;
     private final boolean skipsUnchanged;
     private final String keyRules;
     private final List<Rule<NamePatterns>> keys;
@@ -51,6 +57,7 @@ public final class Selection {
 
     /** The imposed selection hides first, and the settings can only hide more. */
     public Selection(Map<String, String> settings, @Nullable Selection imposed, @Nullable ApprovalScope scope) {
+        hasNoRows = false;
         skipsUnchanged =
                 Boolean.parseBoolean(settings.getOrDefault(SKIP_UNCHANGED, "").strip());
         keyRules = settings.getOrDefault(KEY_COLUMNS, "");
@@ -64,9 +71,28 @@ public final class Selection {
         }
     }
 
+    private Selection(Selection whole) {
+        hasNoRows = true;
+        skipsUnchanged = whole.skipsUnchanged;
+        keyRules = whole.keyRules;
+        keys = whole.keys;
+        own = whole.own;
+        layers.addAll(whole.layers);
+    }
+
+    /** The same with a filter on every table that no row meets, so that a stream deletes all that it has sent. */
+    public Selection withoutRows() {
+        return new Selection(this);
+    }
+
+    public boolean filtersRows() {
+        return hasNoRows || layers.stream().anyMatch(HidingLayer::hasFilters);
+    }
+
     /** Whether the constructor reads this setting. */
     public static boolean isSetting(String key) {
         return Mask.isSetting(key)
+                || RowFilter.isSetting(key)
                 || List.of(
                                 TABLE_INCLUDE,
                                 TABLE_EXCLUDE,
@@ -111,9 +137,9 @@ public final class Selection {
         return table.name() + "." + column.name();
     }
 
-    /** Whether any table or column could be left out or masked. */
+    /** Whether any table, column or row could be left out or masked. */
     public boolean hidesAnything() {
-        return !layers.isEmpty();
+        return hasNoRows || !layers.isEmpty();
     }
 
     List<HidingLayer> layers() {
@@ -151,6 +177,43 @@ public final class Selection {
     /** Whether different values of the column are still different in a record. */
     public boolean tellsApart(Table table, Column column) {
         return sends(table, column) && mask(table, column).stream().allMatch(mask -> mask.kind() == Mask.Kind.HASH);
+    }
+
+    /** The tables that have a row filter, in folded case. */
+    public Set<String> filteredTables() {
+        return layers.stream().flatMap(layer -> layer.filters.keySet().stream()).collect(Collectors.toSet());
+    }
+
+    /** That of any other table. */
+    public RowFilter usualFilter() {
+        return hasNoRows ? RowFilter.NO_ROW : RowFilter.NONE;
+    }
+
+    /** Differs if the filters do, and is empty without any. */
+    public String describeFilters() {
+        return filteredTables().stream()
+                        .sorted()
+                        .map(table -> table + filter(table))
+                        .collect(Collectors.joining())
+                + String.join("", usualFilter().own());
+    }
+
+    public RowFilter filter(String table) {
+        List<String> imposed = layers.stream()
+                .filter(this::isImposed)
+                .flatMap(layer -> layer.filters(table).stream())
+                .toList();
+        return new RowFilter(imposed, hasNoRows ? usualFilter().own() : own.filters(table));
+    }
+
+    boolean isImposed(HidingLayer layer) {
+        return !layer.equals(own);
+    }
+
+    /** Tests a table's rows against the filters of a selection that is all the operator's. It throws if one fails. */
+    public Predicate<Row> admitsRows(Table table, Charset encoding) {
+        RowTests tests = new RowTests(table, this, encoding, column -> true);
+        return row -> tests.isInside(row, FilterChange.NONE);
     }
 
     /** The text of {@value #KEY_COLUMNS}. */

@@ -11,10 +11,12 @@ import io.rowtail.selection.Approvals.OfTable;
 import io.rowtail.selection.Approvals.Shape;
 import io.rowtail.support.Sql;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -69,6 +71,9 @@ final class Succession {
     Approvals follow(@Nullable DatabaseVersion before, DatabaseVersion after, Map<ColumnName, Set<ColumnName>> moves) {
         Map<String, Table> former = before == null ? Map.of() : byName(before.tables());
         Map<String, Table> present = byName(after.tables());
+        if (layer.hasFilters() && approvals.beforeFilters == null) {
+            approvals.beforeFilters = new TreeSet<>(present.keySet());
+        }
         Map<Object, Table> byIdentity = new HashMap<>();
         if (before != null) {
             before.tables().forEach(table -> byIdentity.put(before.identity().apply(table), table));
@@ -86,6 +91,9 @@ final class Succession {
             } else if (was == null && !known.original && (isUnknown || before != null)) {
                 followCopying(table, isUnknown, before == null ? present.keySet() : null);
             }
+            if (layer.hasFilters()) {
+                followRows(table, was, renamed, former.values());
+            }
             if (was != null) {
                 followColumns(was, table, moves);
             } else {
@@ -102,6 +110,24 @@ final class Succession {
             }
         });
         return approvals;
+    }
+
+    /** Notes a table that is a filtered one renamed, or is new and has exactly the columns of one. */
+    private void followRows(Table table, @Nullable Table was, @Nullable Table renamed, Collection<Table> former) {
+        boolean isNew = was == null && !new FilteredCopies(admission).isBeforeFilters(table.name());
+        for (Table other : former) {
+            String origin = layer.filters(other.name()).isEmpty() ? approvals.of(other.name()).rowsOf : other.name();
+            if (origin != null
+                    && !other.equals(was)
+                    && ((other.equals(renamed) && mayBeRenaming(other, table))
+                            || (isNew && columnsOf(table).equals(columnsOf(other))))) {
+                approvals.entry(table.name()).rowsOf = origin;
+            }
+        }
+    }
+
+    private static Set<String> columnsOf(Table table) {
+        return Set.copyOf(Shape.of(table).columns());
     }
 
     /** A new table can also get the identity of one that the same commit drops. */
@@ -135,7 +161,7 @@ final class Succession {
 
     /** @param present all tables, if this one came about unseen. It may then be one that is gone, with more columns. */
     private void followCopying(Table table, boolean isUnknown, @Nullable Set<String> present) {
-        Set<String> columns = Set.copyOf(Shape.of(table).columns());
+        Set<String> columns = columnsOf(table);
         approvals.tables.forEach((name, other) -> {
             boolean mayHaveGrown = present != null && !present.contains(name);
             if ((other.original || isUnknown)

@@ -36,6 +36,9 @@ final class TableView {
     /** The columns that are sent with a mask. */
     final List<String> masked = new ArrayList<>();
 
+    final RowTests rows;
+    final boolean isFiltered;
+
     private final List<Admission> layers;
     private final List<Sent> sent = new ArrayList<>();
     private final Map<Objection, List<ColumnName>> objections = new LinkedHashMap<>();
@@ -45,10 +48,19 @@ final class TableView {
     private boolean hidesRowid;
     private @Nullable String refusal;
 
-    /** @param all the database's tables */
-    TableView(Selection selection, List<Admission> layers, Table table, List<Table> all) {
+    TableView(Selection selection, List<Admission> layers, Table table, DatabaseVersion version) {
         this.layers = layers;
         this.table = table;
+        isFiltered = !selection.filter(table.name()).equals(RowFilter.NONE);
+        rows = new RowTests(
+                table,
+                selection,
+                version.encoding(),
+                column -> layers.stream()
+                        .filter(layer -> selection.isImposed(layer.layer))
+                        .allMatch(layer -> layer.layer.listsAdmit(ColumnName.of(table, column))
+                                && objection(layer, column).isEmpty()
+                                && mask(layer, column).isEmpty()));
         List<Column> rowColumns = new ArrayList<>();
         List<Column> key = selection.keyColumns(table);
         boolean lacksKey = false;
@@ -74,7 +86,8 @@ final class TableView {
             }
         }
         boolean isNew = layers.stream().anyMatch(layer -> layer.isNew(table) && layer.layer.hasSecret());
-        boolean isCopy = layers.stream().anyMatch(layer -> layer.isExcludedCopy(table.name()));
+        boolean isCopy = layers.stream()
+                .anyMatch(layer -> layer.isExcludedCopy(table.name()) || new FilteredCopies(layer).includes(table.name()));
         // A new table may be part of a rebuild, so it is held back where another would stop the stream.
         if (refusal != null && isNew) {
             notices.add("%s Until then table %s is not sent.".formatted(refusal, table.name()));
@@ -82,7 +95,7 @@ final class TableView {
         }
         boolean isHeldBack = refusal == null && (lacksKey || (sent.isEmpty() && (isNew || isCopy)));
         if (table.shadow() && refusal == null) {
-            refusal = selection.otherNameProblem(table, all).orElse(null);
+            refusal = selection.otherNameProblem(table, version.tables()).orElse(null);
         }
         boolean isPlain = masked.isEmpty() && sent.size() == table.columns().size();
         ofRows = isHeldBack
@@ -93,12 +106,7 @@ final class TableView {
 
     private boolean isAdmitted(Column column) {
         for (Admission layer : layers) {
-            Optional<String> reason = layer.objection(table, column)
-                    .or(() -> inputs(layer, column)
-                            .filter(input -> !layer.layer.listsAdmit(ColumnName.of(table, input))
-                                    || layer.objection(table, input).isPresent())
-                            .findAny()
-                            .map(input -> "it is computed from a column that is not sent"));
+            Optional<String> reason = objection(layer, column);
             if (reason.isPresent()) {
                 objections
                         .computeIfAbsent(new Objection(layer, reason.get()), same -> new ArrayList<>())
@@ -107,6 +115,15 @@ final class TableView {
             }
         }
         return true;
+    }
+
+    private Optional<String> objection(Admission layer, Column column) {
+        return new FilteredCopies(layer).objection(table, column).or(() -> layer.objection(table, column))
+                .or(() -> inputs(layer, column)
+                        .filter(input -> !layer.layer.listsAdmit(ColumnName.of(table, input))
+                                || layer.objection(table, input).isPresent())
+                        .findAny()
+                        .map(input -> "it is computed from a column that is not sent"));
     }
 
     private Optional<Mask> mask(Admission layer, Column column) {

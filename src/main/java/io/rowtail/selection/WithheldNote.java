@@ -6,6 +6,7 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.type.TypeReference;
 import io.rowtail.RowtailException;
 import io.rowtail.schema.Table;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -41,6 +42,16 @@ public record WithheldNote(Map<String, String> columns) {
         return table.columns().stream()
                 .anyMatch(column -> columns.containsKey(Selection.qualified(table, column))
                         && (guard == null || guard.sends(table, column)));
+    }
+
+    /** Whether no row of a table has been sent. In doubt, as when it is not among these, that is so. */
+    public boolean covers(String name, List<Table> tables, Selection selection) {
+        return columns.keySet().stream().anyMatch(column -> column.startsWith(name + "."))
+                && tables.stream()
+                        .filter(table -> table.name().equals(name))
+                        .allMatch(table -> table.columns().stream()
+                                .filter(column -> selection.sends(table, column))
+                                .allMatch(column -> columns.containsKey(Selection.qualified(table, column))));
     }
 
     public String text() {

@@ -41,6 +41,9 @@ class AgentTransportTest {
     class Fleets extends FleetTest implements ThroughAgent {}
 
     @Nested
+    class Tenants extends TenantsTest implements ThroughAgent {}
+
+    @Nested
     class DroppedRecords extends DroppedRecordsTest implements ThroughAgent {}
 
     @Nested

@@ -103,8 +103,8 @@ class ValidationTest extends ConnectorFixture {
         }
         assertThat(errors("column.exclude.list=users.name", "Column.Exclude.List=a$1.n"))
                 .containsOnlyKeys("Column.Exclude.List");
-        assertThat(errors("database.path=", "database.glob=" + directory + "/*.db", "database.exclude.list=x"))
-                .containsOnlyKeys("database.exclude.list");
+        assertThat(errors("database.path=", "database.glob=" + directory + "/*.db", "database.include.list=x"))
+                .containsOnlyKeys("database.include.list");
         assertThat(errors("table.ignore.builtin=true", "schema.include.list=public", "database.include.list=app"))
                 .isEmpty();
     }

@@ -246,7 +246,8 @@ class UnusualDatabasesTest {
                     }
                 },
                 false,
-                false);
+                false,
+                (was, now) -> true);
         Differ differ = new Differ(before, byA, Diffs.SPILL, Diffs.LAYOUTS);
         differ.index().finish();
         assertThat(Diffs.next(differ, before, after))

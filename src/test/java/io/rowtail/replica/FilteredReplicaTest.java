@@ -55,6 +55,24 @@ class FilteredReplicaTest extends ReplicaFixture {
     }
 
     @Test
+    void aRowFilterKeepsRowsOutByEveryRoute() throws IOException {
+        settings = Map.of("row.filter.posts", "shown");
+        start("""
+                CREATE TABLE posts(id INTEGER PRIMARY KEY AUTOINCREMENT, slug UNIQUE, shown);
+                INSERT INTO posts VALUES (1, 'secret1', 0), (2, 'a', 1), (900, 'secret2', 0);
+                CREATE VIRTUAL TABLE search USING fts5(slug, content=posts); INSERT INTO search(search) VALUES ('rebuild')""");
+        write("""
+                BEGIN; UPDATE posts SET slug = 'secret3', shown = 0 WHERE id = 2;
+                UPDATE posts SET slug = 'a', shown = 1 WHERE id = 1; COMMIT;
+                ALTER TABLE posts ADD n DEFAULT 7; CREATE TABLE backup AS SELECT slug FROM posts""");
+        assertThat(read(NAMES)).containsExactly("posts", "sqlite_sequence");
+        assertThat(read("SELECT * FROM posts")).containsExactly("1|a|1|7");
+        assertThat(read("SELECT seq FROM sqlite_sequence")).doesNotContain("900");
+        assertNothingSecret();
+        assertSound();
+    }
+
+    @Test
     void hiddenDataStaysOutThroughMigrations() throws IOException {
         settings = HIDING;
         start(USERS);

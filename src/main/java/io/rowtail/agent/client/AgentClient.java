@@ -80,6 +80,13 @@ public final class AgentClient {
         return connection.call("GET", "databases", null, Messages.DatabaseList.class);
     }
 
+    /** Those databases of a name's subscriptions that have been removed. */
+    public List<String> removed(String name) {
+        return connection
+                .call("GET", "removed?name=" + Names.flatten(name), null, Messages.DatabaseList.class)
+                .databases();
+    }
+
     /** The name of the database, for an agent that was started with just one. */
     public String onlyDatabase() {
         Messages.DatabaseList list = databases();

@@ -53,6 +53,12 @@ public final class SubscriptionSettings {
     public long diskReserveBytes;
     public boolean keepOpen;
 
+    /** Whether to keep a {@code PresenceMark} beside the database. */
+    public boolean noticesRemoval;
+
+    /** Whether the database has been removed, so that the stream only deletes the rows that it has sent. */
+    public boolean removed;
+
     /** Whether the agent drops it after a minute without a request. */
     public boolean temporary;
 
@@ -90,7 +96,7 @@ public final class SubscriptionSettings {
                         change -> change instanceof RowChange row
                                 ? !skippedOperations.contains(row.operation())
                                 : schemaChanges,
-                        chosen,
+                        removed ? chosen.withoutRows() : chosen,
                         purpose,
                         announcesSnapshots),
                 new StreamOptions.Snapshots(

@@ -38,13 +38,15 @@ import org.jspecify.annotations.Nullable;
  * @param show what may be sent of a change
  * @param conditions makes a condition that reads no more than its author may
  * @param owed what a pass that the stream has asked for, under a name, sends for a row
+ * @param followsRowids whether a pass hears of rows that only change their rowids, as in a VACUUM
  */
 record ChunkReader(
         Differ differ,
         Selection selection,
         Function<Change, @Nullable Change> show,
         BiFunction<RowCondition, Table, Predicate<List<Value>>> conditions,
-        BiFunction<String, Row, @Nullable Change> owed) {
+        BiFunction<String, Row, @Nullable Change> owed,
+        boolean followsRowids) {
     private static final System.Logger LOG = System.getLogger(ChunkReader.class.getName());
     private static final long MAX_BYTES = 4 << 20;
 
@@ -127,6 +129,7 @@ record ChunkReader(
         // That a key is absent is known only of a whole version.
         boolean isWhole = keys != null
                 || signal.data().type().equalsIgnoreCase("blocking")
+                || (pass.isOwed && !followsRowids)
                 || !table.layout().order().isKnown();
         List<String> filters;
         TableProgress to;

@@ -12,9 +12,11 @@ import io.rowtail.diff.RowChange;
 import io.rowtail.diff.Step;
 import io.rowtail.diff.TableScan;
 import io.rowtail.format.Image;
+import io.rowtail.format.Value;
 import io.rowtail.format.WalPosition;
 import io.rowtail.schema.Catalog;
 import io.rowtail.schema.Column;
+import io.rowtail.schema.RowCondition;
 import io.rowtail.schema.RowTooLargeException;
 import io.rowtail.schema.Table;
 import io.rowtail.selection.DatabaseVersion;
@@ -33,6 +35,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -49,6 +52,7 @@ final class CommitDecoder {
     private final DeliveryPlan plan;
     private final IncrementalSnapshots incremental;
     private final ChunkReader chunks;
+    private final FilterHistory filters;
     /** Null if nothing is hidden. */
     private final @Nullable HidingGuard guard;
 
@@ -95,6 +99,7 @@ final class CommitDecoder {
                         context.cursor(),
                         filter.selection(),
                         incremental,
+                        this::leavesFilter,
                         () -> replay.commit().number())
                 : null;
         rebuilds = filter.forSinks() ? new Rebuilds(context) : null;
@@ -102,7 +107,8 @@ final class CommitDecoder {
                 context.captures(),
                 sinks,
                 isMirror,
-                isMirror && !filter.selection().hidesAnything());
+                isMirror && !filter.selection().hidesAnything(),
+                this::filtersAlike);
         differ = new Differ(replay.after(), scope, context.spill(), context.layouts());
         List<Table> present = planned(definitions(differ));
         if (from != null && from.transaction() > current) {
@@ -111,11 +117,14 @@ final class CommitDecoder {
             present.addAll(
                     definitions(new Differ(context.store().version(last), scope, context.spill(), context.layouts())));
         }
+        filters = new FilterHistory(context.cursor(), filter.selection(), incremental, present, current + 1);
         plan = new DeliveryPlan(context.cursor(), context.options().snapshots(), present, from, current + 1, isMirror);
         plan.passOn(context.options().snapshots().request(), incremental);
-        plan.noteKeys(filter.selection().keyRules(), from == null || from.endsTransaction() ? -1 : from.transaction());
+        plan.noteKeys(
+                filter.selection().keyRules() + filter.selection().describeFilters(),
+                from == null || from.endsTransaction() ? -1 : from.transaction());
         transaction = describe(replay.commit(), null);
-        guard = filter.selection().hidesAnything()
+        guard = filter.selection().hidesAnything() || filters.isChanging()
                 ? new HidingGuard(filter.selection(), context.store().database(), DatabaseVersion.of(differ.catalog()))
                 : null;
         withheld = new HidingLabels(context.cursor(), guard);
@@ -124,11 +133,9 @@ final class CommitDecoder {
                 differ,
                 filter.selection(),
                 this::show,
-                (condition, table) -> condition.on(
-                        table,
-                        differ.image().encoding(),
-                        column -> unhiddenColumns(table.name()).contains(column.name())),
-                (pass, row) -> show(new RowChange(null, row)));
+                this::condition,
+                (pass, row) -> showDifference(row),
+                sinks != null);
         work = index == null
                 ? differ.index()
                 : index.giveTo(differ, context.cursor().id(), replay.after());
@@ -244,7 +251,11 @@ final class CommitDecoder {
 
     private void begin(Commit commit) throws IOException {
         resumeAt = checkResumePoint(commit);
-        if (commit.kind() == Commit.Kind.MARKER && commit.number() > context.headAtStart()) {
+        boolean isLevel = commit.kind() == Commit.Kind.MARKER && commit.number() > context.headAtStart();
+        if (guard != null) {
+            filters.begin(commit.number(), isLevel, guard);
+        }
+        if (isLevel) {
             withheld.reach(commit.number(), plan, definitions(differ));
         }
         boolean snapshot = plan.isSnapshot(commit.number());
@@ -297,6 +308,29 @@ final class CommitDecoder {
         }
         Change shown = guard == null ? change : guard.show(change, followsSchema);
         return shown == null || sinks == null ? shown : sinks.respell(shown);
+    }
+
+    private @Nullable Change showDifference(Row row) {
+        Change shown = guard == null ? null : guard.showDifference(row);
+        // As in any snapshot, skipped operations hold back no row that is there.
+        if (shown instanceof RowChange rows
+                && rows.after() == null
+                && !context.options().filter().changes().test(shown)) {
+            return null;
+        }
+        return shown == null || sinks == null ? shown : sinks.respell(shown);
+    }
+
+    private Predicate<List<Value>> condition(RowCondition condition, Table table) {
+        return guard == null ? condition.on(table, differ.image().encoding()) : guard.condition(condition, table);
+    }
+
+    private boolean leavesFilter(RowChange update) {
+        return guard != null && guard.leavesFilter(update);
+    }
+
+    private boolean filtersAlike(Table was, Table now) {
+        return filters.readAlike(was, now);
     }
 
     private void deliver(@Nullable Change change, int section, long index) {

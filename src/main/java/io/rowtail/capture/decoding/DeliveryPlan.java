@@ -118,6 +118,14 @@ final class DeliveryPlan {
         }
     }
 
+    /** The tables of the saved plan. */
+    static List<String> tables(Cursor cursor) {
+        return cursor.labels().keySet().stream()
+                .filter(key -> key.startsWith(TABLE))
+                .map(key -> key.substring(TABLE.length()))
+                .toList();
+    }
+
     /** Notes the key rules, and if they are new, the transaction that was interrupted under the old ones. */
     void noteKeys(String rules, long interrupted) throws IOException {
         if (!rules.equals(cursor.labels().getOrDefault(KEYS, ""))) {

@@ -70,7 +70,7 @@ public final class HidingLabels {
         save();
     }
 
-    private static void update(Cursor cursor, Consumer<Map<String, String>> edit) {
+    static void update(Cursor cursor, Consumer<Map<String, String>> edit) {
         try {
             cursor.update(null, edit);
         } catch (IOException e) {

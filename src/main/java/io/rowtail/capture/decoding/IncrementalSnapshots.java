@@ -76,12 +76,12 @@ final class IncrementalSnapshots {
         save(labels);
     }
 
-    /** Whether such a pass has rows to send, or has sent some that the reader may need again. */
-    boolean owes(String id) {
+    /** Whether such a pass has rows to send in this transaction or a later one. */
+    boolean owes(String id, long transaction) {
         return queue.passes.stream()
                         .anyMatch(pass -> pass.isOwed && pass.signal.id().equals(id))
                 || chunks(cursor.labels())
-                        .filter(marker -> marker > cursor.released())
+                        .filter(marker -> marker >= transaction)
                         .flatMap(marker -> saved(marker).stream())
                         .anyMatch(chunk ->
                                 chunk.rows() != null && id.equals(chunk.rows().owed()));

@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.LongSupplier;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
@@ -30,12 +31,21 @@ final class SinkHistory implements Downstream {
     private final Cursor cursor;
     private final Selection selection;
     private final KeyChanges keys;
+    /** Such an update goes among the deletes, as another row may be taking its key. */
+    private final Predicate<RowChange> leavesFilter;
+
     private final LongSupplier transaction;
     private final Spellings spellings;
     private final IncrementalSnapshots snapshots;
 
     /** @param transaction the one that is being decoded */
-    SinkHistory(Cursor cursor, Selection selection, IncrementalSnapshots snapshots, LongSupplier transaction) {
+    SinkHistory(
+            Cursor cursor,
+            Selection selection,
+            IncrementalSnapshots snapshots,
+            Predicate<RowChange> leavesFilter,
+            LongSupplier transaction) {
+        this.leavesFilter = leavesFilter;
         this.snapshots = snapshots;
         this.cursor = cursor;
         this.selection = selection;
@@ -76,7 +86,7 @@ final class SinkHistory implements Downstream {
 
     @Override
     public boolean movesRow(RowChange update) {
-        return keys.inUpdate(update);
+        return keys.inUpdate(update) || leavesFilter.test(update);
     }
 
     @Override

@@ -10,9 +10,11 @@ import io.rowtail.capture.stream.StoreOptions;
 import io.rowtail.capture.stream.StreamOptions;
 import io.rowtail.live.LiveDatabase;
 import io.rowtail.live.OpenFiles;
+import io.rowtail.store.Commit;
 import io.rowtail.store.Cursor;
 import io.rowtail.store.DirectoryDisk;
 import io.rowtail.store.Disk;
+import io.rowtail.store.JournalWriter;
 import io.rowtail.store.Store;
 import io.rowtail.store.TemporaryDisk;
 import io.rowtail.support.NativeSqlite;
@@ -50,7 +52,7 @@ final class Recording implements AutoCloseable {
     private boolean isReleased;
 
     private Recording(
-            LiveDatabase database,
+            @Nullable LiveDatabase database,
             Disk disk,
             Store store,
             StoreOptions storage,
@@ -82,17 +84,22 @@ final class Recording implements AutoCloseable {
             Engine engine,
             @Nullable SharedStores shared) {
         Path directory = storage.directory();
-        LiveDatabase live = LiveDatabase.open(database);
+        LiveDatabase live = storage.isRemoved() ? null : LiveDatabase.open(database);
         Disk disk = null;
         try {
             try {
-                if (directory == null || !Store.isIn(directory)) {
+                if (live != null && (directory == null || !Store.isIn(directory))) {
                     live.checkIsDatabase(); // A stream that has begun waits until it is.
                 }
                 NativeSqlite.load();
                 disk = directory == null ? new TemporaryDisk() : new DirectoryDisk(directory).tagged();
-                Store store =
-                        Resumption.openStore(disk, live.path(), start, storage, engine.storeMemory(), shared != null);
+                Store store = Resumption.openStore(
+                        disk,
+                        live == null ? database : live.path(),
+                        start,
+                        storage,
+                        engine.storeMemory(),
+                        shared != null);
                 return new Recording(live, disk, store, storage, engine, shared);
             } catch (IOException | RuntimeException e) {
                 try (live;
@@ -122,13 +129,16 @@ final class Recording implements AutoCloseable {
 
     /** Whether it has been started, and has neither failed nor been closed. */
     boolean isAtWork() {
-        return !closed && failure == null && unstarted == null;
+        return !closed
+                && failure == null
+                && unstarted == null
+                && !(storage.isRemoved() && Files.exists(store.database()));
     }
 
     /** Whether it is at work on the file that the path leads to, and its store is still in place. */
     boolean isAtWorkOn(Path database) {
         return isAtWork()
-                && store.database().equals(OpenFiles.locate(database))
+                && store.database().equals(storage.isRemoved() ? database : OpenFiles.locate(database))
                 && Store.isIn(store.directory())
                 && Objects.equals(directoryKey, fileKey(store.directory()));
     }
@@ -220,7 +230,25 @@ final class Recording implements AutoCloseable {
 
     /** Has a marker journalled soon, after every commit that has been made so far. */
     void mark() {
-        recorder.mark();
+        if (storage.isRemoved()) {
+            jobs.bulk(0, this::markLastVersion);
+        } else {
+            recorder.mark();
+        }
+    }
+
+    /** Without a database there is no recorder, and the journal's end is as level as the store will get. */
+    private void markLastVersion() throws IOException {
+        synchronized (readers) {
+            if (store.isReady()) {
+                Commit head = store.head();
+                JournalWriter writer = store.writer(head.pageSize());
+                writer.commit(Commit.Kind.MARKER, head.log(), head.pageCount());
+                writer.flush();
+                store.sync();
+            }
+        }
+        wakeReaders();
     }
 
     /** Frees the space of delivered commits, for a reader that leaves before the background would. */

@@ -13,6 +13,7 @@ import io.rowtail.diff.SpillSpace;
 import io.rowtail.format.CorruptDatabaseException;
 import io.rowtail.mapping.Survey;
 import io.rowtail.schema.Table;
+import io.rowtail.selection.Selection;
 import io.rowtail.store.Cursor;
 import io.rowtail.store.Position;
 import io.rowtail.store.Store;
@@ -175,13 +176,14 @@ final class RecordingStream implements ChangeStream {
 
     @Override
     public Status status() {
-        return recording.status(cursor).withProgressOf(reader.progress());
+        boolean hasNothing = recording.storage.isRemoved() && !cursor.isReady();
+        return hasNothing ? Status.UNREAD : recording.status(cursor).withProgressOf(reader.progress());
     }
 
     @Override
     public Survey survey(Survey questions, List<Path> others) {
         reader.forEachRow(questions.table(), questions.reader());
-        return LiveRows.survey(questions, others);
+        return LiveRows.survey(questions, others, new Selection(Map.of()));
     }
 
     @Override

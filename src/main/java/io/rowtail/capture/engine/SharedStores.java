@@ -109,6 +109,7 @@ public final class SharedStores {
         }
         Recording running = recordingIn(home);
         if (running == null
+                || running.storage.isRemoved() != storage.isRemoved()
                 || !running.isAtWorkOn(database)
                 || !(running.store.cursors().areSeveral() || fits(running, storage))) {
             close(running);
@@ -128,7 +129,7 @@ public final class SharedStores {
     /** Prefers a recording that is level with the database, and then one with many other cursors. */
     private Attachment join(String name, @Nullable Cursor former, Path database, StoreOptions storage)
             throws IOException {
-        Path file = OpenFiles.locate(database);
+        Path file = storage.isRemoved() ? database : OpenFiles.locate(database);
         Recording recording = attached.values().stream()
                 .filter(each -> each.store.database().equals(file))
                 .distinct()

@@ -93,7 +93,7 @@ public final class Subscriber implements AutoCloseable {
 
     private Attachment attachAlone(Path database, StoreOptions storage, StreamOptions.Start start) throws IOException {
         Attachment at = attachment;
-        if (at != null && at.recording.isAtWorkOn(database) && at.recording.storage.recordsLike(storage)) {
+        if (at != null && at.recording.storage.recordsLike(storage) && at.recording.isAtWorkOn(database)) {
             if (!start.discards(at.cursor)) {
                 return at;
             } else if (at.recording.store.isSound()) {

@@ -67,7 +67,13 @@ public final class DatabaseDiff {
                 new SpillSpace(temporary, StoreOptions.DEFAULT_DISK_RESERVE_BYTES, Engine.SHARED.sortBudget());
         CompletableFuture<PageList> changed = CompletableFuture.supplyAsync(() -> differingPages(old, fresh));
         try {
-            Differ differ = new Differ(old, DiffScope.of(filter.tables()), spill, Engine.SHARED.layouts());
+            Differ differ = new Differ(
+                    old,
+                    DiffScope.of(
+                            filter.tables(),
+                            (was, now) -> filter.selection().filter(now.name()).readsAlike(was, now)),
+                    spill,
+                    Engine.SHARED.layouts());
             differ.index().finish();
             compare(differ, old, fresh, changed.join(), spill, filter, changes);
         } catch (CompletionException e) {

@@ -44,11 +44,18 @@ public record DatabaseGlob(Path root, PathMatcher matcher, int depth, Predicate<
     private static final Pattern NO_DATABASE =
             Pattern.compile(".*-(wal|shm|journal|mj\\p{XDigit}{9})|\\..*-rowtail|\\.rowtail-contracts");
 
+    /** A name that the locale cannot spell has no store. */
+    private static final Pattern STORES = Pattern.compile("^\\.([^\\uFFFD]+)-rowtail$");
+
     /** A file, and its path below the fixed directory. */
     public record Match(String path, Path file) {}
 
     /** @param stateDirectory is not searched */
-    private record Search(Optional<Path> stateDirectory, Predicate<Match> hasStore, Map<Object, Match> byFile) {}
+    private record Search(
+            Optional<Path> stateDirectory,
+            Predicate<Match> hasStore,
+            Map<Object, Match> byFile,
+            List<Path> sideEntries) {}
 
     public static DatabaseGlob parse(String glob) {
         if (glob.endsWith("/") || !WILDCARD.matcher(glob).find()) {
@@ -68,6 +75,11 @@ public record DatabaseGlob(Path root, PathMatcher matcher, int depth, Predicate<
         } catch (PatternSyntaxException e) {
             throw new RowtailException("%s is not a pattern for files: %s.".formatted(pattern, e.getDescription()), e);
         }
+    }
+
+    /** The folder beside a database that has its default stores. */
+    public static Path storesOf(Path file) {
+        return file.resolveSibling("." + file.getFileName() + "-rowtail");
     }
 
     /** Tests the names of databases, which are their paths below a fixed directory. */
@@ -107,22 +119,43 @@ public record DatabaseGlob(Path root, PathMatcher matcher, int depth, Predicate<
 
     /** The matching files in the order of their names, each under one name however many paths lead to it. */
     public List<Match> scan(Optional<Path> stateDirectory, Predicate<Match> hasStore) throws IOException {
-        Search search = new Search(stateDirectory, hasStore, new HashMap<>());
+        return search(stateDirectory, hasStore).byFile.values().stream()
+                .sorted(Comparator.comparing(Match::path))
+                .toList();
+    }
+
+    /** The matching names whose files have been removed, by a consumer's {@link PresenceMark}s. */
+    public List<Match> removed(Optional<Path> stateDirectory, String consumer) throws IOException {
+        return search(stateDirectory, match -> false).sideEntries.stream()
+                .flatMap(entry -> STORES.matcher(entry.getFileName().toString())
+                        .results()
+                        .map(name -> entry.resolveSibling(name.group(1))))
+                .filter(file -> matcher.matches(below(file)) && new PresenceMark(file, consumer).showsRemoval())
+                .map(file -> new Match(below(file).toString(), file))
+                .toList();
+    }
+
+    private Search search(Optional<Path> stateDirectory, Predicate<Match> hasStore) throws IOException {
+        Search search = new Search(stateDirectory, hasStore, new HashMap<>(), new ArrayList<>());
         try {
             walk(root, new ArrayList<>(List.of(root.toRealPath())), search);
         } catch (DirectoryIteratorException e) {
             throw new IOException(e);
         }
-        return search.byFile.values().stream()
-                .sorted(Comparator.comparing(Match::path))
-                .toList();
+        return search;
+    }
+
+    private Path below(Path entry) {
+        return entry.subpath(root.getNameCount(), entry.getNameCount());
     }
 
     // Not Files.walk, which reads the attributes of the side files too and so costs four times as much.
     private void walk(Path directory, List<Path> realAncestors, Search search) throws IOException {
         try (DirectoryStream<Path> entries = Files.newDirectoryStream(directory)) {
             for (Path entry : entries) {
-                if (!NO_DATABASE.matcher(entry.getFileName().toString()).matches()) {
+                if (NO_DATABASE.matcher(entry.getFileName().toString()).matches()) {
+                    search.sideEntries.add(entry);
+                } else {
                     try {
                         visit(entry, realAncestors, search);
                     } catch (IOException | DirectoryIteratorException e) {
@@ -142,7 +175,7 @@ public record DatabaseGlob(Path root, PathMatcher matcher, int depth, Predicate<
         if (isLink) {
             attributes = Files.readAttributes(entry, BasicFileAttributes.class);
         }
-        Path below = entry.subpath(root.getNameCount(), entry.getNameCount());
+        Path below = below(entry);
         if (attributes.isRegularFile() && matcher.matches(below) && (!isLink || follows.test(entry))) {
             Match match = new Match(below.toString(), entry);
             search.byFile.merge(

@@ -11,6 +11,7 @@ import io.rowtail.selection.Mask;
 import io.rowtail.selection.NameCheck;
 import io.rowtail.selection.NamePatterns;
 import io.rowtail.selection.NameQuery;
+import io.rowtail.selection.RowFilter;
 import io.rowtail.selection.Selection;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -24,7 +25,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** The connector's table lists, column lists and masks, as options. */
+/** The connector's table lists, column lists, masks and row filters, as options. */
 public final class SelectionOptions {
     private static final List<String> LISTS = List.of(
             Selection.TABLE_INCLUDE,
@@ -36,7 +37,7 @@ public final class SelectionOptions {
     @Option(
             names = "--hide",
             paramLabel = "SETTING=PATTERNS",
-            description = "One of the connector's table lists, column lists or masks, such as"
+            description = "One of the connector's table lists, column lists, masks or row filters, such as"
                     + " column.exclude.list=users.email. Can be repeated.")
     List<String> given = new ArrayList<>();
 
@@ -58,7 +59,9 @@ public final class SelectionOptions {
             }
             for (String setting : given) {
                 // A salt can have the sign in it too, and so can a pattern.
-                int equals = setting.contains(".salt.") ? setting.lastIndexOf('=') : setting.indexOf('=');
+                int equals = setting.contains(".salt.") && !RowFilter.isSetting(setting.strip())
+                        ? setting.lastIndexOf('=')
+                        : setting.indexOf('=');
                 if (equals < 0 || setting.substring(equals + 1).isBlank()) {
                     throw new RowtailException(
                             "--hide takes SETTING=PATTERNS, such as column.exclude.list=users.email.");
@@ -87,15 +90,21 @@ public final class SelectionOptions {
         }
         if (settings.isEmpty()) {
             throw new RowtailException(
-                    "%s has no table list, column list or mask. Add one, or leave out --config.".formatted(file));
+                    "%s has no table list, column list, mask or row filter. Add one, or leave out --config."
+                            .formatted(file));
         }
     }
 
     private static void add(Map<String, String> settings, String name, String patterns) {
+        if (RowFilter.isSetting(name)) {
+            RowFilter.check(name, patterns);
+            settings.merge(name, patterns.strip(), "(%s\n) AND (%s\n)"::formatted);
+            return;
+        }
         if (Mask.isSetting(name)) {
             Mask.parse(name);
         } else if (!LISTS.contains(name)) {
-            throw new RowtailException("There is no setting '%s' here. Use %s, or a mask."
+            throw new RowtailException("There is no setting '%s' here. Use %s, a mask or a row filter."
                     .formatted(withoutSalt(name), String.join(", ", LISTS)));
         }
         if (!NamePatterns.parse(patterns).isEmpty()) {

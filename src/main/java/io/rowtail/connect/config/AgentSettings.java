@@ -44,11 +44,7 @@ public final class AgentSettings {
     /** Only the file's name counts in {@code database.path}, and only the wildcards in a glob, so both can stay. */
     List<NamedDatabase> databases() {
         if (config.isFleet()) {
-            PathMatcher wanted = config.glob().orElseThrow().matcher();
-            return client.databases().databases().stream()
-                    .map(this::database)
-                    .filter(database -> wanted.matches(database.file()))
-                    .toList();
+            return matching(client.databases().databases());
         }
         String path = config.getString(Settings.DATABASE_PATH);
         if (path.isEmpty()) {
@@ -56,6 +52,18 @@ public final class AgentSettings {
         }
         return List.of(database(
                 Path.of(path).isAbsolute() ? String.valueOf(Path.of(path).getFileName()) : path));
+    }
+
+    List<NamedDatabase> removed() {
+        return matching(client.removed(config.connectorName()));
+    }
+
+    private List<NamedDatabase> matching(List<String> names) {
+        PathMatcher wanted = config.glob().orElseThrow().matcher();
+        return names.stream()
+                .map(this::database)
+                .filter(database -> wanted.matches(database.file()))
+                .toList();
     }
 
     private NamedDatabase database(String name) {

@@ -6,6 +6,7 @@ import io.rowtail.RowtailException;
 import io.rowtail.agent.protocol.SubscriptionSettings;
 import io.rowtail.capture.Databases;
 import io.rowtail.capture.inspection.DatabaseGlob;
+import io.rowtail.capture.inspection.PresenceMark;
 import io.rowtail.capture.stream.ChangeFilter;
 import io.rowtail.contract.Contract;
 import io.rowtail.contract.ContractFile;
@@ -21,6 +22,7 @@ import io.rowtail.typing.TypeRules;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
@@ -39,6 +41,9 @@ public final class ConnectorConfig extends AbstractConfig {
     public static final String TASK_ID = "task.id";
 
     public static final String TASK_COUNT = "task.count";
+
+    /** A pattern that matches nothing. */
+    private static final String NO_TABLE = "(?!)";
 
     private static final String PRODUCER_LIMIT = "producer.override.max.request.size";
     private static final String PRODUCER_BUFFER = "producer.override.buffer.memory";
@@ -119,16 +124,47 @@ public final class ConnectorConfig extends AbstractConfig {
 
     /** The only one, or those that now match the glob. It may have to ask the agent. */
     public List<NamedDatabase> databases() {
-        if (usesAgent()) {
-            return agent().databases();
+        if (isFleet()) {
+            return included(usesAgent() ? agent().databases() : scan(false));
         }
         Path file = Path.of(getString(Settings.DATABASE_PATH)).toAbsolutePath();
-        return glob().map(this::scan).orElseGet(() -> List.of(database(String.valueOf(file.getFileName()), file)));
+        return usesAgent() ? agent().databases() : List.of(database(String.valueOf(file.getFileName()), file));
     }
 
-    private List<NamedDatabase> scan(DatabaseGlob glob) {
+    /** Those of {@link #databases}, and then the removed ones whose rows are to be deleted. */
+    public List<NamedDatabase> databasesAndRemoved() {
+        List<NamedDatabase> all = new ArrayList<>(databases());
+        if (deletesRemoved()) {
+            included(usesAgent() ? agent().removed() : scan(true)).forEach(database -> all.add(database.asRemoved()));
+        }
+        return all;
+    }
+
+    public boolean deletesRemoved() {
+        return getString(Settings.REMOVED_MODE).equalsIgnoreCase("delete");
+    }
+
+    private List<NamedDatabase> included(List<NamedDatabase> databases) {
+        NamePatterns excluded = patterns(Settings.DATABASE_EXCLUDE);
+        return databases.stream()
+                .filter(database -> !isNamed(database, excluded))
+                .toList();
+    }
+
+    /** With its namespace or without. */
+    private boolean isNamed(NamedDatabase database, NamePatterns patterns) {
+        String namespace = getString(Settings.NAMESPACE);
+        return patterns.matches(database.name())
+                || (!namespace.isEmpty() && patterns.matches(database.name().substring(namespace.length() + 1)));
+    }
+
+    private List<NamedDatabase> scan(boolean forRemoved) {
+        DatabaseGlob glob = glob().orElseThrow();
         try {
-            return glob.scan(stateDirectory(), match -> hasStore(database(match.path(), match.file()))).stream()
+            List<DatabaseGlob.Match> found = forRemoved
+                    ? glob.removed(stateDirectory(), Names.flatten(connectorName()))
+                    : glob.scan(stateDirectory(), match -> hasStore(database(match.path(), match.file())));
+            return found.stream()
                     .map(match -> database(match.path(), match.file()))
                     .toList();
         } catch (IOException e) {
@@ -157,7 +193,8 @@ public final class ConnectorConfig extends AbstractConfig {
         String prefix = getBoolean(Settings.TOPIC_PER_DATABASE)
                 ? Names.databasePrefix(topicPrefix(), delimiter(), name)
                 : topicPrefix();
-        return new NamedDatabase(name, file, tagged, prefix, Offsets.partition(topicPrefix(), tagged ? name : null));
+        return new NamedDatabase(
+                name, file, tagged, prefix, Offsets.partition(topicPrefix(), tagged ? name : null), false);
     }
 
     /** Whether records and offsets name their database. */
@@ -178,7 +215,18 @@ public final class ConnectorConfig extends AbstractConfig {
     public Path store(NamedDatabase database) {
         return ownStateDirectory()
                 .map(directory -> isFleet() ? directory.resolve(Names.flatten(database.name())) : directory)
-                .orElseGet(() -> Databases.defaultStore(database.file(), connectorName()));
+                .orElseGet(() -> database.isRemoved()
+                        ? Databases.defaultStores(database.file()).resolve(Names.flatten(connectorName()))
+                        : Databases.defaultStore(database.file(), connectorName()));
+    }
+
+    public PresenceMark presence(NamedDatabase database) {
+        return new PresenceMark(database.file(), Names.flatten(connectorName()));
+    }
+
+    /** Where a local fleet's contract is. */
+    public Optional<Path> fleetContracts() {
+        return glob().map(glob -> stateDirectory().orElse(glob.root()).resolve(ContractFile.FOLDER));
     }
 
     /** The same one for each of the connector's databases. An agent has it once the database is subscribed to. */
@@ -235,7 +283,12 @@ public final class ConnectorConfig extends AbstractConfig {
         SubscriptionSettings settings = new SubscriptionSettings();
         settings.selection = Selection.among(given());
         settings.snapshotRequest = snapshotRequest().orElse(null);
-        settings.snapshotTables = getString(Settings.SNAPSHOT_REQUEST_TABLES);
+        NamePatterns requested = patterns(Settings.SNAPSHOT_REQUEST_DATABASES);
+        settings.snapshotTables = requested.isEmpty() || isNamed(database, requested)
+                ? getString(Settings.SNAPSHOT_REQUEST_TABLES)
+                : NO_TABLE;
+        settings.noticesRemoval = deletesRemoved();
+        settings.removed = database.isRemoved();
         settings.snapshotChunkRows = chunkRows();
         settings.skippedOperations = parseOperations(getString(Settings.SKIPPED_OPERATIONS));
         settings.schemaChanges = getBoolean(Settings.SCHEMA_CHANGES);

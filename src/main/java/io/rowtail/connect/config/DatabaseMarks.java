@@ -64,6 +64,13 @@ public record DatabaseMarks(Path store) {
         }
     }
 
+    /** For a store that has been deleted. */
+    public void clear() throws IOException {
+        for (String kind : List.of("held", "anew", "used")) {
+            Files.deleteIfExists(path(kind));
+        }
+    }
+
     /** Notes that a task has followed the database with the table and column names of these settings. */
     public void noteUsed(ConnectorConfig config) throws IOException {
         Set<String> digests = Set.copyOf(digests(config).values());
@@ -90,8 +97,8 @@ public record DatabaseMarks(Path store) {
     /** By name. Only digests are stored, as a mask's name has its salt. */
     static Map<String, String> digests(ConnectorConfig config) {
         return config.given().entrySet().stream()
-                .filter(setting ->
-                        setting.getKey().matches("(?is)(table|column)\\..*") || NAME_LISTS.contains(setting.getKey()))
+                .filter(setting -> setting.getKey().matches("(?is)(table|column|row)\\..*")
+                        || NAME_LISTS.contains(setting.getKey()))
                 .collect(toMap(
                         Map.Entry::getKey,
                         setting -> UUID.nameUUIDFromBytes(setting.toString().getBytes(UTF_8))

@@ -38,6 +38,10 @@ public final class Settings {
     static final String DATABASE_TOKEN = "database.token";
     static final String TRUST_STORE = "database.ssl.truststore";
     static final String TRUST_STORE_PASSWORD = "database.ssl.truststore.password";
+    static final String DATABASE_EXCLUDE = "database.exclude.list";
+    static final String REMOVED_MODE = "database.removed.mode";
+    public static final String REMOVED_DELAY = "database.removed.delay.ms";
+    static final String SNAPSHOT_REQUEST_DATABASES = "snapshot.request.databases";
     static final String CAPTURE_MODE = "capture.mode";
     static final String NAMESPACE = "database.namespace";
     static final String STATE_DIR = "state.dir";
@@ -132,6 +136,12 @@ public final class Settings {
         add(DATABASE_GLOB, STRING, "", GLOB, HIGH, """
                 The database files of a fleet, such as `/data/tenants/*.db`. `**` crosses directories. Keys and rows \
                 gain the field `_db`: the path below the last directory that has no wildcard.""");
+        add(DATABASE_EXCLUDE, STRING, "", PATTERNS, LOW, """
+                Patterns for the databases of a fleet to pass over, as `_db` names them. Rows that were sent stay.""");
+        add(REMOVED_MODE, STRING, "keep", ConfigDef.CaseInsensitiveValidString.in("keep", "delete"), MEDIUM, """
+                With `delete`, a fleet's database whose file is removed has its rows deleted, and then its store.""");
+        add(REMOVED_DELAY, INT, 600_000, ConfigDef.Range.atLeast(0), LOW, """
+                How long a file has to stay removed before `database.removed.mode=delete` acts.""");
         add(CAPTURE_MODE, STRING, "wal", ConfigDef.CaseInsensitiveValidString.in("wal", THREE_PHASE), MEDIUM, """
                 `wal` reads any table from the files, in any journal mode. `three-phase` reads tables with `phase` and \
                 `deleted` columns, needs no store, and writes to the database.""");
@@ -235,6 +245,8 @@ public final class Settings {
         add(SNAPSHOT_REQUEST_ID, STRING, "", null, LOW, "Any text. Each new one sends the tables' rows again, once.");
         add(SNAPSHOT_REQUEST_TABLES, STRING, "", PATTERNS, LOW, """
                 Patterns for the tables that `snapshot.request.id` asks for; by default all captured tables.""");
+        add(SNAPSHOT_REQUEST_DATABASES, STRING, "", PATTERNS, LOW, """
+                Patterns for the databases that `snapshot.request.id` asks for, as `_db` names them; by default all.""");
         add(CHUNK_SIZE, INT, StreamOptions.Snapshots.DEFAULT_CHUNK_ROWS, atLeast(1), LOW, """
                 The most rows that an incremental snapshot sends before it lets waiting changes pass.""");
     }

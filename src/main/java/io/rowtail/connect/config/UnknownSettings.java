@@ -1,6 +1,5 @@
 package io.rowtail.connect.config;
 
-import io.rowtail.selection.Mask;
 import io.rowtail.selection.Selection;
 import java.util.List;
 import java.util.Map;
@@ -17,8 +16,7 @@ public final class UnknownSettings {
                     + "|predicates|errors\\.(retry|tolerance|log)|topic\\.creation|(producer|consumer|admin)\\.override"
                     + "|transaction\\.boundary)(\\..*)?");
 
-    private static final Pattern DATABASE_FILTER =
-            Pattern.compile("database\\.(include\\.|exclude\\.|white|black)list");
+    private static final Pattern DATABASE_FILTER = Pattern.compile("database\\.(include\\.|white|black)list");
 
     private UnknownSettings() {}
 
@@ -27,7 +25,7 @@ public final class UnknownSettings {
         Set<String> defined = Settings.definition().names();
         return given.keySet().stream()
                 .filter(key -> !defined.contains(key)
-                        && !Mask.isSetting(key)
+                        && !Selection.isSetting(key)
                         && !key.startsWith(SignalSettings.CONSUMER_PREFIX)
                         && !WORKERS.matcher(key).matches())
                 .sorted()
@@ -43,10 +41,11 @@ public final class UnknownSettings {
         if (Selection.looksLikeFilter(name)) {
             return Optional.of(
                     "Rowtail has no such setting, and would send what it is meant to hold back. Remove it, and use "
-                            + "table.include.list, table.exclude.list, column.include.list or column.exclude.list.");
+                            + "table.include.list, table.exclude.list, column.include.list, column.exclude.list or row.filter.<table>.");
         }
         if (DATABASE_FILTER.matcher(name).matches() && given.containsKey(Settings.DATABASE_GLOB)) {
-            return Optional.of("Rowtail has no such setting. Remove it, and choose the databases with database.glob.");
+            return Optional.of(
+                    "Rowtail has no such setting. Remove it, and choose the databases with database.glob and database.exclude.list.");
         }
         if (name.equals("post.processors")) {
             return Optional.of("Rowtail runs no post processors, and would send what they may be meant to hold back. "
@@ -55,6 +54,8 @@ public final class UnknownSettings {
         return Stream.of(
                         Settings.SNAPSHOT_MODE,
                         Settings.SNAPSHOT_REQUEST_TABLES,
+                        Settings.SNAPSHOT_REQUEST_DATABASES,
+                        Settings.DATABASE_EXCLUDE,
                         Settings.SKIPPED_OPERATIONS,
                         Selection.SKIP_UNCHANGED,
                         Settings.SCHEMA_CHANGES,

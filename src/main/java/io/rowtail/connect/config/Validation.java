@@ -11,6 +11,7 @@ import io.rowtail.selection.Mask;
 import io.rowtail.selection.NamePatterns;
 import io.rowtail.selection.NameQuery;
 import io.rowtail.selection.NameQuery.Lookup;
+import io.rowtail.selection.RowFilter;
 import io.rowtail.selection.Selection;
 import io.rowtail.threephase.ThreePhase;
 import io.rowtail.typing.TypeRules;
@@ -56,6 +57,11 @@ public final class Validation {
             if (Mask.isSetting(key)) {
                 check(key, () -> Mask.parse(key));
                 check(key, () -> NamePatterns.parse(text));
+            } else if (RowFilter.isSetting(key)) {
+                check(key, () -> RowFilter.check(key, text));
+                if (is(Settings.CAPTURE_MODE, Settings.THREE_PHASE)) {
+                    report(key, "Three-phase capture has no row filters. Remove them, or capture from the WAL.");
+                }
             }
         });
         UnknownSettings.in(given)
@@ -77,10 +83,19 @@ public final class Validation {
                     Settings.SNAPSHOT_MODE,
                     "A three-phase snapshot holds only the stable rows, and the changeset after it the newer ones. Use initial.");
         }
-        if (given.containsKey(Settings.SNAPSHOT_REQUEST_TABLES) && !given.containsKey(Settings.SNAPSHOT_REQUEST_ID)) {
+        for (String list : List.of(Settings.SNAPSHOT_REQUEST_TABLES, Settings.SNAPSHOT_REQUEST_DATABASES)) {
+            if (given.containsKey(list) && !given.containsKey(Settings.SNAPSHOT_REQUEST_ID)) {
+                report(Settings.SNAPSHOT_REQUEST_ID, "Set this to any new text to have %s sent again.".formatted(list));
+            }
+        }
+        if (is(Settings.REMOVED_MODE, "delete")
+                && (!given.containsKey(Settings.DATABASE_GLOB)
+                        || is(Settings.CAPTURE_MODE, Settings.THREE_PHASE)
+                        || is(Settings.SNAPSHOT_MODE, "initial_only"))) {
             report(
-                    Settings.SNAPSHOT_REQUEST_ID,
-                    "Set this to any new text to have snapshot.request.tables sent again.");
+                    Settings.REMOVED_MODE,
+                    "Deletes are made from the stores of a fleet that is followed. Use database.glob, capture.mode=wal "
+                            + "and a snapshot.mode that goes on after the snapshot, or remove this setting.");
         }
     }
 

@@ -86,6 +86,10 @@ public final class Metrics {
         }
     }
 
+    private Stream<? extends MonitoredDatabase> present() {
+        return databases.stream().filter(database -> !database.database().isRemoved());
+    }
+
     private Stream<ChangeStream> streams() {
         return databases.stream().flatMap(database -> database.stream().stream());
     }
@@ -110,7 +114,7 @@ public final class Metrics {
         @Override
         public boolean isConnected() {
             return areListed.getAsBoolean()
-                    && databases.stream()
+                    && present()
                             .allMatch(database -> database.stream()
                                     .filter(stream -> !isWaiting(stream))
                                     .isPresent());
@@ -201,6 +205,12 @@ public final class Metrics {
         }
 
         @Override
+        public Map<String, DatabaseMetrics> getDatabases() {
+            return databases.stream()
+                    .collect(toMap(database -> database.database().name(), DatabaseMetrics::new, (old, now) -> now));
+        }
+
+        @Override
         public long getNumberOfDatabases() {
             return databases.size();
         }
@@ -223,7 +233,7 @@ public final class Metrics {
         @Override
         public boolean isSnapshotCompleted() {
             return areListed.getAsBoolean()
-                    && databases.stream()
+                    && present()
                             .allMatch(database -> database.stream()
                                     .map(stream -> !stream.status().snapshotPending())
                                     .orElseGet(database::isClosed));

@@ -2,11 +2,17 @@ package io.rowtail.connect.metrics;
 
 import io.rowtail.capture.Status;
 import io.rowtail.capture.stream.ChangeStream;
+import io.rowtail.connect.config.NamedDatabase;
 import java.util.Optional;
 import java.util.OptionalLong;
 
 /** What the metrics ask of a database, on any thread. */
 public interface MonitoredDatabase {
+    NamedDatabase database();
+
+    /** Why it is failing, if it will be tried again. */
+    Optional<String> problem();
+
     /** Empty while the database is not open. */
     Optional<ChangeStream> stream();
 

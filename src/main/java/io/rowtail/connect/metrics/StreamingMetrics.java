@@ -38,6 +38,8 @@ public interface StreamingMetrics {
 
     long getNumberOfAdjustedValues();
 
+    Map<String, DatabaseMetrics> getDatabases();
+
     long getNumberOfDatabases();
 
     long getNumberOfFailedDatabases();

@@ -48,6 +48,11 @@ final class AgentSource implements StreamSource {
         released.run();
     }
 
+    @Override
+    public void forget() {
+        agent.client().drop(config.connectorName(), database.file().toString());
+    }
+
     /** After a lone snapshot nobody reads on, and the journal would only grow. */
     @Override
     public void close() {

@@ -5,6 +5,7 @@ import io.rowtail.capture.Status;
 import io.rowtail.capture.stream.ChangeStream;
 import io.rowtail.connect.config.NamedDatabase;
 import io.rowtail.connect.config.Offsets;
+import io.rowtail.connect.config.Settings;
 import io.rowtail.connect.config.SnapshotMode;
 import io.rowtail.connect.config.SourceOffset;
 import io.rowtail.connect.metrics.MonitoredDatabase;
@@ -81,7 +82,14 @@ final class DatabaseRunner implements MonitoredDatabase {
         policy = new FailurePolicy(database.file(), scope.config());
         progress = new ProgressLog(database.name());
         this.delivery = delivery;
-        state = new Waiting(scope.clock().getAsLong(), OpenReason.START);
+        long delayMillis = database.isRemoved() ? scope.config().getInt(Settings.REMOVED_DELAY) : 0;
+        if (database.isRemoved()) {
+            LOG.warn(
+                    "{} has been removed. Unless it is back in {} ms, its rows are deleted.",
+                    database.file(),
+                    delayMillis);
+        }
+        state = new Waiting(scope.clock().getAsLong() + TimeUnit.MILLISECONDS.toNanos(delayMillis), OpenReason.START);
     }
 
     @Override
@@ -102,6 +110,16 @@ final class DatabaseRunner implements MonitoredDatabase {
     @Override
     public boolean isClosed() {
         return state instanceof Closed;
+    }
+
+    @Override
+    public NamedDatabase database() {
+        return database;
+    }
+
+    @Override
+    public Optional<String> problem() {
+        return policy.problem();
     }
 
     boolean isLeaving() {
@@ -211,7 +229,11 @@ final class DatabaseRunner implements MonitoredDatabase {
             ChangeStream stream = open.stream;
             stream.lookAhead();
             progress.report(stream);
-            if (snapshotOnly && !stream.status().snapshotPending()) {
+            if (database.isRemoved() && !stream.status().snapshotPending() && !hasWork && !isAhead()) {
+                source.forget();
+                close();
+                LOG.info("Deleted the rows and the store of {}", database.file());
+            } else if (snapshotOnly && !stream.status().snapshotPending()) {
                 LOG.info("Letting go of {}, as snapshot.mode is initial_only", database.file());
                 close();
             } else if (!hasWork && stream.status().state() == Status.State.FOLLOWING) {
@@ -253,7 +275,7 @@ final class DatabaseRunner implements MonitoredDatabase {
     /** Closes once the commits that are already journalled have been delivered. */
     synchronized void leave() {
         leaving = true;
-        if (!(state instanceof Streaming) && !stopped) {
+        if ((!(state instanceof Streaming) || database.isRemoved()) && !stopped) {
             close();
         }
         wake();
@@ -267,7 +289,7 @@ final class DatabaseRunner implements MonitoredDatabase {
     /** Ends the task's part; see {@link StreamSource#handOver}. */
     synchronized void stop(boolean inOutage, Runnable released) {
         stopped = true;
-        if (isClosed() || leaving) {
+        if (isClosed() || leaving || database.isRemoved()) {
             close();
             released.run();
         } else {

@@ -10,13 +10,14 @@ import io.rowtail.store.StoreLostException;
 import io.rowtail.support.Backoff;
 import java.nio.file.Path;
 import java.util.Objects;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
  * Decides what a failure of one database means, in either capture mode, and logs each cause once. Guarded by its
- * runner's lock, but for {@link #isFailing}.
+ * runner's lock, but for {@link #isFailing} and {@link #problem}.
  */
 final class FailurePolicy {
     private static final Logger LOG = LoggerFactory.getLogger(FailurePolicy.class);
@@ -65,6 +66,10 @@ final class FailurePolicy {
             problem = null;
             backoff.reset();
         }
+    }
+
+    Optional<String> problem() {
+        return Optional.ofNullable(problem);
     }
 
     boolean isFailing() {

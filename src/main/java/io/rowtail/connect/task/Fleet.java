@@ -10,10 +10,9 @@ import io.rowtail.connect.config.Settings;
 import io.rowtail.support.ReadyQueue;
 import java.util.Collection;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
@@ -63,16 +62,18 @@ final class Fleet {
                 runners.remove(runner.database.name());
             }
         }
-        Set<String> present = new HashSet<>();
+        Map<String, Boolean> isRemoved = new HashMap<>();
         for (NamedDatabase database : databases) {
-            present.add(database.name());
+            isRemoved.putIfAbsent(database.name(), database.isRemoved());
             if (!runners.containsKey(database.name()) && isOurs(database)) {
                 add(database);
             }
         }
         for (DatabaseRunner runner : runners.values()) {
-            if (!present.contains(runner.database.name())) {
-                if (!runner.isLeaving()) {
+            if (!Objects.equals(isRemoved.get(runner.database.name()), runner.database.isRemoved())) {
+                if (!runner.isLeaving()
+                        && !runner.database.isRemoved()
+                        && !isRemoved.containsKey(runner.database.name())) {
                     LOG.info(
                             "Releasing {}, which is gone. Its rows are not reported as deleted, and its store stays.",
                             runner.database.file());

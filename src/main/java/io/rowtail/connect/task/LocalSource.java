@@ -1,7 +1,9 @@
 package io.rowtail.connect.task;
 
+import io.rowtail.RetriableException;
 import io.rowtail.RowtailException;
 import io.rowtail.capture.Status;
+import io.rowtail.capture.engine.EndedStreams;
 import io.rowtail.capture.engine.Engine;
 import io.rowtail.capture.engine.Subscriber;
 import io.rowtail.capture.stream.ChangeStream;
@@ -16,7 +18,9 @@ import io.rowtail.selection.Selection;
 import io.rowtail.store.Position;
 import io.rowtail.threephase.stream.ThreePhaseStream;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -33,6 +37,9 @@ final class LocalSource implements StreamSource {
     private final Selection selection;
     private final Engine engine;
     private final KeptRecordings held;
+    /** Null outside a fleet. */
+    private final @Nullable EndedStreams ended;
+
     private volatile @Nullable Subscriber subscriber;
 
     LocalSource(NamedDatabase database, TaskScope scope, Engine engine, KeptRecordings held) {
@@ -40,12 +47,20 @@ final class LocalSource implements StreamSource {
         this.engine = engine;
         this.held = held;
         config = scope.config();
+        ended = config.fleetContracts().map(EndedStreams::new).orElse(null);
         selection = scope.records().selection();
     }
 
     @Override
-    public ChangeStream open(@Nullable Position stored, OpenReason reason, Runnable wakeUp) {
+    public ChangeStream open(@Nullable Position offset, OpenReason reason, Runnable wakeUp) {
         takeOver();
+        Position stored = ended == null ? offset : ended.unlessEnded(offset);
+        if (database.isRemoved() && !config.presence(database).showsRemoval()) {
+            throw new RetriableException("The database is not known to have been removed.");
+        }
+        if (config.deletesRemoved()) {
+            config.presence(database).set();
+        }
         DatabaseMarks marks = new DatabaseMarks(config.store(database));
         boolean afresh = reason == OpenReason.AFRESH || (stored == null && marks.isResetRequested());
         StreamOptions options = config.subscription(database)
@@ -97,7 +112,8 @@ final class LocalSource implements StreamSource {
                 config.getLong(Settings.JOURNAL_MAX_BYTES),
                 config.getLong(Settings.DISK_RESERVE_BYTES),
                 config.getBoolean(Settings.KEEP_OPEN),
-                warning -> LOG.warn("{}: {}", name, warning));
+                warning -> LOG.warn("{}: {}", name, warning),
+                database.isRemoved());
         return takeOver().read(database.file(), storage, options);
     }
 
@@ -110,6 +126,19 @@ final class LocalSource implements StreamSource {
     @Override
     public void handOver(boolean inOutage, Runnable released) {
         held.keep(config, database, takeOver(), inOutage, released);
+    }
+
+    @Override
+    public void forget() {
+        Path store = config.store(database);
+        Objects.requireNonNull(ended).add(takeOver());
+        takeOver().drop(store);
+        try {
+            new DatabaseMarks(store).clear();
+        } catch (IOException e) {
+            throw new RowtailException("Cannot delete beside %s: %s. Put that right.".formatted(store, e), e);
+        }
+        config.presence(database).clear();
     }
 
     @Override

@@ -144,7 +144,7 @@ final class MaintenanceThread {
             return;
         }
         try {
-            fleet.update(config.databases());
+            fleet.update(config.databasesAndRemoved());
             agentProblem = null;
             open();
         } catch (RetriableException e) {
@@ -158,7 +158,7 @@ final class MaintenanceThread {
 
     private void scan(DatabaseGlob glob) {
         try {
-            fleet.update(config.databases());
+            fleet.update(config.databasesAndRemoved());
         } catch (RowtailException e) {
             if (!Files.isDirectory(glob.root())) {
                 throw e;

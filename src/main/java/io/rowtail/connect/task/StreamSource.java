@@ -21,4 +21,7 @@ interface StreamSource {
     void handOver(boolean inOutage, Runnable released);
 
     void close();
+
+    /** Deletes all that is kept for a removed database, whose deletes are safe. Its stream is still open. */
+    void forget();
 }

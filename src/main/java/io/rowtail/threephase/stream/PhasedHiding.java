@@ -2,6 +2,7 @@ package io.rowtail.threephase.stream;
 
 import static java.util.Objects.requireNonNull;
 
+import io.rowtail.RowtailException;
 import io.rowtail.diff.Change;
 import io.rowtail.schema.Table;
 import io.rowtail.selection.DatabaseVersion;
@@ -12,6 +13,7 @@ import io.rowtail.threephase.table.ConflictException;
 import io.rowtail.threephase.table.PhasedTable;
 import io.rowtail.threephase.table.SourceDatabase;
 import io.rowtail.threephase.table.SqlSession.Transaction;
+import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -33,6 +35,9 @@ final class PhasedHiding {
     PhasedHiding(SourceDatabase source, String reader, Selection selection, ChangesetFeed feed) {
         this.source = source;
         this.feed = feed;
+        if (!selection.filteredTables().isEmpty()) {
+            throw new RowtailException("Three-phase capture has no row filters. Remove them, or capture from the WAL.");
+        }
         noted = WithheldNote.in(feed.notes());
         String legacySection = "hiding of " + reader;
         Map<String, String> legacy = source.ledger().get(legacySection);
@@ -70,7 +75,9 @@ final class PhasedHiding {
     private static DatabaseVersion version(Map<String, PhasedTable> byName) {
         List<Table> tables = byName.values().stream().map(PhasedTable::table).toList();
         return new DatabaseVersion(
-                tables, table -> requireNonNull(byName.get(table.name())).identity());
+                tables,
+                table -> requireNonNull(byName.get(table.name())).identity(),
+                StandardCharsets.UTF_8); // Only row filters need the true encoding.
     }
 
     /** Call inside each transaction that reads something to show. */

@@ -109,7 +109,7 @@ class DatabaseRunnerTest {
         given.put("topic.prefix", "app");
         given.put("state.dir", state.toString());
         ConnectorConfig config = new ConnectorConfig(given);
-        NamedDatabase database = new NamedDatabase("app.db", Path.of("/data/app.db"), false, "app", Map.of());
+        NamedDatabase database = new NamedDatabase("app.db", Path.of("/data/app.db"), false, "app", Map.of(), false);
         TaskScope scope = TaskScope.of(config, false, clock::nanoTime);
         runner = new DatabaseRunner(
                 database, new Delivery(database, scope), scope, new FailingSource(), woken -> {}, taskFailures::add);
@@ -117,6 +117,11 @@ class DatabaseRunnerTest {
     }
 
     private final class FailingSource implements StreamSource {
+        @Override
+        public void forget() {
+            throw new AssertionError("The database has not been removed.");
+        }
+
         @Override
         public ChangeStream open(Position stored, OpenReason reason, Runnable wakeUp) {
             opens.add(reason);
