@@ -97,8 +97,8 @@ final class SubscriptionReader {
     /** Mere figures are worth an answer of their own only now and then. */
     private Messages.PageEnd end(boolean isDue, @Nullable Long unreadSinceMillis) {
         Status now = status();
-        boolean isMinor =
-                now.state() == told.state() && now.withProgressOf(told).equals(now);
+        boolean isMinor = now.state() == told.state()
+                && now.withProgressOf(told).withSkipped(now.skippedChanges()).equals(now);
         if (!isDue && (now.equals(told) || (isMinor && System.nanoTime() - toldAtNanos < STATUS_NANOS))) {
             return new Messages.PageEnd(null, true, unreadSinceMillis);
         }

@@ -1,10 +1,10 @@
 package io.rowtail.capture;
 
-import io.rowtail.capture.inspection.DatabaseGlob;
 import io.rowtail.RowtailException;
 import io.rowtail.capture.engine.LiveRows;
 import io.rowtail.capture.engine.StableReading;
 import io.rowtail.capture.inspection.DatabaseDiff;
+import io.rowtail.capture.inspection.DatabaseGlob;
 import io.rowtail.capture.stream.ChangeFilter;
 import io.rowtail.diff.Change;
 import io.rowtail.format.DatabaseHeader;

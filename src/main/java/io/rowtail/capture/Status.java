@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param snapshotPending whether snapshot events may still be to come; false only once the store is ready
  * @param snapshotTablesLeft how many tables the running snapshot has not finished
  * @param withheld each column that awaits approval, as {@code table.column}, with the setting that would allow it
+ * @param skippedChanges how many changes of rows the stream has left out for their operation, since it was opened
  */
 public record Status(
         State state,
@@ -26,14 +27,15 @@ public record Status(
         List<String> tables,
         boolean snapshotPending,
         int snapshotTablesLeft,
-        Map<String, String> withheld) {
+        Map<String, String> withheld,
+        long skippedChanges) {
 
     public Status {
         withheld = Objects.requireNonNullElse(withheld, Map.of()); // An older agent does not say.
     }
 
     /** Of a stream that needs no recording, before it is polled. */
-    public static final Status UNREAD = new Status(State.FOLLOWING, null, 0, 0, 0, 0, List.of(), false, 0, Map.of());
+    public static final Status UNREAD = new Status(State.FOLLOWING, null, 0, 0, 0, 0, List.of(), false, 0, Map.of(), 0);
 
     /** The same recording, polled so far. */
     public Status withProgress(List<String> captured, boolean pending, int tablesLeft, Map<String, String> held) {
@@ -47,11 +49,28 @@ public record Status(
                 captured,
                 pending,
                 tablesLeft,
-                held);
+                held,
+                skippedChanges);
+    }
+
+    public Status withSkipped(long changes) {
+        return new Status(
+                state,
+                problem,
+                scannedBytes,
+                databaseBytes,
+                journalBytes,
+                walBytes,
+                tables,
+                snapshotPending,
+                snapshotTablesLeft,
+                withheld,
+                changes);
     }
 
     public Status withProgressOf(Status other) {
-        return withProgress(other.tables, other.snapshotPending, other.snapshotTablesLeft, other.withheld);
+        return withProgress(other.tables, other.snapshotPending, other.snapshotTablesLeft, other.withheld)
+                .withSkipped(other.skippedChanges);
     }
 
     public enum State {

@@ -7,6 +7,8 @@ import io.rowtail.connect.record.Deltas;
 import io.rowtail.delta.Patch;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
 import org.apache.kafka.connect.data.Field;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaBuilder;
@@ -19,14 +21,22 @@ import org.jspecify.annotations.Nullable;
  * only connect-api, and is for one thread.
  */
 public final class DeltaExpander {
-    private final Map<Struct, Struct> latest;
+    private final Function<Struct, @Nullable Struct> latest;
+    private final BiConsumer<Struct, Struct> keep;
+    private final Runnable forgetAll;
 
     /**
      * @param latest where it keeps each key's latest event. A consumer that restarts in mid-topic needs a map that is as
      *     durable as its offsets.
      */
     public DeltaExpander(Map<Struct, Struct> latest) {
+        this(latest::get, latest::put, latest::clear);
+    }
+
+    DeltaExpander(Function<Struct, @Nullable Struct> latest, BiConsumer<Struct, Struct> keep, Runnable forgetAll) {
         this.latest = latest;
+        this.keep = keep;
+        this.forgetAll = forgetAll;
     }
 
     /**
@@ -41,12 +51,12 @@ public final class DeltaExpander {
         }
         if (key == null) {
             // Only a truncate event has no key.
-            latest.clear();
+            forgetAll.run();
             return Optional.of(value);
         }
         Struct whole = value;
         if (Deltas.OP.equals(value.getString("op"))) {
-            Struct previous = latest.get(key);
+            Struct previous = latest.apply(key);
             if (previous != null && isRepeat(value.getStruct("source"), previous.getStruct("source"))) {
                 return Optional.empty();
             }
@@ -60,7 +70,7 @@ public final class DeltaExpander {
         for (Field field : whole.schema().fields()) {
             kept.put(field, field.name().equals("before") ? null : whole.get(field));
         }
-        latest.put(key, kept);
+        keep.accept(key, kept);
         return Optional.of(whole);
     }
 

@@ -1,7 +1,7 @@
 /**
  * The Kafka Connect source connector: the classes that users name.
  *
- * <p>API: {@code SqliteSourceConnector}, {@code SqliteSourceTask}, {@code DeltaExpander},
+ * <p>API: {@code SqliteSourceConnector}, {@code SqliteSourceTask}, {@code DeltaExpander}, {@code ExpandDeltas},
  * {@code StreamingJsonConverter}.
  */
 @NullMarked

@@ -2,10 +2,11 @@ package io.rowtail.selection;
 
 import io.rowtail.schema.Column;
 import io.rowtail.schema.ColumnName;
+import io.rowtail.schema.Table;
+import io.rowtail.support.Sql;
 import java.util.List;
 import java.util.Optional;
-import io.rowtail.support.Sql;
-import io.rowtail.schema.Table;
+
 /** Says which tables one layer withholds because they could hold the rows that its filters leave out. */
 record FilteredCopies(HidingLayer layer, Approvals approvals) {
     FilteredCopies(Admission admission) {

@@ -87,7 +87,8 @@ final class TableView {
         }
         boolean isNew = layers.stream().anyMatch(layer -> layer.isNew(table) && layer.layer.hasSecret());
         boolean isCopy = layers.stream()
-                .anyMatch(layer -> layer.isExcludedCopy(table.name()) || new FilteredCopies(layer).includes(table.name()));
+                .anyMatch(layer ->
+                        layer.isExcludedCopy(table.name()) || new FilteredCopies(layer).includes(table.name()));
         // A new table may be part of a rebuild, so it is held back where another would stop the stream.
         if (refusal != null && isNew) {
             notices.add("%s Until then table %s is not sent.".formatted(refusal, table.name()));
@@ -118,7 +119,9 @@ final class TableView {
     }
 
     private Optional<String> objection(Admission layer, Column column) {
-        return new FilteredCopies(layer).objection(table, column).or(() -> layer.objection(table, column))
+        return new FilteredCopies(layer)
+                .objection(table, column)
+                .or(() -> layer.objection(table, column))
                 .or(() -> inputs(layer, column)
                         .filter(input -> !layer.layer.listsAdmit(ColumnName.of(table, input))
                                 || layer.objection(table, input).isPresent())

@@ -195,6 +195,8 @@ class ThreePhaseModeTest extends ConnectorFixture {
                         "app.a {v='y'} c {id=1, v='y'}",
                         "app.a {v='x'} c {id=2, v='x'}",
                         "app.b {id=2} c {id=2, v='z'}");
+        driver.pollUntil(
+                () -> driver.metric("streaming", "NumberOfEventsFiltered").equals(1L));
     }
 
     @Test

@@ -1,6 +1,7 @@
 package io.rowtail.it;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rowtail.rig.Connector;
@@ -13,6 +14,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -41,6 +43,35 @@ class DebeziumTransformsIT {
                             "{id:1,plan:null,__deleted:false,__op:u,__table:users}",
                             "{id:2,plan:pro,__deleted:true,__op:d,__table:users}",
                             "null");
+            connector.checkHealthy();
+        }
+    }
+
+    @Test
+    void extractSchemaToNewRecordDescribesTheSentColumns() throws IOException, SQLException {
+        try (AppDatabase database = AppDatabase.create(
+                        directory.resolve("app.db"),
+                        "CREATE TABLE t (price DECIMAL(10, 2), loose, secret TEXT); INSERT INTO t VALUES (1.5, 1, 'a')");
+                Connector connector = Rig.shared()
+                        .worker()
+                        .connector("described")
+                        .create(Rig.settings(
+                                database.path(),
+                                "described",
+                                "column.propagate.source.type",
+                                ".*",
+                                "column.exclude.list",
+                                "t.secret",
+                                "transforms",
+                                "schema",
+                                "transforms.schema.type",
+                                "io.debezium.transforms.ExtractSchemaToNewRecord"));
+                Topics rows = Rig.shared().broker().topics("described\\.t")) {
+            assertThat(rows.take().value().at("/sourceSchema/table/columns"))
+                    .map(column -> Stream.of("name", "typeName", "length", "scale")
+                            .map(field -> column.path(field).asText())
+                            .collect(joining(" ")))
+                    .containsExactly("price DECIMAL 10 2", "loose ANY null null", "_rowid_ INTEGER null null");
             connector.checkHealthy();
         }
     }

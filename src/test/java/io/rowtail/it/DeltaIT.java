@@ -3,6 +3,7 @@ package io.rowtail.it;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
+import static org.junit.jupiter.api.Assumptions.assumingThat;
 
 import io.rowtail.connect.DeltaExpander;
 import io.rowtail.rig.Connector;
@@ -24,15 +25,27 @@ import java.util.TreeMap;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.json.JsonConverter;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** delta.columns on a real worker: in both capture modes through a kill -9, and before consumers that do not know it. */
 class DeltaIT {
     private static final String TABLE = "CREATE TABLE docs (id INTEGER PRIMARY KEY, body TEXT)";
+    private static final int ROWS = 50;
+
+    /** Null if it is not installed. */
+    @AutoClose
+    static Postgres postgres;
 
     private final Map<Long, String> expected = new TreeMap<>();
     private final Random random = new Random(1);
+
+    @BeforeAll
+    static void startPostgres() throws IOException {
+        postgres = Postgres.isInstalled() ? Rig.shared().startPostgres() : null;
+    }
 
     @Test
     void expandedRecordsMirrorBothDatabasesThroughAKill(@TempDir Path directory) throws IOException, SQLException {
@@ -46,12 +59,17 @@ class DeltaIT {
             List<Consumer> consumers = List.of(walConsumer, phasedConsumer);
             write(wal, phased);
             try (Connector first = deploy(worker, "deltawal", wal, "wal");
-                    Connector second = deploy(worker, "deltaphased", phased, "three-phase")) {
+                    Connector second = deploy(worker, "deltaphased", phased, "three-phase");
+                    Connector sink = postgres == null ? null : deployExpandingSink(worker)) {
                 consumers.forEach(consumer -> consumer.readUntil(expected));
                 write(wal, phased);
                 consumers.forEach(consumer -> consumer.readUntil(expected));
 
                 assertThat(consumers).as("the kill falls between deltas").allMatch(consumer -> consumer.deltas > 0);
+                assumingThat(sink != null, () -> {
+                    awaitPostgres(sink);
+                    awaitCommits(sink);
+                });
                 worker.kill();
                 write(wal, phased);
                 worker.start();
@@ -63,6 +81,7 @@ class DeltaIT {
                                 () -> AppDatabase.rows(
                                         phased.connection(), "SELECT id FROM docs WHERE phase < 2 OR deleted"),
                                 List::isEmpty);
+                assumingThat(sink != null, () -> awaitPostgres(sink));
                 first.checkHealthy();
                 second.checkHealthy();
             }
@@ -76,22 +95,12 @@ class DeltaIT {
         assumeTrue(Postgres.isInstalled(), Postgres.MISSING);
         Worker worker = Rig.shared().worker();
         String body = "long ".repeat(99);
-        try (Postgres postgres = Rig.shared().startPostgres();
-                Connection replica = postgres.connect();
+        try (Connection replica = postgres.connect();
                 AppDatabase database = AppDatabase.create(
                         directory.resolve("app.db"), TABLE + "; INSERT INTO docs VALUES (1, '" + body + "')")) {
             Map<String, String> flat = Project.documentedSettings("flat");
             flat.putAll(Rig.settings(database.path(), "deltaflat", "delta.columns", "docs.body"));
-            Map<String, String> jdbc = Project.documentedSettings("postgres");
-            jdbc.putAll(Map.of(
-                    "connection.url",
-                    postgres.url(),
-                    "connection.username",
-                    Postgres.USER,
-                    "connection.password",
-                    postgres.password(),
-                    "topics.regex",
-                    "deltasink\\.docs"));
+            Map<String, String> jdbc = sinkSettings("deltasink\\.docs");
             try (Connector source = deploy(worker, "deltasink", database, "wal");
                     Connector unwrapped = worker.connector("deltaflat").create(flat);
                     Topics flatRows = Rig.shared().broker().topics("deltaflat\\.docs");
@@ -118,9 +127,55 @@ class DeltaIT {
                 .create(Rig.settings(database.path(), name, "capture.mode", mode, "delta.columns", "docs.body"));
     }
 
+    private static Map<String, String> sinkSettings(String topics) throws IOException {
+        Map<String, String> settings = Project.documentedSettings("postgres");
+        settings.put("connection.url", postgres.url());
+        settings.put("connection.username", Postgres.USER);
+        settings.put("connection.password", postgres.password());
+        settings.put("topics.regex", topics);
+        return settings;
+    }
+
+    private static Connector deployExpandingSink(Worker worker) throws IOException {
+        Map<String, String> settings = sinkSettings("delta(wal|phased)\\.docs");
+        settings.put("collection.name.format", "${source.name}");
+        settings.put("transforms", "expand");
+        settings.put("transforms.expand.type", "io.rowtail.connect.ExpandDeltas");
+        settings.put(
+                "transforms.expand.consumer.bootstrap.servers",
+                Rig.shared().broker().address());
+        // The killed consumer would keep its partitions for 45 seconds.
+        settings.put("consumer.override.group.instance.id", "expanding");
+        return worker.connector("deltaexpanding").create(settings);
+    }
+
+    private void awaitPostgres(Connector sink) throws SQLException {
+        List<List<String>> rows = expected.entrySet().stream()
+                .map(row -> List.of(row.getKey().toString(), row.getValue()))
+                .toList();
+        try (Connection replica = postgres.connect()) {
+            for (String table : List.of("deltawal", "deltaphased")) {
+                await().atMost(Rig.PATIENCE)
+                        .ignoreExceptionsInstanceOf(SQLException.class)
+                        .until(() -> rows.equals(
+                                AppDatabase.rows(replica, "SELECT id, body FROM " + table + " ORDER BY id")));
+            }
+        }
+        sink.checkHealthy();
+    }
+
+    /** So that the sink resumes behind the whole values that its next deltas change. */
+    private static void awaitCommits(Connector sink) {
+        await().atMost(Rig.PATIENCE)
+                .until(() -> sink.offsets().findValues("kafka_offset").stream()
+                                .filter(offset -> offset.asLong() >= ROWS)
+                                .count()
+                        == 2);
+    }
+
     /** Edits most rows a little, and inserts or deletes the others. */
     private void write(AppDatabase wal, AppDatabase phased) throws SQLException {
-        for (long id = 0; id < 50; id++) {
+        for (long id = 0; id < ROWS; id++) {
             if (random.nextInt(10) == 0) {
                 expected.remove(id);
                 wal.execute("DELETE FROM docs WHERE id = " + id);

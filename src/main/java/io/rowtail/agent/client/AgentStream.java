@@ -268,7 +268,8 @@ final class AgentStream implements ChangeStream {
                         List.of(),
                         false,
                         0,
-                        Map.of());
+                        Map.of(),
+                        0);
         return recording.withProgressOf(polled);
     }
 

@@ -37,6 +37,7 @@ public final class EventAssembler {
     private @Nullable String table;
     private long order;
     private long tableOrder;
+    private long skipped;
 
     public EventAssembler(ChangeFilter filter) {
         this.filter = filter;
@@ -50,6 +51,7 @@ public final class EventAssembler {
     public boolean add(Transaction transaction, Change change, int section, long index, @Nullable Position resumeAt) {
         if (!transaction.kind().isSnapshot() || (change instanceof SchemaChange && !filter.announcesSnapshots())) {
             if (!filter.changes().test(change)) {
+                skipped += change instanceof RowChange ? 1 : 0;
                 return false;
             }
             if (change instanceof RowChange) {
@@ -66,6 +68,11 @@ public final class EventAssembler {
             batchBytes += bytes(rows);
         }
         return true;
+    }
+
+    /** How many changes of rows the filter has refused. */
+    public long skipped() {
+        return skipped;
     }
 
     public void endTransaction() {

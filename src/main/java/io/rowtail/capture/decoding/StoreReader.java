@@ -114,7 +114,7 @@ public final class StoreReader {
             index = null;
         }
         boolean more = decoder.fill(maxEvents, deadlineNanos);
-        progress = decoder.progress();
+        progress = decoder.progress().withSkipped(events.skipped());
         return more;
     }
 

@@ -267,7 +267,8 @@ public final class Recorder implements JournalSink.Listener {
                 List.of(),
                 false,
                 0,
-                Map.of());
+                Map.of(),
+                0);
     }
 
     /** Discards any unfinished transaction or copy. */

@@ -64,6 +64,8 @@ public final class Settings {
     static final String BINARY_MODE = "binary.handling.mode";
     static final String TIME_MODE = "time.precision.mode";
     public static final String DELTA_COLUMNS = "delta.columns";
+    public static final String PROPAGATE_COLUMNS = "column.propagate.source.type";
+    public static final String PROPAGATE_TYPES = "datatype.propagate.source.type";
     static final String SKIPPED_OPERATIONS = "skipped.operations";
     static final String SNAPSHOT_MODE = "snapshot.mode";
     static final String SNAPSHOT_REQUEST_ID = "snapshot.request.id";
@@ -233,6 +235,16 @@ public final class Settings {
                 `adaptive` and `adaptive_time_microseconds` keep the precision of each column's type. `microseconds` \
                 and `nanoseconds` give all times that one. `connect` uses Connect's own types, which hold \
                 milliseconds, and `isostring` text in UTC. Zoned timestamps are always text.""");
+        add(PROPAGATE_COLUMNS, STRING, "", PATTERNS, LOW, """
+                Patterns for the columns, as `table.column`, whose fields' schemas carry \
+                [their declared type](ecosystem.md#declared-types-in-schemas).""");
+        add(
+                PROPAGATE_TYPES,
+                STRING,
+                "",
+                PATTERNS,
+                LOW,
+                "The same by declared type, as `table.type`, such as `.*\\.varchar`.");
     }
 
     private void snapshots() {

@@ -14,6 +14,8 @@ public final class Counters {
     final LongAdder deletes = new LongAdder();
     final LongAdder transactions = new LongAdder();
     final LongAdder catchUps = new LongAdder();
+    final LongAdder erroneous = new LongAdder();
+    final LongAdder erroneousInSnapshots = new LongAdder();
     final LongAdder misfits = new LongAdder();
     final LongAdder adjusted = new LongAdder();
     final Map<String, LongAdder> snapshotRows = new ConcurrentHashMap<>();
@@ -22,6 +24,11 @@ public final class Counters {
 
     /** -1 before the first change, as in Debezium. */
     volatile long lastEventAtMillis = -1;
+
+    /** The event could not be sent. */
+    public void countFailure(Event event) {
+        (event.inSnapshot() ? erroneousInSnapshots : erroneous).increment();
+    }
 
     public LongAdder misfits() {
         return misfits;

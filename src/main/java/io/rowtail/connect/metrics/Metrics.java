@@ -158,6 +158,18 @@ public final class Metrics {
         }
 
         @Override
+        public long getNumberOfEventsFiltered() {
+            return streams()
+                    .mapToLong(stream -> stream.status().skippedChanges())
+                    .sum();
+        }
+
+        @Override
+        public long getNumberOfErroneousEvents() {
+            return counters.erroneous.sum();
+        }
+
+        @Override
         public long getNumberOfCommittedTransactions() {
             return counters.transactions.sum();
         }
@@ -237,6 +249,36 @@ public final class Metrics {
                             .allMatch(database -> database.stream()
                                     .map(stream -> !stream.status().snapshotPending())
                                     .orElseGet(database::isClosed));
+        }
+
+        @Override
+        public boolean isSnapshotAborted() {
+            return databases.stream()
+                    .anyMatch(database ->
+                            database.isFailing() && database.progress().isInSnapshot());
+        }
+
+        @Override
+        public long getSnapshotDurationInSeconds() {
+            return databases.stream()
+                    .mapToLong(database -> database.progress().snapshotSeconds())
+                    .max()
+                    .orElse(0);
+        }
+
+        @Override
+        public int getTotalTableCount() {
+            return streams().mapToInt(stream -> stream.status().tables().size()).sum();
+        }
+
+        @Override
+        public long getNumberOfEventsFiltered() {
+            return 0; // skipped.operations does not apply to a snapshot, but Debezium's dashboards ask both beans.
+        }
+
+        @Override
+        public long getNumberOfErroneousEvents() {
+            return counters.erroneousInSnapshots.sum();
         }
 
         @Override

@@ -22,6 +22,8 @@ public interface MonitoredDatabase {
     /** When the oldest commit was seen that the task has not passed on. */
     OptionalLong oldestUnreadMillis();
 
+    ProgressLog progress();
+
     /** Whether it has failed, and not recovered. */
     boolean isFailing();
 

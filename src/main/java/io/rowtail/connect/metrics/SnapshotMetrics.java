@@ -10,11 +10,21 @@ public interface SnapshotMetrics {
 
     boolean isSnapshotCompleted();
 
+    boolean isSnapshotAborted();
+
+    long getSnapshotDurationInSeconds();
+
+    int getTotalTableCount();
+
     int getRemainingTableCount();
 
     Map<String, Long> getRowsScanned();
 
     long getTotalNumberOfEventsSeen();
+
+    long getNumberOfEventsFiltered();
+
+    long getNumberOfErroneousEvents();
 
     String[] getCapturedTables();
 }

@@ -20,6 +20,10 @@ public interface StreamingMetrics {
 
     long getTotalNumberOfDeleteEventsSeen();
 
+    long getNumberOfEventsFiltered();
+
+    long getNumberOfErroneousEvents();
+
     long getNumberOfCommittedTransactions();
 
     String[] getCapturedTables();

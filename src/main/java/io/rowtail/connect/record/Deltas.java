@@ -58,10 +58,18 @@ public final class Deltas {
         return slots.equals(layout.slots())
                 ? Optional.empty()
                 : Optional.of(new RowImage(
-                        cache.schemas(new RowLayout(layout.name(), slots, layout.key())),
+                        cache.schemas(new RowLayout(layout.name(), slots, layout.key(), layout.parameters())),
                         values,
                         after.stored(),
                         after.omitted()));
+    }
+
+    /** Whether a record's value has this form. */
+    public static boolean isPatch(Struct value) {
+        String name = value.schema().name();
+        return name != null
+                && name.endsWith(".Delta.Envelope")
+                && value.schema().field(ROW) != null;
     }
 
     static boolean isDelta(Slot slot) {

@@ -2,6 +2,7 @@ package io.rowtail.connect.record;
 
 import io.rowtail.format.Value;
 import io.rowtail.mapping.ColumnType;
+import java.util.Map;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.apache.kafka.connect.data.Schema;
@@ -34,6 +35,12 @@ record FieldType(Supplier<SchemaBuilder> builder, Conversion conversion) {
     }
 
     Schema schema(boolean optional) {
-        return (optional ? builder.get().optional() : builder.get()).build();
+        return schema(optional, Map.of());
+    }
+
+    Schema schema(boolean optional, Map<String, String> parameters) {
+        return (optional ? builder.get().optional() : builder.get())
+                .parameters(parameters)
+                .build();
     }
 }

@@ -1,5 +1,6 @@
 package io.rowtail.connect.record;
 
+import java.util.Map;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaBuilder;
 
@@ -19,10 +20,13 @@ final class RowSchemas {
         this.layout = layout;
         isPatch = layout.slots().stream().anyMatch(Deltas::isDelta);
         SchemaBuilder keyBuilder = named(".Key");
-        layout.key().forEach(index -> add(keyBuilder, layout.slots().get(index)));
+        // A key has no parameters: they are part of its bytes, which choose its partition.
+        layout.key().forEach(index -> add(keyBuilder, index, Map.of()));
         key = keyBuilder.build();
         SchemaBuilder rowBuilder = named(isPatch ? ".Delta.Value" : ".Value").optional();
-        layout.slots().forEach(slot -> add(rowBuilder, slot));
+        for (int i = 0; i < layout.slots().size(); i++) {
+            add(rowBuilder, i, layout.parameters().get(i));
+        }
         row = rowBuilder.build();
         SchemaBuilder rows = isPatch
                 ? named(".Delta.Envelope").field(Deltas.ROW, row)
@@ -41,7 +45,8 @@ final class RowSchemas {
         return SchemaBuilder.struct().name(layout.name() + suffix);
     }
 
-    private static void add(SchemaBuilder struct, RowLayout.Slot slot) {
-        struct.field(slot.name(), slot.type().schema(slot.optional()));
+    private void add(SchemaBuilder struct, int index, Map<String, String> parameters) {
+        RowLayout.Slot slot = layout.slots().get(index);
+        struct.field(slot.name(), slot.type().schema(slot.optional(), parameters));
     }
 }

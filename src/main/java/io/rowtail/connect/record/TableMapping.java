@@ -54,6 +54,7 @@ final class TableMapping {
     private final List<Slot> slots = new ArrayList<>();
     private final List<Integer> deltaSlots = new ArrayList<>();
     private final List<Integer> key;
+    private final SourceTypes sourceTypes;
     private final boolean nullKeyNeedsRowid;
     private final Readers readers;
     private Readers formerReaders;
@@ -96,6 +97,7 @@ final class TableMapping {
             }
             slots.add(new Slot(names.get(slots.size()), scope.fields().of(source.type()), !required));
         }
+        sourceTypes = new SourceTypes(table, config);
         usual = schemas(slots, key.isEmpty());
         readers = readers(table);
         formerReaders = readers;
@@ -268,6 +270,8 @@ final class TableMapping {
             wholeKey.add(0, all.size());
             all.add(DATABASE);
         }
-        return scope.schemas().schemas(new RowLayout(schemaName, all, wholeKey));
+        return scope.schemas()
+                .schemas(
+                        new RowLayout(schemaName, all, wholeKey, sourceTypes.parameters(withRowid, database.tagged())));
     }
 }

@@ -103,6 +103,11 @@ final class DatabaseRunner implements MonitoredDatabase {
     }
 
     @Override
+    public ProgressLog progress() {
+        return progress;
+    }
+
+    @Override
     public boolean isFailing() {
         return state instanceof Failed || (policy.isFailing() && !isClosed());
     }
@@ -218,6 +223,8 @@ final class DatabaseRunner implements MonitoredDatabase {
             }
         } catch (RuntimeException e) {
             stuckSinceMillis = Math.min(stuckSinceMillis, seenAtMillis);
+            scope.counters().countFailure(event);
+            progress.reach(event);
             throw e;
         }
         progress.count(event);

@@ -41,6 +41,7 @@ public final class ThreePhaseStream implements ChangeStream {
     private final PhasedHiding hiding;
     private final ChangeWatch changes;
     private @Nullable TransactionReader sending;
+    private long skippedChanges;
     private long pausedUntilNanos;
     private OptionalLong lockedSinceNanos = OptionalLong.empty();
     private @Nullable Position stored;
@@ -150,6 +151,7 @@ public final class ThreePhaseStream implements ChangeStream {
             options.wakeUp().run();
         } else if (reader.isCoveredBy(stored) || reader.isCoveredBy(skipped)) {
             feed.complete(reader.holds(stored));
+            skippedChanges += reader.skipped();
             sending = null;
             options.wakeUp().run();
         }
@@ -162,8 +164,13 @@ public final class ThreePhaseStream implements ChangeStream {
 
     private Status describe() {
         int tablesLeft = sending == null ? 0 : sending.snapshotTablesLeft();
-        return Status.UNREAD.withProgress(
-                feed.tables().stream().map(Table::name).toList(), snapshotPending, tablesLeft, hiding.withheld());
+        return Status.UNREAD
+                .withProgress(
+                        feed.tables().stream().map(Table::name).toList(),
+                        snapshotPending,
+                        tablesLeft,
+                        hiding.withheld())
+                .withSkipped(skippedChanges);
     }
 
     @Override

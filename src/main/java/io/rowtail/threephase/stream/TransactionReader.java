@@ -87,6 +87,10 @@ final class TransactionReader {
         return Math.max(0, snapshot.size() - Math.max(0, section - 1));
     }
 
+    long skipped() {
+        return events.skipped();
+    }
+
     boolean holds(@Nullable Position position) {
         return position != null
                 && position.store().equals(transaction.store())
