@@ -223,9 +223,10 @@ public final class HidingGuard {
         return gone == null ? null : showColumns(new RowChange(gone, null));
     }
 
-    /** A consumer's condition on the values of a table's rows. It may read what a filter of the consumer's may. */
+    /** A signal's condition on a table's rows. Its author may be any consumer, so it reads only what is sent as stored. */
     public Predicate<List<Value>> condition(RowCondition condition, Table table) {
-        return view(table).rows.within(condition);
+        TableView view = view(table);
+        return view.rows.within(condition, column -> sends(table, column) && !view.masked.contains(column.name()));
     }
 
     private @Nullable RowChange showColumns(@Nullable RowChange rows) {

@@ -72,8 +72,8 @@ final class RowTests {
     }
 
     /** A consumer's further condition. It is never tried on a row outside, as a failure would tell of that. */
-    Predicate<List<Value>> within(RowCondition condition) {
-        Predicate<List<Value>> further = condition.on(table, encoding, isOpen);
+    Predicate<List<Value>> within(RowCondition condition, Predicate<Column> isSent) {
+        Predicate<List<Value>> further = condition.on(table, encoding, isSent);
         return values -> test(present, true).test(values) && further.test(values);
     }
 

@@ -88,7 +88,7 @@ class RandomSignalsIT extends SignalFixture {
     private void act(String id, String table) {
         Map<Long, Long> rows = mirror.get(table);
         long key = random.nextInt(KEYS);
-        switch (random.nextInt(14)) {
+        switch (random.nextInt(16)) {
             case 0 -> {
                 rows.clear();
                 ask(id, table, random.nextInt(4) == 0 ? ", 'type': 'blocking'" : "");
@@ -117,6 +117,11 @@ class RandomSignalsIT extends SignalFixture {
                 execute("UPDATE OR REPLACE %s SET k = %d WHERE k = %d".formatted(table, random.nextInt(KEYS), key));
             case 10 -> execute("REPLACE INTO %s VALUES (%d, %d)".formatted(table, key, random.nextInt(KEYS)));
             case 11 -> execute("UPDATE %s SET v = (v + %d) %% %d WHERE k %% 5 = %2$d %% 5".formatted(table, key, KEYS));
+            case 12, 13 -> {
+                filters.put(table, (random.nextBoolean() ? "v < %d" : "(k + v + %d) %% 3 > 0").formatted(key));
+                driver.with("row.filter.%s=%s".formatted(table, filters.get(table)));
+                kill();
+            }
             default -> driver.store(commit(driver.poll()));
         }
     }
