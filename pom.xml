@@ -73,6 +73,14 @@
       <scope>provided</scope>
     </dependency>
 
+    <!-- For rowtail verify alone, which bin/rowtail also gives Kafka's libraries. -->
+    <dependency>
+      <groupId>org.postgresql</groupId>
+      <artifactId>postgresql</artifactId>
+      <version>42.7.15</version>
+      <scope>provided</scope>
+    </dependency>
+
     <!-- For rowtail serve alone. bin/rowtail provides them, so that neither a worker nor a user of the library gets them. -->
     <dependency>
       <groupId>org.eclipse.jetty</groupId>
@@ -143,7 +151,7 @@
           </archive>
         </configuration>
       </plugin>
-      <!-- bin/rowtail runs from target/lib, target/agent and target/warm, which must hold nothing from an earlier build. -->
+      <!-- bin/rowtail runs from target/lib, target/agent, target/verify and target/warm, which must hold nothing from an earlier build. -->
       <plugin>
         <artifactId>maven-clean-plugin</artifactId>
         <version>3.5.0</version>
@@ -162,6 +170,9 @@
                 </fileset>
                 <fileset>
                   <directory>${project.build.directory}/agent</directory>
+                </fileset>
+                <fileset>
+                  <directory>${project.build.directory}/verify</directory>
                 </fileset>
                 <fileset>
                   <directory>${project.build.directory}/warm</directory>
@@ -196,6 +207,18 @@
               <includeScope>provided</includeScope>
               <includeGroupIds>org.eclipse.jetty,io.prometheus,org.slf4j</includeGroupIds>
               <outputDirectory>${project.build.directory}/agent</outputDirectory>
+            </configuration>
+          </execution>
+          <execution>
+            <id>fill-verify</id>
+            <phase>prepare-package</phase>
+            <goals>
+              <goal>copy-dependencies</goal>
+            </goals>
+            <configuration>
+              <includeScope>provided</includeScope>
+              <includeArtifactIds>postgresql,connect-api,kafka-clients,lz4-java,snappy-java,zstd-jni,slf4j-api,slf4j-simple</includeArtifactIds>
+              <outputDirectory>${project.build.directory}/verify</outputDirectory>
             </configuration>
           </execution>
         </executions>
@@ -320,12 +343,6 @@
           <groupId>org.apache.kafka</groupId>
           <artifactId>connect-transforms</artifactId>
           <version>${kafka.version}</version>
-          <scope>test</scope>
-        </dependency>
-        <dependency>
-          <groupId>org.postgresql</groupId>
-          <artifactId>postgresql</artifactId>
-          <version>42.7.15</version>
           <scope>test</scope>
         </dependency>
         <dependency>

@@ -42,7 +42,7 @@
       <scope>runtime</scope>
       <fileMode>0644</fileMode>
     </dependencySet>
-    <!-- A worker loads every .jar below the plugin's folder, so the libraries of rowtail serve have another ending. -->
+    <!-- A worker loads every .jar below the plugin's folder, so the libraries of serve and verify have another ending. -->
     <dependencySet>
       <outputDirectory>agent</outputDirectory>
       <outputFileNameMapping>${artifact.artifactId}-${artifact.version}.lib</outputFileNameMapping>
@@ -51,6 +51,22 @@
       <includes>
         <include>org.eclipse.jetty:*</include>
         <include>io.prometheus:*</include>
+        <include>org.slf4j:*</include>
+      </includes>
+      <fileMode>0644</fileMode>
+    </dependencySet>
+    <dependencySet>
+      <outputDirectory>verify</outputDirectory>
+      <outputFileNameMapping>${artifact.artifactId}-${artifact.version}.lib</outputFileNameMapping>
+      <scope>provided</scope>
+      <useProjectArtifact>false</useProjectArtifact>
+      <includes>
+        <include>org.postgresql:postgresql</include>
+        <include>org.apache.kafka:connect-api</include>
+        <include>org.apache.kafka:kafka-clients</include>
+        <include>*:lz4-java</include>
+        <include>*:snappy-java</include>
+        <include>*:zstd-jni</include>
         <include>org.slf4j:*</include>
       </includes>
       <fileMode>0644</fileMode>

@@ -64,11 +64,12 @@ class ArchitectureTest {
             connect.record        values delta mapping contract selection typing capture.stream capture connect.config
             connect.metrics       values capture.stream capture connect.config connect.record:records
             connect.task          values selection capture.stream capture.engine capture.inspection capture threephase.stream agent.protocol agent.client connect.config connect.record connect.metrics
+            connect.verify        values format diff store mapping contract selection typing capture.stream capture.engine capture agent.protocol agent.client connect.config connect.record
             connect               values delta agent.client connect.config connect.record connect.task
             replica               values schema diff capture.stream capture
             cli.source            values store selection capture.stream capture.engine capture agent.protocol agent.client
             cli.output            values schema diff capture cli.source
-            cli.command           values diff store contract selection capture.stream capture.engine capture.inspection capture threephase.table:records threephase agent.protocol agent.client agent cli.source cli.output cli.doctor
+            cli.command           values diff store contract selection capture.stream capture.engine capture.inspection capture threephase.table:records threephase agent.protocol agent.client agent connect.verify cli.source cli.output cli.doctor
             cli.doctor            values mapping contract selection typing capture.engine capture.inspection capture cli.output
             cli.replicate         values diff contract selection capture.stream capture.inspection capture agent.protocol agent.client replica cli.source cli.output cli.command
             cli                   cli.output cli.command cli.doctor cli.replicate

@@ -1,5 +1,6 @@
 package io.rowtail.agent;
 
+import io.rowtail.agent.protocol.ShadowName;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
@@ -21,7 +22,7 @@ final class ConsumerHiding {
 
     /** The same object until the operator changes what the name's token may reach. */
     ImposedHiding of(String name) {
-        return tokens.grantOf(name).map(this::of).orElse(ofAgent);
+        return tokens.grantOf(ShadowName.owner(name)).map(this::of).orElse(ofAgent);
     }
 
     ImposedHiding of(Grant grant) {

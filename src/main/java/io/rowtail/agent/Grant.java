@@ -1,6 +1,7 @@
 package io.rowtail.agent;
 
 import io.rowtail.agent.protocol.ApiError;
+import io.rowtail.agent.protocol.ShadowName;
 import io.rowtail.capture.inspection.DatabaseGlob;
 import java.util.List;
 import java.util.Map;
@@ -10,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What one token may reach.
  *
- * @param consumer the name of its only subscriptions; null for the operator, who reaches all
+ * @param consumer the name of its only subscriptions, but for their {@link ShadowName}; null for the operator, who reaches all
  * @param hidden settings that apply under the agent's own
  */
 record Grant(@Nullable String consumer, NamedBy databases, Map<String, String> hidden) {
@@ -45,7 +46,7 @@ record Grant(@Nullable String consumer, NamedBy databases, Map<String, String> h
     }
 
     boolean covers(String subscription, String database) {
-        return (consumer == null || consumer.equals(subscription)) && databases.test(database);
+        return (consumer == null || consumer.equals(ShadowName.owner(subscription))) && databases.test(database);
     }
 
     /** Like {@link #checkDatabase}, it says the same of what exists and what does not. */

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.rowtail.agent.protocol.ApiError;
 import io.rowtail.agent.protocol.CompactReader.Page;
 import io.rowtail.agent.protocol.Messages;
+import io.rowtail.agent.protocol.ShadowName;
 import io.rowtail.agent.protocol.SubscriptionSettings;
 import io.rowtail.capture.CaptureOptions.Snapshot;
 import io.rowtail.capture.Status;
@@ -122,8 +123,7 @@ final class Subscription {
             presence().ifPresent(PresenceMark::set);
         }
         ImposedHiding imposed = hiding.of(registration.name);
-        Selection selection = imposed.under(
-                settings.selection, settings.temporary ? temporaryContract : imposed.contract(registration.name));
+        Selection selection = imposed.under(settings.selection, contract(imposed, settings));
         closeReader();
         boolean mustExist = start.position() != null || (isSaved && !start.callerKeepsPosition());
 
@@ -134,6 +134,14 @@ final class Subscription {
         reader = new SubscriptionReader(
                 stream, backlog().map(Backlog::acknowledged).orElse(null));
         return reader;
+    }
+
+    private Contract contract(ImposedHiding imposed, SubscriptionSettings settings) {
+        String owner = ShadowName.owner(registration.name);
+        if (!owner.equals(registration.name)) {
+            return imposed.contract(owner).draft();
+        }
+        return settings.temporary ? temporaryContract : imposed.contract(owner);
     }
 
     /**

@@ -6,6 +6,7 @@ import io.rowtail.cli.command.PruneCommand;
 import io.rowtail.cli.command.ServeCommand;
 import io.rowtail.cli.command.StatusCommand;
 import io.rowtail.cli.command.ThreePhaseCommand;
+import io.rowtail.cli.command.VerifyCommand;
 import io.rowtail.cli.command.WatchCommand;
 import io.rowtail.cli.doctor.DoctorCommand;
 import io.rowtail.cli.output.ClosedPipeException;
@@ -21,7 +22,7 @@ import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ScopeType;
 
-/** The {@code rowtail} command. Errors exit with 1, and bad usage with 2. */
+/** The {@code rowtail} command. Errors exit with 1 unless a command says otherwise, and bad usage with 2. */
 @Command(
         name = "rowtail",
         description = "Streams row changes out of a live SQLite database.",
@@ -33,6 +34,7 @@ import picocli.CommandLine.ScopeType;
             ReplicateCommand.class,
             DiffCommand.class,
             DoctorCommand.class,
+            VerifyCommand.class,
             StatusCommand.class,
             PruneCommand.class,
             ThreePhaseCommand.class
@@ -61,12 +63,12 @@ public final class Main {
                         return ClosedPipeException.STATUS;
                     }
                     StandardStreams.say(String.valueOf(failure.getMessage()));
-                    return 1;
+                    return StandardStreams.errorStatus();
                 });
         int status = commandLine.execute(args);
         if (commandLine.getOut().checkError() && !ClosedPipeException.isStdoutAPipe()) {
             StandardStreams.say("Cannot write to standard output.");
-            status = 1;
+            status = StandardStreams.errorStatus();
         }
         System.exit(status);
     }

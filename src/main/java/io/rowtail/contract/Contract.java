@@ -51,13 +51,22 @@ public interface Contract {
         }
     }
 
+    /** One that starts as this one is, and keeps its own changes in memory. */
+    default Contract draft() {
+        return inMemory(this::get);
+    }
+
     /** For a consumer that does not resume. */
     static Contract inMemory() {
+        return inMemory(section -> JSON.valueToTree(null));
+    }
+
+    private static Contract inMemory(Function<String, JsonNode> start) {
         Map<String, JsonNode> sections = new ConcurrentHashMap<>();
         return new Contract() {
             @Override
             public JsonNode get(String section) {
-                return sections.computeIfAbsent(section, name -> JSON.valueToTree(null));
+                return sections.computeIfAbsent(section, start);
             }
 
             @Override

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * Sorts byte strings: in memory while they are few, and otherwise as sorted runs in one temporary file, merged as they
  * are read.
  */
-final class Sorter implements AutoCloseable {
+public final class Sorter implements AutoCloseable {
     private static final Comparator<byte[]> ORDER = Arrays::compareUnsigned;
     private static final int ENTRY_OVERHEAD_BYTES = 28;
     private static final int QUANTUM_BYTES = 128 << 10;
@@ -30,11 +30,11 @@ final class Sorter implements AutoCloseable {
     private @Nullable Spill spill;
     private @Nullable Iterator<byte[]> sorted;
 
-    Sorter(SpillSpace space) {
+    public Sorter(SpillSpace space) {
         this.space = space;
     }
 
-    void add(byte[] entry) {
+    public void add(byte[] entry) {
         entries.add(entry);
         heldBytes += entry.length + ENTRY_OVERHEAD_BYTES;
         if (heldBytes > claimedBytes + QUANTUM_BYTES) {
@@ -46,7 +46,7 @@ final class Sorter implements AutoCloseable {
     }
 
     /** The next entry, or null at the end. Nothing can be added afterwards. */
-    byte @Nullable [] next() {
+    public byte @Nullable [] next() {
         if (spill == null) {
             if (sorted == null) {
                 entries.sort(ORDER);

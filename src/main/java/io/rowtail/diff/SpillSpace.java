@@ -13,7 +13,7 @@ import java.nio.file.Path;
  */
 public record SpillSpace(Path directory, long reserveBytes, SortBudget budget) {
     /** A file that only its owner could open and that has no name left, so that no crash leaves keys behind. */
-    RandomAccessFile create() throws IOException {
+    public RandomAccessFile create() throws IOException {
         Path path = Files.createTempFile(directory, "rowtail-sort", null);
         try {
             return new RandomAccessFile(path.toFile(), "rw");
@@ -22,7 +22,7 @@ public record SpillSpace(Path directory, long reserveBytes, SortBudget budget) {
         }
     }
 
-    void checkRoom(long bytes) throws IOException {
+    public void checkRoom(long bytes) throws IOException {
         if (directory.toFile().getUsableSpace() - bytes < reserveBytes) {
             throw new IOException("only the reserve of %d MiB is left".formatted(reserveBytes >> 20));
         }

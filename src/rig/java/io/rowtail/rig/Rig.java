@@ -115,6 +115,10 @@ public final class Rig implements AutoCloseable {
         return running(own(new Postgres(home("postgres"))));
     }
 
+    public MariaDb startMariaDb() throws IOException {
+        return running(own(new MariaDb(home("mariadb"))));
+    }
+
     @Override
     public synchronized void close() {
         try {

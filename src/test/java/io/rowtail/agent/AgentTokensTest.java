@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import io.rowtail.agent.protocol.ShadowName;
+import io.rowtail.support.Names;
 import io.rowtail.testing.Local;
 import java.io.IOException;
 import java.net.http.HttpResponse;
@@ -85,6 +87,19 @@ class AgentTokensTest extends ApiFixture {
                 .isNotEqualTo(send("GET", "/v1/hiding", "").body());
         subscribe("/v1/subscriptions/theirs", "{}");
         assertThat(snapshot("/v1/subscriptions/theirs", TestAgent.TOKEN)).contains("hunter2");
+    }
+
+    @Test
+    void aTokenReachesTheShadowOfItsOwnNameWithTheSameHiding() throws Exception {
+        execute("INSERT INTO users(email) VALUES ('ann@example.com')");
+        issue("{'mine':{'token':'%s','hide':{'column.exclude.list':'users.password'}}}");
+        agent.start();
+        String shadow = "/v1/subscriptions/" + Names.flatten(ShadowName.of("mine"));
+
+        assertThat(asConsumer("PUT", shadow).statusCode()).isEqualTo(200);
+        assertThat(snapshot(shadow, BOUND)).contains("ann@").doesNotContain("hunter2");
+        assertThat(asConsumer("PUT", shadow.replace("mine", "theirs")).statusCode())
+                .isEqualTo(403);
     }
 
     @Test

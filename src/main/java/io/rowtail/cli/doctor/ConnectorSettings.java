@@ -19,7 +19,7 @@ import java.util.Optional;
 
 /** The settings in a connector's JSON that decide what the doctor says. It checks no others. */
 public record ConnectorSettings(Map<String, String> given) {
-    static ConnectorSettings read(Path file) {
+    public static ConnectorSettings read(Path file) {
         JsonNode json = readJson(file);
         Map<String, String> given =
                 new HashMap<>(Map.of("name", json.path("name").asText()));

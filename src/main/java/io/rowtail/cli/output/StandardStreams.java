@@ -9,7 +9,18 @@ import java.util.logging.Level;
 
 /** The process's standard output and standard error. */
 public final class StandardStreams {
+    private static volatile int errorStatus = 1;
+
     private StandardStreams() {}
+
+    /** For a command to which 1 means something else. */
+    public static void failWith(int status) {
+        errorStatus = status;
+    }
+
+    public static int errorStatus() {
+        return errorStatus;
+    }
 
     /** Unlike {@code System.out}, it reports a failed write. */
     public static OutputStream stdout() {
@@ -37,7 +48,7 @@ public final class StandardStreams {
                 failure.printStackTrace(System.err);
             }
         } finally {
-            System.exit(1);
+            System.exit(errorStatus);
         }
     }
 

@@ -51,10 +51,19 @@ public final class ConnectorConfig extends AbstractConfig {
 
     private final Map<String, String> given;
     private @Nullable AgentSettings agent;
+    private boolean isReadOnly;
+    private @Nullable Contract draft;
 
     public ConnectorConfig(Map<String, String> properties) {
         super(Settings.definition(), tidy(properties), false);
         given = tidy(properties);
+    }
+
+    /** For a reader beside the connector. What it settles, it keeps to itself. */
+    public static ConnectorConfig readOnly(Map<String, String> properties) {
+        ConnectorConfig config = new ConnectorConfig(properties);
+        config.isReadOnly = true;
+        return config;
     }
 
     /** Drops blank values, as a form sends the empty fields too, and spells the names of the settings as defined. */
@@ -187,7 +196,7 @@ public final class ConnectorConfig extends AbstractConfig {
 
     /** @param path the file's name, or its path below the glob's fixed directory */
     NamedDatabase database(String path, Path file) {
-        String namespace = getString(Settings.NAMESPACE);
+        String namespace = namespace();
         String name = namespace.isEmpty() ? path : namespace + "/" + path;
         boolean tagged = isTagged();
         String prefix = getBoolean(Settings.TOPIC_PER_DATABASE)
@@ -195,6 +204,10 @@ public final class ConnectorConfig extends AbstractConfig {
                 : topicPrefix();
         return new NamedDatabase(
                 name, file, tagged, prefix, Offsets.partition(topicPrefix(), tagged ? name : null), false);
+    }
+
+    public String namespace() {
+        return getString(Settings.NAMESPACE);
     }
 
     /** Whether records and offsets name their database. */
@@ -232,7 +245,8 @@ public final class ConnectorConfig extends AbstractConfig {
     /** The same one for each of the connector's databases. An agent has it once the database is subscribed to. */
     public Contract contract(NamedDatabase database) {
         if (usesAgent()) {
-            return agent().client().contract(connectorName(), database.file().toString());
+            return guarded(
+                    agent().client().contract(connectorName(), database.file().toString()));
         }
         return localContract();
     }
@@ -241,7 +255,14 @@ public final class ConnectorConfig extends AbstractConfig {
         Path directory = stateDirectory()
                 .or(() -> glob().map(DatabaseGlob::root))
                 .orElseGet(() -> store(databases().get(0)).resolveSibling(""));
-        return ContractFile.in(directory, connectorName());
+        return guarded(ContractFile.in(directory, connectorName()));
+    }
+
+    private synchronized Contract guarded(Contract contract) {
+        if (isReadOnly && draft == null) {
+            draft = contract.draft();
+        }
+        return requireNonNullElse(draft, contract);
     }
 
     /** For the streams of one task. With an agent, it is the agent's own copy of the settings that hides. */
@@ -277,7 +298,6 @@ public final class ConnectorConfig extends AbstractConfig {
         return NamePatterns.parse(getString(setting));
     }
 
-    /** Which changes to send. It is not asked about the rows of a snapshot. */
     /** What a database's stream delivers, here or at an agent. */
     public SubscriptionSettings subscription(NamedDatabase database) {
         SubscriptionSettings settings = new SubscriptionSettings();
@@ -290,7 +310,7 @@ public final class ConnectorConfig extends AbstractConfig {
         settings.noticesRemoval = deletesRemoved();
         settings.removed = database.isRemoved();
         settings.snapshotChunkRows = chunkRows();
-        settings.skippedOperations = parseOperations(getString(Settings.SKIPPED_OPERATIONS));
+        settings.skippedOperations = skippedOperations();
         settings.schemaChanges = getBoolean(Settings.SCHEMA_CHANGES);
         settings.purpose = ChangeFilter.Purpose.SINK;
         settings.announcesSnapshots = truncates(database);
@@ -305,6 +325,10 @@ public final class ConnectorConfig extends AbstractConfig {
         settings.feeds = "connector " + connectorName();
         settings.memo = String.join(" ", DatabaseMarks.digests(this).values());
         return settings;
+    }
+
+    public Set<Operation> skippedOperations() {
+        return parseOperations(getString(Settings.SKIPPED_OPERATIONS));
     }
 
     /** Whether a snapshot empties each table first. On a shared topic that would remove other databases' rows. */

@@ -81,6 +81,18 @@ final class RowRecords {
         return scope.selection().key(row.table()).isEmpty() || mapping.key(row).isPresent();
     }
 
+    /** The row as a sink gets it, without the values that are too large for a record. */
+    RowImage asInserted(Event event, Row row, TableMapping mapping) {
+        RowImage image = mapping.image(row);
+        if (misfits.areNulled()) {
+            RowChange insert = new RowChange(null, row);
+            while (!fitsAlone(image, event, insert, mapping)) {
+                image = shrink(new Images(image, null), event, insert, mapping).main;
+            }
+        }
+        return image;
+    }
+
     ChangeRecord tombstone(ChangeRecord delete, SourceOffset offset) {
         Headers headers = new ConnectHeaders();
         delete.headers()
@@ -200,7 +212,7 @@ final class RowRecords {
     }
 
     @SuppressWarnings("ReferenceEquality") // A version is one instance.
-    private TableMapping mapping(Row row, @Nullable Row former) {
+    TableMapping mapping(Row row, @Nullable Row former) {
         Table table = row.table();
         while (true) {
             TableMapping mapping = mappings.get(table.name());
@@ -218,7 +230,7 @@ final class RowRecords {
         }
     }
 
-    private TableMapping newMapping(Table table, List<Row> atHand) {
+    TableMapping newMapping(Table table, List<Row> atHand) {
         Object version = types.columns.version(table);
         return new TableMapping(table, version, types.of(table, atHand), database, scope, misfits);
     }

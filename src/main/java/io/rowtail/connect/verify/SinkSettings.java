@@ -1,0 +1,88 @@
+package io.rowtail.connect.verify;
+
+import io.rowtail.RowtailException;
+import io.rowtail.connect.config.ConnectorConfig;
+import io.rowtail.connect.config.NamedDatabase;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** What the settings of Debezium's JDBC sink say about where rows go. It refuses those that it cannot account for. */
+final class SinkSettings {
+    /** Each setting that decides what the tables hold, with its default and the values that are understood. */
+    private static final List<List<String>> UNDERSTOOD = List.of(
+            List.of("connector.class", "", "(io\\.debezium\\.connector\\.jdbc\\.)?JdbcSinkConnector"),
+            List.of("primary.key.mode", "none", "record_key"),
+            List.of("insert.mode", "insert", "upsert"),
+            List.of("primary.key.fields", "", ""),
+            List.of("field.include.list", "", ""),
+            List.of("field.exclude.list", "", ""),
+            List.of("use.time.zone", "UTC", "UTC"),
+            List.of("database.time_zone", "UTC", "UTC"),
+            List.of("collection.naming.strategy", "", "|.*\\.DefaultCollectionNamingStrategy"),
+            List.of("table.naming.strategy", "", "|.*\\.DefaultTableNamingStrategy"),
+            List.of("column.naming.strategy", "", "|.*\\.DefaultColumnNamingStrategy"));
+
+    private static final Pattern PLACEHOLDER = Pattern.compile("\\$\\{([^}]*)}");
+
+    final Dialect dialect;
+    private final Map<String, String> given;
+
+    SinkSettings(Map<String, String> given) {
+        this.given = given;
+        for (List<String> setting : UNDERSTOOD) {
+            String value = get(setting.get(0), setting.get(1));
+            if (!value.matches("(?i)" + setting.get(2))) {
+                throw new RowtailException(
+                        "Cannot account for the sink's %s='%s'. See docs/verify.md for the settings that can be checked."
+                                .formatted(setting.get(0), value));
+            }
+        }
+        dialect = Dialect.of(get("connection.url", ""));
+    }
+
+    String get(String name, String otherwise) {
+        return given.getOrDefault(name, otherwise).strip();
+    }
+
+    Map<String, String> given() {
+        return given;
+    }
+
+    boolean consumes(String topic) {
+        return topic.matches(get("topics.regex", ""))
+                || List.of(get("topics", "").split("\\s*,\\s*", -1)).contains(topic);
+    }
+
+    /** The name that the server keeps for a table or a column. */
+    String stored(String name) {
+        return dialect.stored(name, Boolean.parseBoolean(get("quote.identifiers", "")));
+    }
+
+    /** The name of a table in the sink, after that of its schema if it has one. */
+    List<String> tableName(ConnectorConfig source, NamedDatabase database, String table) {
+        String format = get("collection.name.format", get("table.name.format", "${topic}"));
+        String name = PLACEHOLDER
+                .matcher(format)
+                .replaceAll(found -> Matcher.quoteReplacement(
+                        switch (found.group(1)) {
+                            case "topic" ->
+                                source.topic(database.topicPrefix(), table).replace('.', '_');
+                            case "source.table" -> table;
+                            case "source.db" -> database.name();
+                            case "source.name" -> source.topicPrefix();
+                            default ->
+                                throw new RowtailException(
+                                        "Cannot account for %s in collection.name.format.".formatted(found.group()));
+                        }));
+        List<String> parts = Stream.of(name.split("\\.", -1)).map(this::stored).toList();
+        if (parts.size() > (dialect == Dialect.POSTGRESQL ? 2 : 1)) {
+            throw new RowtailException(
+                    "Cannot tell where the sink keeps table %s, as it takes the dots in %s for separators."
+                            .formatted(table, name));
+        }
+        return parts;
+    }
+}

@@ -1,0 +1,151 @@
+package io.rowtail.connect.verify;
+
+import io.rowtail.RowtailException;
+import io.rowtail.connect.config.ConnectorConfig;
+import io.rowtail.connect.config.NamedDatabase;
+import io.rowtail.support.Sql;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.regex.PatternSyntaxException;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.config.ConfigException;
+import org.jspecify.annotations.Nullable;
+
+/** Compares what a connector captures with the tables that Debezium's JDBC sink keeps, one database at a time. */
+public final class Verification {
+    /**
+     * What to check.
+     *
+     * @param source the source connector's settings, with its name
+     * @param tables all if there are none
+     * @param kafka Kafka's address, if not that in the settings
+     * @param patience how long to wait while nothing moves
+     */
+    public record Request(
+            Map<String, String> source,
+            Map<String, String> sink,
+            List<String> tables,
+            boolean repair,
+            @Nullable String kafka,
+            Duration patience) {}
+
+    /** The obstacle says why there is no verdict, if there is none. */
+    public record Result(List<TableReport> tables, @Nullable String obstacle) {}
+
+    private final Request request;
+    private final Consumer<String> messages;
+    private final RowCounter progress;
+    private final ConnectorConfig config;
+    private final SinkSettings sinkSettings;
+    private final Map<String, Object> kafka;
+    private final List<TableReport> reports = new ArrayList<>();
+    private final Set<String> passedOver = new HashSet<>();
+
+    private Verification(Request request, Consumer<String> messages, Consumer<String> progress) {
+        this.request = request;
+        this.messages = messages;
+        this.progress = new RowCounter(progress);
+        config = PostedSettings.source(request.source);
+        sinkSettings = new SinkSettings(PostedSettings.resolve(request.sink, "sink"));
+        kafka = PostedSettings.kafka(config, sinkSettings, request.kafka);
+    }
+
+    /** Throws a {@link RowtailException} for anything that it cannot read or account for. */
+    public static Result run(Request request, Consumer<String> messages, Consumer<String> progress)
+            throws InterruptedException {
+        try {
+            return new Verification(request, messages, progress).run();
+        } catch (ConfigException | PatternSyntaxException e) {
+            throw new RowtailException("A setting is not valid: " + e.getMessage(), e);
+        } catch (KafkaException e) {
+            throw new RowtailException(
+                    "Cannot use Kafka: "
+                            + Objects.requireNonNullElse(e.getCause(), e).getMessage(),
+                    e);
+        }
+    }
+
+    private Result run() throws InterruptedException {
+        RepairSignals signals = request.repair ? new RepairSignals(config, kafka, messages) : null;
+        try (SinkDatabase sink = new SinkDatabase(sinkSettings);
+                SinkOffsets offsets = kafka.isEmpty() ? null : new SinkOffsets(kafka, sinkSettings)) {
+            Leftovers leftovers = new Leftovers(config, sink);
+            for (NamedDatabase database : config.databases()) {
+                try (SourceReading source =
+                        new SourceReading(database, config, sink, table -> isChecked(database, table), messages)) {
+                    List<TableCheck> checks = source.begin(progress.counting("reading " + database.name()));
+                    leftovers.note(source, checks);
+                    check(new DatabaseCheck(source, checks, offsets, request.patience, progress), checks, signals);
+                }
+            }
+            List<TableReport> left = leftovers.find(this::isAsked);
+            if (offsets != null && left.stream().anyMatch(table -> table.differences() > 0)) {
+                new Transit(() -> new Transit.Leg(true, ""), offsets, leftovers.topics())
+                        .await(request.patience, () -> "");
+                left = leftovers.find(this::isAsked);
+            }
+            reports.addAll(left);
+        } catch (StalledException e) {
+            return new Result(reports, e.getMessage());
+        }
+        refuseUnchecked();
+        return new Result(reports, null);
+    }
+
+    private void check(DatabaseCheck check, List<TableCheck> tables, @Nullable RepairSignals signals)
+            throws InterruptedException {
+        try {
+            check.run();
+            if (signals != null) {
+                tables.stream()
+                        .filter(table -> table.found.count() > 0)
+                        .forEach(table -> messages.accept("Repairing table %s.".formatted(table.table.name())));
+                check.repair(signals);
+            }
+            tables.forEach(table -> reports.add(table.report()));
+        } catch (StalledException e) {
+            // A column that cannot hold its values may be just what has stopped the sink.
+            tables.forEach(table -> reports.add(table.report().withoutRows()));
+            throw e;
+        }
+    }
+
+    private boolean isAsked(String table) {
+        return request.tables.isEmpty() || request.tables.stream().anyMatch(asked -> isSame(asked, table));
+    }
+
+    private static boolean isSame(String table, String other) {
+        return Sql.foldCase(table).equals(Sql.foldCase(other));
+    }
+
+    private boolean isChecked(NamedDatabase database, String table) {
+        if (!isAsked(table)) {
+            return false;
+        }
+        String topic = config.topic(database.topicPrefix(), table);
+        if (!sinkSettings.consumes(topic) && passedOver.add(topic)) {
+            messages.accept("Leaving out table %s, as the sink does not read %s.".formatted(table, topic));
+        }
+        return sinkSettings.consumes(topic);
+    }
+
+    /** To have compared nothing is not to have found it equal. */
+    private void refuseUnchecked() {
+        for (String asked : request.tables) {
+            if (reports.stream().noneMatch(report -> isSame(report.table(), asked))) {
+                throw new RowtailException(
+                        "No table %s goes from the source to the sink. Check --table.".formatted(asked));
+            }
+        }
+        if (reports.isEmpty()) {
+            throw new RowtailException(
+                    "No table goes from the source to the sink. Check that the two files belong together.");
+        }
+    }
+}
