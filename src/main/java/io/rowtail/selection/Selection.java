@@ -37,7 +37,10 @@ public final class Selection {
 
     private static final Pattern FILTER = Pattern.compile("(?s)(?!table\\.ignore\\.builtin|column\\.propagate\\.)\\W*"
             + "(((col|tab|field)[a-z]*[._ -]|snapshot\\.(select|include)\\.|mask[a-z]*[._ -]).*|filters|rows?[._ -]?filter.*"
-            + "|(in|ex)clude[a-z]*[._ -](list|tables?|columns?).*|(black|white)list)");
+            + "|(in|ex)clude[a-z]*[._ -](list|tables?|columns?).*|(black|white)list"
+            // With a slip in the first word, or in the second of a row filter.
+            + "|(?!database|schema)[a-z]+[._ -]((in|ex)clude[._ -]list|(mask|truncate)[._ -].*)"
+            + "|[a-z]{2,4}[._ -]filter[._ -].*|rows?[._ -].*)");
 
     private final boolean hasNoRows;
     private final boolean skipsUnchanged;
