@@ -13,6 +13,8 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -44,7 +46,7 @@ class ArchitectureTest {
             store                 format
             delta
             mapping               values
-            contract              selection
+            contract
             selection             values schema mapping contract
             typing                values mapping contract selection
             capture.stream        values format schema diff store mapping selection capture:records
@@ -69,13 +71,14 @@ class ArchitectureTest {
             replica               values schema diff capture.stream capture
             cli.source            values store selection capture.stream capture.engine capture agent.protocol agent.client
             cli.output            values schema diff capture cli.source
-            cli.command           values diff store contract selection capture.stream capture.engine capture.inspection capture threephase.table:records threephase agent.protocol agent.client agent connect.verify cli.source cli.output cli.doctor
             cli.doctor            values mapping contract selection typing capture.engine capture.inspection capture cli.output
+            cli.command           values diff store contract selection capture.stream capture.engine capture.inspection capture threephase.table:records threephase agent.protocol agent.client agent connect.verify cli.source cli.output cli.doctor
             cli.replicate         values diff contract selection capture.stream capture.inspection capture agent.protocol agent.client replica cli.source cli.output cli.command
             cli                   cli.output cli.command cli.doctor cli.replicate
             """.lines()
             .map(line -> List.of(line.split(" +", -1)))
-            .collect(Collectors.toMap(words -> words.get(0), words -> words));
+            .collect(Collectors.toMap(
+                    words -> words.get(0), words -> words, (first, again) -> first, LinkedHashMap::new));
 
     private static final Set<String> API = CLASSES.stream()
             .map(JavaClass::getPackageName)
@@ -92,6 +95,16 @@ class ArchitectureTest {
                                 use.getTargetClass().getBaseComponentType()))
                         .map(Dependency::getDescription))
                 .isEmpty();
+    }
+
+    /** The engine makes the API's records, so only those may be used from an earlier line. */
+    @Test
+    void noArrowRunsBack() {
+        List<String> earlier = new ArrayList<>(List.of("values", "capture:records"));
+        ARROWS.forEach((user, used) -> {
+            earlier.addAll(List.of(user, user + ":records"));
+            assertThat(used).as(user).isSubsetOf(earlier);
+        });
     }
 
     @Test

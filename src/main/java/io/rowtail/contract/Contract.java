@@ -1,6 +1,6 @@
 package io.rowtail.contract;
 
-import static io.rowtail.selection.ContractJson.JSON;
+import static io.rowtail.contract.ContractJson.JSON;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.rowtail.RowtailException;

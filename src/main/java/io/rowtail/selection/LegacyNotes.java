@@ -1,6 +1,6 @@
 package io.rowtail.selection;
 
-import static io.rowtail.selection.ContractJson.JSON;
+import static io.rowtail.contract.ContractJson.JSON;
 
 import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import com.fasterxml.jackson.core.JsonProcessingException;

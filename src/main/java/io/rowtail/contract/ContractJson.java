@@ -1,4 +1,4 @@
-package io.rowtail.selection;
+package io.rowtail.contract;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 
