@@ -84,7 +84,8 @@ class EverydayCommandsTest {
             assertThat(rowtail.exitStatus()).isOne();
             assertThat(rowtail.err()).contains("There is no column 'bugs.emial'");
         }
-        for (String key : List.of("colum.exclude.list", "mask.columns", "cloumn.exclude.list", "row.fitler.t", "rwo.filter.t")) {
+        for (String key :
+                List.of("colum.exclude.list", "mask.columns", "cloumn.exclude.list", "row.fitler.t", "rwo.filter.t")) {
             Files.writeString(
                     config, "{\"column.exclude.list\": \"bugs.title\", \"%s\": \"bugs.email\"}".formatted(key));
             try (Rowtail rowtail = new Rowtail(folder, "watch", db, "--config", config)) {

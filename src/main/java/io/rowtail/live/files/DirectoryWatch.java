@@ -43,6 +43,7 @@ public final class DirectoryWatch {
     /** With more writes in a window than this and one for each watched name, polling costs less than hearing them. */
     private static final int WRITES_PER_WINDOW = 100;
 
+    private static final int FEW_NAMES = 100;
     private static final long MUTED_NANOS = 2_000_000_000;
 
     public enum Event {
@@ -80,6 +81,13 @@ public final class DirectoryWatch {
             return directory != null && directory.hearsWrites && directory.key.isValid();
         }
 
+        /** Has writes go unreported for a while, unless many files would have to be polled instead. For a listener. */
+        public void mute() {
+            if (directory != null && directory.names.size() <= FEW_NAMES) {
+                DirectoryWatch.this.mute(directory);
+            }
+        }
+
         /** Waits until the listener has heard of all that has happened so far. False if that cannot be done. */
         public boolean flush() {
             return directory != null && isWorking() && awaitMarker(directory);
@@ -95,6 +103,7 @@ public final class DirectoryWatch {
         final WatchKey key;
         final Map<Path, List<WatchedFile>> names = new ConcurrentHashMap<>();
         volatile boolean hearsWrites;
+        volatile long mutedAt;
         // These belong to the watch's thread.
         long windowBeganAt;
         int writesInWindow;
@@ -285,10 +294,26 @@ public final class DirectoryWatch {
         }
         directory.writesInWindow += count;
         if (directory.writesInWindow > WRITES_PER_WINDOW + directory.names.size()) {
+            mute(directory);
+        }
+    }
+
+    private void mute(Directory directory) {
+        directory.mutedAt = scheduler.nanoTime();
+        if (directory.hearsWrites) {
             directory.hearsWrites = false;
             directory.tellAll(Event.WRITTEN);
             scheduler.schedule(0, () -> reportWrites(directory, false));
-            scheduler.schedule(MUTED_NANOS, () -> reportWrites(directory, true));
+            scheduler.schedule(MUTED_NANOS, () -> unmute(directory));
+        }
+    }
+
+    private void unmute(Directory directory) {
+        long left = directory.mutedAt + MUTED_NANOS - scheduler.nanoTime();
+        if (left > 0) {
+            scheduler.schedule(left, () -> unmute(directory));
+        } else {
+            reportWrites(directory, true);
         }
     }
 

@@ -40,15 +40,20 @@ public abstract class CommitFollower {
     /** How long after one look at the main file another can wait, however often that is written. */
     private static final long UPKEEP_NANOS = 20_000_000;
 
+    private static final long BURST_NANOS = 12_000_000;
+    private static final long LONGEST_BURST_NANOS = 60_000_000;
+
     protected final DatabaseFiles files;
     protected final Copier copier;
     private final FileMode mode;
     private final List<CommitSink> sinks = new CopyOnWriteArrayList<>();
     private final List<CommitSink> barriers = new ArrayList<>();
-    private final List<DirectoryWatch.WatchedFile> watched = new ArrayList<>();
+    private final List<DirectoryWatch.WatchedFile> watched = new CopyOnWriteArrayList<>();
     private volatile boolean woken;
     private volatile boolean stirred;
     private volatile boolean needsUpkeep = true;
+    private volatile long burstAt;
+    private volatile long steppedAt;
     private long stirredAt;
     private long upkeepAt;
     private boolean hearsWrites;
@@ -62,6 +67,7 @@ public abstract class CommitFollower {
         this.mode = mode;
         stirredAt = copier.scheduler().nanoTime();
         upkeepAt = stirredAt - UPKEEP_NANOS;
+        burstAt = stirredAt - BURST_NANOS;
         watch(files.path(), event -> {
             needsUpkeep = true;
             stir();
@@ -114,7 +120,8 @@ public abstract class CommitFollower {
             sinks.add(sink);
             joined(sink, resumeAt);
             pauseReason = null;
-            wake();
+            woken = true;
+            copier.wake(this);
         }
         return !ended;
     }
@@ -159,6 +166,9 @@ public abstract class CommitFollower {
     }
 
     private Pace takeTurn(long now, int crowd, byte[] buffer) throws IOException {
+        if (now - burstAt < BURST_NANOS && now - steppedAt < LONGEST_BURST_NANOS) {
+            return Pace.ACTIVE;
+        }
         // Each flag is cleared before the files are read, so that no event is lost.
         hearsWrites = watched.get(0).hearsWrites();
         if (stirred) {
@@ -175,6 +185,7 @@ public abstract class CommitFollower {
             woken = false;
         }
         Pace pace = follow(now, crowd, prompted || isUpkeep || !barriers.isEmpty(), buffer);
+        steppedAt = pace == Pace.URGENT ? steppedAt : now;
         if (isUpkeep && !ended && !tendEmptyFiles()) {
             needsUpkeep = true;
         }
@@ -197,8 +208,21 @@ public abstract class CommitFollower {
 
     /** Has the next step prompted, and taken at once. For any thread. */
     protected final void wake() {
-        woken = true;
-        copier.wake(this);
+        if (!woken) {
+            woken = true;
+            copier.wake(this);
+        }
+    }
+
+    /**
+     * Says that a side file has come or gone, and that more may follow at once. They are queued, so they can wait for the
+     * burst to end. Until then the watch's thread needs the processor, and has no time to hear of writes. For that thread.
+     */
+    protected final void inBurst() {
+        long now = copier.scheduler().nanoTime();
+        steppedAt = now - burstAt > LONGEST_BURST_NANOS ? now : steppedAt;
+        burstAt = now;
+        watched.get(0).mute();
     }
 
     /** Says that a file has been written, and has a step taken at once. For any thread. */

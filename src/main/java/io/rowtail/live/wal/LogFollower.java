@@ -49,6 +49,9 @@ public final class LogFollower extends CommitFollower {
     private volatile State state = new Starting(CommittedLog.EMPTY);
     private volatile @Nullable Pin pin;
     private @Nullable CommittedLog lastSeen;
+    /** Whether the application removes its log. It belongs to the watch's thread. */
+    private boolean comesAndGoes;
+
     private long movedAt;
     private long lookedAt;
     private long askedAt;
@@ -77,6 +80,10 @@ public final class LogFollower extends CommitFollower {
 
     /** On the watch's thread, as is the next. */
     private void heardOfIndex(DirectoryWatch.Event event) throws IOException {
+        comesAndGoes |= event == DirectoryWatch.Event.REMOVED;
+        if (comesAndGoes && event != DirectoryWatch.Event.WRITTEN) {
+            inBurst();
+        }
         if (event == DirectoryWatch.Event.REMOVED) {
             logs.closedByLastConnection();
         } else {
@@ -87,7 +94,7 @@ public final class LogFollower extends CommitFollower {
 
     /** A last connection that keeps its log may empty it within a millisecond of the commit. */
     private void logWritten(SideFile file) throws IOException {
-        long salts = file.file().readAhead() ? new WalFile(file.file()).salts() : 0;
+        long salts = !comesAndGoes && file.file().readAhead() ? new WalFile(file.file()).salts() : 0;
         if (salts != 0) {
             mainFile.glance(copier.scheduler().nanoTime(), salts);
         }

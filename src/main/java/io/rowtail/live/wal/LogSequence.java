@@ -65,9 +65,8 @@ final class LogSequence implements Closeable {
      * Lays out the next log. That is done only once the application has removed a {@code -shm} file, which shows that it
      * locks as SQLite usually does. Otherwise nothing could prove later that the empty file is not in use.
      */
-    void closedByLastConnection() throws IOException {
+    void closedByLastConnection() {
         queue.expectAnother();
-        queue.openNext();
     }
 
     /** How often a log may have gone unopened. */

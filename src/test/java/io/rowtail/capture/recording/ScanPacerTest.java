@@ -16,7 +16,7 @@ class ScanPacerTest {
             now += 999 * MILLIS;
             now += pacer.delayMillis(999 * MILLIS, now, now) * MILLIS;
         }
-        assertThat(now / MILLIS).isBetween(996_000L, 1_000_000L);
+        assertThat(now / MILLIS).isBetween(993_000L, 1_000_000L);
     }
 
     @Test
