@@ -138,7 +138,7 @@ final class CommitDecoder {
                 sinks != null);
         work = index == null
                 ? differ.index()
-                : index.giveTo(differ, context.cursor().id(), replay.after());
+                : index.giveTo(differ, context.cursor(), replay.after());
         noteTables();
         context.watermark().markDecoded(current, false);
     }
@@ -453,7 +453,7 @@ final class CommitDecoder {
     KeptIndex keepIndex() {
         Differ.Index index = differ.keepIndex();
         Version version = pending != null || !differ.isIndexed() ? replay.before() : replay.current();
-        return index == null ? null : new KeptIndex(context.cursor().id(), index, version);
+        return index == null ? null : new KeptIndex(context.cursor(), index, version);
     }
 
     void close() {
