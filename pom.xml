@@ -246,6 +246,11 @@
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
         <version>3.6.1</version>
+        <configuration>
+          <systemPropertyVariables>
+            <org.slf4j.simpleLogger.logFile>target/it-${surefire.forkNumber}.log</org.slf4j.simpleLogger.logFile>
+          </systemPropertyVariables>
+        </configuration>
         <executions>
           <execution>
             <goals>
