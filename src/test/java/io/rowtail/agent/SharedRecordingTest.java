@@ -77,7 +77,8 @@ class SharedRecordingTest extends ApiFixture {
         assertThat(take(MINE, 2)).containsExactly("commit update 2", "commit delete 1");
         assertThat(stores()).hasSize(2);
         // The store that it has left folds past the version that its last reader indexed.
-        await().until(() -> stores().stream().anyMatch(store -> store.resolve("base").toFile().length() > 90_000));
+        await().until(() -> stores().stream()
+                .anyMatch(store -> store.resolve("base").toFile().length() > 90_000));
         assertThat(take(OTHER, 7))
                 .startsWith("commit insert 2", "commit update 2")
                 .endsWith("commit update 2", "catch_up delete 1", "catch_up update 2");

@@ -136,9 +136,7 @@ final class CommitDecoder {
                 this::condition,
                 (pass, row) -> showDifference(row),
                 sinks != null);
-        work = index == null
-                ? differ.index()
-                : index.giveTo(differ, context.cursor(), replay.after());
+        work = index == null ? differ.index() : index.giveTo(differ, context.cursor(), replay.after());
         noteTables();
         context.watermark().markDecoded(current, false);
     }

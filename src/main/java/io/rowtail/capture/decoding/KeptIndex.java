@@ -1,8 +1,8 @@
 package io.rowtail.capture.decoding;
 
-import io.rowtail.store.Cursor;
 import io.rowtail.diff.Differ;
 import io.rowtail.diff.Step;
+import io.rowtail.store.Cursor;
 import io.rowtail.store.Version;
 
 /**
@@ -14,8 +14,7 @@ import io.rowtail.store.Version;
 public record KeptIndex(Cursor cursor, Differ.Index index, Version version) {
     /** Indexes a differ's first version. */
     Step giveTo(Differ differ, Cursor own, Version start) {
-        return cursor.equals(own)
-                        && version.commit().number() >= start.commit().number()
+        return cursor.equals(own) && version.commit().number() >= start.commit().number()
                 ? differ.index(index, version, version.changedSince(start.commit()))
                 : differ.index();
     }

@@ -80,6 +80,7 @@ public final class EmptySideFiles {
 
     private final DatabaseFiles files;
     private volatile boolean locksOtherwise;
+    private volatile boolean locksAsUsual;
 
     EmptySideFiles(DatabaseFiles files) {
         this.files = files;
@@ -98,6 +99,15 @@ public final class EmptySideFiles {
     /** From now on no file is made, and none that may be in use is removed, since no lock could prove that it is not. */
     void sawOtherLock() {
         locksOtherwise = true;
+    }
+
+    /** Says that the application has removed a {@code -shm} file, which only SQLite's usual locking has. */
+    public void sawUsualLocks() {
+        locksAsUsual = true;
+    }
+
+    public boolean hasSeenUsualLocks() {
+        return locksAsUsual;
     }
 
     private boolean hasOtherLock() {

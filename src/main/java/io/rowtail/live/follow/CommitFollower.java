@@ -40,6 +40,7 @@ public abstract class CommitFollower {
     /** How long after one look at the main file another can wait, however often that is written. */
     private static final long UPKEEP_NANOS = 20_000_000;
 
+    private static final long UNHEARD_UPKEEP_NANOS_PER_DATABASE = 4_000_000;
     private static final long BURST_NANOS = 12_000_000;
     private static final long LONGEST_BURST_NANOS = 60_000_000;
 
@@ -175,9 +176,10 @@ public abstract class CommitFollower {
             stirred = false;
             stirredAt = now;
         }
-        boolean isUpkeep = needsUpkeep && now - upkeepAt >= UPKEEP_NANOS;
+        long upkeepNanos = UPKEEP_NANOS + (hearsWrites ? 0 : crowd * UNHEARD_UPKEEP_NANOS_PER_DATABASE);
+        boolean isUpkeep = needsUpkeep && now - upkeepAt >= upkeepNanos;
         if (isUpkeep) {
-            needsUpkeep = false;
+            needsUpkeep = !hearsWrites; // A change of owner goes unreported too.
             upkeepAt = now;
         }
         boolean prompted = woken;

@@ -34,7 +34,7 @@ final class LogSequence implements Closeable {
     }
 
     void start() throws IOException {
-        queue.start(false);
+        queue.start(files.emptySideFiles().hasSeenUsualLocks());
         look(true);
         if (!later.isEmpty()) {
             current = later.remove(0);
@@ -66,6 +66,7 @@ final class LogSequence implements Closeable {
      * locks as SQLite usually does. Otherwise nothing could prove later that the empty file is not in use.
      */
     void closedByLastConnection() {
+        files.emptySideFiles().sawUsualLocks();
         queue.expectAnother();
     }
 
