@@ -147,11 +147,11 @@ public final class SideFileQueue implements Closeable {
         spare.want();
     }
 
-    /** Notices a removal, and opens or makes the next file. For any thread. */
-    public synchronized void openNext() throws IOException {
+    /** Notices a removal, and opens or makes the next file. Returns whether it did either. For any thread. */
+    public synchronized boolean openNext() throws IOException {
         SideFile former = opened.inPlace;
         if (closed || (former != null && opened.matches(FileStamp.ofSide(path)))) {
-            return;
+            return false;
         }
         if (former != null) {
             observer.removed(former);
@@ -163,6 +163,7 @@ public final class SideFileQueue implements Closeable {
             files.add(next);
             opened = new Opened(files, next, opened.removals);
         }
+        return former != null || next != null;
     }
 
     private @Nullable SideFile openOrCreate() throws IOException {

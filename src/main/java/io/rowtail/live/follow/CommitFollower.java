@@ -25,6 +25,8 @@ public abstract class CommitFollower {
         POLLING,
         /** Look again in one. */
         ACTIVE,
+        /** Look again in a fraction of one. */
+        BRISK,
         /** Look again at once. */
         URGENT
     }
@@ -41,6 +43,7 @@ public abstract class CommitFollower {
     private static final long UPKEEP_NANOS = 20_000_000;
 
     private static final long UNHEARD_UPKEEP_NANOS_PER_DATABASE = 4_000_000;
+    private static final long BRISK_NANOS = 2_000_000;
     private static final long BURST_NANOS = 12_000_000;
     private static final long LONGEST_BURST_NANOS = 60_000_000;
 
@@ -90,6 +93,16 @@ public abstract class CommitFollower {
 
     /** Looks after the empty side files. False asks for another call soon. */
     protected abstract boolean tendEmptyFiles() throws IOException;
+
+    /** In a burst, whether the side file that is in place can do without a step for now. */
+    protected boolean canWait() throws IOException {
+        return false;
+    }
+
+    /** In a burst, opens the side file that is in place, as the watch's thread may be late. Returns whether it was news. */
+    protected boolean openAhead() throws IOException {
+        return false;
+    }
 
     /** Closes what the follower has opened. */
     protected abstract void release() throws IOException;
@@ -167,8 +180,9 @@ public abstract class CommitFollower {
     }
 
     private Pace takeTurn(long now, int crowd, byte[] buffer) throws IOException {
-        if (now - burstAt < BURST_NANOS && now - steppedAt < LONGEST_BURST_NANOS) {
-            return Pace.ACTIVE;
+        if (now - burstAt < BURST_NANOS && now - steppedAt < LONGEST_BURST_NANOS && canWait()) {
+            burstAt = openAhead() ? now : burstAt;
+            return now - burstAt < BRISK_NANOS ? Pace.BRISK : Pace.ACTIVE;
         }
         // Each flag is cleared before the files are read, so that no event is lost.
         hearsWrites = watched.get(0).hearsWrites();

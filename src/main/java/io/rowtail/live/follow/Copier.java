@@ -29,6 +29,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Copier {
     private static final System.Logger LOG = System.getLogger(Copier.class.getName());
+    private static final long BRISK_TICK_NANOS = 200_000;
     private static final long TICK_NANOS = 1_000_000;
     private static final long POLL_NANOS = 7_000_000;
     private static final long POLL_NANOS_PER_LOG = 40_000;
@@ -56,6 +57,7 @@ public final class Copier {
     private final Set<CommitFollower> polling = new LinkedHashSet<>();
     private final List<CommitFollower> urgent = new ArrayList<>();
     private final List<CommitFollower> active = new ArrayList<>();
+    private long tickNanos;
     private long awakeSince;
     private long ranAt;
 
@@ -185,8 +187,7 @@ public final class Copier {
             tick(now, buffer);
             guard.tickEnds();
             if (urgent.isEmpty() && woken.isEmpty()) {
-                LockSupport.parkNanos(
-                        !active.isEmpty() ? TICK_NANOS : polling.isEmpty() ? NAP_NANOS : nextPoll - now());
+                LockSupport.parkNanos(!active.isEmpty() ? tickNanos : polling.isEmpty() ? NAP_NANOS : nextPoll - now());
                 awakeSince = scheduler.nanoTime();
             }
         }
@@ -207,6 +208,7 @@ public final class Copier {
         int crowd = followers.size();
         active.clear();
         urgent.clear();
+        tickNanos = TICK_NANOS;
         for (CommitFollower follower : due) {
             Pace pace = follower.poll(now(), crowd, buffer);
             if (pace == Pace.POLLING) {
@@ -214,7 +216,8 @@ public final class Copier {
             } else {
                 polling.remove(follower);
             }
-            if (pace == Pace.ACTIVE || pace == Pace.URGENT) {
+            tickNanos = pace == Pace.BRISK ? BRISK_TICK_NANOS : tickNanos;
+            if (pace.compareTo(Pace.ACTIVE) >= 0) {
                 active.add(follower);
             }
             if (pace == Pace.URGENT) {

@@ -23,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  * same database, and then copies it.
  */
 public final class LogFollower extends CommitFollower {
+    private static final long BRIEF_LOG_BYTES = 128 << 10;
     private static final long URGENT_NANOS = 1_000_000;
     private static final long ACTIVE_NANOS = 20_000_000;
     private static final long PATIENCE_NANOS = 1_000_000_000;
@@ -80,7 +81,7 @@ public final class LogFollower extends CommitFollower {
 
     /** On the watch's thread, as is the next. */
     private void heardOfIndex(DirectoryWatch.Event event) throws IOException {
-        comesAndGoes |= event == DirectoryWatch.Event.REMOVED;
+        comesAndGoes = comesAndGoes || event == DirectoryWatch.Event.REMOVED;
         if (comesAndGoes && event != DirectoryWatch.Event.WRITTEN) {
             inBurst();
         }
@@ -143,6 +144,17 @@ public final class LogFollower extends CommitFollower {
         } catch (IOException | RuntimeException | Error e) {
             failSoon(e);
         }
+    }
+
+    /** A connection that writes more needs the pin before its first checkpoint. */
+    @Override
+    protected boolean canWait() {
+        return files.walPath().toFile().length() < BRIEF_LOG_BYTES;
+    }
+
+    @Override
+    protected boolean openAhead() throws IOException {
+        return logs.openNext();
     }
 
     @Override

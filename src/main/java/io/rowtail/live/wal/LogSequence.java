@@ -65,9 +65,15 @@ final class LogSequence implements Closeable {
      * Lays out the next log. That is done only once the application has removed a {@code -shm} file, which shows that it
      * locks as SQLite usually does. Otherwise nothing could prove later that the empty file is not in use.
      */
-    void closedByLastConnection() {
+    void closedByLastConnection() throws IOException {
         files.emptySideFiles().sawUsualLocks();
         queue.expectAnother();
+        queue.openNext();
+    }
+
+    /** Opens the log that is in place, and returns whether that was news. */
+    boolean openNext() throws IOException {
+        return queue.openNext();
     }
 
     /** How often a log may have gone unopened. */
