@@ -1,14 +1,13 @@
 package io.rowtail.agent;
 
 import io.rowtail.RowtailException;
+import io.rowtail.support.LastProblem;
 import io.rowtail.support.Threads;
 import java.lang.System.Logger.Level;
-import java.util.Objects;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import org.eclipse.jetty.server.Server;
 import org.eclipse.jetty.util.thread.QueuedThreadPool;
-import org.jspecify.annotations.Nullable;
 
 /** A running agent: it records every subscription in its state directory, and answers requests, until it is closed. */
 public final class Agent implements AutoCloseable {
@@ -23,7 +22,7 @@ public final class Agent implements AutoCloseable {
     private final ScheduledExecutorService upkeep = Threads.pool("rowtail-agent", 2);
 
     private String url = "";
-    private @Nullable String scanProblem;
+    private final LastProblem scanProblem = new LastProblem();
 
     private Agent(Subscriptions subscriptions) {
         this.subscriptions = subscriptions;
@@ -96,10 +95,9 @@ public final class Agent implements AutoCloseable {
     private void scan() {
         try {
             subscriptions.scanDatabases();
-            scanProblem = null;
+            scanProblem.clear();
         } catch (RowtailException e) {
-            if (!Objects.equals(scanProblem, e.getMessage())) {
-                scanProblem = e.getMessage();
+            if (scanProblem.set(e.getMessage())) {
                 LOG.log(Level.WARNING, () -> String.valueOf(e.getMessage()));
             }
         }

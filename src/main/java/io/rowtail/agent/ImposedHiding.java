@@ -19,6 +19,7 @@ import io.rowtail.selection.NameQuery;
 import io.rowtail.selection.Selection;
 import io.rowtail.selection.WithheldNote;
 import io.rowtail.store.StoreDirectory;
+import io.rowtail.support.LastProblem;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -48,7 +49,7 @@ final class ImposedHiding {
     /** Only asked about names, as its masks are for one thread. */
     private final Selection names;
 
-    private volatile String loggedProblem = "";
+    private final LastProblem problem = new LastProblem();
     private volatile boolean isPrepared;
 
     /** The operator's {@code --hide}. No consumer's contract has a name that starts with a dot. */
@@ -174,8 +175,7 @@ final class ImposedHiding {
         } catch (RetriableException e) {
             throw e;
         } catch (RowtailException e) {
-            if (!loggedProblem.equals(e.getMessage())) {
-                loggedProblem = String.valueOf(e.getMessage());
+            if (problem.set(e.getMessage())) {
                 LOG.log(
                         System.Logger.Level.WARNING,
                         () -> "Serving no changes%s. %s"

@@ -10,12 +10,11 @@ import io.rowtail.capture.stream.StreamOptions.Afresh;
 import io.rowtail.store.Store;
 import io.rowtail.store.StoreLostException;
 import io.rowtail.support.Backoff;
+import io.rowtail.support.LastProblem;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Objects;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps one subscription recorded within the agent's limits, and tries again after a failure. For one thread at a time. */
@@ -30,9 +29,7 @@ final class SubscriptionStore {
     private final String label;
     private final AgentOptions.Limits limits;
     private final Backoff backoff = new Backoff(1000, 10_000);
-    private long retryAtNanos = System.nanoTime();
-
-    private @Nullable String problem;
+    private final LastProblem problem = new LastProblem();
 
     /** @param label what to call it in the log */
     SubscriptionStore(Subscriber subscriber, Path directory, String label, AgentOptions.Limits limits) {
@@ -44,7 +41,7 @@ final class SubscriptionStore {
 
     @Nullable
     String problem() {
-        return problem;
+        return problem.get().orElse(null);
     }
 
     /** @param mustExist whether a missing store is a loss, as a consumer without a position could not tell */
@@ -73,13 +70,13 @@ final class SubscriptionStore {
     }
 
     private void recovered() {
-        problem = null;
+        problem.clear();
         backoff.reset();
     }
 
     /** Records with no reader, unless it has failed a moment ago. */
     void resume(Path database, SubscriptionSettings settings) {
-        if (subscriber.isAtWork() || System.nanoTime() - retryAtNanos < 0) {
+        if (subscriber.isAtWork() || !backoff.isOver()) {
             return;
         }
         try {
@@ -88,16 +85,14 @@ final class SubscriptionStore {
             recovered();
         } catch (RowtailException e) {
             backoff.grow();
-            retryAtNanos = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(backoff.millis());
             stopBecause(String.valueOf(e.getMessage()));
         }
     }
 
     void stopBecause(String reason) {
-        if (!Objects.equals(reason, problem)) {
+        if (problem.set(reason)) {
             LOG.log(Level.WARNING, () -> "Not recording %s: %s".formatted(label, reason));
         }
-        problem = reason;
         close();
     }
 

@@ -1,6 +1,5 @@
 package io.rowtail.capture;
 
-import io.rowtail.capture.engine.Engine;
 import io.rowtail.capture.engine.Subscriber;
 import io.rowtail.capture.stream.ChangeStream;
 import io.rowtail.store.Position;
@@ -19,7 +18,6 @@ import java.util.concurrent.TimeUnit;
  */
 public final class Capture implements AutoCloseable {
     private final Semaphore signal = new Semaphore(0);
-    private final Subscriber subscriber = new Subscriber(Engine.SHARED);
     private final ChangeStream stream;
 
     private Capture(Path database, CaptureOptions options) {
@@ -28,7 +26,7 @@ public final class Capture implements AutoCloseable {
                 signal.release();
             }
         };
-        stream = subscriber.read(database, options.forStore(), options.forStream(signalPoll));
+        stream = Subscriber.readOnce(database, options.forStore(), options.forStream(signalPoll));
     }
 
     /**
@@ -76,6 +74,6 @@ public final class Capture implements AutoCloseable {
     /** Lets go of the database and the store, and saves the last acknowledgement. */
     @Override
     public void close() {
-        subscriber.close();
+        stream.close();
     }
 }

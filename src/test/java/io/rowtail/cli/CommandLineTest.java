@@ -46,6 +46,20 @@ class CommandLineTest {
     }
 
     @Test
+    void onATerminalWatchGoesOnWhileItHasNoProgressToShow() {
+        Path db = APP.create(folder.resolve("app.db"), USERS);
+        List<String> onTerminal = List.of("-Drowtail.terminal.stderr=true");
+        // Each interval outlasts the pause before progress is first drawn, and the last row comes after one.
+        try (Rowtail rowtail = new Rowtail(folder, onTerminal, builder -> builder, "watch", db, "--interval", "500")) {
+            rowtail.saying("following");
+            for (int row = 1; row <= 3; row++) {
+                APP.execute(db, "INSERT INTO users (plan) VALUES ('pro')");
+                assertThat(rowtail.lines(row)).hasSize(row);
+            }
+        }
+    }
+
+    @Test
     void onlyVerboseShowsTheEnginesLogAndOnlyOnStderr() {
         Path db = APP.create(folder.resolve("app.db"), USERS + "CREATE TABLE other(b)");
         try (Rowtail quiet = new Rowtail(folder, "watch", db, "--table", "users").following(1);

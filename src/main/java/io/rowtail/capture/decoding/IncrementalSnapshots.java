@@ -22,7 +22,6 @@ import java.util.stream.Stream;
  */
 final class IncrementalSnapshots {
     private static final System.Logger LOG = System.getLogger(IncrementalSnapshots.class.getName());
-    private static final String QUEUE = "incremental";
     /** With the number of a marker. */
     private static final String CHUNK = "chunk.";
 
@@ -44,7 +43,7 @@ final class IncrementalSnapshots {
         this.cursor = cursor;
         this.chunkRows = chunkRows > 0 ? chunkRows : StreamOptions.Snapshots.DEFAULT_CHUNK_ROWS;
         this.askForMarker = askForMarker;
-        String saved = cursor.labels().get(QUEUE);
+        String saved = cursor.labels().get(SnapshotSignal.QUEUE_LABEL);
         queue = saved == null ? new SnapshotQueue() : SignalJson.read(saved, SnapshotQueue.class);
         lastChunk = chunks(cursor.labels()).reduce(-1L, Math::max);
         noteDue();
@@ -52,7 +51,8 @@ final class IncrementalSnapshots {
 
     /** Takes a signal, and saves these labels with it. */
     void signal(SnapshotSignal signal, Map<String, String> labels) throws IOException {
-        int length = cursor.labels().getOrDefault(QUEUE, "").length();
+        int length =
+                cursor.labels().getOrDefault(SnapshotSignal.QUEUE_LABEL, "").length();
         if (length > (signal.type() == SnapshotSignal.Type.EXECUTE ? MAX_QUEUE_LENGTH : 2 * MAX_QUEUE_LENGTH)) {
             LOG.log(
                     System.Logger.Level.WARNING,
@@ -146,7 +146,7 @@ final class IncrementalSnapshots {
         cursor.update(null, labels -> {
             chunks(labels).filter(marker -> marker <= released).toList().forEach(old -> labels.remove(CHUNK + old));
             labels.putAll(more);
-            labels.compute(QUEUE, (key, old) -> queue.isEmpty() ? null : SignalJson.write(queue));
+            labels.compute(SnapshotSignal.QUEUE_LABEL, (key, old) -> queue.isEmpty() ? null : SignalJson.write(queue));
         });
         hasMoved = false;
         noteDue();

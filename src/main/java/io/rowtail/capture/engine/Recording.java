@@ -251,15 +251,6 @@ final class Recording implements AutoCloseable {
         wakeReaders();
     }
 
-    /** Frees the space of delivered commits, for a reader that leaves before the background would. */
-    void foldNow() {
-        try {
-            folds.foldNow();
-        } catch (IOException e) {
-            throw store.failure(e);
-        }
-    }
-
     Backlog backlog(Cursor cursor) {
         return new Backlog(
                 cursor.id(),

@@ -170,6 +170,17 @@ final class RecordingStream implements ChangeStream {
     }
 
     @Override
+    public void foldNow() {
+        try {
+            if (recording.isAtWork()) {
+                folds.foldNow();
+            }
+        } catch (IOException e) {
+            throw store.failure(e);
+        }
+    }
+
+    @Override
     public boolean awaitsEvents() {
         return reader.isWaiting();
     }
@@ -235,9 +246,9 @@ final class RecordingStream implements ChangeStream {
         }
         closed = true;
         recording.remove(this);
-        KeptIndex index = reader.close();
-        onClose.accept(failure == null ? index : null);
+        KeptIndex index = null;
         try {
+            index = reader.close();
             if (recording.failure() == null && !cursor.isGone()) {
                 cursor.save();
                 if (failure instanceof StoreLostException) {
@@ -250,6 +261,8 @@ final class RecordingStream implements ChangeStream {
             }
         } catch (IOException e) {
             throw store.failure(e);
+        } finally {
+            onClose.accept(failure == null ? index : null);
         }
     }
 }

@@ -33,6 +33,7 @@ public final class Subscriber implements AutoCloseable {
     private volatile @Nullable Attachment attachment;
     private volatile @Nullable RecordingStream stream;
     private @Nullable KeptIndex index;
+    private boolean endsWithStream;
 
     /** One that has the directory of its {@link StoreOptions} to itself. */
     public Subscriber(Engine engine) {
@@ -55,11 +56,8 @@ public final class Subscriber implements AutoCloseable {
         closeStream();
         Attachment at = attach(database, storage, options.start());
         try {
-            RecordingStream opened =
-                    new RecordingStream(at.recording, at.cursor, options, storage.warnings(), index, kept -> {
-                        index = kept;
-                        stream = null;
-                    });
+            RecordingStream opened = new RecordingStream(
+                    at.recording, at.cursor, options, storage.warnings(), index, this::streamClosed);
             stream = opened;
             at.recording.add(opened);
             return opened;
@@ -68,6 +66,21 @@ public final class Subscriber implements AutoCloseable {
                 release();
             }
             throw e;
+        }
+    }
+
+    /** As {@link #read}, for a consumer that opens no second stream. Closing this one lets go of the database and the store. */
+    public static ChangeStream readOnce(Path database, StoreOptions storage, StreamOptions options) {
+        Subscriber subscriber = new Subscriber(Engine.SHARED);
+        subscriber.endsWithStream = true;
+        return subscriber.read(database, storage, options);
+    }
+
+    private void streamClosed(@Nullable KeptIndex kept) {
+        index = kept;
+        stream = null;
+        if (endsWithStream) {
+            release();
         }
     }
 
@@ -138,11 +151,6 @@ public final class Subscriber implements AutoCloseable {
     /** Has a marker journalled soon, after every commit that has been made so far. */
     public void mark() {
         atWork().ifPresent(at -> at.recording.mark());
-    }
-
-    /** Frees the space of delivered commits, for a reader that leaves before the background would. */
-    public void foldNow() {
-        atWork().ifPresent(at -> at.recording.foldNow());
     }
 
     private Optional<Attachment> atWork() {

@@ -1,7 +1,5 @@
 package io.rowtail.capture.stream;
 
-import io.rowtail.capture.Event;
-import io.rowtail.capture.Status;
 import io.rowtail.mapping.Survey;
 import io.rowtail.store.Position;
 import java.nio.file.Path;
@@ -18,12 +16,7 @@ import java.util.Set;
  * <p>After a failure, close it. Opening it again can help unless that was a {@link io.rowtail.StreamLostException}, and
  * soon will after a {@link io.rowtail.RetriableException}.
  */
-public interface ChangeStream extends AutoCloseable {
-    /** Does not wait. A transaction that yields events is kept until its last event is acknowledged. */
-    List<Event> poll(int maxEvents);
-
-    /** Says that all events up to the position are safe, and that the reader has kept it. */
-    void acknowledge(Position position);
+public interface ChangeStream extends EventSource {
 
     /**
      * Says that the reader needs no event up to the position again, although it keeps an earlier one. Opened there, a
@@ -41,9 +34,6 @@ public interface ChangeStream extends AutoCloseable {
     default boolean awaitsEvents() {
         return false;
     }
-
-    /** Where the database itself keeps the changes, it is always following, and has no sizes. */
-    Status status();
 
     /** Answers from all rows that the table has in this database and in the others. It can take as long as a scan. */
     Survey survey(Survey questions, List<Path> others);
@@ -63,7 +53,4 @@ public interface ChangeStream extends AutoCloseable {
     default void signal(SnapshotSignal signal, Map<String, String> notes) {
         throw new UnsupportedOperationException("This stream takes no signals.");
     }
-
-    @Override
-    void close();
 }

@@ -24,6 +24,8 @@ import org.jspecify.annotations.Nullable;
 public record SnapshotSignal(String id, Type type, Data data) {
     public static final int MAX_LENGTH = 1 << 20;
     public static final int MAX_KEYS = 10_000;
+    /** The label in which a cursor keeps the signals that it has yet to serve, and which it has only meanwhile. */
+    public static final String QUEUE_LABEL = "incremental";
     /** The section of a chunk that has the deletes of absent keys. Their values are the signal's, not the database's. */
     public static final int ABSENT_KEYS = 2;
 

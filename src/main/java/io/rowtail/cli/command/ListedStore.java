@@ -3,7 +3,7 @@ package io.rowtail.cli.command;
 import io.rowtail.agent.SavedStores;
 import io.rowtail.capture.engine.StoreNotes;
 import io.rowtail.cli.output.Terminal;
-import io.rowtail.cli.source.RecordedDatabase;
+import io.rowtail.cli.source.StateDirectory;
 import io.rowtail.store.Commit;
 import io.rowtail.store.StoreRemoval;
 import io.rowtail.store.StoreSummary;
@@ -25,7 +25,7 @@ record ListedStore(String name, StoreSummary store) {
     String owner() {
         return SavedStores.subscriptionOf(store)
                 .orElseGet(() ->
-                        StoreNotes.among(store.labels()).getOrDefault(RecordedDatabase.OWNER, name.split("/", -1)[0]));
+                        StoreNotes.among(store.labels()).getOrDefault(StateDirectory.OWNER, name.split("/", -1)[0]));
     }
 
     /** Why it must not be removed. */

@@ -8,13 +8,12 @@ import io.rowtail.agent.protocol.SubscriptionSettings;
 import io.rowtail.capture.CaptureOptions.Snapshot;
 import io.rowtail.capture.Databases;
 import io.rowtail.capture.stream.ChangeFilter;
+import io.rowtail.capture.stream.EventSource;
 import io.rowtail.capture.stream.StreamOptions;
 import io.rowtail.cli.output.ChangeWriter;
 import io.rowtail.cli.output.ProgressLine;
 import io.rowtail.cli.output.StandardStreams;
 import io.rowtail.cli.source.AgentSubscription;
-import io.rowtail.cli.source.FollowedDatabase;
-import io.rowtail.cli.source.RecordedDatabase;
 import io.rowtail.cli.source.RemoteDatabase;
 import io.rowtail.cli.source.StateDirectory;
 import io.rowtail.contract.Contract;
@@ -89,7 +88,7 @@ final class WatchCommand implements Callable<Integer> {
 
     private final ReadyQueue<Watcher> ready = new ReadyQueue<>();
     private final List<Watcher> watchers = new ArrayList<>();
-    private final List<FollowedDatabase> followed = new ArrayList<>();
+    private final List<EventSource> followed = new ArrayList<>();
 
     static final class Millis implements ITypeConverter<Long> {
         @Override
@@ -189,7 +188,7 @@ final class WatchCommand implements Callable<Integer> {
             Watcher watcher = new Watcher(database, several, output, progress);
             watchers.add(watcher);
             followed.add(watcher.open(
-                    wakeUp -> new RecordedDatabase(
+                    wakeUp -> StateDirectory.follow(
                             Path.of(database), from.storage(store, progress), options(filter, wakeUp), OWNER),
                     ready));
         });

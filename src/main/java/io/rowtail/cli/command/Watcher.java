@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import io.rowtail.capture.Event;
 import io.rowtail.capture.Status;
+import io.rowtail.capture.stream.EventSource;
 import io.rowtail.cli.output.ChangeWriter;
 import io.rowtail.cli.output.ProgressLine;
-import io.rowtail.cli.source.FollowedDatabase;
 import io.rowtail.support.ReadyQueue;
 import java.io.IOException;
 import java.util.List;
@@ -24,7 +24,7 @@ final class Watcher implements AutoCloseable {
     private final ProgressLine progress;
 
     private final AtomicBoolean announced = new AtomicBoolean();
-    private volatile @Nullable FollowedDatabase followed;
+    private volatile @Nullable EventSource followed;
 
     /** @param labelled whether each line names the database */
     Watcher(String database, boolean labelled, OutputOptions output, ProgressLine progress) {
@@ -35,19 +35,19 @@ final class Watcher implements AutoCloseable {
     }
 
     /** @param opener takes the stream's wake-up */
-    FollowedDatabase open(Function<Runnable, FollowedDatabase> opener, ReadyQueue<Watcher> ready) {
+    EventSource open(Function<Runnable, EventSource> opener, ReadyQueue<Watcher> ready) {
         Runnable wakeUp = () -> {
             announce(); // Here, because printing may be stalled by a reader that waits for this line.
             ready.add(this);
         };
-        FollowedDatabase open = opener.apply(wakeUp);
+        EventSource open = opener.apply(wakeUp);
         followed = open;
         wakeUp.run();
         return open;
     }
 
     private void announce() {
-        FollowedDatabase open = followed;
+        EventSource open = followed;
         if (!announced.get()
                 && open != null
                 && open.status().state() == Status.State.FOLLOWING
@@ -58,7 +58,7 @@ final class Watcher implements AutoCloseable {
 
     /** Prints one batch. Only whole transactions are acknowledged, so that one is never printed from its middle. */
     void print(ChangeWriter writer) throws IOException {
-        FollowedDatabase open = requireNonNull(followed);
+        EventSource open = requireNonNull(followed);
         List<Event> events = poll(open);
         write(events, writer);
         for (int i = events.size() - 1; i >= 0; i--) {
@@ -71,14 +71,14 @@ final class Watcher implements AutoCloseable {
 
     /** Gives one batch to a command. It counts as delivered even if it ends inside a transaction. */
     void deliver(BatchCommand command) throws InterruptedException {
-        FollowedDatabase open = requireNonNull(followed);
+        EventSource open = requireNonNull(followed);
         List<Event> events = poll(open);
         if (!events.isEmpty() && command.deliver(out -> write(events, output.writer(out)))) {
             open.acknowledge(events.get(events.size() - 1).position());
         }
     }
 
-    private List<Event> poll(FollowedDatabase open) {
+    private List<Event> poll(EventSource open) {
         List<Event> events = open.poll(BATCH_EVENTS);
         if (!events.isEmpty()) {
             progress.count(events);
@@ -101,7 +101,7 @@ final class Watcher implements AutoCloseable {
 
     @Override
     public void close() {
-        FollowedDatabase open = followed;
+        EventSource open = followed;
         if (open != null) {
             open.close();
         }

@@ -2,8 +2,9 @@ package io.rowtail.cli.output;
 
 import io.rowtail.capture.Event;
 import io.rowtail.capture.Status;
-import io.rowtail.cli.source.FollowedDatabase;
+import io.rowtail.capture.stream.EventSource;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
@@ -37,9 +38,10 @@ public final class ProgressLine implements AutoCloseable {
     }
 
     /** Shows the first database that has something to show. */
-    public void update(List<FollowedDatabase> databases) {
+    public void update(List<EventSource> databases) {
         update(() -> databases.stream()
                 .map(database -> describe(database.status(), snapshotRows.get()))
+                .filter(Objects::nonNull)
                 .findFirst()
                 .orElse(null));
     }

@@ -7,7 +7,6 @@ import io.rowtail.capture.Databases;
 import io.rowtail.capture.inspection.DatabaseGlob;
 import io.rowtail.capture.stream.StreamOptions;
 import io.rowtail.cli.output.ProgressLine;
-import io.rowtail.cli.source.RecordedDatabase;
 import io.rowtail.cli.source.StateDirectory;
 import io.rowtail.contract.Contract;
 import io.rowtail.contract.ContractFile;
@@ -97,7 +96,7 @@ record LocalReplicaSource(
             SubscriptionSettings wanted = ReplicaFeed.settings(settings);
             wanted.snapshotRequest = request;
             StreamOptions options = wanted.toOptions(selection, wanted.snapshot, start, wakeUp);
-            return new RecordedDatabase(database, command.from.storage(store, progress), options, owner);
+            return StateDirectory.follow(database, command.from.storage(store, progress), options, owner);
         });
     }
 

@@ -5,10 +5,9 @@ import io.rowtail.agent.protocol.SubscriptionSettings;
 import io.rowtail.capture.Event;
 import io.rowtail.capture.Status;
 import io.rowtail.capture.stream.ChangeFilter;
+import io.rowtail.capture.stream.EventSource;
 import io.rowtail.capture.stream.StreamOptions.Afresh;
 import io.rowtail.capture.stream.StreamOptions.Start;
-import io.rowtail.cli.source.FollowedDatabase;
-import io.rowtail.cli.source.RecordedDatabase;
 import io.rowtail.diff.ObjectRows;
 import io.rowtail.replica.LiveReplica;
 import io.rowtail.store.Position;
@@ -25,7 +24,7 @@ final class ReplicaFeed implements AutoCloseable {
     private static final int BATCH_EVENTS = 8192;
 
     final Path file;
-    final FollowedDatabase followed;
+    final EventSource followed;
     private final LiveReplica replica;
     private boolean hadSnapshot;
     private boolean isCurrent;
@@ -37,7 +36,7 @@ final class ReplicaFeed implements AutoCloseable {
      * @param opener takes the start, and a new request for a snapshot of the schema. That snapshot marks the moment at
      *     which the replica has caught up.
      */
-    ReplicaFeed(Path file, LiveReplica replica, BiFunction<Start, String, FollowedDatabase> opener) {
+    ReplicaFeed(Path file, LiveReplica replica, BiFunction<Start, String, EventSource> opener) {
         this.file = file;
         this.replica = replica;
         Position position = replica.position();
@@ -84,13 +83,6 @@ final class ReplicaFeed implements AutoCloseable {
     /** Whether the replica has all that was committed before this was opened. */
     boolean isCurrent() {
         return isCurrent;
-    }
-
-    /** Where the store is this command's own. */
-    void foldNow() {
-        if (followed instanceof RecordedDatabase recorded) {
-            recorded.foldNow();
-        }
     }
 
     void failIfStalled() {

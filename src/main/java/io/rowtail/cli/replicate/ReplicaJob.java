@@ -3,14 +3,14 @@ package io.rowtail.cli.replicate;
 import io.rowtail.RowtailException;
 import io.rowtail.StreamLostException;
 import io.rowtail.capture.Event;
+import io.rowtail.capture.stream.EventSource;
 import io.rowtail.cli.output.ProgressLine;
-import io.rowtail.cli.source.FollowedDatabase;
 import io.rowtail.support.Backoff;
+import io.rowtail.support.LastProblem;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -34,11 +34,10 @@ final class ReplicaJob {
     private final Executor threads;
     private final ProgressLine progress;
     private final Backoff backoff = new Backoff(1000, 60_000);
+    private final LastProblem problem = new LastProblem();
     private final AtomicInteger wakeUps = new AtomicInteger();
     private volatile boolean isStopping;
     private volatile @Nullable ReplicaFeed feed;
-    private long retryAtNanos = System.nanoTime();
-    private @Nullable String reported;
 
     /** @param opener takes the wake-up */
     ReplicaJob(
@@ -65,7 +64,7 @@ final class ReplicaJob {
         return wasRunning;
     }
 
-    Optional<FollowedDatabase> followed() {
+    Optional<EventSource> followed() {
         return Optional.ofNullable(feed).map(open -> open.followed);
     }
 
@@ -74,7 +73,7 @@ final class ReplicaJob {
         try {
             if (isStopping) {
                 finish();
-            } else if (!end.isDone() && System.nanoTime() - retryAtNanos >= 0) {
+            } else if (!end.isDone() && backoff.isOver()) {
                 advance();
             }
         } catch (RuntimeException e) {
@@ -94,11 +93,11 @@ final class ReplicaJob {
         progress.count(events);
         if (open.isCurrent() && !wasCurrent) {
             progress.say("%s has caught up with %s".formatted(open.file, source));
-            reported = null;
+            problem.clear();
             backoff.reset();
         }
         if (mode == Mode.ONCE && open.isCurrent()) {
-            open.foldNow(); // Or the journal would grow with each run.
+            open.followed.foldNow(); // Or the journal would grow with each run.
             finish();
         } else if (!events.isEmpty()) {
             wake();
@@ -128,12 +127,10 @@ final class ReplicaJob {
             end.complete(Optional.of(message));
             return;
         }
-        if (!message.equals(reported)) {
-            reported = message;
+        if (problem.set(message)) {
             progress.say(message);
         }
         backoff.grow();
-        retryAtNanos = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(backoff.millis());
     }
 
     private void closeFeed() {

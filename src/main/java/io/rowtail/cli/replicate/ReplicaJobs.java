@@ -3,17 +3,16 @@ package io.rowtail.cli.replicate;
 import io.rowtail.RowtailException;
 import io.rowtail.cli.command.StopSignal;
 import io.rowtail.cli.output.ProgressLine;
+import io.rowtail.support.LastProblem;
 import io.rowtail.support.Threads;
 import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 
 /** Keeps a {@link ReplicaJob} for each of a source's databases, as they come and go. For the command's own thread. */
 final class ReplicaJobs {
@@ -29,7 +28,7 @@ final class ReplicaJobs {
     private final ProgressLine progress;
     private final Executor threads = Threads.pool("rowtail-replica", THREADS);
     private final Map<String, ReplicaJob> jobs = new LinkedHashMap<>();
-    private @Nullable String listingProblem;
+    private final LastProblem listingProblem = new LastProblem();
     private boolean hasFailed;
 
     /** @param places gives the path of a database's replica */
@@ -88,11 +87,10 @@ final class ReplicaJobs {
         Set<String> listed;
         try {
             listed = new HashSet<>(source.databases());
-            listingProblem = null;
+            listingProblem.clear();
         } catch (RowtailException e) {
-            if (!Objects.equals(e.getMessage(), listingProblem)) {
-                listingProblem = e.getMessage();
-                progress.say("Cannot look for new databases. " + listingProblem);
+            if (listingProblem.set(e.getMessage())) {
+                progress.say("Cannot look for new databases. " + e.getMessage());
             }
             return;
         }

@@ -6,6 +6,7 @@ import io.rowtail.capture.Event;
 import io.rowtail.capture.Status;
 import io.rowtail.capture.engine.Engine;
 import io.rowtail.capture.stream.ChangeStream;
+import io.rowtail.capture.stream.EventSource;
 import io.rowtail.capture.stream.StreamOptions.Afresh;
 import io.rowtail.capture.stream.StreamOptions.Start;
 import io.rowtail.store.Position;
@@ -17,7 +18,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** A database that an agent records. It outlasts network faults and the agent's restarts, and repeats no event. */
-public final class RemoteDatabase implements FollowedDatabase {
+public final class RemoteDatabase implements EventSource {
     private static final long FIRST_RETRY_MILLIS = 100;
     private static final long MAX_RETRY_MILLIS = 5000;
 
@@ -30,7 +31,6 @@ public final class RemoteDatabase implements FollowedDatabase {
 
     private volatile ChangeStream stream;
     private boolean isBroken;
-    private long retryAtNanos;
     private @Nullable Position polled;
     private @Nullable Position acknowledged;
 
@@ -56,7 +56,7 @@ public final class RemoteDatabase implements FollowedDatabase {
     public List<Event> poll(int maxEvents) {
         try {
             if (isBroken) {
-                if (System.nanoTime() - retryAtNanos < 0) {
+                if (!backoff.isOver()) {
                     return List.of();
                 }
                 reopen();
@@ -69,9 +69,7 @@ public final class RemoteDatabase implements FollowedDatabase {
                 isBroken = true;
             }
             backoff.grow();
-            long pause = TimeUnit.MILLISECONDS.toNanos(backoff.millis());
-            retryAtNanos = System.nanoTime() + pause;
-            Engine.SHARED.timer().schedule(pause, wakeUp);
+            Engine.SHARED.timer().schedule(TimeUnit.MILLISECONDS.toNanos(backoff.millis()), wakeUp);
             return List.of();
         }
     }

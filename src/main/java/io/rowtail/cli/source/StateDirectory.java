@@ -3,6 +3,10 @@ package io.rowtail.cli.source;
 import io.rowtail.RowtailException;
 import io.rowtail.capture.Databases;
 import io.rowtail.capture.engine.StoreNotes;
+import io.rowtail.capture.engine.Subscriber;
+import io.rowtail.capture.stream.ChangeStream;
+import io.rowtail.capture.stream.StoreOptions;
+import io.rowtail.capture.stream.StreamOptions;
 import io.rowtail.store.Store;
 import io.rowtail.store.StoreDirectory;
 import java.io.IOException;
@@ -16,7 +20,23 @@ import java.util.UUID;
 public final class StateDirectory {
     public static final String REPLICA_OWNER = "replica ";
 
+    /** The note in which a command says whose a store is. A connector's store is named after it instead. */
+    public static final String OWNER = "owner";
+
     private StateDirectory() {}
+
+    /** Opens the stream of a database on this host, and notes whose its store is. */
+    public static ChangeStream follow(Path database, StoreOptions storage, StreamOptions options, String owner) {
+        ChangeStream stream = Subscriber.readOnce(database, storage, options);
+        try {
+            stream.putNotes(Map.of(OWNER, owner));
+            return stream;
+        } catch (RuntimeException e) {
+            try (stream) {
+                throw e;
+            }
+        }
+    }
 
     public static Path storeFor(Path state, Path database, boolean several) {
         // The path between the two names the folder, so that they can move together.
@@ -53,7 +73,7 @@ public final class StateDirectory {
 
     /** What another reader acknowledged would be lost to the replica. */
     public static void refuseReplicas(Path store) {
-        if (owner(store).startsWith(StateDirectory.REPLICA_OWNER)) {
+        if (owner(store).startsWith(REPLICA_OWNER)) {
             throw taken(store, owner(store));
         }
     }
@@ -64,7 +84,7 @@ public final class StateDirectory {
     }
 
     private static String owner(Path store) {
-        return StoreNotes.among(labels(store)).getOrDefault(RecordedDatabase.OWNER, "");
+        return StoreNotes.among(labels(store)).getOrDefault(OWNER, "");
     }
 
     private static Map<String, String> labels(Path store) {

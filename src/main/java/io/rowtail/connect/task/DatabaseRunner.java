@@ -5,7 +5,6 @@ import io.rowtail.capture.Status;
 import io.rowtail.capture.stream.ChangeStream;
 import io.rowtail.connect.config.NamedDatabase;
 import io.rowtail.connect.config.Offsets;
-import io.rowtail.connect.config.Settings;
 import io.rowtail.connect.config.SnapshotMode;
 import io.rowtail.connect.config.SourceOffset;
 import io.rowtail.connect.metrics.MonitoredDatabase;
@@ -17,7 +16,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.Executor;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -33,7 +31,7 @@ final class DatabaseRunner implements MonitoredDatabase {
 
     private sealed interface State {}
 
-    private record Waiting(long untilNanos, OpenReason reason) implements State {}
+    private record Waiting(OpenReason reason) implements State {}
 
     private record Opening(OpenReason reason) implements State {}
 
@@ -53,7 +51,7 @@ final class DatabaseRunner implements MonitoredDatabase {
     private final boolean snapshotOnly;
     private final FailurePolicy policy;
     private final ProgressLog progress;
-    private volatile State state;
+    private volatile State state = new Waiting(OpenReason.START);
     private volatile boolean leaving;
     private boolean stopped;
 
@@ -79,17 +77,9 @@ final class DatabaseRunner implements MonitoredDatabase {
         this.wakeUp = wakeUp;
         this.failTask = failTask;
         snapshotOnly = scope.config().snapshotMode() == SnapshotMode.INITIAL_ONLY;
-        policy = new FailurePolicy(database.file(), scope.config());
+        policy = new FailurePolicy(database, scope);
         progress = new ProgressLog(database.name());
         this.delivery = delivery;
-        long delayMillis = database.isRemoved() ? scope.config().getInt(Settings.REMOVED_DELAY) : 0;
-        if (database.isRemoved()) {
-            LOG.warn(
-                    "{} has been removed. Unless it is back in {} ms, its rows are deleted.",
-                    database.file(),
-                    delayMillis);
-        }
-        state = new Waiting(scope.clock().getAsLong() + TimeUnit.MILLISECONDS.toNanos(delayMillis), OpenReason.START);
     }
 
     @Override
@@ -141,7 +131,7 @@ final class DatabaseRunner implements MonitoredDatabase {
     }
 
     boolean isDueToOpen() {
-        return state instanceof Waiting waiting && scope.clock().getAsLong() - waiting.untilNanos >= 0;
+        return state instanceof Waiting && policy.allowsOpening();
     }
 
     boolean isOpening() {
@@ -317,8 +307,7 @@ final class DatabaseRunner implements MonitoredDatabase {
             OpenReason reason = state instanceof Opening opening
                     ? opening.reason
                     : state instanceof Waiting waiting ? waiting.reason : OpenReason.RETRY;
-            long untilNanos = scope.clock().getAsLong() + TimeUnit.MILLISECONDS.toNanos(reopen.delayMillis());
-            moveTo(new Waiting(untilNanos, reopen.afresh() ? OpenReason.AFRESH : reason));
+            moveTo(new Waiting(reopen.afresh() ? OpenReason.AFRESH : reason));
         } else if (decision instanceof FailurePolicy.FailTask failure) {
             moveTo(new Failed());
             failTask.accept(failure.cause());

@@ -7,11 +7,11 @@ import io.rowtail.RowtailException;
 import io.rowtail.capture.inspection.DatabaseGlob;
 import io.rowtail.connect.config.ConnectorConfig;
 import io.rowtail.connect.config.Offsets;
+import io.rowtail.support.LastProblem;
 import io.rowtail.support.Threads;
 import java.nio.file.Files;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
@@ -45,7 +45,7 @@ final class MaintenanceThread {
     private final ScheduledExecutorService thread;
     private final ExecutorService openers;
     private final @Nullable SignalChannel signals;
-    private @Nullable String agentProblem;
+    private final LastProblem agentProblem = new LastProblem();
 
     MaintenanceThread(Fleet fleet, ConnectorConfig config, OffsetStorageReader offsets) {
         this.fleet = fleet;
@@ -145,14 +145,13 @@ final class MaintenanceThread {
         }
         try {
             fleet.update(config.databasesAndRemoved());
-            agentProblem = null;
+            agentProblem.clear();
             open();
         } catch (RetriableException e) {
             fleet.listingFailed();
-            if (!Objects.equals(agentProblem, e.getMessage())) {
+            if (agentProblem.set(e.getMessage())) {
                 LOG.warn("Waiting for the agent: {}", e.getMessage());
             }
-            agentProblem = e.getMessage();
         }
     }
 

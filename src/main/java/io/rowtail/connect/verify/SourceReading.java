@@ -6,11 +6,11 @@ import io.rowtail.agent.protocol.ShadowName;
 import io.rowtail.agent.protocol.SubscriptionSettings;
 import io.rowtail.capture.Event;
 import io.rowtail.capture.Status;
-import io.rowtail.capture.engine.Engine;
 import io.rowtail.capture.engine.StoreNotes;
 import io.rowtail.capture.engine.Subscriber;
 import io.rowtail.capture.stream.ChangeFilter;
 import io.rowtail.capture.stream.ChangeStream;
+import io.rowtail.capture.stream.SnapshotSignal;
 import io.rowtail.capture.stream.StoreOptions;
 import io.rowtail.capture.stream.StreamOptions;
 import io.rowtail.connect.config.ConnectorConfig;
@@ -43,8 +43,6 @@ import org.jspecify.annotations.Nullable;
  * {@link TableCheck} for each table. The connector's own store or subscription is only looked at.
  */
 final class SourceReading implements AutoCloseable {
-    /** The label that a cursor has while an incremental snapshot is under way. */
-    private static final String SNAPSHOT_QUEUE = "incremental";
 
     private static final int BATCH_EVENTS = 2048;
     private static final StreamOptions.Start AFRESH = new StreamOptions.Start(true, null, StreamOptions.Afresh.ALWAYS);
@@ -59,7 +57,6 @@ final class SourceReading implements AutoCloseable {
     private final ConnectorConfig config;
     private final SinkDatabase sink;
     private final Predicate<String> wanted;
-    private final Subscriber subscriber = new Subscriber(Engine.SHARED);
     private final Semaphore news = new Semaphore(0);
     private final Map<String, TableCheck> checks = new LinkedHashMap<>();
     private final ChangeStream stream;
@@ -93,7 +90,7 @@ final class SourceReading implements AutoCloseable {
                 warnings);
         ownStore(); // Without one, the contract is not the connector's either.
         StreamOptions options = settings.toOptions(config.selection(), settings.snapshot, AFRESH, news::release);
-        return subscriber.read(database.file(), storage, options);
+        return Subscriber.readOnce(database.file(), storage, options);
     }
 
     private ChangeStream subscribe(SubscriptionSettings settings) {
@@ -231,7 +228,7 @@ final class SourceReading implements AutoCloseable {
             return new Transit.Leg(
                     isDue
                             && store.inUse()
-                            && !store.labels().containsKey(SNAPSHOT_QUEUE)
+                            && !store.labels().containsKey(SnapshotSignal.QUEUE_LABEL)
                             && store.delivered() != null
                             && (owed == null || owed.seenAtMillis() > due),
                     String.valueOf(store.delivered()));
@@ -240,9 +237,8 @@ final class SourceReading implements AutoCloseable {
 
     @Override
     public void close() {
-        try (subscriber) {
+        try (stream) {
             checks.values().forEach(TableCheck::close);
-            stream.close();
         }
         if (config.usesAgent()) {
             config.agent().client().drop(shadowName(), database.file().toString());
