@@ -132,15 +132,20 @@ public final class Cursors {
     }
 
     /**
-     * Those that should leave for a store of their own, unless that is all of them. With the journal past its limit, they
-     * are the ones in the older half of its commits. Otherwise they are the ones that have asked.
+     * Those that should leave for a store of their own, which are never all. With the journal past its limit, they are
+     * the ones in the older half of its commits. Otherwise they are the ones that have asked.
      */
     public List<Cursor> toDetach() {
         long middle = (store.base().number() + store.head().number() + 1) / 2;
         Collection<Cursor> all = all();
-        List<Cursor> leaving = all.stream()
-                .filter(cursor -> store.room().isPastLimit() ? cursor.released() < middle : cursor.wantsOut())
+        List<Cursor> behind =
+                all.stream().filter(cursor -> cursor.released() < middle).toList();
+        if (store.room().isPastLimit() && !behind.isEmpty() && behind.size() < all.size()) {
+            return behind;
+        }
+        return all.stream()
+                .filter(Cursor::wantsOut)
+                .limit(Math.max(0, all.size() - 1))
                 .toList();
-        return leaving.size() == all.size() ? List.of() : leaving;
     }
 }

@@ -96,7 +96,10 @@ public final class JournalWriter {
     }
 
     private void write() throws IOException {
-        limits.checkJournal(buffered, (long) highestPage * pageSize);
+        // A commit record alone always fits, as a reader may need a marker to get on and so free the journal.
+        if (buffered > JournalRecord.COMMIT_BYTES) {
+            limits.checkJournal(buffered, (long) highestPage * pageSize);
+        }
         journal.append(buffer, buffered, last);
         buffered = 0;
     }

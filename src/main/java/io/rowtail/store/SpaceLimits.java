@@ -56,6 +56,10 @@ public final class SpaceLimits {
         }
     }
 
+    void checkCopy() throws IOException {
+        checkDisk(baseCopy.size() + journalBytes());
+    }
+
     /**
      * Throws unless the journal may grow by this much. The disk must also have space for the base to grow to the
      * database's size, or the fold that frees the journal could not run.

@@ -9,11 +9,8 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.NavigableMap;
 import java.util.Properties;
-import java.util.TreeMap;
 import java.util.function.BooleanSupplier;
-import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,7 +20,6 @@ import org.jspecify.annotations.Nullable;
 public final class Store implements Closeable {
     static final String DAMAGED = "damaged";
     private static final long MAX_SEGMENT_BYTES = 64 << 20;
-    private static final int RECENT_VERSIONS = 8;
 
     /**
      * What a store may take.
@@ -33,7 +29,6 @@ public final class Store implements Closeable {
      */
     public record Limits(long journalBytes, long reserveBytes) {}
 
-    private final Object foldLock = new Object();
     private final Disk disk;
     private final Path database;
     private final StoreMemory memory;
@@ -42,16 +37,13 @@ public final class Store implements Closeable {
     private final Journal journal;
     private final SpaceLimits room;
     private final Cursors cursors;
-    private volatile Manifest manifest;
-
-    /** Versions that were asked for, so that asking again reads only the journal since. Guarded by the fold's lock. */
-    private final NavigableMap<Long, Version> recent = new TreeMap<>();
+    private final Versions versions;
+    private final Folding folding;
 
     private Store(Disk disk, Path database, Limits limits, StoreMemory memory, Manifest manifest) throws IOException {
         this.disk = disk;
         this.database = database;
         this.memory = memory;
-        this.manifest = manifest;
         cache = memory.newCache();
         baseCopy = new BaseCopy(disk, manifest.seed(), manifest.base());
         try {
@@ -60,6 +52,8 @@ public final class Store implements Closeable {
             baseCopy.close();
             throw e;
         }
+        versions = new Versions(database.toString(), baseCopy, journal, cache);
+        folding = new Folding(disk, baseCopy, journal, versions, manifest);
         cursors = new Cursors(this, disk);
         room = new SpaceLimits(disk, baseCopy, journal, cursors, limits);
     }
@@ -109,23 +103,13 @@ public final class Store implements Closeable {
     private Store recovered() throws IOException {
         try {
             if (isReady()) {
-                recover(base());
+                folding.recover(base());
             }
             cursors.load();
             return this;
         } catch (IOException | RuntimeException e) {
             close();
             throw e;
-        }
-    }
-
-    private void recover(Commit from) throws IOException {
-        disk.syncDirectory(); // A killed process may have renamed the manifest and no more.
-        journal.recover(from);
-        if (manifest.foldingTo() >= 0) {
-            fold(readVersion(from, manifest.foldingTo(), false), () -> false);
-        } else if (baseCopy.size() < BaseCopy.bytesFor(from.pageCount(), from.pageSize())) {
-            throw new StoreLostException(name(), "has a base copy that is missing or cut short");
         }
     }
 
@@ -142,11 +126,7 @@ public final class Store implements Closeable {
     }
 
     Manifest manifest() {
-        return manifest;
-    }
-
-    long bytes() throws IOException {
-        return baseCopy.size() + journalBytes();
+        return folding.manifest();
     }
 
     public String name() {
@@ -203,48 +183,18 @@ public final class Store implements Closeable {
     /** Starts at a commit that no fold has passed. */
     public Replay replay(long number) throws IOException {
         sync();
-        synchronized (foldLock) {
-            Version start = recall(number);
-            JournalReader cursor = new JournalReader(journal, start.commit().end());
-            PageReader reader = new PageReader(baseCopy, journal, cache, true, cursor);
-            return new Replay(cursor, reader, start.copy(reader), start.copy(reader));
-        }
+        return versions.replay(number);
     }
 
     /** The database after a commit that no fold has passed. */
     public Version version(long number) throws IOException {
         sync();
-        synchronized (foldLock) {
-            return recall(number).copy(new PageReader(baseCopy, journal, cache, true, null));
-        }
+        return versions.get(number);
     }
 
     /** Compares against the commit with this number. */
     public Comparison comparison(long number) throws IOException {
         return new Comparison(baseCopy, version(number));
-    }
-
-    /** Moves the nearest earlier version on to this commit. */
-    private Version recall(long number) {
-
-        Long nearest = recent.floorKey(number);
-        Version version = nearest != null ? requireNonNull(recent.remove(nearest)) : readVersion(base(), number, true);
-        version.readTo(number, journal);
-        if (recent.size() == RECENT_VERSIONS) {
-            recent.pollLastEntry();
-        }
-        recent.put(number, version);
-        return version;
-    }
-
-    private Version readVersion(Commit base, long number, boolean verify) {
-        Version version = newVersion(base, new PageReader(baseCopy, journal, cache, verify, null));
-        version.readTo(number, journal);
-        return version;
-    }
-
-    private Version newVersion(Commit base, PageReader reader) {
-        return new Version(database.toString(), baseCopy, cache, reader, base);
     }
 
     /** Adds pages to the first copy. They may be torn or stale wherever the journal has them too. */
@@ -255,9 +205,7 @@ public final class Store implements Closeable {
     /** Completes the first copy, by laying the journal's first commit over it. */
     public void finishCopy(Commit first, BooleanSupplier cancelled) throws IOException {
         sync();
-        // Every page in that commit starts from a whole record, so nothing is read through this stand-in.
-        Commit nothing = new Commit(-1, Commit.Kind.MARKER, 0, first.log(), first.pageSize(), 0, Journal.START);
-        fold(readVersion(nothing, first.number(), true), cancelled);
+        folding.finishCopy(first, cancelled);
     }
 
     /**
@@ -266,31 +214,12 @@ public final class Store implements Closeable {
      */
     public void fold(long number, BooleanSupplier cancelled) throws IOException {
         sync();
-        synchronized (foldLock) {
-            if (number > base().number()) {
-                fold(readVersion(base(), number, true), cancelled);
-            }
+        try {
+            folding.foldTo(number, cancelled);
+        } catch (StoreLostException damage) {
+            markDamaged();
+            throw damage;
         }
-    }
-
-    private void fold(Version version, BooleanSupplier cancelled) throws IOException {
-        Commit target = version.commit();
-        int pageSize = target.pageSize();
-        if (isReady()) {
-            save(old -> old.withBase(old.base(), target.number()));
-        }
-        if (!version.buildsOnBase()) {
-            baseCopy.resize(0, pageSize);
-        }
-        if (!baseCopy.overwrite(version, cancelled)) {
-            return;
-        }
-        baseCopy.resize(target.pageCount(), pageSize);
-        baseCopy.sync();
-        save(old -> old.withBase(target, -1));
-        baseCopy.reach(target);
-        recent.headMap(target.number()).clear();
-        journal.discardBefore(target.end());
     }
 
     /** Frees what an unfinished transaction or first copy took. Its writer is of no use afterwards. */
@@ -308,7 +237,7 @@ public final class Store implements Closeable {
      */
     public void rollBack(Commit last) throws IOException {
         cache.clear();
-        recent.clear();
+        versions.forgetBefore(Long.MAX_VALUE);
         journal.rollBack(last);
         JournalWriter writer = writer(last.pageSize());
         writer.commit(Commit.Kind.MARKER, new WalPosition(0, 0, 0), last.pageCount());
@@ -316,7 +245,7 @@ public final class Store implements Closeable {
         sync();
     }
 
-    /** Notes that a reader has found damage. The store then takes no new cursor, so that starting afresh is a cure. */
+    /** Notes that damage has been found. The store then takes no new cursor, so that starting afresh is a cure. */
     public void markDamaged() throws IOException {
         disk.open(DAMAGED).close();
     }
@@ -327,21 +256,11 @@ public final class Store implements Closeable {
 
     /** Makes the next {@link #open} find no store. */
     public void discard() throws IOException {
-        save(old -> old.withBase(null, -1));
+        folding.save(manifest().withBase(null, -1));
     }
 
     public SpaceLimits room() {
         return room;
-    }
-
-    private synchronized void save(UnaryOperator<Manifest> change) throws IOException {
-        Manifest changed = change.apply(manifest);
-        if (!changed.equals(manifest)) {
-            if (disk.isDurable()) {
-                changed.write(disk);
-            }
-            manifest = changed;
-        }
     }
 
     public RowtailException failure(IOException cause) {

@@ -27,17 +27,20 @@ public final class StoreCopy {
 
     /** The long part, during which the cursors can still be read. Returns false if it was cancelled. */
     public boolean copy(BooleanSupplier cancelled) throws IOException {
-        store.room().checkDisk(store.bytes());
+        store.room().checkCopy();
         return extend(BaseCopy.NAME, Long.MAX_VALUE, cancelled)
                 && extend(BaseCopy.HASHES, Long.MAX_VALUE, cancelled)
                 && extendJournal(cancelled);
     }
 
-    /** Moves those of the cursors that the store still has. If it fails, the store must be closed. */
+    /** Moves those of the cursors that the store still has, unless no other is left. If it fails, close the store. */
     public void move(List<Cursor> cursors) throws IOException {
         synchronized (store.cursors()) {
             List<Cursor> present =
                     cursors.stream().filter(cursor -> !cursor.isGone()).toList();
+            if (present.containsAll(store.cursors().all())) {
+                return;
+            }
             for (Cursor cursor : present) {
                 cursor.save();
                 cursor.retire();

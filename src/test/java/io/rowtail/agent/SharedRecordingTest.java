@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -71,11 +72,12 @@ class SharedRecordingTest extends ApiFixture {
             execute("UPDATE t SET v = randomblob(90000) WHERE id = 2");
             assertThat(take(MINE, 1)).containsExactly("commit update 2");
         }
-        await().until(() -> send("GET", OTHER, "").body().contains("has reached its limit"));
+        await().until(() -> log().contains("to a copy of it"));
         execute("UPDATE t SET v = 'c' WHERE id = 2; DELETE FROM t WHERE id = 1");
 
         assertThat(take(MINE, 2)).containsExactly("commit update 2", "commit delete 1");
         assertThat(stores()).hasSize(2);
+        await().until(() -> send("GET", OTHER, "").body().contains("has reached its limit"));
         // The store that it has left folds past the version that its last reader indexed.
         await().until(() -> stores().stream()
                 .anyMatch(store -> store.resolve("base").toFile().length() > 90_000));
@@ -92,11 +94,10 @@ class SharedRecordingTest extends ApiFixture {
         execute("INSERT INTO t VALUES (1, 'a')");
         take(MINE, 1);
         put(OTHER, "{'snapshot':'never','journalMaxBytes':1}");
-        await().until(() ->
-                stores().size() == 2 && send("GET", OTHER, "").body().contains("has reached its limit"));
-
+        await().until(() -> log().contains("to a copy of it"));
         execute("INSERT INTO t VALUES (2, 'b')");
         assertThat(take(MINE, 1)).containsExactly("commit insert 2");
+        await().until(() -> send("GET", OTHER, "").body().contains("has reached its limit"));
         assertThat(take(OTHER, 2)).containsExactly("commit insert 1", "catch_up insert 2");
     }
 
@@ -146,6 +147,35 @@ class SharedRecordingTest extends ApiFixture {
 
         send("PUT", MINE, "{\"afresh\":\"always\",\"settings\":" + ROWS.replace('\'', '"') + "}");
         assertThat(take(MINE, 1)).containsExactly("snapshot insert 1");
+    }
+
+    @Test
+    void allThatMeetACorruptVersionGoOnOnceTheDatabaseIsRepaired() throws IOException {
+        execute("INSERT INTO t VALUES (1, 'a')");
+        agent.start();
+        subscribe(MINE, CHANGES);
+        subscribe(OTHER, CHANGES);
+        app.disconnect(database);
+        agent.close();
+        byte[] sound = Files.readAllBytes(database);
+        byte[] corrupt = sound.clone();
+        corrupt[4096] = 0;
+        Files.write(database, corrupt);
+        agent.start();
+        for (String path : List.of(MINE, OTHER)) {
+            assertThat(send("GET", path + "/changes", "").body()).contains("is corrupt at page 2");
+        }
+
+        Files.move(Files.write(directory.resolve("sound"), sound), database, StandardCopyOption.REPLACE_EXISTING);
+        execute("UPDATE t SET v = 'b'");
+
+        Map<String, String> answers = new HashMap<>(Map.of(MINE, "", OTHER, ""));
+        await().atMost(Duration.ofSeconds(60)).untilAsserted(() -> {
+            answers.replaceAll(
+                    (path, old) -> send("GET", path + "/changes?wait=0", "").body());
+            assertThat(answers.values())
+                    .allSatisfy(answer -> assertThat(answer).contains("\"v\":\"a\"", "\"v\":\"b\""));
+        });
     }
 
     @Test

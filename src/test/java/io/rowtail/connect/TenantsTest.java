@@ -51,6 +51,21 @@ class TenantsTest extends ConnectorFixture {
     }
 
     @Test
+    void aTenantIsDeletedAlthoughItsJournalIsFull() throws IOException {
+        Path file = tenant("a.db", 1);
+        driver.with("journal.max.bytes=100000", "table.include.list=t").start();
+        next(1);
+        app.execute(file, "BEGIN; CREATE TABLE u AS SELECT randomblob(300000); INSERT INTO t VALUES (2); COMMIT");
+        driver.take(1);
+        app.disconnect(file);
+        driver.stop();
+        Files.delete(file);
+
+        driver.start();
+        assertThat(next(2)).containsExactly(row("a.db", "d", 1), row("a.db", "d", 2));
+    }
+
+    @Test
     void aTenantThatIsBackBeforeItsStoreGoesIsSentAgain() throws IOException {
         Path file = tenant("a.db", 1);
         driver.start();

@@ -121,6 +121,9 @@ class CursorsTest {
         history.append(store, 1);
         StoreCopy moving = new StoreCopy(store, copy);
         moving.copy(() -> false);
+        moving.move(List.of(cursor));
+        assertThat(store.cursors().all()).as("a store is never left empty").containsExactly(cursor);
+        subscribe(store, "other");
         history.append(store, 2);
         deliver(store, "slow", 1);
         moving.move(List.of(cursor));
@@ -154,6 +157,31 @@ class CursorsTest {
                 })
                 .isInstanceOf(NoRoomException.class);
         assertThat(store.journalBytes()).isCloseTo(2 * History.LIMITS.journalBytes(), within(1000L));
+    }
+
+    @Test
+    void withNoRoomForACopyTheOthersGoOnAndTheStalledOneLosesNothing() throws IOException {
+        Store store = history.begin(disk);
+        Cursor stalled = subscribe(store, "stalled");
+        subscribe(store, "quick");
+        JournalWriter writer = store.writer(512);
+        disk.freeBytes = History.LIMITS.journalBytes();
+        while (store.journalBytes() < 3 * History.LIMITS.journalBytes()) {
+            journalPage(writer);
+            deliver(store, "quick", store.head().number());
+        }
+        store.sync();
+
+        assertThatThrownBy(() -> detach(store, "stalled")).isInstanceOf(NoRoomException.class);
+        assertThat(copy.list()).isEmpty();
+        stalled.checkIsPresent();
+
+        disk.freeBytes = Long.MAX_VALUE;
+        detach(store, "stalled");
+        fold(store);
+        assertThat(store.journalBytes()).isZero();
+        assertThat(History.open(copy).head()).isEqualTo(store.head());
+        history.check(History.open(copy).version(0), 0);
     }
 
     @Test

@@ -61,6 +61,24 @@ class StoreTest {
     }
 
     @Test
+    void aFoldThatMeetsDamageIsNotFinishedAsIfItHadCrashed() throws IOException {
+        MemoryDisk disk = new MemoryDisk();
+        History history = new History(1, 2);
+        Store store = history.begin(disk);
+        byte[] page = history.versions.get(0).page(2).clone();
+        page[0]++;
+        JournalWriter writer = store.writer(512);
+        writer.page(2, page, 0, () -> true);
+        writer.commit(Commit.Kind.SINGLE, store.head().log(), store.head().pageCount());
+        writer.flush();
+        disk.files.get(BaseCopy.NAME).bytes[512 + 300] ^= 1;
+        History.evictAllPages();
+
+        assertThatThrownBy(() -> store.fold(1, () -> false)).hasMessageContaining("is damaged at page 2");
+        assertThatThrownBy(() -> History.open(disk)).hasMessageContaining("is damaged at page 2");
+    }
+
+    @Test
     void aReaderIsUndisturbedByFoldsBehindIt() throws IOException {
         History history = new History(3, COMMITS);
         Store store = written(history, new MemoryDisk());

@@ -190,7 +190,11 @@ final class Recording implements AutoCloseable {
         try {
             shared.detach(store, leaving, jobs::isCancelled);
             cannotDetach = false;
-            LOG.log(System.Logger.Level.INFO, () -> "Moved %s from %s to a copy of it".formatted(names, store.name()));
+            if (leaving.stream().allMatch(Cursor::isGone)) {
+                LOG.log(
+                        System.Logger.Level.INFO,
+                        () -> "Moved %s from %s to a copy of it".formatted(names, store.name()));
+            }
             wakeReaders();
         } catch (IOException e) {
             if (leaving.stream().anyMatch(Cursor::isGone)) {
