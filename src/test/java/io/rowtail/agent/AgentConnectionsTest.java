@@ -12,12 +12,14 @@ import io.rowtail.agent.client.TrustStore;
 import io.rowtail.agent.protocol.AccessToken;
 import io.rowtail.rig.Server;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.SocketTimeoutException;
 import java.nio.file.Files;
 import java.nio.file.StandardCopyOption;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
@@ -28,6 +30,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** What lies between a consumer and the API: sockets, certificates and proxies. */
 class AgentConnectionsTest extends ApiFixture {
     private static final int LIMIT = 256;
+    /** Ends before the agent would close a connection for being idle. */
+    private static final Duration PATIENCE = Duration.ofSeconds(20);
 
     private final List<Socket> sockets = new ArrayList<>();
 
@@ -45,9 +49,8 @@ class AgentConnectionsTest extends ApiFixture {
         assertThat(isAnswered(consumer, "/v1/databases")).isTrue();
         consumer.getInputStream().skipNBytes(consumer.getInputStream().available());
 
-        Socket first = connectIdlers();
+        overfillWithIdlers();
 
-        assertThat(isClosed(first)).isTrue();
         assertThat(send("GET", "/health", "", "").statusCode()).isEqualTo(200);
         assertThat(send("GET", "/v1/databases", "").statusCode()).isEqualTo(200);
         request(consumer, "/v1/subscriptions", "Connection: close\r\n");
@@ -88,7 +91,7 @@ class AgentConnectionsTest extends ApiFixture {
         TestCertificate renewed = TestCertificate.make(Files.createDirectory(directory.resolve("new")), Server.HOST);
         agent.tls = new AgentOptions.Tls(first.keyStore(), first.passwordFile());
         agent.start();
-        assertThat(isClosed(connectIdlers())).as("before any handshake").isTrue();
+        overfillWithIdlers(); // None of them has begun a handshake.
 
         Files.writeString(first.keyStore(), "half written");
         await().until(() -> log().contains("the former certificate is shown"));
@@ -129,27 +132,33 @@ class AgentConnectionsTest extends ApiFixture {
         return new AgentClient(agent.url(), new AccessToken(TestAgent.TOKEN), new TrustStore(certificate.pem(), null));
     }
 
-    /** Returns the first of more than the limit. */
-    private Socket connectIdlers() throws IOException {
-        Socket first = connect();
+    /** Opens twice the limit, and waits until half are closed. Not always the first half, as several threads accept. */
+    private void overfillWithIdlers() throws IOException {
+        List<Socket> open = new ArrayList<>();
         for (int i = 0; i < 2 * LIMIT; i++) {
-            connect();
+            open.add(connect());
+            open.get(i).setSoTimeout(1);
         }
-        return first;
+        await().atMost(PATIENCE).untilAsserted(() -> {
+            open.removeIf(AgentConnectionsTest::isClosed);
+            assertThat(open).hasSizeLessThanOrEqualTo(LIMIT);
+        });
     }
 
     private Socket connect() throws IOException {
         Socket socket = new Socket(InetAddress.getLoopbackAddress(), agent.port());
         sockets.add(socket);
-        socket.setSoTimeout(20_000); // Before the agent would close it for being idle.
+        socket.setSoTimeout((int) PATIENCE.toMillis());
         return socket;
     }
 
-    private static boolean isClosed(Socket socket) throws IOException {
+    private static boolean isClosed(Socket socket) {
         try {
             socket.getInputStream().readAllBytes();
         } catch (SocketTimeoutException open) {
             return false;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
         }
         return true;
     }

@@ -134,7 +134,10 @@ class ReplicateCommandTest {
                                     .isTrue();
                         }
                     }
-                    assertThat(rowtail.err()).hasLineCount(1);
+                    // Whether the log outlasts a kill depends on how far the killed process had come.
+                    assertThat(rowtail.err().lines())
+                            .filteredOn(line -> !line.contains("because Rowtail was not running"))
+                            .hasSize(1);
                 }
                 work.step();
                 states.add(View.of(writer));
