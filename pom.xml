@@ -16,6 +16,8 @@
     <release.date>${maven.build.timestamp}</release.date>
     <!-- Many tests mostly wait for other processes. -->
     <forkCount>2</forkCount>
+    <!-- No test runs for long enough to win back the time of Java's optimizing compiler. -->
+    <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
     <kafka.version>4.4.0</kafka.version>
     <jmh.version>1.37</jmh.version>
     <errorprone.options>-Xplugin:ErrorProne -XepExcludedPaths:.*/jmh_generated/.*</errorprone.options>
