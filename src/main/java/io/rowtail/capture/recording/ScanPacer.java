@@ -6,7 +6,7 @@ import java.util.concurrent.TimeUnit;
 final class ScanPacer {
     private static final int TIME_PER_WORK = 10;
     /** How far it may get ahead of its share, so that a rare scan, or a few quick ones, need not wait. */
-    private static final long CREDIT_NANOS = 6_000_000_000L;
+    private static final long CREDIT_NANOS = 20_000_000_000L;
     /** What starting and ending a scan cost besides. */
     private static final long OVERHEAD_NANOS = 1_000_000;
 

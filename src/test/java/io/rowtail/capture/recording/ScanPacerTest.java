@@ -16,15 +16,16 @@ class ScanPacerTest {
             now += 999 * MILLIS;
             now += pacer.delayMillis(999 * MILLIS, now, now) * MILLIS;
         }
-        assertThat(now / MILLIS).isBetween(993_000L, 1_000_000L);
+        assertThat(now / MILLIS).isBetween(979_000L, 980_000L); // Two seconds of work need not wait.
     }
 
     @Test
     void aFewQuickScansNeedNotWaitAndARestThatHasPassedCounts() {
-        for (long now = 0; now < 50 * MILLIS; now += 5 * MILLIS) {
-            assertThat(pacer.delayMillis(4 * MILLIS, now, now)).isZero();
+        for (long now = 0; now < 2000 * MILLIS; now += 500 * MILLIS) {
+            assertThat(pacer.delayMillis(400 * MILLIS, now, now)).isZero();
         }
-        assertThat(pacer.delayMillis(999 * MILLIS, 2000 * MILLIS, 12_000 * MILLIS))
+        assertThat(pacer.delayMillis(999 * MILLIS, 3000 * MILLIS, 3000 * MILLIS)).isPositive();
+        assertThat(pacer.delayMillis(999 * MILLIS, 4000 * MILLIS, 20_000 * MILLIS))
                 .isZero();
     }
 }
