@@ -24,7 +24,8 @@ class ScanPacerTest {
         for (long now = 0; now < 2000 * MILLIS; now += 500 * MILLIS) {
             assertThat(pacer.delayMillis(400 * MILLIS, now, now)).isZero();
         }
-        assertThat(pacer.delayMillis(999 * MILLIS, 3000 * MILLIS, 3000 * MILLIS)).isPositive();
+        assertThat(pacer.delayMillis(999 * MILLIS, 3000 * MILLIS, 3000 * MILLIS))
+                .isPositive();
         assertThat(pacer.delayMillis(999 * MILLIS, 4000 * MILLIS, 20_000 * MILLIS))
                 .isZero();
     }
