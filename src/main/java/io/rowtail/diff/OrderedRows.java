@@ -13,6 +13,7 @@ import io.rowtail.schema.Layout;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -64,6 +65,12 @@ public final class OrderedRows {
         path.clear();
         descend(table.rootPage(), key);
         return this;
+    }
+
+    /** In a table that has rowids. */
+    public Optional<Cell> find(long rowid) {
+        after(rowid == Long.MIN_VALUE ? null : List.of(new Value.Int(rowid - 1)));
+        return Optional.ofNullable(next()).filter(cell -> cell.rowid() == rowid);
     }
 
     private void descend(int number, @Nullable List<Value> key) {

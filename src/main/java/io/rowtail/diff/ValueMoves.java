@@ -27,6 +27,7 @@ import org.jspecify.annotations.Nullable;
 public final class ValueMoves {
     private static final int ENTRY_BYTES = 2 * Long.BYTES + Integer.BYTES;
 
+    private final Differ differ;
     private final Sorter digests;
     /** By number, the sources first, so that they sort ahead of the columns that are given their values. */
     private final List<ColumnName> columns;
@@ -36,20 +37,20 @@ public final class ValueMoves {
     private final Set<ColumnName> holders = new HashSet<>();
     private @Nullable UUID digest;
 
-    public ValueMoves(List<ColumnName> sources, SpillSpace spill) {
-        digests = new Sorter(spill);
+    public ValueMoves(List<ColumnName> sources, Differ differ) {
+        this.differ = differ;
+        digests = new Sorter(differ.spill);
         columns = new ArrayList<>(sources);
         sources.forEach(source -> moves.put(source, new HashSet<>()));
     }
 
     /**
-     * Searches the commit to which a differ has just moved.
+     * Searches the commit to which the differ has just moved.
      *
      * @param rest is done last
      * @param found gets each source with the columns that were given its values
      */
-    public Step search(
-            Image old, Catalog was, Differ differ, Step rest, Consumer<Map<ColumnName, Set<ColumnName>>> found) {
+    public Step search(Image old, Catalog was, Step rest, Consumer<Map<ColumnName, Set<ColumnName>>> found) {
         Steps steps = new Steps();
         for (int i = 0; i < moves.size(); i++) {
             int number = i;

@@ -224,8 +224,8 @@ public final class LiveReplica implements AutoCloseable {
         }
         if (!filters.contains(found.get(0).filters())) {
             throw new RowtailException(
-                    ("%s was made with other table lists, column lists, masks or row filters, and its rows cannot"
-                                    + " follow a change of them. Give the same options again, here and to any agent, or make a new replica.")
+                    ("%s was made with other table lists, column lists or masks, or differed in having row filters,"
+                                    + " and cannot follow such a change. Give the same options again, here and to any agent, or make a new replica.")
                             .formatted(path.file()));
         }
         return found.get(0);

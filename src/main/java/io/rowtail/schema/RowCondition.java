@@ -47,18 +47,18 @@ public final class RowCondition {
         int end = 0;
         int depth = 0;
         int parentheses = 0;
-        boolean isOfTime = false;
+        int timeDepth = Integer.MAX_VALUE; // That of the outermost call of a time function that is still open.
         for (MatchResult match : SqlTokens.of(text)) {
             String token = match.group();
             String word = Sql.foldCase(token.startsWith("'") ? token : SqlTokens.unquote(token));
             if (token.equals("(")) {
                 refuseIf(UNBOUNDED.contains(previous), "calls %s(), whose cost has no bound".formatted(previous));
                 refuseIf(++parentheses > MAX_PARENTHESES, "has over %d parentheses".formatted(MAX_PARENTHESES));
-                isOfTime |= OF_TIME.contains(previous);
+                timeDepth = timeDepth <= depth ? timeDepth : OF_TIME.contains(previous) ? depth + 1 : Integer.MAX_VALUE;
                 depth++;
             }
             refuseIf(token.equalsIgnoreCase("select"), "has a subquery");
-            refuseIf(isOfTime && OF_CLOCK.contains(word), "depends on the clock or the time zone");
+            refuseIf(depth >= timeDepth && OF_CLOCK.contains(word), "depends on the clock or the time zone");
             refuseIf(
                     (token.equals(")") && --depth < 0)
                             || (token.length() == 1 && ";'\"`[\0".contains(token))

@@ -165,6 +165,10 @@ public final class HidingGuard {
         return sent != null && sent.indexOf(column.name()) >= 0;
     }
 
+    public boolean sendsAsStored(Table table, Column column) {
+        return sends(table, column) && !view(table).masked.contains(column.name());
+    }
+
     /**
      * What may be sent of a change, if anything.
      *
@@ -210,7 +214,7 @@ public final class HidingGuard {
     }
 
     /** What to send for a row of the current version, to make up for a change of its table's filter. */
-    public @Nullable Change showDifference(Row row) {
+    public @Nullable RowChange showDifference(Row row) {
         FilterChange change = filterChange(row.table());
         TableView view = view(row.table());
         if (view.definition() == null) {
@@ -225,8 +229,7 @@ public final class HidingGuard {
 
     /** A signal's condition on a table's rows. Its author may be any consumer, so it reads only what is sent as stored. */
     public Predicate<List<Value>> condition(RowCondition condition, Table table) {
-        TableView view = view(table);
-        return view.rows.within(condition, column -> sends(table, column) && !view.masked.contains(column.name()));
+        return view(table).rows.within(condition, column -> sendsAsStored(table, column));
     }
 
     private @Nullable RowChange showColumns(@Nullable RowChange rows) {

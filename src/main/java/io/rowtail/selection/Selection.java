@@ -129,10 +129,13 @@ public final class Selection {
                 .toString();
     }
 
-    /** The same without {@value #COPY_ALLOW}, which a stream can follow a change of. */
+    /** The same without what a replica can follow a change of: {@value #COPY_ALLOW}, and which row filters there are. */
     public static String digestOfHiding(Map<String, String> settings) {
         Map<String, String> hiding = new TreeMap<>(settings);
         hiding.remove(COPY_ALLOW);
+        if (hiding.keySet().removeIf(RowFilter::isSetting)) {
+            hiding.put(RowFilter.PREFIX, ""); // A replica that hides nothing stores its virtual tables in another way.
+        }
         return digest(hiding);
     }
 

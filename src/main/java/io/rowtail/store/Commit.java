@@ -23,6 +23,10 @@ public record Commit(
         MARKER
     }
 
+    public Commit asCatchUp() {
+        return new Commit(number, Kind.CATCH_UP, seenAtMillis, log, pageSize, pageCount, end);
+    }
+
     @SuppressWarnings("EnumOrdinal")
     void write(ByteBuffer out) {
         out.putLong(number).put((byte) kind.ordinal()).putLong(seenAtMillis);

@@ -90,6 +90,46 @@ class AgentTokensTest extends ApiFixture {
     }
 
     @Test
+    void aTokensRowFilterOnlyNarrowsAndAChangeOfItSendsTheDifference() throws Exception {
+        execute("INSERT INTO users(email) VALUES ('ann@eu'), ('bob@us'), ('cy@eu'), ('dee@uk')");
+        agent.hidden = Map.of("row.filter.users", "id < 4");
+        issue("{'mine':{'token':'%s','hide':{'row.filter.users':'id <> 2','column.exclude.list':'users.password'}}}");
+        agent.start();
+
+        subscribe(MINE, "{'selection':{'row.filter.users':'id > 0 OR 1'}}");
+        assertThat(snapshot(MINE, BOUND)).contains("ann@", "cy@").doesNotContain("bob@", "dee@");
+        assertThat(put(MINE, "{'selection':{'row.filter.users':'password > 0'}}")
+                        .body())
+                .contains("no such column: password");
+
+        issue("{'mine':{'token':'%s','hide':{'row.filter.users':'id > 1','column.exclude.list':'users.password'}}}");
+        String difference =
+                await().until(() -> asConsumer("GET", MINE + "/changes?wait=1").body(), body -> body.contains("bob@"));
+        assertThat(lines(difference))
+                .map(line -> line.get("op").asText() + " " + line.get("rowid"))
+                .containsExactly("delete 1", "insert 2");
+        assertThat(difference).doesNotContain("ann@", "dee@", "hunter2");
+    }
+
+    @Test
+    void aSurveyTellsNothingOfAColumnThatIsComputedFromAMaskedOne() throws Exception {
+        execute("CREATE TABLE cards (pin, copy AS (pin) STORED, n); INSERT INTO cards VALUES (1234, 1)");
+        agent.hidden = Map.of("column.mask.with.3.chars", "cards.pin");
+        agent.start();
+        subscribe(MINE, "{}");
+        snapshot(MINE, TestAgent.TOKEN);
+
+        String questions = "{'questions':{'table':'cards','columns':[{'name':'n'},{'name':'copy'}]},'others':[]}";
+        assertThat(lines(send("POST", MINE + "/survey", questions.replace('\'', '"'))
+                                .body())
+                        .get(0)
+                        .get("columns"))
+                .map(column -> column.get("name").asText() + " "
+                        + column.path("hasValues").asBoolean())
+                .containsExactly("n true", "copy false");
+    }
+
+    @Test
     void aTokenReachesTheShadowOfItsOwnNameWithTheSameHiding() throws Exception {
         execute("INSERT INTO users(email) VALUES ('ann@example.com')");
         issue("{'mine':{'token':'%s','hide':{'column.exclude.list':'users.password'}}}");

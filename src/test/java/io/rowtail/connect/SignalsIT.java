@@ -45,7 +45,7 @@ class SignalsIT extends SignalFixture {
                 .hasSize(4);
 
         driver.start();
-        signal("repair", "execute", ALL + ", 'keys': [{'id': 'x'}, {'id': 9}, {'id': null}, {'id': '1'}]");
+        signal("repair", "execute", ALL + ", 'keys': [{'id': 'x'}, {'id': 9}, {'id': null}, {'id': '1'}, {'id': 0}]");
         assertThat(through("COMPLETED"))
                 .containsExactly(
                         "STARTED",
@@ -53,7 +53,9 @@ class SignalsIT extends SignalFixture {
                         "app.t {id=1} r {id=1, v='a'}",
                         "app.t {id=9} d {id=9, v=null}",
                         "app.t {id=9} tombstone",
-                        "TABLE_SCAN_COMPLETED t 2 SUCCEEDED",
+                        "app.t {id=0} d {id=0, v=null}",
+                        "app.t {id=0} tombstone",
+                        "TABLE_SCAN_COMPLETED t 5 SUCCEEDED",
                         "COMPLETED");
     }
 
@@ -70,6 +72,7 @@ class SignalsIT extends SignalFixture {
                 "{'type': 'execute-snapshot', 'data': {'data-collections': [null]}}",
                 "{'type': 'execute-snapshot', 'data': {" + ALL + ", 'additional-condition': 'id = 1'}}",
                 "{'type': 'execute-snapshot', 'data': {" + ALL + where("(SELECT 1)") + "}}",
+                "{'type': 'execute-snapshot', 'data': {" + ALL + where("id = 2") + ", 'keys': [{'id': 1}]}}",
                 "{'type': 'execute-snapshot', 'data': {" + ALL + ", 'keys': [{'id': {'x': 'PRIVATE'}}]}}");
         malformed.forEach(text -> send("app", text.replace('\'', '"')));
         send("app", null);

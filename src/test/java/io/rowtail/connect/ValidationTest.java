@@ -81,6 +81,25 @@ class ValidationTest extends ConnectorFixture {
                 .contains("no column 'missing'");
     }
 
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '#',
+            value = {
+                "signal.enabled.channels=kafka, Source # signal.enabled.channels        # writes nothing to the database",
+                "signal.enabled.channels=jmx           # signal.enabled.channels        # no signal channel 'jmx'",
+                "signal.enabled.channels=kafka         # signal.kafka.bootstrap.servers # Give the brokers",
+                "signal.kafka.topic=signals            # signal.enabled.channels        # no signal is read",
+                "signal.data.collection=main.signals   # signal.data.collection         # writes nothing to the database",
+                "signal.consumer.fetch.min.bytes=many  # signal.consumer.fetch.min.bytes # Not a number",
+                "notification.enabled.channels=mail    # notification.enabled.channels  # not one of sink",
+                "notification.enabled.channels=sink    # notification.sink.topic.name   # Name the topic"
+            })
+    void aChannelThatCannotWorkIsRefused(String setting, String key, String reason) {
+        app.create(database, USERS);
+
+        assertThat(errors(setting).get(key)).contains(reason);
+    }
+
     @Test
     void settingThatWouldHideDataIsNeverIgnored() {
         app.create(database, USERS);

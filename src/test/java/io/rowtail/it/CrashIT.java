@@ -4,15 +4,24 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.rowtail.rig.Connector;
+import io.rowtail.rig.Message;
 import io.rowtail.rig.Project;
 import io.rowtail.rig.Rig;
+import io.rowtail.rig.Topics;
 import io.rowtail.rig.Worker;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -80,6 +89,65 @@ class CrashIT {
             for (String boundary : List.of("poll", "connector", "interval")) {
                 goOnWhileEveryRecordIsDropped(worker, boundary);
             }
+            killInSignalAndRemoval(worker);
+        }
+    }
+
+    /** One filtered tenant is being sent again, and another's rows are being deleted. */
+    private void killInSignalAndRemoval(Worker worker) throws IOException, SQLException {
+        Path tenants = Files.createDirectory(directory.resolve("tenants"));
+        for (String tenant : List.of("kept.db", "gone.db")) {
+            AppDatabase.create(tenants.resolve(tenant), """
+                            CREATE TABLE t (id INTEGER PRIMARY KEY);
+                            WITH n(i) AS (VALUES (1) UNION ALL SELECT i + 1 FROM n WHERE i < 3000) INSERT INTO t SELECT i FROM n""").close();
+        }
+        Set<String> expected = new HashSet<>();
+        for (int id = 2; id <= 3000; id += 2) {
+            expected.addAll(List.of("r kept.db " + id, "d gone.db " + id));
+        }
+        String broker = Rig.shared().broker().address();
+        Map<String, String> settings = Project.documentedSettings("once");
+        settings.remove("database.path");
+        settings.putAll(Map.of(
+                "database.glob", tenants + "/*.db",
+                "topic.prefix", "tenants",
+                "row.filter.t", "id % 2 = 0",
+                "database.removed.mode", "delete",
+                "database.removed.delay.ms", "0",
+                "tombstones.on.delete", "false",
+                "signal.enabled.channels", "kafka",
+                "signal.kafka.bootstrap.servers", broker,
+                "max.batch.size", "50",
+                "producer.override.compression.type", "none"));
+        try (Topics rows = Rig.shared().broker().topics("tenants\\.t");
+                Connector connector = worker.connector("tenants").create(settings);
+                Producer<String, String> signals = new KafkaProducer<>(
+                        Map.of("bootstrap.servers", broker), new StringSerializer(), new StringSerializer())) {
+            rows.take(expected.size());
+            List<Message> sent = new ArrayList<>();
+            try (ProducerQuota slow = new ProducerQuota(SNAPSHOT_BYTES_PER_SECOND, List.of("tenants"))) {
+                Files.delete(tenants.resolve("gone.db"));
+                sent.add(rows.take());
+                var unused = signals.send(new ProducerRecord<>("tenants-signal", "tenants", """
+                        {"type": "execute-snapshot", "data": {"data-collections": ["t"], "databases": ["kept.db"]}}"""));
+                while (!sent.get(sent.size() - 1).op().equals("r")) {
+                    sent.add(rows.take());
+                }
+                worker.kill();
+            }
+            sent.addAll(rows.takeRest());
+            assertThat(sent).as("what was sent before the kill").hasSizeLessThan(expected.size());
+            worker.start();
+            sent.addAll(rows.take(expected.size() - sent.size()));
+            await().atMost(Rig.PATIENCE).until(() -> Files.notExists(tenants.resolve(".gone.db-rowtail")));
+            sent.addAll(rows.takeRest());
+
+            assertThat(sent)
+                    .map(row -> row.op() + " " + row.key().path("_db").asText() + " "
+                            + row.key().path("id"))
+                    .hasSameSizeAs(expected)
+                    .containsAll(expected);
+            connector.checkHealthy();
         }
     }
 

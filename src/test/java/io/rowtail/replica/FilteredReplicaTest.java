@@ -73,6 +73,31 @@ class FilteredReplicaTest extends ReplicaFixture {
     }
 
     @Test
+    void itFollowsAChangeOfItsRowFilters() throws IOException {
+        settings = Map.of("row.filter.tags", "n = 1");
+        start("""
+                CREATE TABLE posts(id INTEGER PRIMARY KEY AUTOINCREMENT, slug UNIQUE, shown);
+                INSERT INTO posts VALUES (1, 'secret1', 0), (2, 'a', 1);
+                CREATE VIRTUAL TABLE find USING fts5(slug, content=posts); INSERT INTO find(find) VALUES ('rebuild');
+                CREATE TABLE tags(name PRIMARY KEY, n UNIQUE) WITHOUT ROWID; INSERT INTO tags VALUES ('secret2', 1), ('b', 2)""");
+        assertSame("SELECT slug FROM find('secret1')");
+        stop();
+
+        settings = Map.of("row.filter.tags", "name = 'b'", "row.filter.posts", "shown");
+        write("UPDATE tags SET n = 3 WHERE n = 1; UPDATE tags SET n = 1 WHERE n = 2");
+        assertThat(read("SELECT * FROM posts, tags")).containsExactly("2|a|1|b|1");
+        assertSound();
+        stop();
+        app.execute(copy, "PRAGMA wal_checkpoint(TRUNCATE)");
+        assertNothingSecret();
+
+        settings = Map.of("row.filter.tags", "1");
+        catchUp();
+        assertSame("SELECT * FROM posts, tags", "SELECT slug FROM find('secret1')", "SELECT * FROM sqlite_sequence");
+        assertSound();
+    }
+
+    @Test
     void hiddenDataStaysOutThroughMigrations() throws IOException {
         settings = HIDING;
         start(USERS);

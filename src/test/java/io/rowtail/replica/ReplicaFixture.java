@@ -22,6 +22,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -76,7 +77,7 @@ abstract class ReplicaFixture {
         if (replica == null) {
             replica = new LiveReplica(
                     ReplicaPath.check(copy, source),
-                    List.of(Selection.digest(settings)),
+                    List.of(Selection.digestOfHiding(settings)),
                     () -> "replica",
                     notices::add,
                     false);
@@ -90,10 +91,12 @@ abstract class ReplicaFixture {
 
         StoreOptions storage = new StoreOptions(folder.resolve("state"), 1 << 30, 0, false, warning -> {});
         stream = subscriber.read(source, storage, options);
+        AtomicBoolean hadSnapshot = new AtomicBoolean();
         await().pollInSameThread().pollInterval(Duration.ofMillis(1)).until(() -> {
             List<Event> events = stream.poll(100);
             replica.apply(events);
-            return events.stream().anyMatch(event -> event.inSnapshot() && event.last());
+            hadSnapshot.compareAndSet(false, events.stream().anyMatch(event -> event.inSnapshot() && event.last()));
+            return hadSnapshot.get() && events.size() < 100 && !stream.status().snapshotPending();
         });
         stream.acknowledge(replica.position());
     }

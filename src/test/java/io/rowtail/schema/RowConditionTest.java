@@ -37,7 +37,7 @@ class RowConditionTest {
             "typeof(v) = 'text' AND length(CAST(v AS BLOB)) > 3",
             "v = 'ABC' COLLATE BINARY OR v IS NULL",
             "v LIKE 'a%' AND id <> v",
-            "date(v) > '2020'");
+            "date(v) > '2020' AND v <> 'UTC' AND (v NOT IN ('now'))");
 
     @ParameterizedTest
     @CsvSource(
@@ -91,6 +91,7 @@ class RowConditionTest {
                 "random() > 0                          # non-deterministic",
                 "v > CURRENT_DATE                      # non-deterministic",
                 "v IS NULL OR v > date('NOW', '-1 day') # clock",
+                "v IS NULL OR date(trim(v), lower('UTC')) # clock",
                 "v > unixepoch()                       # non-deterministic",
                 "v = ?                                 # parameters prohibited",
                 "count(*) > 0                          # aggregate",

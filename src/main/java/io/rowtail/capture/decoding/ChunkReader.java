@@ -19,15 +19,11 @@ import io.rowtail.schema.Catalog;
 import io.rowtail.schema.RowCondition;
 import io.rowtail.schema.Table;
 import io.rowtail.selection.Selection;
-import io.rowtail.support.Sql;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
-import java.util.function.BiFunction;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -35,18 +31,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * Cuts {@link Chunk}s from the differ's current version, and reads them.
  *
- * @param show what may be sent of a change
- * @param conditions makes a condition that reads no more than its author may
- * @param owed what a pass that the stream has asked for, under a name, sends for a row
  * @param followsRowids whether a pass hears of rows that only change their rowids, as in a VACUUM
  */
-record ChunkReader(
-        Differ differ,
-        Selection selection,
-        Function<Change, @Nullable Change> show,
-        BiFunction<RowCondition, Table, Predicate<List<Value>>> conditions,
-        BiFunction<String, Row, @Nullable Change> owed,
-        boolean followsRowids) {
+record ChunkReader(Differ differ, Selection selection, ShownChanges view, boolean followsRowids) {
     private static final System.Logger LOG = System.getLogger(ChunkReader.class.getName());
     private static final long MAX_BYTES = 4 << 20;
 
@@ -110,25 +97,20 @@ record ChunkReader(
         String name = pass.left.get(0);
         SnapshotSignal signal = pass.signal;
         List<Map<String, Value>> keys = signal.data().keys();
-        Catalog.Entry table = find(name).orElse(null);
+        Catalog.Entry table = differ.find(name).orElse(null);
         Table sent = table == null ? null : definition(table);
         if (table == null || sent == null) {
             endTable.accept(Outcome.UNKNOWN_SCHEMA);
             return null;
         }
-        if (keys != null && !new NamedKeys(sent, selection, keys).areWhole()) {
-            warn("Skipping table %s for the signal %s: give each key exactly the columns of that table's key."
-                    .formatted(name, signal.id()));
-            endTable.accept(Outcome.SKIPPED);
-            return null;
+        if (keys != null) {
+            return cutKeys(pass, sent, keys, endTable);
         }
         OrderedRows cells = new OrderedRows(differ.image(), table);
         TableProgress from = pass.progress != null && pass.progress.order().equals(cells.describeOrder())
                 ? pass.progress
                 : new TableProgress(cells.describeOrder(), null, cells.lastKey(), 0);
-        // That a key is absent is known only of a whole version.
-        boolean isWhole = keys != null
-                || signal.data().type().equalsIgnoreCase("blocking")
+        boolean isWhole = signal.data().type().equalsIgnoreCase("blocking")
                 || (pass.isOwed && !followsRowids)
                 || !table.layout().order().isKnown();
         List<String> filters;
@@ -141,13 +123,28 @@ record ChunkReader(
             endTable.accept(Outcome.SQL_EXCEPTION);
             return null;
         }
-        boolean announces = pass.progress == null && !pass.isOwed && filters.isEmpty() && keys == null;
+        boolean announces = pass.progress == null && !pass.isOwed && filters.isEmpty();
         pass.progress = to;
         if (Objects.equals(to.after(), to.end())) {
             endTable.accept(to.rows() == 0 ? Outcome.EMPTY : Outcome.SUCCEEDED);
         }
         String owedAs = pass.isOwed ? signal.id() : null;
-        return new Chunk.Rows(name, owedAs, filters, keys, announces, from.after(), to.rows() - from.rows());
+        return new Chunk.Rows(name, owedAs, filters, null, announces, from.after(), to.rows() - from.rows());
+    }
+
+    /** They go in one chunk, since only a whole version tells that a key is absent. */
+    private Chunk.@Nullable Rows cutKeys(
+            SnapshotQueue.Pass pass, Table sent, List<Map<String, Value>> keys, Consumer<Outcome> endTable) {
+        String name = pass.left.get(0);
+        if (!new NamedKeys(sent, selection, keys).areWhole()) {
+            warn("Skipping table %s for the signal %s: give each key exactly the columns of that table's key."
+                    .formatted(name, pass.signal.id()));
+            endTable.accept(Outcome.SKIPPED);
+            return null;
+        }
+        pass.progress = new TableProgress("", null, null, keys.size());
+        endTable.accept(Outcome.SUCCEEDED);
+        return new Chunk.Rows(name, null, List.of(), keys, false, null, Long.MAX_VALUE);
     }
 
     /**
@@ -181,7 +178,7 @@ record ChunkReader(
         steps.then(() -> send(chunk.before(), OPENING, sink));
         Chunk.Rows rows = chunk.rows();
         if (rows != null) {
-            find(rows.table())
+            differ.find(rows.table())
                     .ifPresent(table -> read(rows, table, chunk.before().size(), sink, steps));
         }
         steps.then(() -> send(chunk.after(), CLOSING, sink));
@@ -206,17 +203,18 @@ record ChunkReader(
             return;
         }
         NamedKeys keys = rows.keys() == null ? null : new NamedKeys(sent, selection, rows.keys());
+        Supplier<@Nullable Cell> next = keys == null ? cells::next : keys.candidates(cells, table.table());
         long[] read = {0};
         steps.add(() -> {
             long index = read[0]++;
-            Cell cell = index < rows.count() ? cells.next() : null;
+            Cell cell = index < rows.count() ? next.get() : null;
             if (cell == null) {
                 return false;
             }
             Row row = cells.row(cell);
             Change change = rows.owed() != null
-                    ? owed.apply(rows.owed(), row)
-                    : filter.test(row.values()) ? show.apply(new RowChange(null, row)) : null;
+                    ? view.showDifference(row)
+                    : filter.test(row.values()) ? view.show(new RowChange(null, row)) : null;
             if (change instanceof RowChange shown && (keys == null || keys.find(shown.row()))) {
                 sink.accept(shown, ROWS, index);
             }
@@ -235,7 +233,7 @@ record ChunkReader(
 
     private Predicate<List<Value>> test(List<String> filters, Catalog.Entry table) {
         Predicate<List<Value>> all = blamingFilter(() -> filters.stream()
-                .map(filter -> conditions.apply(RowCondition.parse(filter), table.table()))
+                .map(filter -> view.condition(RowCondition.parse(filter), table.table()))
                 .reduce(values -> true, Predicate::and));
         return values -> filters.isEmpty() || blamingFilter(() -> all.test(values));
     }
@@ -248,15 +246,9 @@ record ChunkReader(
         }
     }
 
-    private Optional<Catalog.Entry> find(String name) {
-        return differ.tables().stream()
-                .filter(table -> Sql.foldCase(table.table().name()).equals(Sql.foldCase(name)))
-                .findAny();
-    }
-
     /** Null if no row of the table is sent. */
     private @Nullable Table definition(Catalog.Entry table) {
-        return show.apply(new SchemaChange(null, table.table())) instanceof SchemaChange shown ? shown.after() : null;
+        return view.show(new SchemaChange(null, table.table())) instanceof SchemaChange shown ? shown.after() : null;
     }
 
     private void warn(String problem) {

@@ -1,10 +1,15 @@
 package io.rowtail.capture.decoding;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import io.rowtail.diff.Differ;
+import io.rowtail.store.Commit;
 import io.rowtail.store.Cursor;
+import io.rowtail.store.Replay;
 import java.io.IOException;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Decides which commits go as one transaction, because they rebuild a table in steps. It has the first one's number.
@@ -23,11 +28,19 @@ final class Rebuilds {
 
     private final StoreReader.Context context;
     private final Cursor cursor;
+    private final Replay replay;
     private final long since;
+
+    // A commit that changes the schema, while it is not known where its transaction ends or that has not been read.
+    private @Nullable Commit pending;
+    private @Nullable RebuildSearch search;
+    private long pendingLast;
+
     private long busyAtMillis = System.currentTimeMillis();
     private long wakeAtMillis;
 
-    Rebuilds(StoreReader.Context context) throws IOException {
+    Rebuilds(StoreReader.Context context, Replay replay) throws IOException {
+        this.replay = replay;
         this.context = context;
         cursor = context.cursor();
         cursor.update(null, labels -> {
@@ -47,11 +60,56 @@ final class Rebuilds {
                 .reduce(commit, Math::max);
     }
 
-    boolean isDecided(long first) {
-        return first <= since || cursor.labels().containsKey(LAST + first);
+    /** Holds back the replay's commit, which changes the schema. The differ is at the version before it. */
+    void hold(Differ differ, boolean snapshotPending) {
+        long first = replay.commit().number();
+        pending = replay.commit();
+        pendingLast = lastCommit(cursor, first);
+        if (first > since && !cursor.labels().containsKey(LAST + first)) {
+            search = new RebuildSearch(replay, differ, context.captures(), snapshotPending);
+        }
     }
 
-    void decide(long first, long last) throws IOException {
+    boolean isHolding() {
+        return pending != null;
+    }
+
+    boolean isSearching() {
+        return search != null;
+    }
+
+    /** Whether the replay has reached the version in which the held commit's transaction ends. */
+    boolean isWhole() {
+        return search == null && replay.commit().number() >= pendingLast;
+    }
+
+    /** One step towards that. Returns false if it must wait for commits. */
+    boolean gather() throws IOException {
+        Commit first = requireNonNull(pending);
+        RebuildSearch open = search;
+        if (open == null) {
+            if (replay.extend() && replay.commit().kind() == Commit.Kind.CATCH_UP) {
+                pending = first.asCatchUp();
+            }
+        } else if (!open.advance()) {
+            if (!open.isOver() && awaits(open)) {
+                return false;
+            }
+            search = null;
+            pendingLast = open.last();
+            decide(first.number(), pendingLast);
+        }
+        return true;
+    }
+
+    /** The commit that stands for the whole transaction. */
+    Commit release() {
+        Commit first = requireNonNull(pending);
+        pending = null;
+        return first;
+    }
+
+    private void decide(long first, long last) throws IOException {
         cursor.update(null, labels -> {
             labels.entrySet().removeIf(label -> isDecision(label) && last(label) <= cursor.floor());
             labels.put(LAST + first, Long.toString(last));
@@ -59,7 +117,7 @@ final class Rebuilds {
     }
 
     /** Whether to wait for the next step of a search that has read all commits. If so, a wake-up follows. */
-    boolean awaits(RebuildSearch search) {
+    private boolean awaits(RebuildSearch search) {
         long now = System.currentTimeMillis();
         long stage = search.stageMillis();
         long left = Math.max(stage, busyAtMillis) + WAIT_MILLIS - now;

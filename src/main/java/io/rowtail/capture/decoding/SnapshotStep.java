@@ -6,6 +6,7 @@ import io.rowtail.diff.Step;
 import io.rowtail.diff.TableScan;
 import io.rowtail.format.Image;
 import io.rowtail.schema.Catalog;
+import io.rowtail.store.Position;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -21,10 +22,10 @@ final class SnapshotStep implements Step {
     private final ChangeSink sink;
     private @Nullable TableScan scan;
 
-    SnapshotStep(Image image, List<Catalog.Entry> tables, int section, long index, ChangeSink sink) {
+    SnapshotStep(Image image, List<Catalog.Entry> tables, @Nullable Position from, ChangeSink sink) {
         this.image = image;
-        this.section = section;
-        this.index = index;
+        section = from == null ? 0 : from.section();
+        index = from == null ? 0 : from.index();
         this.sink = sink;
         undefined = new ArrayDeque<>(tables);
         unread = new ArrayDeque<>(tables);

@@ -3,16 +3,19 @@ package io.rowtail.capture.decoding;
 import io.rowtail.capture.CaptureOptions;
 import io.rowtail.capture.Event;
 import io.rowtail.capture.Status;
+import io.rowtail.capture.Transaction;
 import io.rowtail.capture.stream.SnapshotSignal;
 import io.rowtail.capture.stream.StreamOptions;
 import io.rowtail.diff.Row;
 import io.rowtail.diff.SpillSpace;
+import io.rowtail.format.WalPosition;
 import io.rowtail.schema.LayoutCache;
 import io.rowtail.schema.Table;
 import io.rowtail.store.Commit;
 import io.rowtail.store.Cursor;
 import io.rowtail.store.Position;
 import io.rowtail.store.Store;
+import io.rowtail.store.StoreLostException;
 import io.rowtail.store.Watermark;
 import io.rowtail.support.Scheduler;
 import java.io.IOException;
@@ -54,6 +57,27 @@ public final class StoreReader {
             long headAtStart) {
         Store store() {
             return cursor.store();
+        }
+
+        /** The position at which the stream resumes, if that lies in this commit. */
+        @Nullable
+        Position resumePointIn(Commit commit) {
+            if (from == null || from.transaction() != commit.number()) {
+                return null;
+            }
+            WalPosition log = commit.log();
+            if (from.salt1() != log.salt1() || from.salt2() != log.salt2() || from.frame() != log.frame()) {
+                throw new StoreLostException(
+                        store().name(),
+                        "has another transaction %d than the position names".formatted(commit.number()));
+            }
+            return from;
+        }
+
+        Transaction describe(Commit commit, Transaction.Kind kind) {
+            WalPosition log = commit.log();
+            return new Transaction(
+                    cursor.id(), commit.number(), kind, commit.seenAtMillis(), log.salt1(), log.salt2(), log.frame());
         }
     }
 

@@ -1,7 +1,6 @@
 package io.rowtail.capture.inspection;
 
-import io.rowtail.capture.decoding.GuardedMigration;
-import io.rowtail.capture.decoding.ObjectChanges;
+import io.rowtail.capture.decoding.ShownChanges;
 import io.rowtail.capture.engine.Engine;
 import io.rowtail.capture.engine.PrivateCopy;
 import io.rowtail.capture.stream.ChangeFilter;
@@ -12,14 +11,9 @@ import io.rowtail.diff.DiffScope;
 import io.rowtail.diff.Differ;
 import io.rowtail.diff.SpillSpace;
 import io.rowtail.diff.Step;
-import io.rowtail.format.Image;
 import io.rowtail.format.PageList;
 import io.rowtail.live.FrozenDatabase;
 import io.rowtail.live.StableVersion;
-import io.rowtail.schema.Catalog;
-import io.rowtail.schema.RowTooLargeException;
-import io.rowtail.selection.DatabaseVersion;
-import io.rowtail.selection.HidingGuard;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.HashSet;
@@ -75,7 +69,7 @@ public final class DatabaseDiff {
                     spill,
                     Engine.SHARED.layouts());
             differ.index().finish();
-            compare(differ, old, fresh, changed.join(), spill, filter, changes);
+            compare(differ, old, fresh, changed.join(), filter, changes);
         } catch (CompletionException e) {
             throw e.getCause() instanceof RuntimeException cause ? cause : e;
         } finally {
@@ -88,34 +82,23 @@ public final class DatabaseDiff {
             StableVersion old,
             StableVersion fresh,
             PageList changed,
-            SpillSpace spill,
             ChangeFilter filter,
             Consumer<Change> changes) {
-        Image image = differ.image();
-        Catalog catalog = differ.catalog();
-        HidingGuard guard = filter.selection().hidesAnything()
-                ? new HidingGuard(filter.selection(), Path.of(fresh.name()), DatabaseVersion.of(catalog))
-                : null;
-        ObjectChanges objects = new ObjectChanges(filter.purpose(), guard, differ);
+        ShownChanges view = new ShownChanges(differ, filter, Path.of(fresh.name()), false, change -> change);
         ChangeSink out = (change, section, index) -> changes.accept(change);
-        Step work = differ.next(old, fresh, changed, (change, section, index) -> {
+        ChangeSink sink = (change, section, index) -> {
             if (section > 0) {
-                objects.drainTo(out);
+                view.objects.drainTo(out);
             }
-            Change shown =
-                    guard == null ? change : guard.show(change, filter.purpose().followsSchema());
+            Change shown = view.show(change);
             if (shown != null && filter.changes().test(shown)) {
                 changes.accept(shown);
             }
-        });
-        Runnable followObjects = () -> objects.follow(changed, true);
-        work = GuardedMigration.before(work, guard, image, catalog, differ, spill, followObjects);
-        try {
-            work.finish();
-        } catch (RowTooLargeException e) {
-            throw guard != null && guard.hidesRowid(e.table()) ? e.withoutRowid() : e;
+        };
+        try (Step work = view.next(old, fresh, changed, sink, () -> view.objects.follow(changed, true))) {
+            while (view.advance(work)) {}
         }
-        objects.drainTo(out);
+        view.objects.drainTo(out);
     }
 
     private static PageList differingPages(StableVersion old, StableVersion fresh) {

@@ -103,6 +103,9 @@ public record SnapshotSignal(String id, Type type, Data data) {
         refuseIf(!data.type.matches("(?i)incremental|blocking"), "Its data's type must be incremental or blocking.");
         refuseIf(signal.type == Type.EXECUTE && data.tables.isEmpty(), "Name the tables in data-collections.");
         refuseIf(
+                data.keys != null && !data.conditions.isEmpty(),
+                "Give keys or additional-conditions, as a row that fails its condition would be deleted.");
+        refuseIf(
                 data.keys != null && data.keys.size() > MAX_KEYS,
                 "It has over %d keys. Send them in several signals.".formatted(MAX_KEYS));
         refuseIf(

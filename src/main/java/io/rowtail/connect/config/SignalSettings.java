@@ -18,12 +18,15 @@ public record SignalSettings(Map<String, String> given) {
     static final String CONSUMER_PREFIX = "signal.consumer.";
     static final String NOTIFICATION_CHANNELS = "notification.enabled.channels";
     static final String NOTIFICATION_TOPIC = "notification.sink.topic.name";
+    private static final String SIGNAL_TABLE = "signal.data.collection";
+    private static final String NO_SOURCE_CHANNEL =
+            "The source channel is a table that the connector writes to, and Rowtail writes nothing to the database."
+                    + " Set signal.enabled.channels=kafka.";
 
     static void checkChannels(String list) {
         for (String channel : names(list)) {
             if (channel.equals("source")) {
-                throw new RowtailException("The source channel is a table that the connector writes to, and Rowtail "
-                        + "writes nothing to the database. Use kafka.");
+                throw new RowtailException(NO_SOURCE_CHANNEL);
             }
             if (!channel.equals("kafka")) {
                 throw new RowtailException("Rowtail has no signal channel '%s'. Use kafka.".formatted(channel));
@@ -47,6 +50,14 @@ public record SignalSettings(Map<String, String> given) {
         if (!readsKafka() && (given.containsKey(TOPIC) || given.containsKey(SERVERS))) {
             report.accept(CHANNELS, "Set this to kafka, or no signal is read.");
         }
+        if (!readsKafka() && given.containsKey(SIGNAL_TABLE)) {
+            report.accept(SIGNAL_TABLE, NO_SOURCE_CHANNEL); // That channel is Debezium's default.
+        }
+        consumer()
+                .forEach((name, text) -> ConsumerConfig.configDef().validate(Map.of(name, text.toString())).stream()
+                        .filter(value -> value.name().equals(name))
+                        .flatMap(value -> value.errorMessages().stream().limit(1))
+                        .forEach(why -> report.accept(CONSUMER_PREFIX + name, why)));
         if (readsKafka() && Settings.THREE_PHASE.equalsIgnoreCase(given.get(Settings.CAPTURE_MODE))) {
             report.accept(CHANNELS, "Three-phase capture takes no signals. Use snapshot.request.id.");
         }
