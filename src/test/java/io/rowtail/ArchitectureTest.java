@@ -53,23 +53,23 @@ class ArchitectureTest {
             capture.recording     format live.files live.follow live store capture.stream capture:records
             capture.decoding      format schema diff store selection capture.stream capture:records
             capture.engine        values format schema diff live store mapping selection capture.stream capture.recording capture.decoding capture:records
-            capture.inspection    values format schema diff live selection capture.stream capture.decoding capture.engine
+            capture.inspection    values format schema diff live selection capture.stream capture.decoding capture.engine capture:records
             capture               format schema diff live store capture.stream capture.engine capture.inspection
             threephase.table      values schema diff
             threephase.changeset  values schema delta threephase.table
             threephase.stream     values schema mapping selection capture.stream capture.decoding capture threephase.table
             threephase            values capture threephase.table threephase.changeset
-            agent.protocol        values format mapping selection capture.stream capture
-            agent.client          values mapping contract selection capture.stream capture.engine capture agent.protocol
+            agent.protocol        values format mapping selection capture.stream capture.inspection capture
+            agent.client          values mapping contract selection capture.stream capture.engine capture.inspection capture agent.protocol
             agent                 values store mapping contract selection capture.stream capture.engine capture.inspection capture agent.protocol
             connect.config        values mapping contract selection typing capture.stream capture.inspection capture threephase agent.protocol agent.client
             connect.record        values delta mapping contract selection typing capture.stream capture connect.config
             connect.metrics       values capture.stream capture connect.config connect.record:records
-            connect.task          values selection capture.stream capture.engine capture.inspection capture threephase.stream agent.protocol agent.client connect.config connect.record connect.metrics
+            connect.task          values selection capture.stream capture.engine capture.inspection capture threephase.stream agent.client connect.config connect.record connect.metrics
             connect.verify        values format diff store mapping contract selection typing capture.stream capture.engine capture agent.protocol agent.client connect.config connect.record
             connect               values delta agent.client connect.config connect.record connect.task
             replica               values schema diff capture.stream capture
-            cli.source            values store selection capture.stream capture.engine capture agent.protocol agent.client
+            cli.source            values store selection capture.stream capture.engine capture.inspection capture agent.protocol agent.client
             cli.output            values schema diff capture.stream capture
             cli.doctor            values mapping contract selection typing capture.engine capture.inspection capture cli.output
             cli.command           values diff store contract selection capture.stream capture.engine capture.inspection capture threephase.table:records threephase agent.protocol agent.client agent connect.verify cli.source cli.output cli.doctor

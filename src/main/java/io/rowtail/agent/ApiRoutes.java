@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.rowtail.RowtailException;
 import io.rowtail.agent.protocol.ApiError;
 import io.rowtail.agent.protocol.ApiException;
-import io.rowtail.agent.protocol.DatabaseSchema;
+import io.rowtail.capture.inspection.DatabaseSchema;
 import io.rowtail.agent.protocol.Messages;
 import io.rowtail.capture.engine.LiveRows;
 import io.rowtail.capture.stream.SnapshotSignal;

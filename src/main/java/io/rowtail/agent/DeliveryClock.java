@@ -1,5 +1,6 @@
 package io.rowtail.agent;
 
+import io.rowtail.capture.stream.Lag;
 import io.rowtail.capture.engine.Backlog;
 import java.time.Instant;
 import java.util.ArrayDeque;
@@ -16,14 +17,13 @@ import org.jspecify.annotations.Nullable;
  */
 final class DeliveryClock {
     private static final int MAX_CHECKPOINTS = 256;
-    private static final long NO_COMMITS = Long.MAX_VALUE;
 
     /**
      * All commits made before a moment lie before a transaction.
      *
-     * @param waitingSinceMillis when the first commit since the checkpoint before was noticed
+     * @param lag of the commits since the checkpoint before
      */
-    private record Checkpoint(long transaction, long atMillis, long waitingSinceMillis) {}
+    private record Checkpoint(long transaction, long atMillis, Lag lag) {}
 
     private final Deque<Checkpoint> undelivered = new ArrayDeque<>();
     private @Nullable UUID store;
@@ -33,7 +33,7 @@ final class DeliveryClock {
     private long lastMarker;
     private boolean isWanted;
     /** Since when there may be commits that no checkpoint covers. */
-    private long uncoveredSinceMillis = NO_COMMITS;
+    private Lag uncovered = Lag.NONE;
 
     private @Nullable Instant deliveredUntil;
 
@@ -48,13 +48,12 @@ final class DeliveryClock {
         }
         if (asked != null && backlog.lastMarker() > asked.transaction) {
 
-            long since = Math.min(
-                    asked.waitingSinceMillis, backlog.lastChange() > asked.transaction ? asked.atMillis : NO_COMMITS);
+            Lag lag = backlog.lastChange() > asked.transaction ? asked.lag.including(asked.atMillis) : asked.lag;
             if (undelivered.size() == MAX_CHECKPOINTS) {
-                since = Math.min(since, undelivered.removeLast().waitingSinceMillis);
+                lag = lag.max(undelivered.removeLast().lag);
             }
             lastMarker = backlog.lastMarker();
-            undelivered.add(new Checkpoint(lastMarker, asked.atMillis, since));
+            undelivered.add(new Checkpoint(lastMarker, asked.atMillis, lag));
             asked = null;
         }
         while (!undelivered.isEmpty() && undelivered.element().transaction <= backlog.released()) {
@@ -64,7 +63,7 @@ final class DeliveryClock {
 
     /** Nothing is being recorded singly, so a commit can have been made at any moment from now on. */
     void interrupt(long nowMillis) {
-        uncoveredSinceMillis = Math.min(uncoveredSinceMillis, nowMillis);
+        uncovered = uncovered.including(nowMillis);
     }
 
     /**
@@ -78,10 +77,10 @@ final class DeliveryClock {
             long unused = mark.getAsLong();
             return;
         }
-        long since = Math.min(uncoveredSinceMillis, backlog.lastChange() > lastMarker ? nowMillis : NO_COMMITS);
-        if (since != NO_COMMITS || isWanted) {
-            asked = new Checkpoint(mark.getAsLong(), nowMillis, since);
-            uncoveredSinceMillis = NO_COMMITS;
+        Lag lag = backlog.lastChange() > lastMarker ? uncovered.including(nowMillis) : uncovered;
+        if (!lag.isNone() || isWanted) {
+            asked = new Checkpoint(mark.getAsLong(), nowMillis, lag);
+            uncovered = Lag.NONE;
             isWanted = false;
         }
     }
@@ -96,9 +95,6 @@ final class DeliveryClock {
     }
 
     long lagMillis(long nowMillis) {
-        return nowMillis
-                - Stream.concat(undelivered.stream(), Stream.ofNullable(asked))
-                        .mapToLong(Checkpoint::waitingSinceMillis)
-                        .reduce(Math.min(nowMillis, uncoveredSinceMillis), Math::min);
+        return Stream.concat(undelivered.stream(), Stream.ofNullable(asked)).map(Checkpoint::lag).reduce(uncovered, Lag::max).millisAt(nowMillis);
     }
 }

@@ -1,11 +1,12 @@
 package io.rowtail.agent;
 
+import io.rowtail.selection.TriedSettings;
 import static java.util.stream.Collectors.joining;
 
 import io.rowtail.RetriableException;
 import io.rowtail.RowtailException;
 import io.rowtail.agent.protocol.ApiError;
-import io.rowtail.agent.protocol.DatabaseSchema;
+import io.rowtail.capture.inspection.DatabaseSchema;
 import io.rowtail.agent.protocol.Messages;
 import io.rowtail.capture.Databases;
 import io.rowtail.contract.Contract;
@@ -186,34 +187,23 @@ final class ImposedHiding {
     }
 
     /**
-     * Refuses a misspelt pattern at the start. One that has passed before is let through, as the subscriptions have to be
-     * recorded after a migration too.
+     * Refuses a misspelt pattern, unless it has passed before.
      */
     private synchronized void checkNewSettings() {
         Path file = state.resolve(outer == null ? ".agent.hide" : ".consumers.hide/" + grant.consumer());
         try {
-            List<String> passed = Files.exists(file) ? Files.readAllLines(file) : List.of();
-            Map<String, String> untried = new HashMap<>(settings);
-            untried.entrySet().removeIf(setting -> passed.contains(fingerprint(setting)));
+            Map<String, String> untried = TriedSettings.read(file).untried(settings);
             Optional<DatabaseSchema> schema = untried.isEmpty() ? Optional.empty() : databases.sample(grant);
             if (schema.isPresent()) {
                 refuseMisfit(outer == null ? "--hide" : "Its hide", NameQuery.of(untried), schema.get());
                 Files.createDirectories(file.resolveSibling(""));
-                Files.write(
-                        file,
-                        settings.entrySet().stream()
-                                .map(ImposedHiding::fingerprint)
-                                .toList());
+                Files.write(file, TriedSettings.of(settings).digests());
             }
         } catch (IOException e) {
             throw new RowtailException("Cannot use %s: %s. Put that right.".formatted(file, e), e);
         }
     }
 
-    /** Only this is stored, as a mask's name has its salt. */
-    private static String fingerprint(Map.Entry<String, String> setting) {
-        return Selection.digest(Map.ofEntries(setting));
-    }
 
     /** Refuses a consumer's selection if one of its changed settings names what is not there for it. */
     void checkNames(Map<String, String> selection, Map<String, String> changed, DatabaseSchema schema) {

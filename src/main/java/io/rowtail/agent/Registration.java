@@ -2,7 +2,7 @@ package io.rowtail.agent;
 
 import io.rowtail.RowtailException;
 import io.rowtail.agent.protocol.Messages;
-import io.rowtail.agent.protocol.SubscriptionSettings;
+import io.rowtail.capture.stream.SubscriptionSettings;
 import io.rowtail.support.DurableFiles;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -3,7 +3,7 @@ package io.rowtail.agent;
 import io.rowtail.RetriableException;
 import io.rowtail.RowtailException;
 import io.rowtail.agent.protocol.ApiError;
-import io.rowtail.agent.protocol.DatabaseSchema;
+import io.rowtail.capture.inspection.DatabaseSchema;
 import io.rowtail.agent.protocol.Messages;
 import io.rowtail.capture.Databases;
 import io.rowtail.capture.inspection.DatabaseGlob;
@@ -71,7 +71,7 @@ final class ServedDatabases {
     }
 
     Optional<DatabaseSchema> schema(List<String> names, boolean isFleet) {
-        return DatabaseSchema.read(names, this::file, isFleet);
+        return DatabaseSchema.read(names, name -> Databases.checkCapturable(file(name)), isFleet);
     }
 
     /** @param hasSubscription says which of several names for one file to keep */

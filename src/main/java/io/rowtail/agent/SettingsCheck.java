@@ -6,7 +6,7 @@ import static java.util.stream.Collectors.toList;
 
 import io.rowtail.RowtailException;
 import io.rowtail.agent.protocol.Messages;
-import io.rowtail.agent.protocol.SubscriptionSettings;
+import io.rowtail.capture.stream.SubscriptionSettings;
 import io.rowtail.format.Value;
 import io.rowtail.selection.Mask;
 import io.rowtail.selection.NamePatterns;

@@ -1,12 +1,13 @@
 package io.rowtail.agent;
 
+import io.rowtail.selection.TriedSettings;
 import static java.util.Objects.requireNonNullElse;
 
 import io.rowtail.agent.protocol.ApiError;
 import io.rowtail.agent.protocol.CompactReader.Page;
 import io.rowtail.agent.protocol.Messages;
 import io.rowtail.agent.protocol.ShadowName;
-import io.rowtail.agent.protocol.SubscriptionSettings;
+import io.rowtail.capture.stream.SubscriptionSettings;
 import io.rowtail.capture.CaptureOptions.Snapshot;
 import io.rowtail.capture.Status;
 import io.rowtail.capture.engine.Backlog;
@@ -105,8 +106,7 @@ final class Subscription {
 
     /** A misspelt exclusion would hide nothing. Rowtail's own clients ask beforehand, about all of their databases. */
     private void checkNewNames(SubscriptionSettings settings) {
-        Map<String, String> changed = new HashMap<>(settings.selection);
-        changed.entrySet().removeAll(registration.settings.selection.entrySet());
+        Map<String, String> changed = TriedSettings.of(registration.settings.selection).untried(settings.selection);
         if (!changed.isEmpty()) {
             hiding.of(registration.name)
                     .checkNames(settings.selection, changed, databases.schema(registration.database));
@@ -130,7 +130,7 @@ final class Subscription {
         usedAtNanos = System.nanoTime();
         readersHiding = imposed;
         ChangeStream stream =
-                store.read(database, settings, settings.toOptions(selection, snapshot, start, this::wake), mustExist);
+                store.read(database, settings, settings.toOptions(selection, start, this::wake).withSnapshot(snapshot), mustExist);
         reader = new SubscriptionReader(
                 stream, backlog().map(Backlog::acknowledged).orElse(null));
         return reader;

@@ -1,5 +1,6 @@
 package io.rowtail.agent;
 
+import io.rowtail.capture.stream.Lag;
 import io.rowtail.agent.protocol.CompactReader.Page;
 import io.rowtail.agent.protocol.Messages;
 import io.rowtail.capture.Event;
@@ -77,8 +78,8 @@ final class SubscriptionReader {
             sent = last.position();
             isInSnapshot = last.inSnapshot() && !last.last();
         }
-        Long unread = stream.oldestUnreadMillis().stream().boxed().findAny().orElse(null);
-        return new Page(events, end(!events.isEmpty() || (toldOfUnread && unread == null), unread));
+        Lag unread = stream.unread();
+        return new Page(events, end(!events.isEmpty() || (toldOfUnread && unread.isNone()), unread));
     }
 
     private static long size(@Nullable Row row) {
@@ -95,24 +96,24 @@ final class SubscriptionReader {
     }
 
     /** Mere figures are worth an answer of their own only now and then. */
-    private Messages.PageEnd end(boolean isDue, @Nullable Long unreadSinceMillis) {
+    private Messages.PageEnd end(boolean isDue, Lag unread) {
         Status now = status();
         boolean isMinor = now.state() == told.state()
                 && now.withProgressOf(told).withSkipped(now.skippedChanges()).equals(now);
         if (!isDue && (now.equals(told) || (isMinor && System.nanoTime() - toldAtNanos < STATUS_NANOS))) {
-            return new Messages.PageEnd(null, true, unreadSinceMillis);
+            return Messages.PageEnd.of(null, true, unread);
         }
         boolean sameTables =
                 now.tables().equals(told.tables()) && now.withheld().equals(told.withheld());
         told = now;
         toldAtNanos = System.nanoTime();
-        toldOfUnread = unreadSinceMillis != null;
-        return new Messages.PageEnd(
+        toldOfUnread = !unread.isNone();
+        return Messages.PageEnd.of(
                 sameTables
                         ? now.withProgress(List.of(), now.snapshotPending(), now.snapshotTablesLeft(), Map.of())
                         : now,
                 sameTables,
-                unreadSinceMillis);
+                unread);
     }
 
     /** The stream decodes a little ahead of what has left, and may be done with a snapshot that the consumer is not. */

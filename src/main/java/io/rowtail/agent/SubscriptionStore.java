@@ -1,7 +1,7 @@
 package io.rowtail.agent;
 
 import io.rowtail.RowtailException;
-import io.rowtail.agent.protocol.SubscriptionSettings;
+import io.rowtail.capture.stream.SubscriptionSettings;
 import io.rowtail.capture.engine.Subscriber;
 import io.rowtail.capture.stream.ChangeStream;
 import io.rowtail.capture.stream.StoreOptions;

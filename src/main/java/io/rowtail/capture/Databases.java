@@ -90,17 +90,6 @@ public final class Databases {
         }
     }
 
-    /** Refuses a choice of tables that has a full-text table and its content table, of which only one would be sent. */
-    public static void checkChoice(List<Table> chosen) {
-        for (Table table : chosen) {
-            String content = table.name() + "_content";
-            if (table.isFullText()
-                    && chosen.stream().anyMatch(other -> other.name().equals(content))) {
-                throw new RowtailException("%s holds the rows of the full-text table %s. Name only one of the two."
-                        .formatted(content, table.name()));
-            }
-        }
-    }
 
     /** Passes on the changes that lead from one database to another, in any journal modes, as if one commit made them. */
     public static void diff(Path before, Path after, Predicate<Table> tables, Consumer<Change> changes) {

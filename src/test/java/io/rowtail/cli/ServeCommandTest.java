@@ -9,7 +9,7 @@ import io.rowtail.agent.TestAgent;
 import io.rowtail.agent.client.AgentClient;
 import io.rowtail.agent.protocol.AccessToken;
 import io.rowtail.agent.protocol.Messages;
-import io.rowtail.agent.protocol.SubscriptionSettings;
+import io.rowtail.capture.stream.SubscriptionSettings;
 import io.rowtail.capture.Event;
 import io.rowtail.capture.stream.ChangeStream;
 import io.rowtail.capture.stream.StreamOptions;

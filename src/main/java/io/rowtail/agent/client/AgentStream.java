@@ -1,5 +1,6 @@
 package io.rowtail.agent.client;
 
+import io.rowtail.capture.stream.Lag;
 import io.rowtail.agent.client.AgentConnection.Exchange;
 import io.rowtail.agent.protocol.CompactReader;
 import io.rowtail.agent.protocol.CompactReader.Page;
@@ -56,7 +57,7 @@ final class AgentStream implements ChangeStream {
     private @Nullable Exchange fetching;
     private @Nullable Exchange acknowledging;
     private Messages.Acknowledgement done = new Messages.Acknowledgement(null, null);
-    private @Nullable Long unreadSinceMillis;
+    private Lag unreadAtAgent = Lag.NONE;
     private @Nullable RuntimeException failure;
     private boolean closed;
     /** Whether the agent had nothing more when it last answered. */
@@ -126,7 +127,7 @@ final class AgentStream implements ChangeStream {
                                 polled.tables(), then.snapshotPending(), then.snapshotTablesLeft(), polled.withheld())
                         : then;
             }
-            unreadSinceMillis = end.unreadSinceMillis();
+            unreadAtAgent = end.unread();
         }
     }
 
@@ -155,7 +156,7 @@ final class AgentStream implements ChangeStream {
                 received = page.events().get(page.events().size() - 1).position();
             }
             status = page.end().status() == null ? status : page.end().status();
-            isLevel = page.events().isEmpty() && page.end().unreadSinceMillis() == null;
+            isLevel = page.events().isEmpty() && page.end().unread().isNone();
             pages.add(page);
             dropTakenPages();
             fetching = null;
@@ -238,15 +239,11 @@ final class AgentStream implements ChangeStream {
         }
     }
 
-    @Override
-    public synchronized OptionalLong oldestUnreadMillis() {
-        Page page = pages.peek();
-        if (page != null) {
-            return OptionalLong.of(
-                    page.events().get(takenOfFirstPage).transaction().seenAtMillis());
-        }
-        return unreadSinceMillis == null ? OptionalLong.empty() : OptionalLong.of(unreadSinceMillis);
-    }
+@Override
+public synchronized Lag unread() {
+ Page page = pages.peek();
+ return page == null ? unreadAtAgent : new Lag(page.events().get(takenOfFirstPage).transaction().seenAtMillis());
+}
 
     @Override
     public synchronized boolean awaitsEvents() {

@@ -1,5 +1,7 @@
 package io.rowtail.agent.protocol;
 
+import io.rowtail.capture.stream.Lag;
+import io.rowtail.capture.stream.SubscriptionSettings;
 import com.fasterxml.jackson.annotation.JsonAutoDetect.Visibility;
 import com.fasterxml.jackson.annotation.PropertyAccessor;
 import com.fasterxml.jackson.core.JsonFactory;
@@ -137,7 +139,13 @@ public final class Messages {
     public record PageEnd(
             @Nullable Status status,
             boolean sameTables,
-            @Nullable Long unreadSinceMillis) {}
+            @Nullable Long unreadSinceMillis) {
+ public static PageEnd of(@Nullable Status status, boolean sameTables, Lag unread) {
+ return new PageEnd(status, sameTables, unread.isNone() ? null : unread.sinceMillis());
+ }
+
+ public Lag unread() { return unreadSinceMillis == null ? Lag.NONE : new Lag(unreadSinceMillis); }
+ }
 
     /**
      * What the API tells of a subscription.

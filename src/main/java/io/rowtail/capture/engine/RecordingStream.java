@@ -1,5 +1,8 @@
 package io.rowtail.capture.engine;
 
+import java.util.concurrent.atomic.AtomicReference;
+import io.rowtail.capture.stream.Lag;
+import java.util.Objects;
 import io.rowtail.RowtailException;
 import io.rowtail.capture.Event;
 import io.rowtail.capture.Status;
@@ -34,7 +37,6 @@ import org.jspecify.annotations.Nullable;
 /** Reads a {@link Recording} through a cursor: decodes the store, and lets it fold what has been acknowledged. */
 final class RecordingStream implements ChangeStream {
     private static final long TURN_NANOS = 20_000_000;
-    private static final long NOTHING_UNREAD = -1;
 
     private final Cursor cursor;
     private final Watermark watermark;
@@ -44,7 +46,7 @@ final class RecordingStream implements ChangeStream {
     private final Runnable wakeUp;
     private final FoldScheduler folds;
     private final StoreReader reader;
-    private final AtomicLong unreadSinceMillis = new AtomicLong(NOTHING_UNREAD);
+    private final AtomicReference<Lag> unread = new AtomicReference<>(Lag.NONE);
     private @Nullable RuntimeException failure;
     private StoreReader.@Nullable Repair repair;
     private boolean closed;
@@ -109,12 +111,11 @@ final class RecordingStream implements ChangeStream {
             List<Event> events = reader.take(maxEvents);
             if (hasMore) {
                 if (!events.isEmpty()) {
-                    unreadSinceMillis.set(
-                            events.get(events.size() - 1).transaction().seenAtMillis());
+                    unread.set(new Lag(events.get(events.size() - 1).transaction().seenAtMillis()));
                 }
                 wakeUp.run();
             } else {
-                unreadSinceMillis.set(NOTHING_UNREAD);
+                unread.set(Lag.NONE);
                 noteUnread();
             }
             return events;
@@ -151,11 +152,8 @@ final class RecordingStream implements ChangeStream {
         }
     }
 
-    @Override
-    public OptionalLong oldestUnreadMillis() {
-        long since = unreadSinceMillis.get();
-        return since == NOTHING_UNREAD ? OptionalLong.empty() : OptionalLong.of(since);
-    }
+@Override
+public Lag unread() { return Objects.requireNonNull(unread.get()); }
 
     /** There is news from the recording. Safe on any thread. */
     void recorded() {
@@ -165,7 +163,7 @@ final class RecordingStream implements ChangeStream {
 
     private void noteUnread() {
         if (cursor.isReady() && store.head().number() > Math.max(cursor.floor(), watermark.decoded())) {
-            unreadSinceMillis.compareAndSet(NOTHING_UNREAD, store.head().seenAtMillis());
+            unread.compareAndSet(Lag.NONE, new Lag(store.head().seenAtMillis()));
         }
     }
 

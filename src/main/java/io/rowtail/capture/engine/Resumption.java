@@ -86,7 +86,7 @@ record Resumption(@Nullable Position from, StreamOptions options) {
             warnings.accept(
                     "The stream's offset is gone, and no reset was asked for. Sending what the store %s still owes, and then any snapshot."
                             .formatted(cursor.store().name()));
-            return new Resumption(saved.endsTransaction() ? saved : startOfTransaction(saved), withSnapshot(options));
+            return new Resumption(saved.endsTransaction() ? saved : startOfTransaction(saved), options.snapshots().when() == Snapshot.NEVER ? options : options.withSnapshot(Snapshot.ALWAYS));
         }
         return new Resumption(
                 start.callerKeepsPosition() && start.afresh() != Afresh.ALWAYS ? start.position() : saved, options);
@@ -97,13 +97,4 @@ record Resumption(@Nullable Position from, StreamOptions options) {
         return new Position(in.store(), in.salt1(), in.salt2(), in.frame(), in.transaction(), 0, 0);
     }
 
-    private static StreamOptions withSnapshot(StreamOptions options) {
-        StreamOptions.Snapshots asked = options.snapshots();
-        Snapshot when = asked.when() == Snapshot.NEVER ? Snapshot.NEVER : Snapshot.ALWAYS;
-        return new StreamOptions(
-                options.filter(),
-                new StreamOptions.Snapshots(when, asked.request(), asked.requestedTables(), asked.chunkRows()),
-                options.start(),
-                options.wakeUp());
-    }
 }

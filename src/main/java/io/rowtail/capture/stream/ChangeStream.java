@@ -10,7 +10,7 @@ import java.util.Set;
 
 /**
  * The changes of one database, however they are captured. A stream runs its {@link StreamOptions#wakeUp} whenever
- * {@link #poll} has something to do. Only {@link #status} and {@link #oldestUnreadMillis} may be called while another method
+ * {@link #poll} has something to do. Only {@link #status} and {@link #unread} may be called while another method
  * runs.
  *
  * <p>After a failure, close it. Opening it again can help unless that was a {@link io.rowtail.StreamLostException}, and
@@ -24,10 +24,10 @@ public interface ChangeStream extends EventSource {
      */
     void skipTo(Position position);
 
-    /** When the oldest commit that has not been polled was first seen, since the epoch. It may turn out to have no event. */
-    OptionalLong oldestUnreadMillis();
+/** Of the commits that have not been polled. They may turn out to have no event. */
+Lag unread();
 
-    /** Keeps {@link #oldestUnreadMillis} true while nobody polls. Call it about once a second. */
+    /** Keeps {@link #unread} true while nobody polls. Call it about once a second. */
     default void lookAhead() {}
 
     /** Whether events may be on their way, although {@link #poll} has none yet. A wake-up follows either way. */

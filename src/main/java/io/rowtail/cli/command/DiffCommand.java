@@ -1,7 +1,7 @@
 package io.rowtail.cli.command;
 
 import io.rowtail.RowtailException;
-import io.rowtail.agent.protocol.DatabaseSchema;
+import io.rowtail.capture.inspection.DatabaseSchema;
 import io.rowtail.capture.Databases;
 import io.rowtail.capture.inspection.DatabaseDiff;
 import io.rowtail.capture.stream.ChangeFilter;

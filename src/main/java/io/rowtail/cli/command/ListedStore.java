@@ -1,5 +1,6 @@
 package io.rowtail.cli.command;
 
+import io.rowtail.capture.stream.Lag;
 import io.rowtail.agent.SavedStores;
 import io.rowtail.capture.engine.StoreNotes;
 import io.rowtail.cli.output.Terminal;
@@ -47,7 +48,7 @@ record ListedStore(String name, StoreSummary store) {
         if (since == null && delivered != null && !store.inUse() && lastWriteMillis() > delivered.seenAtMillis()) {
             since = delivered;
         }
-        return since == null ? 0 : Math.max(0, System.currentTimeMillis() - since.seenAtMillis());
+        return since == null ? 0 : new Lag(since.seenAtMillis()).millisAt(System.currentTimeMillis());
     }
 
     private long lastWriteMillis() {

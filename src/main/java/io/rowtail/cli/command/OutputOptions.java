@@ -3,8 +3,8 @@ package io.rowtail.cli.command;
 import static java.util.Objects.requireNonNull;
 
 import io.rowtail.RowtailException;
-import io.rowtail.agent.protocol.DatabaseSchema;
-import io.rowtail.agent.protocol.SubscriptionSettings;
+import io.rowtail.capture.inspection.DatabaseSchema;
+import io.rowtail.capture.stream.SubscriptionSettings;
 import io.rowtail.capture.Databases;
 import io.rowtail.capture.stream.ChangeFilter;
 import io.rowtail.cli.output.ChangeWriter;
@@ -131,8 +131,7 @@ final class OutputOptions {
                                                 : "choose among " + String.join(", ", known))));
             }
         }
-        Databases.checkChoice(
-                schema.tables().stream().filter(table -> isChosen(table.name())).toList());
+        schema.checkChoice(table -> isChosen(table.name()));
     }
 
     private boolean isChosen(String table) {

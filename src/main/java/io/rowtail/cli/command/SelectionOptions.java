@@ -2,7 +2,7 @@ package io.rowtail.cli.command;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.rowtail.RowtailException;
-import io.rowtail.agent.protocol.DatabaseSchema;
+import io.rowtail.capture.inspection.DatabaseSchema;
 import io.rowtail.capture.Databases;
 import io.rowtail.cli.doctor.ConnectorSettings;
 import io.rowtail.contract.Contract;
@@ -132,9 +132,7 @@ public final class SelectionOptions {
             NameCheck.Problem first = checked.problems().get(0);
             throw new RowtailException(withoutSalt(first.setting()) + ": " + first.message());
         }
-        Databases.checkChoice(checked.schema().tables().stream()
-                .filter(new Selection(settings())::captures)
-                .toList());
+        checked.schema().checkChoice(new Selection(settings())::captures);
     }
 
     private static String withoutSalt(String name) {

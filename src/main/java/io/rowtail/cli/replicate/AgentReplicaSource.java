@@ -3,7 +3,7 @@ package io.rowtail.cli.replicate;
 import io.rowtail.RowtailException;
 import io.rowtail.agent.client.AgentClient;
 import io.rowtail.agent.protocol.Messages;
-import io.rowtail.agent.protocol.SubscriptionSettings;
+import io.rowtail.capture.stream.SubscriptionSettings;
 import io.rowtail.capture.inspection.DatabaseGlob;
 import io.rowtail.capture.stream.ChangeStream;
 import io.rowtail.capture.stream.StreamOptions.Start;

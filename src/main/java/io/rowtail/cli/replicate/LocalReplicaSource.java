@@ -1,8 +1,8 @@
 package io.rowtail.cli.replicate;
 
 import io.rowtail.RowtailException;
-import io.rowtail.agent.protocol.DatabaseSchema;
-import io.rowtail.agent.protocol.SubscriptionSettings;
+import io.rowtail.capture.inspection.DatabaseSchema;
+import io.rowtail.capture.stream.SubscriptionSettings;
 import io.rowtail.capture.Databases;
 import io.rowtail.capture.inspection.DatabaseGlob;
 import io.rowtail.capture.stream.StreamOptions;
@@ -53,7 +53,7 @@ record LocalReplicaSource(
 
     @Override
     public void checkSelection(List<String> databases) {
-        command.selection.check(query -> DatabaseSchema.read(databases, name -> Path.of(describe(name)), glob != null)
+        command.selection.check(query -> DatabaseSchema.read(databases, name -> Databases.checkCapturable(Path.of(describe(name))), glob != null)
                 .map(schema -> schema.check(query))
                 .orElse(DatabaseSchema.Checked.NOTHING));
     }
@@ -95,7 +95,7 @@ record LocalReplicaSource(
                     () -> databases().stream().map(this::describe).map(Path::of).toList());
             SubscriptionSettings wanted = ReplicaFeed.settings(settings);
             wanted.snapshotRequest = request;
-            StreamOptions options = wanted.toOptions(selection, wanted.snapshot, start, wakeUp);
+            StreamOptions options = wanted.toOptions(selection, start, wakeUp);
             return StateDirectory.follow(database, command.from.storage(store, progress), options, owner);
         });
     }

@@ -1,7 +1,7 @@
 package io.rowtail.cli.replicate;
 
 import io.rowtail.RowtailException;
-import io.rowtail.agent.protocol.SubscriptionSettings;
+import io.rowtail.capture.stream.SubscriptionSettings;
 import io.rowtail.capture.Event;
 import io.rowtail.capture.Status;
 import io.rowtail.capture.stream.ChangeFilter;

@@ -1,5 +1,6 @@
 package io.rowtail.connect.config;
 
+import io.rowtail.selection.TriedSettings;
 import io.rowtail.RowtailException;
 import io.rowtail.agent.client.AgentClient;
 import io.rowtail.agent.client.TrustStore;
@@ -84,17 +85,10 @@ public final class AgentSettings {
                 .toList();
     }
 
-    /** As {@link DatabaseMarks#untried}. */
-    Set<String> untried() {
-        Set<String> used = new HashSet<>();
-        subscriptions().stream()
-                .map(Messages.SubscriptionStatus::memo)
-                .filter(Objects::nonNull)
-                .forEach(memo -> used.addAll(List.of(memo.split(" ", -1))));
-        Map<String, String> settings = DatabaseMarks.digests(config);
-        settings.values().removeAll(used);
-        return settings.keySet();
-    }
+/** The settings with which its subscriptions were last opened. */
+TriedSettings used() {
+ return TriedSettings.parse(subscriptions().stream().map(Messages.SubscriptionStatus::memo).filter(Objects::nonNull));
+}
 
     /** The databases that it has subscriptions to, whether or not they are still served. */
     public List<NamedDatabase> subscribed() {

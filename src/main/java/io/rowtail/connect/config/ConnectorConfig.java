@@ -1,9 +1,10 @@
 package io.rowtail.connect.config;
 
+import io.rowtail.selection.TriedSettings;
 import static java.util.Objects.requireNonNullElse;
 
 import io.rowtail.RowtailException;
-import io.rowtail.agent.protocol.SubscriptionSettings;
+import io.rowtail.capture.stream.SubscriptionSettings;
 import io.rowtail.capture.Databases;
 import io.rowtail.capture.inspection.DatabaseGlob;
 import io.rowtail.capture.inspection.PresenceMark;
@@ -45,7 +46,8 @@ public final class ConnectorConfig extends AbstractConfig {
     /** A pattern that matches nothing. */
     private static final String NO_TABLE = "(?!)";
 
-    private static final String PRODUCER_LIMIT = "producer.override.max.request.size";
+    private static final Set<String> NAME_LISTS = Set.of(Selection.KEY_COLUMNS, Settings.DELTA_COLUMNS, Settings.SNAPSHOT_REQUEST_TABLES);
+private static final String PRODUCER_LIMIT = "producer.override.max.request.size";
     private static final String PRODUCER_BUFFER = "producer.override.buffer.memory";
     private static final int DEFAULT_PRODUCER_LIMIT = 1 << 20;
 
@@ -99,7 +101,14 @@ public final class ConnectorConfig extends AbstractConfig {
         return given;
     }
 
-    public String topicPrefix() {
+    /** The settings that name tables or columns. */
+Map<String, String> namingSettings() {
+ Map<String, String> naming = new HashMap<>(given);
+ naming.keySet().removeIf(key -> !key.matches("(?is)(table|column|row)\\..*") && !NAME_LISTS.contains(key));
+ return naming;
+}
+
+public String topicPrefix() {
         return getString(Settings.TOPIC_PREFIX);
     }
 
@@ -323,7 +332,7 @@ public final class ConnectorConfig extends AbstractConfig {
         }
         settings.keepOpen = getBoolean(Settings.KEEP_OPEN);
         settings.feeds = "connector " + connectorName();
-        settings.memo = String.join(" ", DatabaseMarks.digests(this).values());
+        settings.memo = TriedSettings.of(namingSettings()).text();
         return settings;
     }
 

@@ -1,5 +1,7 @@
 package io.rowtail.connect.config;
 
+import java.util.Collection;
+import io.rowtail.selection.TriedSettings;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.toMap;
 
@@ -23,8 +25,6 @@ import java.util.UUID;
  * run each on another worker. They lie beside the store, or where it would be, as {@code .<its name>.<kind>}.
  */
 public record DatabaseMarks(Path store) {
-    private static final Set<String> NAME_LISTS =
-            Set.of(Selection.KEY_COLUMNS, Settings.DELTA_COLUMNS, Settings.SNAPSHOT_REQUEST_TABLES);
 
     /** Empty if the database is out of this worker's reach. */
     public static Optional<DatabaseMarks> of(ConnectorConfig config, NamedDatabase database) {
@@ -73,39 +73,18 @@ public record DatabaseMarks(Path store) {
 
     /** Notes that a task has followed the database with the table and column names of these settings. */
     public void noteUsed(ConnectorConfig config) throws IOException {
-        Set<String> digests = Set.copyOf(digests(config).values());
-        if (!digests.equals(used())) {
-            write("used", List.copyOf(digests));
+        TriedSettings tried = TriedSettings.of(config.namingSettings());
+if (!tried.equals(used())) {
+write("used", tried.digests());
         }
     }
 
-    /** The settings that name tables or columns, unless the latest task had them with the same value. */
-    Set<String> untried(ConnectorConfig config) {
-        Map<String, String> settings = digests(config);
-        settings.values().removeAll(used());
-        return settings.keySet();
-    }
+/** The settings of the latest task. */
+TriedSettings used() { return TriedSettings.read(path("used")); }
 
-    private Set<String> used() {
-        try {
-            return new HashSet<>(Files.readAllLines(path("used")));
-        } catch (IOException none) {
-            return Set.of();
-        }
-    }
 
-    /** By name. Only digests are stored, as a mask's name has its salt. */
-    static Map<String, String> digests(ConnectorConfig config) {
-        return config.given().entrySet().stream()
-                .filter(setting -> setting.getKey().matches("(?is)(table|column|row)\\..*")
-                        || NAME_LISTS.contains(setting.getKey()))
-                .collect(toMap(
-                        Map.Entry::getKey,
-                        setting -> UUID.nameUUIDFromBytes(setting.toString().getBytes(UTF_8))
-                                .toString()));
-    }
 
-    private void write(String kind, List<String> lines) throws IOException {
+    private void write(String kind, Collection<String> lines) throws IOException {
         DurableFiles.createDirectories(
                 directory(), PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
         Files.write(path(kind), lines);

@@ -1,8 +1,9 @@
 package io.rowtail.connect.config;
 
+import java.util.function.Predicate;
 import io.rowtail.RetriableException;
 import io.rowtail.RowtailException;
-import io.rowtail.agent.protocol.DatabaseSchema;
+import io.rowtail.capture.inspection.DatabaseSchema;
 import io.rowtail.agent.protocol.Messages;
 import io.rowtail.capture.DatabaseInfo;
 import io.rowtail.capture.Databases;
@@ -193,7 +194,7 @@ public final class Validation {
     }
 
     private void noteUntried(ConnectorConfig config, NamedDatabase database) {
-        DatabaseMarks.of(config, database).ifPresent(marks -> untried.retainAll(marks.untried(config)));
+        DatabaseMarks.of(config, database).ifPresent(marks -> untried.retainAll(marks.used().untried(config.namingSettings()).keySet()));
     }
 
     /** A broken file stops only itself, and the task reports it. */
@@ -238,11 +239,10 @@ public final class Validation {
         if (untried.contains(Settings.COLUMN_TYPES) && !tables.isEmpty()) {
             checkDeclaredTypes(config.types().rules(), tables);
         }
-        List<Table> sent =
-                tables.stream().filter(new Selection(config.given())::captures).toList();
-        check(Selection.TABLE_INCLUDE, () -> Databases.checkChoice(sent));
+        Predicate<Table> isSent = new Selection(config.given())::captures;
+check(Selection.TABLE_INCLUDE, () -> checked.schema().checkChoice(isSent));
         if (!config.getBoolean(Settings.TOPIC_PER_DATABASE)) {
-            for (Table table : sent) {
+            for (Table table : tables.stream().filter(isSent).toList()) {
                 check(Settings.TRANSACTION_TOPIC, () -> config.topic(config.topicPrefix(), table.name()));
             }
         }

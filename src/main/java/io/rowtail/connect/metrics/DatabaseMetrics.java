@@ -12,16 +12,14 @@ public final class DatabaseMetrics {
     private final long lagMillis;
     private final long journalBytes;
 
-    DatabaseMetrics(MonitoredDatabase database) {
-        Optional<Status> status = database.stream().map(ChangeStream::status);
-        state = state(database, status.orElse(null));
-        problem = database.problem().or(() -> status.map(Status::problem)).orElse("");
-        long now = System.currentTimeMillis();
-        lagMillis = Math.max(0, now - database.oldestUnreadMillis().orElse(now));
+    DatabaseMetrics(DatabaseState database) {
+        state = state(database, database.stream().orElse(null));
+        problem = database.problem().or(() -> database.stream().map(Status::problem)).orElse("");
+        lagMillis = database.lag().millisAt(System.currentTimeMillis());
         journalBytes = database.recording().map(Status::journalBytes).orElse(0L);
     }
 
-    private static String state(MonitoredDatabase database, @Nullable Status status) {
+    private static String state(DatabaseState database, @Nullable Status status) {
         if (database.isFailing() || database.isClosed()) {
             return database.isFailing() ? "FAILING" : "CLOSED";
         }

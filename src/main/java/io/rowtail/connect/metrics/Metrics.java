@@ -1,5 +1,6 @@
 package io.rowtail.connect.metrics;
 
+import io.rowtail.capture.stream.Lag;
 import static java.util.stream.Collectors.toMap;
 
 import io.rowtail.capture.Status;
@@ -26,27 +27,26 @@ public final class Metrics {
     /** A task's replacement can start before it has stopped, and must not then lose its beans to that stop. */
     private static final Map<String, Metrics> OWNERS = new HashMap<>();
 
-    private final Collection<? extends MonitoredDatabase> databases;
+    private final Supplier<Stream<DatabaseState>> databases;
     private final BooleanSupplier areListed;
     private final Counters counters;
-    private final Supplier<OptionalLong> oldestSentMillis;
+    private final Supplier<Lag> sentLag;
     private final Map<String, Object> beans = new HashMap<>();
 
     /**
-     * @param databases a view that follows the task's
-     * @param areListed whether it is known that there are no others
-     * @param oldestSentMillis when the oldest commit was seen that has a record on its way to Kafka
+     * @param areListed whether it is known which databases there are
+     * @param sentLag of the commits that have a record on its way to Kafka
      */
     public Metrics(
-            Collection<? extends MonitoredDatabase> databases,
+            Supplier<Stream<DatabaseState>> databases,
             BooleanSupplier areListed,
             Counters counters,
-            Supplier<OptionalLong> oldestSentMillis,
+            Supplier<Lag> sentLag,
             ConnectorConfig config) {
         this.databases = databases;
         this.areListed = areListed;
         this.counters = counters;
-        this.oldestSentMillis = oldestSentMillis;
+        this.sentLag = sentLag;
         String name = "debezium.sqlite:type=%s,context=%s,server=" + config.topicPrefix()
                 + (config.isFleet() ? ",task=" + config.taskId() : "");
         beans.put(name.formatted("connector-metrics", "streaming"), new Streaming());
@@ -86,49 +86,38 @@ public final class Metrics {
         }
     }
 
-    private Stream<? extends MonitoredDatabase> present() {
-        return databases.stream().filter(database -> !database.database().isRemoved());
+    private Stream<DatabaseState> present() {
+        return databases.get().filter(database -> !database.database().isRemoved());
     }
 
-    private Stream<ChangeStream> streams() {
-        return databases.stream().flatMap(database -> database.stream().stream());
+    private Stream<Status> streams() {
+        return databases.get().flatMap(database -> database.stream().stream());
     }
 
     private Stream<Status> recordings() {
-        return databases.stream().flatMap(database -> database.recording().stream());
+        return databases.get().flatMap(database -> database.recording().stream());
     }
 
     private String[] capturedTables() {
         return streams()
-                .flatMap(stream -> stream.status().tables().stream())
+                .flatMap(stream -> stream.tables().stream())
                 .distinct()
                 .sorted()
                 .toArray(String[]::new);
     }
 
-    private static boolean isWaiting(ChangeStream stream) {
-        return stream.status().state() == Status.State.WAITING;
-    }
 
     private final class Streaming implements StreamingMetrics {
         @Override
         public boolean isConnected() {
             return areListed.getAsBoolean()
                     && present()
-                            .allMatch(database -> database.stream()
-                                    .filter(stream -> !isWaiting(stream))
-                                    .isPresent());
+                            .allMatch(database -> database.stream().isPresent() && !database.isWaiting());
         }
 
         @Override
         public long getMilliSecondsBehindSource() {
-            long now = System.currentTimeMillis();
-            return now
-                    - Stream.concat(
-                                    databases.stream().map(MonitoredDatabase::oldestUnreadMillis),
-                                    Stream.of(oldestSentMillis.get()))
-                            .flatMapToLong(OptionalLong::stream)
-                            .reduce(now, Math::min);
+            return databases.get().map(DatabaseState::lag).reduce(sentLag.get(), Lag::max).millisAt(System.currentTimeMillis());
         }
 
         @Override
@@ -160,7 +149,7 @@ public final class Metrics {
         @Override
         public long getNumberOfEventsFiltered() {
             return streams()
-                    .mapToLong(stream -> stream.status().skippedChanges())
+                    .mapToLong(Status::skippedChanges)
                     .sum();
         }
 
@@ -187,7 +176,7 @@ public final class Metrics {
         @Override
         public Map<String, String> getWithheldColumns() {
             Map<String, String> all = new HashMap<>();
-            streams().forEach(stream -> all.putAll(stream.status().withheld()));
+            streams().forEach(stream -> all.putAll(stream.withheld()));
             return all;
         }
 
@@ -218,20 +207,20 @@ public final class Metrics {
 
         @Override
         public Map<String, DatabaseMetrics> getDatabases() {
-            return databases.stream()
+            return databases.get()
                     .collect(toMap(database -> database.database().name(), DatabaseMetrics::new, (old, now) -> now));
         }
 
         @Override
         public long getNumberOfDatabases() {
-            return databases.size();
+            return databases.get().count();
         }
 
         @Override
         public long getNumberOfFailedDatabases() {
-            return databases.stream()
+            return databases.get()
                     .filter(database -> database.isFailing()
-                            || database.stream().filter(Metrics::isWaiting).isPresent())
+                            || database.isWaiting())
                     .count();
         }
     }
@@ -239,7 +228,7 @@ public final class Metrics {
     private final class Snapshot implements SnapshotMetrics {
         @Override
         public boolean isSnapshotRunning() {
-            return streams().anyMatch(stream -> stream.status().snapshotPending());
+            return streams().anyMatch(Status::snapshotPending);
         }
 
         @Override
@@ -247,20 +236,20 @@ public final class Metrics {
             return areListed.getAsBoolean()
                     && present()
                             .allMatch(database -> database.stream()
-                                    .map(stream -> !stream.status().snapshotPending())
+                                    .map(stream -> !stream.snapshotPending())
                                     .orElseGet(database::isClosed));
         }
 
         @Override
         public boolean isSnapshotAborted() {
-            return databases.stream()
+            return databases.get()
                     .anyMatch(database ->
                             database.isFailing() && database.progress().isInSnapshot());
         }
 
         @Override
         public long getSnapshotDurationInSeconds() {
-            return databases.stream()
+            return databases.get()
                     .mapToLong(database -> database.progress().snapshotSeconds())
                     .max()
                     .orElse(0);
@@ -268,7 +257,7 @@ public final class Metrics {
 
         @Override
         public int getTotalTableCount() {
-            return streams().mapToInt(stream -> stream.status().tables().size()).sum();
+            return streams().mapToInt(stream -> stream.tables().size()).sum();
         }
 
         @Override
@@ -284,7 +273,7 @@ public final class Metrics {
         @Override
         public int getRemainingTableCount() {
             return streams()
-                    .mapToInt(stream -> stream.status().snapshotTablesLeft())
+                    .mapToInt(Status::snapshotTablesLeft)
                     .sum();
         }
 

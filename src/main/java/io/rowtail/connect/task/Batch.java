@@ -1,5 +1,6 @@
 package io.rowtail.connect.task;
 
+import io.rowtail.capture.stream.Lag;
 import io.rowtail.connect.record.ChangeRecord;
 import io.rowtail.store.Position;
 import java.util.ArrayList;
@@ -29,7 +30,7 @@ final class Batch {
     private final List<Turn> turns = new ArrayList<>();
     private final int maxRecords;
     private long bytes;
-    private long oldestMillis = Long.MAX_VALUE;
+    private Lag lag = Lag.NONE;
 
     Batch(int maxRecords) {
         this.maxRecords = maxRecords;
@@ -51,10 +52,8 @@ final class Batch {
         return !turns.isEmpty();
     }
 
-    /** Notes when a commit that has records here was first seen. */
-    void seenAt(long millis) {
-        oldestMillis = Math.min(oldestMillis, millis);
-    }
+    /** Notes how long a commit that has records here has been waiting. */
+void addLag(Lag ofCommit) { lag = lag.max(ofCommit); }
 
     /** How many more events to read. */
     int room() {
@@ -66,8 +65,7 @@ final class Batch {
         return bytes;
     }
 
-    long oldestMillis() {
-        return oldestMillis;
+    Lag lag() { return lag;
     }
 
     /** The worker has transformed every record, and sent the ones that were left. Returns whether a turn ends with nothing in Kafka. */

@@ -1,5 +1,7 @@
 package io.rowtail.connect.task;
 
+import io.rowtail.connect.metrics.DatabaseState;
+import io.rowtail.capture.stream.Lag;
 import io.rowtail.capture.Event;
 import io.rowtail.capture.Status;
 import io.rowtail.capture.stream.ChangeStream;
@@ -7,7 +9,6 @@ import io.rowtail.connect.config.NamedDatabase;
 import io.rowtail.connect.config.Offsets;
 import io.rowtail.connect.config.SnapshotMode;
 import io.rowtail.connect.config.SourceOffset;
-import io.rowtail.connect.metrics.MonitoredDatabase;
 import io.rowtail.connect.metrics.ProgressLog;
 import io.rowtail.connect.record.RecordBuilder;
 import io.rowtail.store.Position;
@@ -26,7 +27,7 @@ import org.slf4j.LoggerFactory;
  * says. The task's thread polls and the {@link MaintenanceThread} opens and acknowledges, under this object's lock.
  * Opening can take long, so the others take the lock only if there is a stream.
  */
-final class DatabaseRunner implements MonitoredDatabase {
+final class DatabaseRunner  {
     private static final Logger LOG = LoggerFactory.getLogger(DatabaseRunner.class);
 
     private sealed interface State {}
@@ -58,11 +59,9 @@ final class DatabaseRunner implements MonitoredDatabase {
     /** Whether the stream may have more to deliver. */
     private volatile boolean hasWork;
 
-    /** How far the open stream has been told that its events are done with. */
-    private volatile @Nullable Position acknowledged;
 
-    /** While it is failing: when the oldest commit that this holds up was seen, or else when it began to fail. */
-    private volatile long stuckSinceMillis = Long.MAX_VALUE;
+    /** While it is failing: of the commits that this keeps waiting, or else since it began to fail. */
+private volatile Lag stuck = Lag.NONE;
 
     DatabaseRunner(
             NamedDatabase database,
@@ -82,53 +81,32 @@ final class DatabaseRunner implements MonitoredDatabase {
         this.delivery = delivery;
     }
 
-    @Override
-    public Optional<ChangeStream> stream() {
+    Optional<ChangeStream> stream() {
         return state instanceof Streaming open ? Optional.of(open.stream) : Optional.empty();
     }
 
-    @Override
-    public Optional<Status> recording() {
-        return source.recording();
-    }
 
-    @Override
-    public ProgressLog progress() {
-        return progress;
-    }
 
-    @Override
-    public boolean isFailing() {
-        return state instanceof Failed || (policy.isFailing() && !isClosed());
-    }
 
-    @Override
-    public boolean isClosed() {
+    boolean isClosed() {
         return state instanceof Closed;
     }
 
-    @Override
-    public NamedDatabase database() {
-        return database;
-    }
 
-    @Override
-    public Optional<String> problem() {
-        return policy.problem();
-    }
 
     boolean isLeaving() {
         return leaving;
     }
 
-    @Override
-    public OptionalLong oldestUnreadMillis() {
-        long unread = state instanceof Streaming open
-                ? open.stream.oldestUnreadMillis().orElse(Long.MAX_VALUE)
-                : Long.MAX_VALUE;
-        long oldest = Math.min(unread, stuckSinceMillis);
-        return oldest == Long.MAX_VALUE ? OptionalLong.empty() : OptionalLong.of(oldest);
-    }
+/** Safe on any thread. */
+DatabaseState describe() {
+ boolean isFailing = state instanceof Failed || (policy.isFailing() && !isClosed());
+ return new DatabaseState(database, stream().map(ChangeStream::status), source.recording(), lag(), progress, policy.problem(), isFailing, isClosed());
+}
+
+private Lag lag() {
+ return stream().map(ChangeStream::unread).orElse(Lag.NONE).max(stuck);
+}
 
     boolean isDueToOpen() {
         return state instanceof Waiting && policy.allowsOpening();
@@ -139,14 +117,9 @@ final class DatabaseRunner implements MonitoredDatabase {
     }
 
     boolean awaitsOffset() {
-        return state instanceof Streaming && isAhead();
+        return state instanceof Streaming && delivery.isAhead();
     }
 
-    /** Whether it has sent records that the worker is not known to be done with. */
-    boolean isAhead() {
-        Position sent = delivery.position();
-        return sent != null && !sent.equals(acknowledged);
-    }
 
     synchronized void open(@Nullable Map<String, ?> storedOffset, Executor threads) {
         if (state instanceof Waiting waiting) {
@@ -175,28 +148,18 @@ final class DatabaseRunner implements MonitoredDatabase {
         }
     }
 
-    void acknowledge(@Nullable Map<String, ?> storedOffset) {
-        withStream(open -> {
-            SourceOffset stored = Offsets.parse(storedOffset);
-            if (stored != null) {
-                open.stream.acknowledge(stored.position());
-            }
-            Position done = delivery.done(stored);
-            if (done != null) {
-                open.stream.skipTo(done);
-            }
-            acknowledged = done;
-        });
-    }
+void acknowledge(@Nullable Map<String, ?> storedOffset) {
+withStream(open -> delivery.acknowledge(open.stream, Offsets.parse(storedOffset)));
+}
 
     void poll(Batch batch) {
         withStream(open -> {
             hasWork = false;
-            long unreadSince = open.stream.oldestUnreadMillis().orElse(Long.MAX_VALUE);
+            Lag unread = open.stream.unread();
             List<Event> events = open.stream.poll(batch.room());
             for (Event event : snapshotOnly ? throughLastSnapshot(events, open.stream) : events) {
                 if (delivery.isNew(event)) {
-                    deliver(event, Math.min(unreadSince, event.transaction().seenAtMillis()), open.builder, batch);
+                    deliver(event, unread.including(event.transaction().seenAtMillis()), open.builder, batch);
                 }
             }
             if (leaving && !hasWork && !open.stream.awaitsEvents()) {
@@ -205,14 +168,14 @@ final class DatabaseRunner implements MonitoredDatabase {
         });
     }
 
-    private void deliver(Event event, long seenAtMillis, RecordBuilder builder, Batch batch) {
+    private void deliver(Event event, Lag lag, RecordBuilder builder, Batch batch) {
         try {
             if (delivery.add(event, builder, batch)) {
-                batch.seenAt(seenAtMillis);
+                batch.addLag(lag);
                 recovered();
             }
         } catch (RuntimeException e) {
-            stuckSinceMillis = Math.min(stuckSinceMillis, seenAtMillis);
+            stuck = stuck.max(lag);
             scope.counters().countFailure(event);
             progress.reach(event);
             throw e;
@@ -226,7 +189,7 @@ final class DatabaseRunner implements MonitoredDatabase {
             ChangeStream stream = open.stream;
             stream.lookAhead();
             progress.report(stream);
-            if (database.isRemoved() && !stream.status().snapshotPending() && !hasWork && !isAhead()) {
+            if (database.isRemoved() && !stream.status().snapshotPending() && !hasWork && !delivery.isAhead()) {
                 source.forget();
                 close();
                 LOG.info("Deleted the rows and the store of {}", database.file());
@@ -242,7 +205,7 @@ final class DatabaseRunner implements MonitoredDatabase {
     private void recovered() {
         if (policy.isFailing()) {
             policy.recovered();
-            stuckSinceMillis = Long.MAX_VALUE;
+            stuck = Lag.NONE;
         }
     }
 
@@ -290,7 +253,7 @@ final class DatabaseRunner implements MonitoredDatabase {
             close();
             released.run();
         } else {
-            stuckSinceMillis = oldestUnreadMillis().orElse(Long.MAX_VALUE);
+            stuck = lag();
             moveTo(state instanceof Failed ? state : new Closed());
             source.handOver(inOutage, released);
         }
@@ -300,7 +263,7 @@ final class DatabaseRunner implements MonitoredDatabase {
         if (isClosed() || state instanceof Failed) {
             return;
         }
-        stuckSinceMillis = oldestUnreadMillis().orElseGet(System::currentTimeMillis);
+        stuck = lag().including(System.currentTimeMillis());
         FailurePolicy.Decision decision = policy.decide(cause);
         if (decision instanceof FailurePolicy.Reopen reopen) {
             // What an open was meant to do, such as to take a snapshot, stands until one has succeeded.

@@ -1,5 +1,6 @@
 package io.rowtail.connect.task;
 
+import io.rowtail.capture.stream.ChangeStream;
 import io.rowtail.capture.Event;
 import io.rowtail.capture.Transaction;
 import io.rowtail.capture.stream.SnapshotNotice;
@@ -27,9 +28,12 @@ final class Delivery {
     private final List<ChangeRecord> waiting = new ArrayList<>();
     private long waitingBytes;
     private @Nullable SourceOffset resumedAt;
-    private volatile @Nullable Position position;
+    /** After the last event that has left in a batch. */
+private volatile @Nullable Position position;
     private volatile @Nullable Dispatched dispatched;
     private volatile @Nullable Position committed;
+/** How far the open stream has been told that its events are done with. */
+private volatile @Nullable Position acknowledged;
 
     Delivery(NamedDatabase database, TaskScope scope) {
         this.database = database;
@@ -42,11 +46,11 @@ final class Delivery {
         resumedAt = stored;
     }
 
-    /** After the last event that has left in a batch. */
-    @Nullable
-    Position position() {
-        return position;
-    }
+/** Whether it has sent records that the worker is not known to be done with. */
+boolean isAhead() {
+ Position sent = position;
+ return sent != null && !sent.equals(acknowledged);
+}
 
     boolean isNew(Event event) {
         Position last = position;
@@ -112,12 +116,13 @@ final class Delivery {
         return isNews;
     }
 
-    /** How far every record is in Kafka or dropped, given the offset that Connect has stored. */
-    @Nullable
-    Position done(@Nullable SourceOffset stored) {
-        Dispatched latest = dispatched;
-        boolean isStored =
-                latest != null && (latest.lastSent == null || (stored != null && stored.covers(latest.lastSent)));
-        return latest != null && isStored ? latest.through : committed;
-    }
+/** Tells the stream the offset that Connect has stored, and how far every record is in Kafka or dropped. */
+void acknowledge(ChangeStream stream, @Nullable SourceOffset stored) {
+ if (stored != null) { stream.acknowledge(stored.position()); }
+ Dispatched latest = dispatched;
+ boolean isStored = latest != null && (latest.lastSent == null || (stored != null && stored.covers(latest.lastSent)));
+ Position done = latest != null && isStored ? latest.through : committed;
+ if (done != null) { stream.skipTo(done); }
+ acknowledged = done;
+}
 }

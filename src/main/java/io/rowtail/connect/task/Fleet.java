@@ -56,7 +56,7 @@ final class Fleet {
         // Forgotten only once closed, so that a file that comes back cannot have two runners.
         for (DatabaseRunner runner : List.copyOf(runners.values())) {
             if (runner.isLeaving() && runner.isClosed()) {
-                if (runner.isAhead()) {
+                if (runner.delivery.isAhead()) {
                     departed.put(runner.database.name(), runner.delivery);
                 }
                 runners.remove(runner.database.name());

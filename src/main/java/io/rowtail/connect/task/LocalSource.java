@@ -65,10 +65,7 @@ final class LocalSource implements StreamSource {
         boolean afresh = reason == OpenReason.AFRESH || (stored == null && marks.isResetRequested());
         StreamOptions options = config.subscription(database)
                 .toOptions(
-                        selection,
-                        reason.snapshot(config.snapshotMode()),
-                        new StreamOptions.Start(true, stored, afresh ? Afresh.ALWAYS : Afresh.NEVER),
-                        wakeUp);
+                        selection, new StreamOptions.Start(true, stored, afresh ? Afresh.ALWAYS : Afresh.NEVER), wakeUp).withSnapshot(reason.snapshot(config.snapshotMode()));
         ChangeStream stream = config.isThreePhase() ? threePhase(options) : wal(options);
         try {
             marks.clearReset();

@@ -72,7 +72,7 @@ public final class RunningTask {
         heartbeatNanos = MILLISECONDS.toNanos(config.getInt(Settings.HEARTBEAT_INTERVAL));
         maintenance = new MaintenanceThread(fleet, config, offsets);
         sent = new SentBatches(fleet.runners(), wholeTransactions);
-        metrics = new Metrics(fleet.runners(), fleet::isListed, scope.counters(), sent::oldestMillis, config);
+        metrics = new Metrics(() -> fleet.runners().stream().map(DatabaseRunner::describe), fleet::isListed, scope.counters(), sent::lag, config);
         metrics.register();
     }
 

@@ -1,5 +1,6 @@
 package io.rowtail.connect.task;
 
+import io.rowtail.capture.stream.Lag;
 import java.util.Collection;
 import java.util.OptionalLong;
 import java.util.Queue;
@@ -20,7 +21,7 @@ final class SentBatches {
     /** Two full batches, so that the producer sends one while the next is made. */
     private static final long MAX_UNCONFIRMED_BYTES = 2 * Batch.MAX_BYTES;
 
-    private record Unconfirmed(long oldestMillis, long bytes, AtomicInteger records) {}
+    private record Unconfirmed(Lag lag, long bytes, AtomicInteger records) {}
 
     private final Collection<DatabaseRunner> runners;
     private final boolean commitsEveryBatch;
@@ -40,7 +41,7 @@ final class SentBatches {
     void add(Batch batch) {
         if (batch.hasEvents()) {
             latest = batch;
-            unconfirmed.add(new Unconfirmed(batch.oldestMillis(), batch.bytes(), batch.unconfirmed));
+            unconfirmed.add(new Unconfirmed(batch.lag(), batch.bytes(), batch.unconfirmed));
         }
     }
 
@@ -88,11 +89,10 @@ final class SentBatches {
         return news;
     }
 
-    /** When the oldest commit was seen that has a record on its way to Kafka. Safe on any thread. */
-    OptionalLong oldestMillis() {
+    /** Of the commits that have a record on its way to Kafka. Safe on any thread. */
+    Lag lag() {
         return unconfirmed.stream()
                 .filter(batch -> batch.records.get() > 0)
-                .mapToLong(Unconfirmed::oldestMillis)
-                .min();
+                .map(Unconfirmed::lag).reduce(Lag.NONE, Lag::max);
     }
 }

@@ -3,7 +3,7 @@ package io.rowtail.connect.verify;
 import io.rowtail.RowtailException;
 import io.rowtail.agent.protocol.Messages;
 import io.rowtail.agent.protocol.ShadowName;
-import io.rowtail.agent.protocol.SubscriptionSettings;
+import io.rowtail.capture.stream.SubscriptionSettings;
 import io.rowtail.capture.Event;
 import io.rowtail.capture.Status;
 import io.rowtail.capture.engine.StoreNotes;
@@ -89,7 +89,7 @@ final class SourceReading implements AutoCloseable {
                 false,
                 warnings);
         ownStore(); // Without one, the contract is not the connector's either.
-        StreamOptions options = settings.toOptions(config.selection(), settings.snapshot, AFRESH, news::release);
+        StreamOptions options = settings.toOptions(config.selection(), AFRESH, news::release);
         return Subscriber.readOnce(database.file(), storage, options);
     }
 
@@ -156,7 +156,7 @@ final class SourceReading implements AutoCloseable {
     }
 
     private boolean isLevel() {
-        return stream.oldestUnreadMillis().isEmpty()
+        return stream.unread().isNone()
                 && !stream.awaitsEvents()
                 && stream.status().state() == Status.State.FOLLOWING;
     }

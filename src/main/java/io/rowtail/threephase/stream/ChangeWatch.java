@@ -1,5 +1,6 @@
 package io.rowtail.threephase.stream;
 
+import io.rowtail.capture.stream.Lag;
 import io.rowtail.threephase.table.ConflictException;
 import io.rowtail.threephase.table.SqlSession;
 import java.util.OptionalLong;
@@ -8,17 +9,16 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Knows since when changes have been waiting. Rows carry no time, so that is when another connection's commit was first
- * noticed. For one thread at a time, but for {@link #oldestMillis}.
+ * noticed. For one thread at a time, but for {@link #lag}.
  */
 final class ChangeWatch {
-    private static final long NONE = Long.MAX_VALUE;
 
     private final SqlSession session;
     /** The latest version whose changes a changeset has taken. */
     private String taken;
 
-    private volatile long untakenSinceMillis = NONE;
-    private volatile long unreadSinceMillis = NONE;
+    private volatile Lag untaken = Lag.NONE;
+    private volatile Lag unread = Lag.NONE;
 
     ChangeWatch(SqlSession session) {
         this.session = session;
@@ -32,8 +32,8 @@ final class ChangeWatch {
 
     void look() {
         try {
-            if (untakenSinceMillis == NONE && !version().equals(taken)) {
-                untakenSinceMillis = System.currentTimeMillis();
+            if (untaken.isNone() && !version().equals(taken)) {
+                untaken = new Lag(System.currentTimeMillis());
             }
         } catch (ConflictException.Locked expected) {
             // A writer is at work, and the next look sees what it did.
@@ -43,12 +43,12 @@ final class ChangeWatch {
     /** No change up to this version is left for a later changeset. */
     void noneUpTo(String version) {
         taken = version;
-        untakenSinceMillis = NONE;
+        untaken = Lag.NONE;
     }
 
     /** @param version the one that the transaction brings its reader up to; null for a snapshot, which takes no changes */
     void begun(long atMillis, @Nullable String version) {
-        unreadSinceMillis = Math.min(atMillis, untakenSinceMillis);
+        unread = untaken.including(atMillis);
         if (version != null) {
             noneUpTo(version);
         }
@@ -56,12 +56,8 @@ final class ChangeWatch {
 
     /** The transaction has been read to its end. */
     void read() {
-        unreadSinceMillis = NONE;
+        unread = Lag.NONE;
     }
 
-    OptionalLong oldestMillis() {
-        return LongStream.of(untakenSinceMillis, unreadSinceMillis)
-                .filter(time -> time != NONE)
-                .min();
-    }
+Lag lag() { return untaken.max(unread); }
 }

@@ -1,5 +1,6 @@
 package io.rowtail.threephase.stream;
 
+import io.rowtail.capture.stream.Lag;
 import io.rowtail.capture.Databases;
 import io.rowtail.capture.Event;
 import io.rowtail.capture.Status;
@@ -186,8 +187,7 @@ public final class ThreePhaseStream implements ChangeStream {
     }
 
     @Override
-    public OptionalLong oldestUnreadMillis() {
-        return changes.oldestMillis();
+    public Lag unread() { return changes.lag();
     }
 
     @Override

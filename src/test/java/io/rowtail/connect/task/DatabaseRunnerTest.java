@@ -1,5 +1,6 @@
 package io.rowtail.connect.task;
 
+import io.rowtail.capture.stream.Lag;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rowtail.RetriableException;
@@ -50,11 +51,11 @@ class DatabaseRunnerTest {
 
         onOpen = null;
         millisUntilReopened();
-        assertThat(runner.isFailing()).isTrue();
+        assertThat(runner.describe().isFailing()).isTrue();
 
         runner.poll(new Batch(1));
         runner.tend();
-        assertThat(runner.isFailing()).isFalse();
+        assertThat(runner.describe().isFailing()).isFalse();
 
         failPoll(new RowtailException("It is broken again."));
         assertThat(millisUntilReopened()).isEqualTo(250);
@@ -77,7 +78,7 @@ class DatabaseRunnerTest {
         failPoll(new RowtailException("It is broken."));
 
         assertThat(taskFailures).containsExactly(onPoll);
-        assertThat(runner.isFailing()).isTrue();
+        assertThat(runner.describe().isFailing()).isTrue();
         assertThat(closes).isOne();
     }
 
@@ -176,8 +177,7 @@ class DatabaseRunnerTest {
         public void skipTo(Position position) {}
 
         @Override
-        public OptionalLong oldestUnreadMillis() {
-            return OptionalLong.empty();
+        public Lag unread() { return Lag.NONE;
         }
 
         @Override

@@ -1,11 +1,9 @@
-package io.rowtail.agent.protocol;
+package io.rowtail.capture.stream;
 
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
 import io.rowtail.capture.CaptureOptions.Snapshot;
-import io.rowtail.capture.stream.ChangeFilter;
 import io.rowtail.capture.stream.ChangeFilter.Purpose;
-import io.rowtail.capture.stream.StreamOptions;
 import io.rowtail.diff.RowChange;
 import io.rowtail.diff.RowChange.Operation;
 import io.rowtail.selection.NamePatterns;
@@ -14,7 +12,10 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** What a subscription delivers, and within which limits it is recorded. Each field has the default of the API. */
+/**
+ * What a stream delivers and within which limits it is recorded, as data that can be sent to an agent and stored there.
+ * Each field has the name and the default of the agent's API.
+ */
 public final class SubscriptionSettings {
     /** The settings that {@link io.rowtail.selection.Selection} reads, and no others. */
     public Map<String, String> selection = Map.of();
@@ -31,7 +32,7 @@ public final class SubscriptionSettings {
     @JsonSetter(nulls = Nulls.SKIP)
     public String snapshotTables = "";
 
-    /** See {@link io.rowtail.capture.stream.StreamOptions.Snapshots#chunkRows}. */
+    /** See {@link StreamOptions.Snapshots#chunkRows}. */
     public int snapshotChunkRows;
 
     @JsonSetter(nulls = Nulls.SKIP)
@@ -40,7 +41,7 @@ public final class SubscriptionSettings {
     @JsonSetter(nulls = Nulls.SKIP)
     public boolean schemaChanges = true;
 
-    /** See {@link io.rowtail.capture.stream.ChangeFilter}. */
+    /** See {@link ChangeFilter}. */
     @JsonSetter(nulls = Nulls.SKIP)
     public Purpose purpose = Purpose.ROWS;
 
@@ -86,9 +87,8 @@ public final class SubscriptionSettings {
      * The same in the engine's terms, wherever that runs.
      *
      * @param chosen {@link #selection}, with its contract and under whatever else is hidden
-     * @param when which can be less often than {@link #snapshot} says
      */
-    public StreamOptions toOptions(Selection chosen, Snapshot when, StreamOptions.Start start, Runnable wakeUp) {
+    public StreamOptions toOptions(Selection chosen, StreamOptions.Start start, Runnable wakeUp) {
         NamePatterns requested = NamePatterns.parse(snapshotTables);
         return new StreamOptions(
                 new ChangeFilter(
@@ -99,8 +99,7 @@ public final class SubscriptionSettings {
                         removed ? chosen.withoutRows() : chosen,
                         purpose,
                         announcesSnapshots),
-                new StreamOptions.Snapshots(
-                        when,
+                new StreamOptions.Snapshots(snapshot,
                         snapshotRequest,
                         table -> requested.isEmpty() || requested.matches(table.name()),
                         snapshotChunkRows),

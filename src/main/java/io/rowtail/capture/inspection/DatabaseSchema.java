@@ -1,8 +1,9 @@
-package io.rowtail.agent.protocol;
+package io.rowtail.capture.inspection;
 
+import java.util.function.Predicate;
 import io.rowtail.RowtailException;
 import io.rowtail.capture.DatabaseInfo;
-import io.rowtail.capture.Databases;
+
 import io.rowtail.schema.Table;
 import io.rowtail.selection.NameCheck;
 import io.rowtail.selection.NameQuery;
@@ -31,11 +32,11 @@ public record DatabaseSchema(List<Table> tables, Map<String, String> refusals) {
      *
      * @param isFleet whether a file that cannot be read is passed over, as it stops only itself
      */
-    public static Optional<DatabaseSchema> read(List<String> names, Function<String, Path> files, boolean isFleet) {
+    public static Optional<DatabaseSchema> read(List<String> names, Function<String, DatabaseInfo> inspector, boolean isFleet) {
         List<DatabaseInfo> found = new ArrayList<>();
         for (String name : names) {
             try {
-                found.add(Databases.checkCapturable(files.apply(name)));
+                found.add(inspector.apply(name));
             } catch (RowtailException e) {
                 if (!isFleet) {
                     throw e;
@@ -61,4 +62,15 @@ public record DatabaseSchema(List<Table> tables, Map<String, String> refusals) {
     public Checked check(NameQuery query) {
         return new Checked(this, NameCheck.problems(query, tables, refusals));
     }
+
+/** Refuses a choice that has a full-text table and its content table, of which only one would be sent. */
+public void checkChoice(Predicate<Table> isChosen) {
+ List<Table> chosen = tables.stream().filter(isChosen).toList();
+ for (Table table : chosen) {
+ String content = table.name() + "_content";
+ if (table.isFullText() && chosen.stream().anyMatch(other -> other.name().equals(content))) {
+ throw new RowtailException("%s holds the rows of the full-text table %s. Name only one of the two.".formatted(content, table.name()));
+ }
+ }
+}
 }
