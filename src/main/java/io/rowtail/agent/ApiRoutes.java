@@ -130,7 +130,7 @@ final class ApiRoutes {
         }
     }
 
-    /** It reads the application's files and not the store, so that the subscription is not held up meanwhile. */
+    /** It reads the application's files and not the store, so that the subscription is not blocked meanwhile. */
     private void survey(ApiCall call, Subscriptions.Key key, Grant grant, Subscription subscription)
             throws IOException {
         Messages.SurveyRequest request = call.body(Messages.SurveyRequest.class, MAX_SURVEY_BYTES);

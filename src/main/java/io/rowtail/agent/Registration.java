@@ -37,7 +37,9 @@ final class Registration {
     /** Whether recording waits for the next opening. */
     public boolean paused;
 
-    static Path beside(Path store) {
+    Subscriptions.Key key() { return new Subscriptions.Key(name, database); }
+
+static Path beside(Path store) {
         return store.resolveSibling("." + store.getFileName() + ENDING);
     }
 
@@ -81,10 +83,7 @@ final class Registration {
         try {
             Files.deleteIfExists(draft);
             Files.createFile(draft, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
-            Files.write(draft, Messages.JSON.writeValueAsBytes(this));
-            DurableFiles.sync(draft);
-            Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
-            DurableFiles.sync(file.resolveSibling(""));
+DurableFiles.replace(file, Files.write(draft, Messages.JSON.writeValueAsBytes(this)));
         } catch (IOException e) {
             throw new RowtailException("Cannot write %s: %s. Put that right; nothing is lost.".formatted(file, e), e);
         }

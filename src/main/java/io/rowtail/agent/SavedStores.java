@@ -53,7 +53,7 @@ public final class SavedStores {
             if (!cursor.cursor().isEmpty()) {
                 addRegistered(store.resolveSibling(""), found);
                 found.values()
-                        .removeIf(each -> !new Subscriptions.Key(each.name, each.database)
+                        .removeIf(each -> !each.key()
                                 .cursor()
                                 .equals(cursor.cursor()));
             } else if (Files.exists(Registration.beside(store))) {

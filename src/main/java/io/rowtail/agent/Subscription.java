@@ -1,5 +1,6 @@
 package io.rowtail.agent;
 
+import io.rowtail.capture.stream.StreamOptions;
 import io.rowtail.selection.TriedSettings;
 import static java.util.Objects.requireNonNullElse;
 
@@ -42,32 +43,23 @@ final class Subscription {
     private static final long ABANDONED_NANOS = TimeUnit.SECONDS.toNanos(60);
 
     private final Registration registration;
-    private final SubscriptionStore store;
-    private final ServedDatabases databases;
+    private final SubscriptionRecording recording;
+private final ServedDatabases databases;
     private final ConsumerHiding hiding;
     private final Contract temporaryContract = Contract.inMemory();
-    private final DeliveryClock clock = new DeliveryClock();
     private final AtomicReference<CompletableFuture<Void>> news = new AtomicReference<>(new CompletableFuture<>());
     private @Nullable SubscriptionReader reader;
     private @Nullable ImposedHiding readersHiding;
     private long latestRequest;
     private long usedAtNanos = System.nanoTime();
-    private boolean isSaved;
     private boolean isOver;
 
-    /** @param isSaved false for one that has yet to be opened for the first time */
-    Subscription(
-            Registration registration,
-            SubscriptionStore store,
-            ServedDatabases databases,
-            ConsumerHiding hiding,
-            boolean isSaved) {
-        this.registration = registration;
-        this.store = store;
-        this.databases = databases;
-        this.hiding = hiding;
-        this.isSaved = isSaved;
-    }
+Subscription(SubscriptionRecording recording, ServedDatabases databases, ConsumerHiding hiding) {
+this.recording = recording;
+this.databases = databases;
+this.hiding = hiding;
+registration = recording.registration;
+}
 
     /** @param startMillis when the consumer started */
     synchronized Messages.Opened open(Messages.Open request, long startMillis) {
@@ -81,7 +73,7 @@ final class Subscription {
         boolean isRemoved = request.settings() != null && request.settings().removed;
         if (isReturning && !isRemoved && !databases.has(registration.database)) {
             // As a local stream does, one that has begun waits for its file.
-            throw ApiError.RETRY.because(absence());
+            throw ApiError.RETRY.because(recording.absence());
         }
         SubscriptionSettings settings = request.settings() == null
                 ? registration.settings
@@ -99,8 +91,8 @@ final class Subscription {
         registration.passTo(request.consumer(), startMillis);
         registration.resetRequested = false;
         registration.paused = false;
-        registration.write(store.directory);
-        isSaved = true;
+        recording.save();
+        
         return new Messages.Opened(opened.id, opened.stream.notes(), opened.told());
     }
 
@@ -114,25 +106,17 @@ final class Subscription {
     }
 
     private SubscriptionReader read(SubscriptionSettings settings, Snapshot snapshot, Start start) {
-        Path database = settings.removed
-                ? removal()
-                        .orElseThrow(() -> ApiError.RETRY.because("The database is not known to have been removed."))
-                        .database()
-                : databases.file(registration.database);
-        if (settings.noticesRemoval) {
-            presence().ifPresent(PresenceMark::set);
-        }
+        Path database = recording.locate(settings);
         ImposedHiding imposed = hiding.of(registration.name);
         Selection selection = imposed.under(settings.selection, contract(imposed, settings));
         closeReader();
-        boolean mustExist = start.position() != null || (isSaved && !start.callerKeepsPosition());
+        
 
         usedAtNanos = System.nanoTime();
         readersHiding = imposed;
-        ChangeStream stream =
-                store.read(database, settings, settings.toOptions(selection, start, this::wake).withSnapshot(snapshot), mustExist);
-        reader = new SubscriptionReader(
-                stream, backlog().map(Backlog::acknowledged).orElse(null));
+        StreamOptions options = settings.toOptions(selection, start, this::wake).withSnapshot(snapshot);
+ChangeStream stream = recording.read(database, settings, options);
+reader = new SubscriptionReader(stream, recording.acknowledged());
         return reader;
     }
 
@@ -160,7 +144,7 @@ final class Subscription {
             usedAtNanos = System.nanoTime();
             if (from == null) {
                 SubscriptionReader open = reader(null);
-                if (!open.isAt(backlog().map(Backlog::acknowledged).orElse(null))) {
+                if (!open.isAt(recording.acknowledged())) {
                     reopen(Start.WHERE_ACKNOWLEDGED);
                 }
             } else {
@@ -209,7 +193,7 @@ final class Subscription {
             throw ApiError.BAD_REQUEST.because("Give the position of a change, as {\"position\": \"...\"}.");
         }
         ChangeStream stream = reader(readerId).stream;
-        Backlog backlog = backlog().orElse(null);
+        Backlog backlog = recording.subscriber.backlog().orElse(null);
         if (done.position() != null) {
             if (readerId == null
                     && backlog != null
@@ -260,76 +244,37 @@ final class Subscription {
     synchronized void requestReset() {
         checkNotOver();
         registration.resetRequested = true;
-        registration.write(store.directory);
+        recording.save();
     }
 
     synchronized void pause(@Nullable String consumer) {
         checkNotOver();
         if (Objects.equals(consumer, registration.consumer)) {
             registration.paused = true;
-            registration.write(store.directory);
+            recording.save();
             closeReader();
-            store.subscriber.pause();
+            recording.subscriber.pause();
         }
     }
 
-    /** Call it about once a second. */
-    synchronized void tend() {
-        if (isOver) {
-            return;
-        }
-        Optional<Path> database = databases.find(registration.database);
-        closeReaderIfOutdated();
-        boolean isRecorded = store.subscriber.isAtWork();
-        boolean isRead = reader != null && System.nanoTime() - usedAtNanos < ABANDONED_NANOS;
-        if (!isRead && (!isRecorded || database.isEmpty())) {
-            closeReader();
-            if (database.isEmpty()) {
-                store.stopBecause(absence());
-            } else if (!registration.paused) {
-                store.resume(database.get(), registration.settings);
-            }
-        } else if (isRecorded && reader != null && reader.hasNews()) {
-            wake();
-        }
-        tendClock();
-    }
+/** Call it about once a second. */
+synchronized void tend() {
+ if (isOver) { return; }
+ closeReaderIfOutdated();
+ boolean isRead = reader != null && System.nanoTime() - usedAtNanos < ABANDONED_NANOS;
+ if (!isRead && recording.needsResuming()) {
+ closeReader();
+ recording.resume();
+ } else if (recording.subscriber.isAtWork() && reader != null && reader.hasNews()) {
+ wake();
+ }
+ recording.advanceClock();
+}
 
-    private void tendClock() {
-        Subscriber subscriber = store.subscriber;
-        Backlog backlog = backlog().orElse(null);
-        long now = System.currentTimeMillis();
-        if (backlog != null && subscriber.status().map(Status::state).equals(Optional.of(Status.State.FOLLOWING))) {
-            clock.observe(backlog);
-            clock.advance(backlog, now, () -> {
-                subscriber.mark();
-                return backlog().orElse(backlog).head();
-            });
-        } else if (!registration.paused) {
-            clock.interrupt(now);
-        }
-    }
 
-    private Optional<PresenceMark> presence() {
-        return databases.presence(registration.database, registration.name);
-    }
 
-    /** Empty unless its database has been removed. */
-    Optional<PresenceMark> removal() {
-        return presence().filter(PresenceMark::showsRemoval);
-    }
 
-    /** Call it before a drop. */
-    synchronized void noteEnd(EndedStreams ended) {
-        if (registration.settings.removed && store.subscriber.isAtWork()) {
-            ended.add(store.subscriber);
-        }
-    }
 
-    private String absence() {
-        return "The database %s is gone, or the agent was not started with it. Put it back, or drop the subscription."
-                .formatted(registration.database);
-    }
 
     /** Whether it is temporary, and its consumer has stayed away. */
     synchronized boolean isAbandoned() {
@@ -338,37 +283,21 @@ final class Subscription {
 
     /** Has {@code deliveredUntil} move on even if the database is idle. */
     synchronized void refreshClock() {
-        clock.want();
+        recording.clock.want();
     }
 
-    synchronized Messages.SubscriptionStatus status() {
-        Optional<Backlog> backlog = backlog();
-        backlog.ifPresent(clock::observe);
-        return new Messages.SubscriptionStatus(
-                registration.name,
-                registration.database,
-                store.subscriber.status().orElse(null),
-                registration.paused ? "It is paused until it is next opened." : store.problem(),
-                backlog.map(Backlog::acknowledged).orElse(null),
-                Objects.toString(clock.deliveredUntil(), null),
-                clock.lagMillis(System.currentTimeMillis()),
-                registration.settings.feeds,
-                registration.settings.memo);
-    }
+synchronized Messages.SubscriptionStatus status() { return recording.status(); }
 
-    private Optional<Backlog> backlog() {
-        return store.subscriber.backlog();
-    }
 
     private void closeReaderIfOutdated() {
         if (reader != null
-                && (store.subscriber.hasMoved() || !hiding.of(registration.name).equals(readersHiding))) {
+                && (recording.subscriber.hasMoved() || !hiding.of(registration.name).equals(readersHiding))) {
             closeReader();
         }
     }
 
     private void closeReader() {
-        backlog().ifPresent(clock::observe);
+        recording.observe();
         SubscriptionReader former = reader;
         reader = null;
         latestRequest++;
@@ -378,17 +307,18 @@ final class Subscription {
         }
     }
 
-    /** Lets go of the database and the store for good. */
-    synchronized void end(boolean deleteStore) {
-        isOver = true;
-        try {
-            closeReader();
-        } finally {
-            store.close();
-            if (deleteStore) {
-                store.delete();
-                presence().filter(mark -> registration.settings.noticesRemoval).ifPresent(PresenceMark::clear);
-            }
-        }
-    }
+/** Lets go of the database and the store for good. */
+synchronized void end(boolean deleteStore) {
+ isOver = true;
+ try { closeReader(); } finally {
+ recording.close();
+ if (deleteStore) { recording.delete(); }
+ }
+}
+
+/** Ends it and deletes it, but remembers a stream that has delivered its database's removal. */
+synchronized void drop(EndedStreams ended) {
+ if (registration.settings.removed && recording.subscriber.isAtWork()) { ended.add(recording.subscriber); }
+ end(true);
+}
 }

@@ -1,5 +1,6 @@
 package io.rowtail.agent;
 
+import io.rowtail.capture.inspection.PresenceMark;
 import static java.util.stream.Collectors.toSet;
 
 import io.rowtail.RowtailException;
@@ -67,8 +68,7 @@ final class Subscriptions implements AutoCloseable {
                 throw new RowtailException(
                         "%s is a single store. Give --state the directory above it.".formatted(state));
             }
-            DurableFiles.createDirectories(
-                    state, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+            DurableFiles.createPrivateDirectories(state);
             lock = new SharedFile(state.resolve(".agent.lock"), "rw");
             try {
                 if (lock.tryLock(0, 1, false) == null) {
@@ -89,7 +89,7 @@ final class Subscriptions implements AutoCloseable {
     private void load() throws IOException {
         databases.scan(name -> false);
         SavedStores.find(options.state(), databases).forEach((store, registration) -> {
-            Key key = new Key(registration.name, registration.database);
+            Key key = registration.key();
             savedStores.add(store);
             if (all.put(key, subscription(key, registration, store, true)) != null) {
                 throw new RowtailException("%s is a second store for the %s. Move one of the two out of %s."
@@ -103,12 +103,7 @@ final class Subscriptions implements AutoCloseable {
     private Subscription subscription(Key key, Registration registration, Path store, boolean isSaved) {
         // An earlier release gave each subscription a store of its own, and so does a local connector.
         Subscriber subscriber = Files.exists(store) ? new Subscriber(Engine.SHARED) : stores.subscriber(key.cursor());
-        return new Subscription(
-                registration,
-                new SubscriptionStore(subscriber, store, key.toString(), options.limits()),
-                databases,
-                hiding,
-                isSaved);
+        return new Subscription(new SubscriptionRecording(registration, subscriber, store, databases, options.limits(), isSaved), databases, hiding);
     }
 
     void scanDatabases() {
@@ -122,11 +117,7 @@ final class Subscriptions implements AutoCloseable {
 
     /** The databases of a name's subscriptions that have been removed. */
     List<String> removed(String name, Grant grant) {
-        return all.entrySet().stream()
-                .filter(entry -> entry.getKey().name.equals(name) && grant.covers(name, entry.getKey().database))
-                .filter(entry -> entry.getValue().removal().isPresent())
-                .map(entry -> entry.getKey().database)
-                .toList();
+        return all.keySet().stream().filter(key -> key.name.equals(name) && grant.covers(name, key.database)).map(Key::database).filter(database -> databases.presence(database, name).filter(PresenceMark::showsRemoval).isPresent()).toList();
     }
 
     Messages.Opened open(Key key, Messages.Open asked) {
@@ -193,8 +184,7 @@ final class Subscriptions implements AutoCloseable {
     }
 
     private void drop(Key key, Subscription subscription) {
-        subscription.noteEnd(ended);
-        subscription.end(true);
+        subscription.drop(ended);
         all.remove(key, subscription);
     }
 

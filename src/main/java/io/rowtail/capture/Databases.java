@@ -112,14 +112,14 @@ public final class Databases {
     }
 
     /**
-     * Hold this while the process has its own SQLite connection to the file. POSIX locks belong to the process, so
+     * Keep this open while the process has its own SQLite connection to the file. POSIX locks belong to the process, so
      * meanwhile this package refuses the file, and this method refuses one that is being read or captured.
      */
     public static Reservation reserve(Path database) {
         Runnable release = OpenFiles.reserve(database);
-        AtomicBoolean held = new AtomicBoolean(true);
+        AtomicBoolean isReserved = new AtomicBoolean(true);
         return () -> {
-            if (held.getAndSet(false)) {
+            if (isReserved.getAndSet(false)) {
                 release.run();
             }
         };

@@ -38,7 +38,7 @@ public record Status(
     public static final Status UNREAD = new Status(State.FOLLOWING, null, 0, 0, 0, 0, List.of(), false, 0, Map.of(), 0);
 
     /** The same recording, polled so far. */
-    public Status withProgress(List<String> captured, boolean pending, int tablesLeft, Map<String, String> held) {
+    public Status withProgress(List<String> captured, boolean pending, int tablesLeft, Map<String, String> unapproved) {
         return new Status(
                 state,
                 problem,
@@ -49,7 +49,7 @@ public record Status(
                 captured,
                 pending,
                 tablesLeft,
-                held,
+                unapproved,
                 skippedChanges);
     }
 

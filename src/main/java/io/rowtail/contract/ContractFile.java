@@ -40,8 +40,7 @@ public record ContractFile(Path file) implements Contract {
     public boolean replace(String section, JsonNode expected, JsonNode next) {
         try {
             Path folder = file.resolveSibling("");
-            DurableFiles.createDirectories(
-                    folder, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+            DurableFiles.createPrivateDirectories(folder);
             // File locks belong to the process, and an interned string is one monitor for all of its class loaders.
             synchronized (folder.toRealPath().toString().intern()) {
                 try (SharedFile lock = new SharedFile(folder.resolve(".lock"), "rw")) {
@@ -69,10 +68,7 @@ public record ContractFile(Path file) implements Contract {
         if (json.length > MAX_BYTES) {
             throw new RowtailException("%s would be over its limit of 8 MiB. Capture fewer tables.".formatted(this));
         }
-        Path draft = Files.write(file.resolveSibling(".draft"), json);
-        DurableFiles.sync(draft);
-        Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
-        DurableFiles.sync(file.resolveSibling(""));
+        DurableFiles.replace(file, Files.write(file.resolveSibling(".draft"), json));
     }
 
     private ObjectNode sections() {

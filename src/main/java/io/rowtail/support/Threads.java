@@ -11,12 +11,7 @@ public final class Threads {
 
     /** A task that throws is logged as an error. */
     public static ScheduledThreadPoolExecutor pool(String name, int size) {
-        ThreadFactory daemons = work -> {
-            Thread thread = new Thread(work, name);
-            thread.setDaemon(true);
-            return thread;
-        };
-        ScheduledThreadPoolExecutor pool = new ScheduledThreadPoolExecutor(size, daemons) {
+        ScheduledThreadPoolExecutor pool = new ScheduledThreadPoolExecutor(size, daemons(name)) {
             /** The pool's other ways to run a task once, {@code execute} among them, come here. */
             @Override
             public ScheduledFuture<?> schedule(Runnable task, long delay, TimeUnit unit) {
@@ -28,7 +23,15 @@ public final class Threads {
         return pool;
     }
 
-    private static void runLogged(String name, Runnable task) {
+    public static ThreadFactory daemons(String name) {
+return work -> {
+Thread thread = new Thread(work, name);
+thread.setDaemon(true);
+return thread;
+};
+}
+
+private static void runLogged(String name, Runnable task) {
         try {
             task.run();
         } catch (RuntimeException | Error e) {

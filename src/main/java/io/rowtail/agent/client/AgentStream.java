@@ -250,7 +250,7 @@ public synchronized Lag unread() {
         return !isLevel;
     }
 
-    /** Waiting once the stream has failed, which a reader that is held up would otherwise not show. */
+    /** Waiting once the stream has failed, which a reader that is blocked would otherwise not show. */
     @Override
     public synchronized Status status() {
         Status recording = failure == null

@@ -23,8 +23,7 @@ public record EndedStreams(Path contracts) {
                 .backlog()
                 .orElseThrow(() -> new RetriableException("The database is back, or its store has been closed."));
         try {
-            DurableFiles.createDirectories(
-                    folder(), PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+            DurableFiles.createPrivateDirectories(folder());
             Files.write(folder().resolve(backlog.store().toString()), new byte[0]);
             DurableFiles.sync(folder());
         } catch (IOException e) {

@@ -23,8 +23,7 @@ public record PresenceMark(Path database, String consumer) {
     public void set() {
         try {
             if (Files.isRegularFile(database, LinkOption.NOFOLLOW_LINKS) && !Files.exists(file())) {
-                DurableFiles.createDirectories(
-                        folder(), PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+                DurableFiles.createPrivateDirectories(folder());
                 Files.createFile(file());
             }
         } catch (IOException e) {

@@ -10,15 +10,15 @@ import java.util.List;
 import java.util.concurrent.CancellationException;
 import java.util.function.Consumer;
 
-/** Holds a diff's changes back, a batch at a time, until both versions are known to have been intact. For one thread. */
+/** Delays a diff's changes, a batch at a time, until both versions are known to have been intact. For one thread. */
 final class ProvenOutput {
     private static final int BATCH_CHANGES = 4096;
     private static final long BATCH_BYTES = 4 << 20;
 
     private final List<StableVersion> versions;
     private final Consumer<Change> changes;
-    private final List<Change> held = new ArrayList<>();
-    private long heldBytes;
+    private final List<Change> unproven = new ArrayList<>();
+    private long unprovenBytes;
     private boolean hasBegun;
 
     ProvenOutput(List<StableVersion> versions, Consumer<Change> changes) {
@@ -27,8 +27,8 @@ final class ProvenOutput {
     }
 
     void add(Change change) {
-        held.add(change);
-        heldBytes += change instanceof RowChange row ? EventAssembler.bytes(row) : 0;
+        unproven.add(change);
+        unprovenBytes += change instanceof RowChange row ? EventAssembler.bytes(row) : 0;
         if (isFull()) {
             if (versions.stream().anyMatch(this::asksForCopy)) {
                 throw new CancellationException();
@@ -38,7 +38,7 @@ final class ProvenOutput {
     }
 
     private boolean isFull() {
-        return held.size() >= BATCH_CHANGES || heldBytes >= BATCH_BYTES;
+        return unproven.size() >= BATCH_CHANGES || unprovenBytes >= BATCH_BYTES;
     }
 
     /**
@@ -51,9 +51,9 @@ final class ProvenOutput {
 
     void flush() {
         check();
-        List<Change> proven = List.copyOf(held);
-        held.clear();
-        heldBytes = 0;
+        List<Change> proven = List.copyOf(unproven);
+        unproven.clear();
+        unprovenBytes = 0;
         hasBegun |= !proven.isEmpty();
         proven.forEach(changes);
     }

@@ -43,7 +43,4 @@ public record StoreOptions(
         return new StoreOptions(directory, journalLimitBytes, diskReserveBytes, keepOpen, listener, isRemoved);
     }
 
-    public StoreOptions removed(boolean isGone) {
-        return new StoreOptions(directory, journalLimitBytes, diskReserveBytes, keepOpen, warnings, isGone);
-    }
 }

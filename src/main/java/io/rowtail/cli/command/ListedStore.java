@@ -83,7 +83,7 @@ record ListedStore(String name, StoreSummary store) {
                         .orElseThrow();
                 line.add(row.get(i) + " ".repeat(width - row.get(i).length()));
             }
-            lines.add(Terminal.printable(line.toString().stripTrailing()));
+            lines.add(line.toString().stripTrailing());
         }
         return lines;
     }

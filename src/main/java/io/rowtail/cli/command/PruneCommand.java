@@ -1,5 +1,6 @@
 package io.rowtail.cli.command;
 
+import io.rowtail.cli.output.Subcommand;
 import io.rowtail.RowtailException;
 import io.rowtail.cli.output.StandardStreams;
 import io.rowtail.cli.output.Terminal;
@@ -20,12 +21,7 @@ import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 
 @Command(name = "prune", description = "Remove stores of a database that are no longer needed.")
-@SuppressWarnings("NullAway.Init")
-public // picocli sets the spec.
-final class PruneCommand implements Callable<Integer> {
-    @Spec
-    CommandSpec spec;
-
+public final class PruneCommand extends Subcommand {
     @Mixin
     StoreSearch search = new StoreSearch();
 
@@ -40,23 +36,20 @@ final class PruneCommand implements Callable<Integer> {
 
     @Override
     public Integer call() {
-        if (all ? !names.isEmpty() : names.isEmpty() && yes) {
-            throw new ParameterException(spec.commandLine(), "Either name the stores to remove, or give --all.");
-        }
-        PrintWriter out = spec.commandLine().getOut();
+        require(all ? names.isEmpty() : !names.isEmpty() || !yes, "Either name the stores to remove, or give --all.");
         List<ListedStore> chosen = choose(search.find());
         if (chosen.isEmpty()) {
-            out.println("There is no store that could be removed.");
+            print("There is no store that could be removed.");
             return 0;
         }
-        ListedStore.table(chosen).forEach(out::println);
+        ListedStore.table(chosen).forEach(this::print);
         String size = Terminal.size(
                 chosen.stream().mapToLong(listed -> listed.store().bytes()).sum());
         if (yes) {
             chosen.forEach(listed -> StoreRemoval.remove(listed.store()));
-            out.println("Removed, which frees %s.".formatted(size));
+            print("Removed, which frees %s.".formatted(size));
         } else {
-            out.println(
+            print(
                     ("Nothing has been removed. %s to free %s. A reader that is only stopped cannot resume without its"
                                     + " store.")
                             .formatted(

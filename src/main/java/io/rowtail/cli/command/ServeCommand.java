@@ -1,5 +1,6 @@
 package io.rowtail.cli.command;
 
+import io.rowtail.cli.output.Subcommand;
 import io.rowtail.agent.Agent;
 import io.rowtail.agent.AgentOptions;
 import io.rowtail.capture.CaptureOptions;
@@ -24,12 +25,8 @@ import picocli.CommandLine.Spec;
 @Command(
         name = "serve",
         description = "Record databases for consumers on other hosts, and serve their changes over HTTP.")
-@SuppressWarnings("NullAway.Init")
-public // Picocli sets the required fields.
-final class ServeCommand implements Callable<Integer> {
-    @Spec
-    CommandSpec spec;
-
+@SuppressWarnings("NullAway.Init") // picocli sets the required options.
+public final class ServeCommand extends Subcommand {
     @Parameters(paramLabel = "DB", description = "Each is known by its file's name.")
     public List<Path> databases = List.of();
 
@@ -127,9 +124,4 @@ final class ServeCommand implements Callable<Integer> {
         return new InetSocketAddress(parts.group(1), Integer.parseInt(parts.group(2)));
     }
 
-    private void require(boolean condition, String otherwise) {
-        if (!condition) {
-            throw new ParameterException(spec.commandLine(), otherwise);
-        }
-    }
 }

@@ -1,5 +1,6 @@
 package io.rowtail.cli.command;
 
+import io.rowtail.cli.output.Subcommand;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import io.rowtail.cli.output.Terminal;
 import io.rowtail.selection.WithheldNote;
@@ -15,12 +16,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
 
 @Command(name = "status", description = "List a database's stores, and how far each has delivered.")
-@SuppressWarnings("NullAway.Init")
-public // picocli sets the spec.
-final class StatusCommand implements Callable<Integer> {
-    @Spec
-    CommandSpec spec;
-
+public final class StatusCommand extends Subcommand {
     @Mixin
     StoreSearch search = new StoreSearch();
 
@@ -29,19 +25,18 @@ final class StatusCommand implements Callable<Integer> {
 
     @Override
     public Integer call() {
-        PrintWriter out = spec.commandLine().getOut();
+        
         List<ListedStore> stores = search.find();
         if (json) {
-            stores.forEach(store -> out.println(json(store)));
+            stores.forEach(store -> out().println(json(store)));
         } else if (stores.isEmpty()) {
-            out.println("No store was found. Give --state for those that are not beside the database.");
+            print("No store was found. Give --state for those that are not beside the database.");
         } else {
-            ListedStore.table(stores).forEach(out::println);
+            ListedStore.table(stores).forEach(this::print);
             for (ListedStore store : stores) {
                 withheld(store)
-                        .forEach((column, line) -> out.println(
-                                Terminal.printable("%s withholds %s. If that is safe to send, allow it with %s"
-                                        .formatted(store.name(), column, line))));
+                        .forEach((column, line) -> print("%s withholds %s. If that is safe to send, allow it with %s"
+                                        .formatted(store.name(), column, line)));
             }
         }
         return search.hadProblem ? 1 : 0;

@@ -1,5 +1,6 @@
 package io.rowtail.cli.command;
 
+import io.rowtail.cli.output.Subcommand;
 import io.rowtail.RowtailException;
 import io.rowtail.StreamLostException;
 import io.rowtail.agent.client.AgentClient;
@@ -40,15 +41,10 @@ import picocli.CommandLine.Spec;
 import picocli.CommandLine.TypeConversionException;
 
 @Command(name = "watch", description = "Print each change that is committed to SQLite databases.")
-@SuppressWarnings("NullAway.Init")
-public // picocli sets the spec.
-final class WatchCommand implements Callable<Integer> {
+public final class WatchCommand extends Subcommand {
     private static final String OWNER = "watch";
 
     private static final long WAIT_MILLIS = 100;
-
-    @Spec
-    CommandSpec spec;
 
     @Parameters(
             arity = "1..*",
@@ -134,11 +130,6 @@ final class WatchCommand implements Callable<Integer> {
         }
     }
 
-    private void require(boolean condition, String otherwise) {
-        if (!condition) {
-            throw new ParameterException(spec.commandLine(), otherwise);
-        }
-    }
 
     private void subscribe(String url, ProgressLine progress) {
         AgentClient agent = from.agent.connect(url);

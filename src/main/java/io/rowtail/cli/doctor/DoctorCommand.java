@@ -1,5 +1,6 @@
 package io.rowtail.cli.doctor;
 
+import io.rowtail.cli.output.Subcommand;
 import static java.util.Objects.requireNonNull;
 
 import io.rowtail.RetriableException;
@@ -35,12 +36,7 @@ import picocli.CommandLine.Spec;
 
 /** Says whether capture will work, and what the connector would make of each table. It changes nothing. */
 @Command(name = "doctor", description = "Check every row of a database, and show its topics, keys and types.")
-@SuppressWarnings("NullAway.Init")
-public // picocli sets the fields.
-final class DoctorCommand implements Callable<Integer> {
-    @Spec
-    private CommandSpec spec;
-
+public final class DoctorCommand extends Subcommand {
     @Parameters(paramLabel = "DB", arity = "0..1", description = "The database file.")
     private @Nullable Path database;
 
@@ -100,10 +96,7 @@ final class DoctorCommand implements Callable<Integer> {
             database = settings.get("database.path").map(Path::of).orElse(null);
             glob = settings.get("database.glob").orElse(null);
         }
-        if ((database == null) == (glob == null)) {
-            throw new ParameterException(
-                    spec.commandLine(), "Give one of DB, --glob, and a --config that names files on this host.");
-        }
+        require((database == null) != (glob == null), "Give one of DB, --glob, and a --config that names files on this host.");
         state = state != null ? state : settings.get("state.dir").map(Path::of).orElse(null);
         prefix = prefix != null ? prefix : settings.get("topic.prefix").orElse("<prefix>");
     }
@@ -196,7 +189,4 @@ final class DoctorCommand implements Callable<Integer> {
         print(line);
     }
 
-    private void print(String line) {
-        spec.commandLine().getOut().println(Terminal.printable(line));
-    }
 }

@@ -36,21 +36,6 @@ import java.util.function.Function;
 final class TableExamination {
     private static final int ROWS_PER_UPDATE = 4096;
 
-    /** Starts as a connector's contract, and never writes to it. */
-    private record Draft(Contract original, Contract changes) implements Contract {
-        @Override
-        public JsonNode get(String section) {
-            if (changes.get(section).isNull()) {
-                changes.replace(section, NullNode.getInstance(), original.get(section));
-            }
-            return changes.get(section);
-        }
-
-        @Override
-        public boolean replace(String section, JsonNode expected, JsonNode next) {
-            return changes.replace(section, expected, next);
-        }
-    }
 
     /** The databases whose rows could not be read, and why. */
     final Map<Path, RowtailException> unread = new LinkedHashMap<>();
@@ -69,7 +54,7 @@ final class TableExamination {
         this.databases = databases;
         this.progress = progress;
         selection = policy.selection();
-        AgreedTypes agreed = new AgreedTypes(new Draft(contract, Contract.inMemory()), new AgreedTypes.Cache(false));
+        AgreedTypes agreed = new AgreedTypes(contract.draft(), new AgreedTypes.Cache(false));
         types = new ColumnTypes(policy, agreed, new ReleasedTypes(agreed, Map.of(), false, any -> {}), any -> {});
         databases.forEach(database -> captured(database)
                 .forEach(table ->

@@ -1,5 +1,6 @@
 package io.rowtail.cli.replicate;
 
+import io.rowtail.cli.output.Subcommand;
 import io.rowtail.RowtailException;
 import io.rowtail.agent.protocol.Messages;
 import io.rowtail.capture.inspection.DatabaseGlob;
@@ -29,12 +30,7 @@ import picocli.CommandLine.Spec;
             "rowtail replicate [OPTIONS] SOURCE REPLICA",
             "       rowtail replicate [OPTIONS] [URL] --glob=PATTERN DIRECTORY"
         })
-@SuppressWarnings("NullAway.Init")
-public // picocli sets the spec.
-final class ReplicateCommand implements Callable<Integer> {
-    @Spec
-    CommandSpec spec;
-
+public final class ReplicateCommand extends Subcommand {
     @Parameters(
             arity = "1..2",
             paramLabel = "SOURCE REPLICA",
@@ -123,9 +119,4 @@ final class ReplicateCommand implements Callable<Integer> {
         }
     }
 
-    private void require(boolean condition, String otherwise) {
-        if (!condition) {
-            throw new ParameterException(spec.commandLine(), otherwise);
-        }
-    }
 }

@@ -37,7 +37,7 @@ public record DatabaseMarks(Path store) {
         }
     }
 
-    /** Is there while a worker keeps the database for a task that has stopped. */
+    /** Is there while a worker keeps the database for a task that has stopped. Workers of 0.2.0 know it by this name. */
     public File kept() {
         return path("held").toFile();
     }
@@ -85,8 +85,7 @@ TriedSettings used() { return TriedSettings.read(path("used")); }
 
 
     private void write(String kind, Collection<String> lines) throws IOException {
-        DurableFiles.createDirectories(
-                directory(), PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+        DurableFiles.createPrivateDirectories(directory());
         Files.write(path(kind), lines);
     }
 

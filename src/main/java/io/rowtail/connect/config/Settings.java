@@ -1,5 +1,15 @@
 package io.rowtail.connect.config;
 
+import static io.rowtail.connect.config.Validators.DELIMITER;
+import static io.rowtail.connect.config.Validators.GLOB;
+import static io.rowtail.connect.config.Validators.PATH;
+import static io.rowtail.connect.config.Validators.PATTERNS;
+import static io.rowtail.connect.config.Validators.TOPIC;
+import static io.rowtail.connect.config.Validators.atLeast;
+import static io.rowtail.connect.config.Validators.oneOf;
+import static io.rowtail.connect.config.Validators.parsedBy;
+
+
 import static org.apache.kafka.common.config.ConfigDef.Importance.HIGH;
 import static org.apache.kafka.common.config.ConfigDef.Importance.LOW;
 import static org.apache.kafka.common.config.ConfigDef.Importance.MEDIUM;
@@ -80,28 +90,6 @@ public final class Settings {
 
     static final String THREE_PHASE = "three-phase";
 
-    private static final Validator PATTERNS = parsedBy(NamePatterns::parse);
-    private static final Validator PATH = parsedBy(text -> {
-        checkNotUrl(text);
-        Path unused = Path.of(text);
-    });
-    private static final Validator GLOB = parsedBy(text -> {
-        checkNotUrl(text);
-        if (!text.isEmpty()) {
-            DatabaseGlob.parse(text);
-        }
-    });
-    private static final Validator TOPIC = parsedBy(text -> {
-        if (!text.matches("[A-Za-z0-9_-][A-Za-z0-9._-]{0,99}")) {
-            throw new RowtailException("Use 1 to 100 ASCII letters, digits, '.', '_' and '-', and no '.' first.");
-        }
-    });
-    private static final Validator DELIMITER = parsedBy(text -> {
-        if (!text.matches("[A-Za-z0-9._-]{1,20}")) {
-            throw new RowtailException("Use 1 to 20 ASCII letters, digits, '.', '_' and '-'.");
-        }
-    });
-    private static final Pattern URL = Pattern.compile("(?i)(jdbc:sqlite:|sqlite3?:|file:)+");
 
     private final ConfigDef definition = new ConfigDef();
     private String group = "";
@@ -140,11 +128,11 @@ public final class Settings {
                 gain the field `_db`: the path below the last directory that has no wildcard.""");
         add(DATABASE_EXCLUDE, STRING, "", PATTERNS, LOW, """
                 Patterns for the databases of a fleet to pass over, as `_db` names them. Rows that were sent stay.""");
-        add(REMOVED_MODE, STRING, "keep", ConfigDef.CaseInsensitiveValidString.in("keep", "delete"), MEDIUM, """
+        add(REMOVED_MODE, STRING, "keep", oneOf("keep", "delete"), MEDIUM, """
                 With `delete`, a fleet's database whose file is removed has its rows deleted, and then its store.""");
-        add(REMOVED_DELAY, INT, 600_000, ConfigDef.Range.atLeast(0), LOW, """
+        add(REMOVED_DELAY, INT, 600_000, atLeast(0), LOW, """
                 How long a file has to stay removed before `database.removed.mode=delete` acts.""");
-        add(CAPTURE_MODE, STRING, "wal", ConfigDef.CaseInsensitiveValidString.in("wal", THREE_PHASE), MEDIUM, """
+        add(CAPTURE_MODE, STRING, "wal", oneOf("wal", THREE_PHASE), MEDIUM, """
                 `wal` reads any table from the files, in any journal mode. `three-phase` reads tables with `phase` and \
                 `deleted` columns, needs no store, and writes to the database.""");
         add(NAMESPACE, STRING, "", null, MEDIUM, """
@@ -228,7 +216,7 @@ public final class Settings {
                 BINARY_MODE,
                 STRING,
                 "bytes",
-                ConfigDef.CaseInsensitiveValidString.in("bytes", "base64", "base64-url-safe", "hex"),
+                oneOf("bytes", "base64", "base64-url-safe", "hex"),
                 LOW,
                 "Sends blobs as `bytes`, or as text in `base64`, `base64-url-safe` or `hex`.");
         add(TIME_MODE, STRING, "adaptive", oneOf(TypeSettings.TimeMode.values()), LOW, """
@@ -249,7 +237,7 @@ public final class Settings {
 
     private void snapshots() {
         group = "Snapshots";
-        add(SNAPSHOT_MODE, STRING, "initial", Settings::checkSnapshotMode, HIGH, """
+        add(SNAPSHOT_MODE, STRING, "initial", Validators::checkSnapshotMode, HIGH, """
                 `initial` sends the existing rows once, then streams. `no_data` only streams. `initial_only` sends \
                 the rows, then closes the database. `always` sends them at every start, after what has changed \
                 since the last stop. `when_needed` is `initial`, but starts afresh where a lost \
@@ -347,42 +335,8 @@ public final class Settings {
                 name);
     }
 
-    private static void checkNotUrl(String path) {
-        Matcher prefix = URL.matcher(path);
-        if (prefix.lookingAt()) {
-            throw new RowtailException("This takes a path, not a URL. Remove the prefix '%s', and any ?parameters."
-                    .formatted(prefix.group()));
-        }
-    }
 
-    private static void checkSnapshotMode(String name, @Nullable Object value) {
-        if (value instanceof String mode && mode.matches("(?i)schema_only|never")) {
-            throw new ConfigException(name, value, "To stream changes without the existing rows, use no_data.");
-        }
-        oneOf(SnapshotMode.values()).ensureValid(name, value);
-    }
 
-    private static Validator parsedBy(Consumer<String> parser) {
-        return (name, value) -> {
-            try {
-                parser.accept(value == null ? "" : (String) value);
-            } catch (RowtailException | IllegalArgumentException e) {
-                throw new ConfigException(name, value, e.getMessage());
-            }
-        };
-    }
 
-    private static Validator atLeast(int minimum) {
-        return (name, value) -> {
-            if (value != null) {
-                ConfigDef.Range.atLeast(minimum).ensureValid(name, value);
-            }
-        };
-    }
 
-    private static Validator oneOf(Enum<?>[] choices) {
-        return ConfigDef.CaseInsensitiveValidString.in(Arrays.stream(choices)
-                .map(choice -> choice.name().toLowerCase(Locale.ROOT))
-                .toArray(String[]::new));
-    }
 }

@@ -78,8 +78,8 @@ boolean isAhead() {
             waiting.removeIf(record -> resumed.covers(record.offset));
         }
         resumedAt = null;
-        if (scope.held().mustWait(event)) {
-            waitingBytes += scope.held().hold(waiting.subList(earlier, waiting.size()), database);
+        if (scope.transactions().mustWait(event)) {
+            waitingBytes += scope.transactions().collect(waiting.subList(earlier, waiting.size()), database);
             return false;
         }
         Position after = event.position();
@@ -91,7 +91,7 @@ boolean isAhead() {
 
     void dropWaiting() {
         waiting.clear();
-        scope.held().release(waitingBytes);
+        scope.transactions().release(waitingBytes);
         waitingBytes = 0;
     }
 

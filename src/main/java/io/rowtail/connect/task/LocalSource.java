@@ -29,23 +29,23 @@ import org.slf4j.LoggerFactory;
 /** A database on the worker's host, captured as {@code capture.mode} says. */
 final class LocalSource implements StreamSource {
     private static final Logger LOG = LoggerFactory.getLogger(LocalSource.class);
-    /** Only where there is no other database to hold up. */
+    /** Only where there is no other database to delay. */
     private static final Duration LONE_LOCK_WAIT = Duration.ofMillis(50);
 
     private final NamedDatabase database;
     private final ConnectorConfig config;
     private final Selection selection;
     private final Engine engine;
-    private final KeptRecordings held;
+    private final KeptRecordings kept;
     /** Null outside a fleet. */
     private final @Nullable EndedStreams ended;
 
     private volatile @Nullable Subscriber subscriber;
 
-    LocalSource(NamedDatabase database, TaskScope scope, Engine engine, KeptRecordings held) {
+    LocalSource(NamedDatabase database, TaskScope scope, Engine engine, KeptRecordings kept) {
         this.database = database;
         this.engine = engine;
-        this.held = held;
+        this.kept = kept;
         config = scope.config();
         ended = config.fleetContracts().map(EndedStreams::new).orElse(null);
         selection = scope.records().selection();
@@ -89,7 +89,7 @@ final class LocalSource implements StreamSource {
     private Subscriber takeOver() {
         Subscriber taken = subscriber;
         if (taken == null) {
-            taken = held.take(config, database).orElseGet(() -> new Subscriber(engine));
+            taken = kept.take(config, database).orElseGet(() -> new Subscriber(engine));
             subscriber = taken;
         }
         return taken;
@@ -119,10 +119,10 @@ final class LocalSource implements StreamSource {
         return Optional.ofNullable(subscriber).flatMap(Subscriber::status);
     }
 
-    /** A task may stop before it has opened anything, and what was held for it must then stay held. */
+    /** A task may stop before it has opened anything, and what was kept for it must then stay kept. */
     @Override
     public void handOver(boolean inOutage, Runnable released) {
-        held.keep(config, database, takeOver(), inOutage, released);
+        kept.keep(config, database, takeOver(), inOutage, released);
     }
 
     @Override

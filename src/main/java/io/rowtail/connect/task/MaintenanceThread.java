@@ -1,5 +1,6 @@
 package io.rowtail.connect.task;
 
+import java.util.concurrent.ThreadFactory;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.rowtail.RetriableException;
@@ -42,7 +43,8 @@ final class MaintenanceThread {
     private final ConnectorConfig config;
     private final OffsetStorageReader offsets;
     private final AtomicBoolean committed = new AtomicBoolean();
-    private final ScheduledExecutorService thread;
+    private final ThreadFactory threads;
+private final ScheduledExecutorService thread;
     private final ExecutorService openers;
     private final @Nullable SignalChannel signals;
     private final LastProblem agentProblem = new LastProblem();
@@ -51,8 +53,10 @@ final class MaintenanceThread {
         this.fleet = fleet;
         this.config = config;
         this.offsets = offsets;
-        thread = Executors.newSingleThreadScheduledExecutor(this::newThread);
-        openers = Threads.pool("rowtail-open-" + config.topicPrefix() + "-" + config.taskId(), OPENING_THREADS);
+        String task = config.topicPrefix() + "-" + config.taskId();
+threads = Threads.daemons("rowtail-task-" + task);
+thread = Executors.newSingleThreadScheduledExecutor(threads);
+        openers = Threads.pool("rowtail-open-" + task, OPENING_THREADS);
         signals = config.signals().readsKafka() ? new SignalChannel(fleet, config) : null;
         if (signals != null) {
             startThread(signals::run);
@@ -98,14 +102,9 @@ final class MaintenanceThread {
     }
 
     private void startThread(Runnable work) {
-        newThread(work).start();
+        threads.newThread(work).start();
     }
 
-    private Thread newThread(Runnable work) {
-        Thread daemon = new Thread(work, "rowtail-task-" + config.topicPrefix() + "-" + config.taskId());
-        daemon.setDaemon(true);
-        return daemon;
-    }
 
     private void open() {
         List<DatabaseRunner> due =

@@ -9,14 +9,14 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * With transaction.boundary=connector, holds a transaction's records back until its last. That costs no extra heap,
+ * With transaction.boundary=connector, collects a transaction's records until its last. That costs no extra heap,
  * as the worker keeps every record of an open Kafka transaction anyway. In return no Kafka transaction stays open
  * across polls, where a pause or a slow database would time it out, and a database that fails leaves no part behind.
  */
 final class WholeTransactions {
     private final boolean enabled;
     private final long maxBytes;
-    private final AtomicLong heldBytes = new AtomicLong();
+    private final AtomicLong collectedBytes = new AtomicLong();
 
     WholeTransactions(boolean enabled, long maxBytes) {
         this.enabled = enabled;
@@ -29,9 +29,9 @@ final class WholeTransactions {
     }
 
     /** Accounts for more waiting records, and returns their bytes for {@link #release}. */
-    long hold(List<ChangeRecord> records, NamedDatabase database) {
+    long collect(List<ChangeRecord> records, NamedDatabase database) {
         long bytes = records.stream().mapToLong(record -> record.bytes).sum();
-        if (heldBytes.addAndGet(bytes) > maxBytes) {
+        if (collectedBytes.addAndGet(bytes) > maxBytes) {
             release(bytes);
             throw new RowtailException(("A transaction in %s is too large for one Kafka transaction: its records pass "
                             + "%d bytes of heap. Set transaction.boundary=poll until it has been sent, or raise the "
@@ -42,6 +42,6 @@ final class WholeTransactions {
     }
 
     void release(long bytes) {
-        heldBytes.addAndGet(-bytes);
+        collectedBytes.addAndGet(-bytes);
     }
 }

@@ -51,9 +51,7 @@ final class StagedFile implements AutoCloseable {
     }
 
     void publish() throws IOException {
-        DurableFiles.sync(path);
-        Files.move(path, target, StandardCopyOption.ATOMIC_MOVE);
-        DurableFiles.sync(directory);
+        DurableFiles.replace(target, path);
     }
 
     @Override

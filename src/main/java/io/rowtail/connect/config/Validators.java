@@ -1,0 +1,106 @@
+package io.rowtail.connect.config;
+
+import java.net.URL;
+import io.rowtail.RowtailException;
+import io.rowtail.capture.CaptureOptions;
+import io.rowtail.capture.inspection.DatabaseGlob;
+import io.rowtail.capture.stream.StreamOptions;
+import io.rowtail.mapping.ColumnType;
+import io.rowtail.mapping.TypeChoice;
+import io.rowtail.selection.NamePatterns;
+import io.rowtail.selection.Selection;
+import io.rowtail.typing.TypeRules;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Locale;
+import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.kafka.common.config.ConfigDef.Validator;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.ConfigException;
+import org.jspecify.annotations.Nullable;
+import static org.apache.kafka.common.config.ConfigDef.Importance.HIGH;
+import static org.apache.kafka.common.config.ConfigDef.Importance.LOW;
+import static org.apache.kafka.common.config.ConfigDef.Importance.MEDIUM;
+import static org.apache.kafka.common.config.ConfigDef.NO_DEFAULT_VALUE;
+import static org.apache.kafka.common.config.ConfigDef.Type.BOOLEAN;
+import static org.apache.kafka.common.config.ConfigDef.Type.INT;
+import static org.apache.kafka.common.config.ConfigDef.Type.LONG;
+import static org.apache.kafka.common.config.ConfigDef.Type.PASSWORD;
+import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
+
+/** The checks of the {@link Settings} that need only one value. */
+final class Validators {
+    static final Validator PATTERNS = parsedBy(NamePatterns::parse);
+
+    static final Validator PATH = parsedBy(text -> {
+        checkNotUrl(text);
+        Path unused = Path.of(text);
+    });
+
+    static final Validator GLOB = parsedBy(text -> {
+        checkNotUrl(text);
+        if (!text.isEmpty()) {
+            DatabaseGlob.parse(text);
+        }
+    });
+
+    static final Validator TOPIC = parsedBy(text -> {
+        if (!text.matches("[A-Za-z0-9_-][A-Za-z0-9._-]{0,99}")) {
+            throw new RowtailException("Use 1 to 100 ASCII letters, digits, '.', '_' and '-', and no '.' first.");
+        }
+    });
+
+    static final Validator DELIMITER = parsedBy(text -> {
+        if (!text.matches("[A-Za-z0-9._-]{1,20}")) {
+            throw new RowtailException("Use 1 to 20 ASCII letters, digits, '.', '_' and '-'.");
+        }
+    });
+
+    private static final Pattern URL = Pattern.compile("(?i)(jdbc:sqlite:|sqlite3?:|file:)+");
+
+private Validators() {}
+
+    private static void checkNotUrl(String path) {
+        Matcher prefix = URL.matcher(path);
+        if (prefix.lookingAt()) {
+            throw new RowtailException("This takes a path, not a URL. Remove the prefix '%s', and any ?parameters."
+                    .formatted(prefix.group()));
+        }
+    }
+
+    static void checkSnapshotMode(String name, @Nullable Object value) {
+        if (value instanceof String mode && mode.matches("(?i)schema_only|never")) {
+            throw new ConfigException(name, value, "To stream changes without the existing rows, use no_data.");
+        }
+        oneOf(SnapshotMode.values()).ensureValid(name, value);
+    }
+
+    static Validator parsedBy(Consumer<String> parser) {
+        return (name, value) -> {
+            try {
+                parser.accept(value == null ? "" : (String) value);
+            } catch (RowtailException | IllegalArgumentException e) {
+                throw new ConfigException(name, value, e.getMessage());
+            }
+        };
+    }
+
+    static Validator atLeast(int minimum) {
+        return (name, value) -> {
+            if (value != null) {
+                ConfigDef.Range.atLeast(minimum).ensureValid(name, value);
+            }
+        };
+    }
+
+    static Validator oneOf(Enum<?>[] choices) {
+        return oneOf(Arrays.stream(choices)
+                .map(choice -> choice.name().toLowerCase(Locale.ROOT))
+                .toArray(String[]::new));
+    }
+
+
+static Validator oneOf(String... choices) { return ConfigDef.CaseInsensitiveValidString.in(choices); }
+}
