@@ -4,6 +4,7 @@ import io.rowtail.RowtailException;
 import io.rowtail.support.LastProblem;
 import io.rowtail.support.Threads;
 import java.lang.System.Logger.Level;
+import java.time.Duration;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import org.eclipse.jetty.server.Server;
@@ -33,6 +34,11 @@ public final class Agent implements AutoCloseable {
     }
 
     public static Agent start(AgentOptions options) {
+        return start(options, Duration.ofSeconds(1));
+    }
+
+    /** @param tick how often it looks after its subscriptions, databases and files */
+    static Agent start(AgentOptions options, Duration tick) {
         Listener listener = new Listener(options.listen(), options.tls());
         Tokens tokens = new Tokens(options.tokenFile(), options.consumersFile());
         ServedDatabases databases = new ServedDatabases(options);
@@ -46,8 +52,8 @@ public final class Agent implements AutoCloseable {
             // As for sorts, so that consumers can still empty the journals that have filled a disk.
             AnswerBuffers buffers =
                     new AnswerBuffers(options.state(), options.limits().diskReserveBytes() / 2);
-            agent.serve(listener, tokens, new ApiRoutes(databases, hiding, agent.subscriptions, buffers));
-            agent.repeat(1, "apply the consumers' hiding", hiding::prepare);
+            agent.serve(listener, tokens, new ApiRoutes(databases, hiding, agent.subscriptions, buffers), tick);
+            agent.repeat(tick, "apply the consumers' hiding", hiding::prepare);
             return agent;
         } catch (RuntimeException e) {
             try (agent) {
@@ -56,7 +62,7 @@ public final class Agent implements AutoCloseable {
         }
     }
 
-    private void serve(Listener listener, Tokens tokens, ApiRoutes routes) {
+    private void serve(Listener listener, Tokens tokens, ApiRoutes routes, Duration tick) {
         ConnectionLimit connections =
                 new ConnectionLimit(() -> SPARE_CONNECTIONS + CONNECTIONS_PER_SUBSCRIPTION * subscriptions.count());
         RefusalLog refusals = new RefusalLog();
@@ -69,19 +75,19 @@ public final class Agent implements AutoCloseable {
         } catch (Exception e) {
             throw new RowtailException("Cannot start the HTTP server: " + e, e);
         }
-        repeat(1, "look after the subscriptions", () -> {
+        repeat(tick, "look after the subscriptions", () -> {
             scan();
             subscriptions.tend();
         });
-        repeat(1, "reload the tokens and the certificate", () -> {
+        repeat(tick, "reload the tokens and the certificate", () -> {
             tokens.refresh();
             listener.refresh();
         });
-        repeat(60, "log the refusals", refusals::endMinute);
+        repeat(Duration.ofMinutes(1), "log the refusals", refusals::endMinute);
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // Nothing is left for the future to report.
-    private void repeat(long seconds, String job, Runnable work) {
+    private void repeat(Duration period, String job, Runnable work) {
         Runnable logged = () -> {
             try {
                 work.run();
@@ -89,7 +95,7 @@ public final class Agent implements AutoCloseable {
                 LOG.log(Level.ERROR, "Cannot " + job, e);
             }
         };
-        upkeep.scheduleWithFixedDelay(logged, seconds, seconds, TimeUnit.SECONDS);
+        upkeep.scheduleWithFixedDelay(logged, period.toMillis(), period.toMillis(), TimeUnit.MILLISECONDS);
     }
 
     private void scan() {

@@ -1,7 +1,7 @@
 package io.rowtail.agent;
 
-import io.rowtail.capture.stream.Lag;
 import io.rowtail.capture.engine.Backlog;
+import io.rowtail.capture.stream.Lag;
 import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -95,6 +95,9 @@ final class DeliveryClock {
     }
 
     long lagMillis(long nowMillis) {
-        return Stream.concat(undelivered.stream(), Stream.ofNullable(asked)).map(Checkpoint::lag).reduce(uncovered, Lag::max).millisAt(nowMillis);
+        return Stream.concat(undelivered.stream(), Stream.ofNullable(asked))
+                .map(Checkpoint::lag)
+                .reduce(uncovered, Lag::max)
+                .millisAt(nowMillis);
     }
 }

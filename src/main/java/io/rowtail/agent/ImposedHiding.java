@@ -1,14 +1,13 @@
 package io.rowtail.agent;
 
-import io.rowtail.selection.TriedSettings;
 import static java.util.stream.Collectors.joining;
 
 import io.rowtail.RetriableException;
 import io.rowtail.RowtailException;
 import io.rowtail.agent.protocol.ApiError;
-import io.rowtail.capture.inspection.DatabaseSchema;
 import io.rowtail.agent.protocol.Messages;
 import io.rowtail.capture.Databases;
+import io.rowtail.capture.inspection.DatabaseSchema;
 import io.rowtail.contract.Contract;
 import io.rowtail.contract.ContractFile;
 import io.rowtail.schema.Column;
@@ -18,6 +17,7 @@ import io.rowtail.selection.LegacyNotes;
 import io.rowtail.selection.NameCheck;
 import io.rowtail.selection.NameQuery;
 import io.rowtail.selection.Selection;
+import io.rowtail.selection.TriedSettings;
 import io.rowtail.selection.WithheldNote;
 import io.rowtail.store.StoreDirectory;
 import io.rowtail.support.LastProblem;
@@ -203,7 +203,6 @@ final class ImposedHiding {
             throw new RowtailException("Cannot use %s: %s. Put that right.".formatted(file, e), e);
         }
     }
-
 
     /** Refuses a consumer's selection if one of its changed settings names what is not there for it. */
     void checkNames(Map<String, String> selection, Map<String, String> changed, DatabaseSchema schema) {

@@ -7,7 +7,6 @@ import io.rowtail.support.DurableFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.List;
@@ -37,9 +36,11 @@ final class Registration {
     /** Whether recording waits for the next opening. */
     public boolean paused;
 
-    Subscriptions.Key key() { return new Subscriptions.Key(name, database); }
+    Subscriptions.Key key() {
+        return new Subscriptions.Key(name, database);
+    }
 
-static Path beside(Path store) {
+    static Path beside(Path store) {
         return store.resolveSibling("." + store.getFileName() + ENDING);
     }
 
@@ -83,7 +84,7 @@ static Path beside(Path store) {
         try {
             Files.deleteIfExists(draft);
             Files.createFile(draft, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
-DurableFiles.replace(file, Files.write(draft, Messages.JSON.writeValueAsBytes(this)));
+            DurableFiles.replace(file, Files.write(draft, Messages.JSON.writeValueAsBytes(this)));
         } catch (IOException e) {
             throw new RowtailException("Cannot write %s: %s. Put that right; nothing is lost.".formatted(file, e), e);
         }

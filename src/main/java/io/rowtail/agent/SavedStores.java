@@ -52,10 +52,7 @@ public final class SavedStores {
         try {
             if (!cursor.cursor().isEmpty()) {
                 addRegistered(store.resolveSibling(""), found);
-                found.values()
-                        .removeIf(each -> !each.key()
-                                .cursor()
-                                .equals(cursor.cursor()));
+                found.values().removeIf(each -> !each.key().cursor().equals(cursor.cursor()));
             } else if (Files.exists(Registration.beside(store))) {
                 found.put(store, Registration.read(store));
             }

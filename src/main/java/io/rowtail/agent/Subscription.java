@@ -1,31 +1,26 @@
 package io.rowtail.agent;
 
-import io.rowtail.capture.stream.StreamOptions;
-import io.rowtail.selection.TriedSettings;
 import static java.util.Objects.requireNonNullElse;
 
 import io.rowtail.agent.protocol.ApiError;
 import io.rowtail.agent.protocol.CompactReader.Page;
 import io.rowtail.agent.protocol.Messages;
 import io.rowtail.agent.protocol.ShadowName;
-import io.rowtail.capture.stream.SubscriptionSettings;
 import io.rowtail.capture.CaptureOptions.Snapshot;
-import io.rowtail.capture.Status;
 import io.rowtail.capture.engine.Backlog;
 import io.rowtail.capture.engine.EndedStreams;
-import io.rowtail.capture.engine.Subscriber;
-import io.rowtail.capture.inspection.PresenceMark;
 import io.rowtail.capture.stream.ChangeStream;
+import io.rowtail.capture.stream.StreamOptions;
 import io.rowtail.capture.stream.StreamOptions.Afresh;
 import io.rowtail.capture.stream.StreamOptions.Start;
+import io.rowtail.capture.stream.SubscriptionSettings;
 import io.rowtail.contract.Contract;
 import io.rowtail.selection.Selection;
+import io.rowtail.selection.TriedSettings;
 import io.rowtail.store.Position;
 import java.nio.file.Path;
-import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
@@ -44,7 +39,7 @@ final class Subscription {
 
     private final Registration registration;
     private final SubscriptionRecording recording;
-private final ServedDatabases databases;
+    private final ServedDatabases databases;
     private final ConsumerHiding hiding;
     private final Contract temporaryContract = Contract.inMemory();
     private final AtomicReference<CompletableFuture<Void>> news = new AtomicReference<>(new CompletableFuture<>());
@@ -54,12 +49,12 @@ private final ServedDatabases databases;
     private long usedAtNanos = System.nanoTime();
     private boolean isOver;
 
-Subscription(SubscriptionRecording recording, ServedDatabases databases, ConsumerHiding hiding) {
-this.recording = recording;
-this.databases = databases;
-this.hiding = hiding;
-registration = recording.registration;
-}
+    Subscription(SubscriptionRecording recording, ServedDatabases databases, ConsumerHiding hiding) {
+        this.recording = recording;
+        this.databases = databases;
+        this.hiding = hiding;
+        registration = recording.registration;
+    }
 
     /** @param startMillis when the consumer started */
     synchronized Messages.Opened open(Messages.Open request, long startMillis) {
@@ -92,13 +87,14 @@ registration = recording.registration;
         registration.resetRequested = false;
         registration.paused = false;
         recording.save();
-        
+
         return new Messages.Opened(opened.id, opened.stream.notes(), opened.told());
     }
 
     /** A misspelt exclusion would hide nothing. Rowtail's own clients ask beforehand, about all of their databases. */
     private void checkNewNames(SubscriptionSettings settings) {
-        Map<String, String> changed = TriedSettings.of(registration.settings.selection).untried(settings.selection);
+        Map<String, String> changed =
+                TriedSettings.of(registration.settings.selection).untried(settings.selection);
         if (!changed.isEmpty()) {
             hiding.of(registration.name)
                     .checkNames(settings.selection, changed, databases.schema(registration.database));
@@ -110,13 +106,12 @@ registration = recording.registration;
         ImposedHiding imposed = hiding.of(registration.name);
         Selection selection = imposed.under(settings.selection, contract(imposed, settings));
         closeReader();
-        
 
         usedAtNanos = System.nanoTime();
         readersHiding = imposed;
         StreamOptions options = settings.toOptions(selection, start, this::wake).withSnapshot(snapshot);
-ChangeStream stream = recording.read(database, settings, options);
-reader = new SubscriptionReader(stream, recording.acknowledged());
+        ChangeStream stream = recording.read(database, settings, options);
+        reader = new SubscriptionReader(stream, recording.acknowledged());
         return reader;
     }
 
@@ -257,24 +252,21 @@ reader = new SubscriptionReader(stream, recording.acknowledged());
         }
     }
 
-/** Call it about once a second. */
-synchronized void tend() {
- if (isOver) { return; }
- closeReaderIfOutdated();
- boolean isRead = reader != null && System.nanoTime() - usedAtNanos < ABANDONED_NANOS;
- if (!isRead && recording.needsResuming()) {
- closeReader();
- recording.resume();
- } else if (recording.subscriber.isAtWork() && reader != null && reader.hasNews()) {
- wake();
- }
- recording.advanceClock();
-}
-
-
-
-
-
+    /** Call it about once a second. */
+    synchronized void tend() {
+        if (isOver) {
+            return;
+        }
+        closeReaderIfOutdated();
+        boolean isRead = reader != null && System.nanoTime() - usedAtNanos < ABANDONED_NANOS;
+        if (!isRead && recording.needsResuming()) {
+            closeReader();
+            recording.resume();
+        } else if (recording.subscriber.isAtWork() && reader != null && reader.hasNews()) {
+            wake();
+        }
+        recording.advanceClock();
+    }
 
     /** Whether it is temporary, and its consumer has stayed away. */
     synchronized boolean isAbandoned() {
@@ -286,12 +278,14 @@ synchronized void tend() {
         recording.clock.want();
     }
 
-synchronized Messages.SubscriptionStatus status() { return recording.status(); }
-
+    synchronized Messages.SubscriptionStatus status() {
+        return recording.status();
+    }
 
     private void closeReaderIfOutdated() {
         if (reader != null
-                && (recording.subscriber.hasMoved() || !hiding.of(registration.name).equals(readersHiding))) {
+                && (recording.subscriber.hasMoved()
+                        || !hiding.of(registration.name).equals(readersHiding))) {
             closeReader();
         }
     }
@@ -307,18 +301,24 @@ synchronized Messages.SubscriptionStatus status() { return recording.status(); }
         }
     }
 
-/** Lets go of the database and the store for good. */
-synchronized void end(boolean deleteStore) {
- isOver = true;
- try { closeReader(); } finally {
- recording.close();
- if (deleteStore) { recording.delete(); }
- }
-}
+    /** Lets go of the database and the store for good. */
+    synchronized void end(boolean deleteStore) {
+        isOver = true;
+        try {
+            closeReader();
+        } finally {
+            recording.close();
+            if (deleteStore) {
+                recording.delete();
+            }
+        }
+    }
 
-/** Ends it and deletes it, but remembers a stream that has delivered its database's removal. */
-synchronized void drop(EndedStreams ended) {
- if (registration.settings.removed && recording.subscriber.isAtWork()) { ended.add(recording.subscriber); }
- end(true);
-}
+    /** Ends it and deletes it, but remembers a stream that has delivered its database's removal. */
+    synchronized void drop(EndedStreams ended) {
+        if (registration.settings.removed && recording.subscriber.isAtWork()) {
+            ended.add(recording.subscriber);
+        }
+        end(true);
+    }
 }

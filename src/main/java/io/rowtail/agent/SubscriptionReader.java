@@ -1,11 +1,11 @@
 package io.rowtail.agent;
 
-import io.rowtail.capture.stream.Lag;
 import io.rowtail.agent.protocol.CompactReader.Page;
 import io.rowtail.agent.protocol.Messages;
 import io.rowtail.capture.Event;
 import io.rowtail.capture.Status;
 import io.rowtail.capture.stream.ChangeStream;
+import io.rowtail.capture.stream.Lag;
 import io.rowtail.diff.Row;
 import io.rowtail.diff.RowChange;
 import io.rowtail.format.Value;

@@ -1,20 +1,18 @@
 package io.rowtail.agent;
 
-import io.rowtail.agent.protocol.ApiError;
-import io.rowtail.capture.engine.Backlog;
-import io.rowtail.agent.protocol.Messages;
-import java.util.Objects;
-import java.util.Optional;
-import io.rowtail.store.Position;
-import io.rowtail.capture.inspection.PresenceMark;
-import io.rowtail.capture.Status;
 import io.rowtail.RowtailException;
+import io.rowtail.agent.protocol.ApiError;
+import io.rowtail.agent.protocol.Messages;
+import io.rowtail.capture.Status;
+import io.rowtail.capture.engine.Backlog;
 import io.rowtail.capture.engine.Subscriber;
+import io.rowtail.capture.inspection.PresenceMark;
 import io.rowtail.capture.stream.ChangeStream;
 import io.rowtail.capture.stream.StoreOptions;
-import io.rowtail.capture.stream.StreamOptions.Afresh;
 import io.rowtail.capture.stream.StreamOptions;
+import io.rowtail.capture.stream.StreamOptions.Afresh;
 import io.rowtail.capture.stream.SubscriptionSettings;
+import io.rowtail.store.Position;
 import io.rowtail.store.Store;
 import io.rowtail.store.StoreLostException;
 import io.rowtail.support.Backoff;
@@ -23,6 +21,8 @@ import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Objects;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,6 +38,7 @@ final class SubscriptionRecording {
 
     /** Where its registration lies beside, and where a store is that it has not to share. */
     private final Path directory;
+
     private final ServedDatabases databases;
     private final AgentOptions.Limits limits;
     private final Backoff backoff = new Backoff(1000, 10_000);
@@ -45,7 +46,13 @@ final class SubscriptionRecording {
     private boolean isSaved;
 
     /** @param isSaved false for one that has yet to be opened for the first time */
-    SubscriptionRecording(Registration registration, Subscriber subscriber, Path directory, ServedDatabases databases, AgentOptions.Limits limits, boolean isSaved) {
+    SubscriptionRecording(
+            Registration registration,
+            Subscriber subscriber,
+            Path directory,
+            ServedDatabases databases,
+            AgentOptions.Limits limits,
+            boolean isSaved) {
         this.registration = registration;
         this.subscriber = subscriber;
         this.directory = directory;
@@ -62,9 +69,14 @@ final class SubscriptionRecording {
     /** The file that a stream with these settings reads, which is marked if they ask for that. */
     Path locate(SubscriptionSettings settings) {
         Path database = settings.removed
-            ? presence().filter(PresenceMark::showsRemoval).orElseThrow(() -> ApiError.RETRY.because("The database is not known to have been removed.")).database()
-            : databases.file(registration.database);
-        if (settings.noticesRemoval) { presence().ifPresent(PresenceMark::set); }
+                ? presence()
+                        .filter(PresenceMark::showsRemoval)
+                        .orElseThrow(() -> ApiError.RETRY.because("The database is not known to have been removed."))
+                        .database()
+                : databases.file(registration.database);
+        if (settings.noticesRemoval) {
+            presence().ifPresent(PresenceMark::set);
+        }
         return database;
     }
 
@@ -72,7 +84,9 @@ final class SubscriptionRecording {
         StreamOptions.Start start = options.start();
         // A consumer without a position could not tell that the store is a new one.
         boolean mustExist = start.position() != null || (isSaved && !start.callerKeepsPosition());
-        if (mustExist && start.afresh() != Afresh.ALWAYS) { checkExists(); }
+        if (mustExist && start.afresh() != Afresh.ALWAYS) {
+            checkExists();
+        }
         ChangeStream stream = subscriber.read(database, storage(settings, settings.removed), options);
         recovered();
         return stream;
@@ -90,7 +104,8 @@ final class SubscriptionRecording {
                 Math.min(settings.journalMaxBytes, limits.journalBytes()),
                 Math.max(settings.diskReserveBytes, limits.diskReserveBytes()),
                 settings.keepOpen && limits.allowsKeepOpen(),
-                warning -> LOG.log(Level.WARNING, () -> registration.key() + ": " + warning), isRemoved);
+                warning -> LOG.log(Level.WARNING, () -> registration.key() + ": " + warning),
+                isRemoved);
     }
 
     private void recovered() {
@@ -132,7 +147,8 @@ final class SubscriptionRecording {
         close();
     }
 
-    @Nullable Position acknowledged() {
+    @Nullable
+    Position acknowledged() {
         return subscriber.backlog().map(Backlog::acknowledged).orElse(null);
     }
 
@@ -161,7 +177,9 @@ final class SubscriptionRecording {
                 registration.name,
                 registration.database,
                 subscriber.status().orElse(null),
-                registration.paused ? "It is paused until it is next opened." : problem.get().orElse(null),
+                registration.paused
+                        ? "It is paused until it is next opened."
+                        : problem.get().orElse(null),
                 acknowledged(),
                 Objects.toString(clock.deliveredUntil(), null),
                 clock.lagMillis(System.currentTimeMillis()),
@@ -173,7 +191,9 @@ final class SubscriptionRecording {
         try {
             subscriber.close();
         } catch (RowtailException e) {
-            LOG.log(Level.WARNING, () -> "Could not close %s cleanly: %s".formatted(registration.key(), e.getMessage()));
+            LOG.log(
+                    Level.WARNING,
+                    () -> "Could not close %s cleanly: %s".formatted(registration.key(), e.getMessage()));
         }
     }
 

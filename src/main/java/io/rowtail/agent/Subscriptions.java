@@ -1,6 +1,5 @@
 package io.rowtail.agent;
 
-import io.rowtail.capture.inspection.PresenceMark;
 import static java.util.stream.Collectors.toSet;
 
 import io.rowtail.RowtailException;
@@ -10,6 +9,7 @@ import io.rowtail.capture.engine.EndedStreams;
 import io.rowtail.capture.engine.Engine;
 import io.rowtail.capture.engine.SharedStores;
 import io.rowtail.capture.engine.Subscriber;
+import io.rowtail.capture.inspection.PresenceMark;
 import io.rowtail.contract.ContractFile;
 import io.rowtail.store.Store;
 import io.rowtail.store.StoreLostException;
@@ -19,7 +19,6 @@ import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -103,7 +102,10 @@ final class Subscriptions implements AutoCloseable {
     private Subscription subscription(Key key, Registration registration, Path store, boolean isSaved) {
         // An earlier release gave each subscription a store of its own, and so does a local connector.
         Subscriber subscriber = Files.exists(store) ? new Subscriber(Engine.SHARED) : stores.subscriber(key.cursor());
-        return new Subscription(new SubscriptionRecording(registration, subscriber, store, databases, options.limits(), isSaved), databases, hiding);
+        return new Subscription(
+                new SubscriptionRecording(registration, subscriber, store, databases, options.limits(), isSaved),
+                databases,
+                hiding);
     }
 
     void scanDatabases() {
@@ -117,7 +119,14 @@ final class Subscriptions implements AutoCloseable {
 
     /** The databases of a name's subscriptions that have been removed. */
     List<String> removed(String name, Grant grant) {
-        return all.keySet().stream().filter(key -> key.name.equals(name) && grant.covers(name, key.database)).map(Key::database).filter(database -> databases.presence(database, name).filter(PresenceMark::showsRemoval).isPresent()).toList();
+        return all.keySet().stream()
+                .filter(key -> key.name.equals(name) && grant.covers(name, key.database))
+                .map(Key::database)
+                .filter(database -> databases
+                        .presence(database, name)
+                        .filter(PresenceMark::showsRemoval)
+                        .isPresent())
+                .toList();
     }
 
     Messages.Opened open(Key key, Messages.Open asked) {

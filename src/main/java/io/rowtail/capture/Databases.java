@@ -90,7 +90,6 @@ public final class Databases {
         }
     }
 
-
     /** Passes on the changes that lead from one database to another, in any journal modes, as if one commit made them. */
     public static void diff(Path before, Path after, Predicate<Table> tables, Consumer<Change> changes) {
         DatabaseDiff.run(before, after, ChangeFilter.of(tables, change -> true), changes);

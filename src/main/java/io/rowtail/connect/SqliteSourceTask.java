@@ -7,6 +7,7 @@ import io.rowtail.connect.config.Validation;
 import io.rowtail.connect.record.ChangeRecord;
 import io.rowtail.connect.record.Metadata;
 import io.rowtail.connect.task.RunningTask;
+import io.rowtail.connect.task.TaskPace;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -18,7 +19,16 @@ import org.jspecify.annotations.Nullable;
 
 /** Follows one database, or this task's share of a fleet. */
 public final class SqliteSourceTask extends SourceTask {
+    private final TaskPace pace;
     private volatile @Nullable RunningTask running;
+
+    public SqliteSourceTask() {
+        this(TaskPace.USUAL);
+    }
+
+    SqliteSourceTask(TaskPace pace) {
+        this.pace = pace;
+    }
 
     @Override
     public String version() {
@@ -28,7 +38,7 @@ public final class SqliteSourceTask extends SourceTask {
     @Override
     public void start(Map<String, String> properties) {
         ConnectorConfig config = new Validation(properties).orThrow();
-        running = new RunningTask(config, context.offsetStorageReader(), context.transactionContext() != null);
+        running = new RunningTask(config, context.offsetStorageReader(), context.transactionContext() != null, pace);
     }
 
     @Override

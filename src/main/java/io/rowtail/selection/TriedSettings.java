@@ -1,18 +1,18 @@
 package io.rowtail.selection;
 
-import java.nio.file.Files;
-import java.util.HashMap;
-import java.io.IOException;
-import java.util.Map;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
-import java.util.Set;
-import java.util.stream.Stream;
-import java.util.UUID;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.function.Predicate.not;
 import static java.util.stream.Collectors.toSet;
 
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * Settings whose names of tables and columns were there once. They are not looked up again, since a migration may take a
@@ -20,12 +20,16 @@ import static java.util.stream.Collectors.toSet;
  */
 public record TriedSettings(Set<String> digests) {
     public static TriedSettings of(Map<String, String> settings) {
-        return new TriedSettings(settings.entrySet().stream().map(setting -> digest(setting.toString())).collect(toSet()));
+        return new TriedSettings(settings.entrySet().stream()
+                .map(setting -> digest(setting.toString()))
+                .collect(toSet()));
     }
 
     /** All that any of some {@link #text}s has. */
     public static TriedSettings parse(Stream<String> texts) {
-        return new TriedSettings(texts.flatMap(Pattern.compile("\\s+")::splitAsStream).filter(not(String::isEmpty)).collect(toSet()));
+        return new TriedSettings(texts.flatMap(Pattern.compile("\\s+")::splitAsStream)
+                .filter(not(String::isEmpty))
+                .collect(toSet()));
     }
 
     /** A file that cannot be read has none, which only has them looked up again. */
@@ -45,7 +49,9 @@ public record TriedSettings(Set<String> digests) {
     public Map<String, String> untried(Map<String, String> settings) {
         Map<String, String> untried = new HashMap<>(settings);
         // The files of 0.2.0's agent have the second spelling.
-        untried.entrySet().removeIf(setting -> digests.contains(digest(setting.toString())) || digests.contains(digest("{" + setting + "}")));
+        untried.entrySet()
+                .removeIf(setting ->
+                        digests.contains(digest(setting.toString())) || digests.contains(digest("{" + setting + "}")));
         return untried;
     }
 

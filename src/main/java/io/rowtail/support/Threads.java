@@ -24,14 +24,14 @@ public final class Threads {
     }
 
     public static ThreadFactory daemons(String name) {
-return work -> {
-Thread thread = new Thread(work, name);
-thread.setDaemon(true);
-return thread;
-};
-}
+        return work -> {
+            Thread thread = new Thread(work, name);
+            thread.setDaemon(true);
+            return thread;
+        };
+    }
 
-private static void runLogged(String name, Runnable task) {
+    private static void runLogged(String name, Runnable task) {
         try {
             task.run();
         } catch (RuntimeException | Error e) {

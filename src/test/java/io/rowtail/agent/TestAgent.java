@@ -11,12 +11,16 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 
 /** A real agent in this JVM, on loopback. It can be closed and started again at the same address. */
 public final class TestAgent implements AutoCloseable {
     public static final String TOKEN = "a-token-for-the-tests-alone";
+
+    /** So that no test spends its time waiting for the upkeep. The command has the usual pace. */
+    private static final Duration TICK = Duration.ofMillis(100);
 
     public Map<String, String> hidden = Map.of();
     public AgentOptions.Tls tls;
@@ -55,17 +59,22 @@ public final class TestAgent implements AutoCloseable {
 
     public TestAgent start() {
         close();
-        agent = Agent.start(new AgentOptions(
-                databases,
-                glob,
-                state,
-                new InetSocketAddress(InetAddress.getLoopbackAddress(), port),
-                tokenFile,
-                consumersFile,
-                tls,
-                hidden,
-                new AgentOptions.Limits(
-                        maxSubscriptions, journalMaxBytes, CaptureOptions.DEFAULT_DISK_RESERVE_BYTES, allowsKeepOpen)));
+        agent = Agent.start(
+                new AgentOptions(
+                        databases,
+                        glob,
+                        state,
+                        new InetSocketAddress(InetAddress.getLoopbackAddress(), port),
+                        tokenFile,
+                        consumersFile,
+                        tls,
+                        hidden,
+                        new AgentOptions.Limits(
+                                maxSubscriptions,
+                                journalMaxBytes,
+                                CaptureOptions.DEFAULT_DISK_RESERVE_BYTES,
+                                allowsKeepOpen)),
+                TICK);
         return this;
     }
 

@@ -2,7 +2,9 @@ package io.rowtail.connect;
 
 import io.rowtail.testing.Application;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -26,7 +28,7 @@ public abstract class ConnectorFixture {
 
     protected final TaskDriver driver = new TaskDriver().with("include.schema.changes=false");
     Path database;
-    private int logStart;
+    private long logStart;
 
     @BeforeAll
     static void startApplication() {
@@ -40,7 +42,7 @@ public abstract class ConnectorFixture {
             driver.throughAgent(directory.resolve("agent"));
         }
         LoggerFactory.getLogger(getClass()).info("Next test");
-        logStart = log().length();
+        logStart = LOG.toFile().length();
     }
 
     @AfterEach
@@ -71,8 +73,9 @@ public abstract class ConnectorFixture {
 
     /** What has been logged during this test. */
     String log() {
-        try {
-            return Files.readString(LOG).substring(logStart);
+        try (InputStream in = Files.newInputStream(LOG)) {
+            in.skipNBytes(logStart);
+            return new String(in.readAllBytes(), StandardCharsets.UTF_8);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

@@ -5,8 +5,10 @@ import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import io.rowtail.agent.TestAgent;
 import io.rowtail.connect.task.KeptRecordingsTest;
+import io.rowtail.connect.task.TaskPace;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -33,6 +35,10 @@ import org.apache.kafka.connect.storage.OffsetStorageReader;
 
 /** Plays the worker's part for the real connector and its tasks: starts and polls them, and keeps their offsets. */
 public final class TaskDriver implements AutoCloseable {
+    /** So that no test spends its time waiting for a task's next chore. The integration tests have the usual pace. */
+    private static final TaskPace BRISK =
+            new TaskPace(Duration.ofMillis(10), Duration.ofMillis(20), Duration.ofMillis(50), Duration.ofMillis(100));
+
     final Map<Map<String, ?>, Map<String, Object>> offsets = new ConcurrentHashMap<>();
     /** The records after which a task asked for a Kafka transaction to be committed. */
     final Set<SourceRecord> commitPoints = new HashSet<>();
@@ -81,7 +87,7 @@ public final class TaskDriver implements AutoCloseable {
         connector.start(settings);
         for (Map<String, String> config :
                 connector.taskConfigs(Integer.parseInt(settings.getOrDefault("tasks.max", "1")))) {
-            SqliteSourceTask task = new SqliteSourceTask();
+            SqliteSourceTask task = new SqliteSourceTask(BRISK);
             task.initialize(new Context(config));
             tasks.add(task);
             task.start(config);

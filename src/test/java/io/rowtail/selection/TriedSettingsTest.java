@@ -1,21 +1,24 @@
 package io.rowtail.selection;
 
-import java.util.Map;
-import java.util.stream.Stream;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class TriedSettingsTest {
-    private static final Map<String, String> SETTINGS = Map.of("column.exclude.list", "users.email", "table.exclude.list", "log");
+    private static final Map<String, String> SETTINGS =
+            Map.of("column.exclude.list", "users.email", "table.exclude.list", "log");
 
     @Test
     void onlyANewOrChangedSettingIsUntried() {
-        TriedSettings tried = TriedSettings.parse(Stream.of("", TriedSettings.of(SETTINGS).text()));
+        TriedSettings tried =
+                TriedSettings.parse(Stream.of("", TriedSettings.of(SETTINGS).text()));
         assertThat(tried).isEqualTo(TriedSettings.of(SETTINGS));
-        assertThat(tried.untried(Map.of("column.exclude.list", "users.mail", "table.exclude.list", "log", "row.filter.t", "a")))
+        assertThat(tried.untried(
+                        Map.of("column.exclude.list", "users.mail", "table.exclude.list", "log", "row.filter.t", "a")))
                 .containsOnlyKeys("column.exclude.list", "row.filter.t");
     }
 

@@ -1,6 +1,5 @@
 package io.rowtail.agent.client;
 
-import io.rowtail.capture.stream.Lag;
 import io.rowtail.agent.client.AgentConnection.Exchange;
 import io.rowtail.agent.protocol.CompactReader;
 import io.rowtail.agent.protocol.CompactReader.Page;
@@ -10,6 +9,7 @@ import io.rowtail.capture.Event;
 import io.rowtail.capture.Status;
 import io.rowtail.capture.engine.Engine;
 import io.rowtail.capture.stream.ChangeStream;
+import io.rowtail.capture.stream.Lag;
 import io.rowtail.capture.stream.SnapshotSignal;
 import io.rowtail.mapping.Survey;
 import io.rowtail.schema.Table;
@@ -22,7 +22,6 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.OptionalLong;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.UnaryOperator;
@@ -239,11 +238,13 @@ final class AgentStream implements ChangeStream {
         }
     }
 
-@Override
-public synchronized Lag unread() {
- Page page = pages.peek();
- return page == null ? unreadAtAgent : new Lag(page.events().get(takenOfFirstPage).transaction().seenAtMillis());
-}
+    @Override
+    public synchronized Lag unread() {
+        Page page = pages.peek();
+        return page == null
+                ? unreadAtAgent
+                : new Lag(page.events().get(takenOfFirstPage).transaction().seenAtMillis());
+    }
 
     @Override
     public synchronized boolean awaitsEvents() {

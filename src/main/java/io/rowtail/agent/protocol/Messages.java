@@ -1,7 +1,5 @@
 package io.rowtail.agent.protocol;
 
-import io.rowtail.capture.stream.Lag;
-import io.rowtail.capture.stream.SubscriptionSettings;
 import com.fasterxml.jackson.annotation.JsonAutoDetect.Visibility;
 import com.fasterxml.jackson.annotation.PropertyAccessor;
 import com.fasterxml.jackson.core.JsonFactory;
@@ -23,7 +21,9 @@ import com.fasterxml.jackson.databind.cfg.EnumFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.module.SimpleModule;
 import io.rowtail.capture.Status;
+import io.rowtail.capture.stream.Lag;
 import io.rowtail.capture.stream.StreamOptions.Afresh;
+import io.rowtail.capture.stream.SubscriptionSettings;
 import io.rowtail.mapping.Survey;
 import io.rowtail.selection.NameQuery;
 import io.rowtail.store.Position;
@@ -140,12 +140,14 @@ public final class Messages {
             @Nullable Status status,
             boolean sameTables,
             @Nullable Long unreadSinceMillis) {
- public static PageEnd of(@Nullable Status status, boolean sameTables, Lag unread) {
- return new PageEnd(status, sameTables, unread.isNone() ? null : unread.sinceMillis());
- }
+        public static PageEnd of(@Nullable Status status, boolean sameTables, Lag unread) {
+            return new PageEnd(status, sameTables, unread.isNone() ? null : unread.sinceMillis());
+        }
 
- public Lag unread() { return unreadSinceMillis == null ? Lag.NONE : new Lag(unreadSinceMillis); }
- }
+        public Lag unread() {
+            return unreadSinceMillis == null ? Lag.NONE : new Lag(unreadSinceMillis);
+        }
+    }
 
     /**
      * What the API tells of a subscription.

@@ -1,8 +1,5 @@
 package io.rowtail.capture.engine;
 
-import java.util.concurrent.atomic.AtomicReference;
-import io.rowtail.capture.stream.Lag;
-import java.util.Objects;
 import io.rowtail.RowtailException;
 import io.rowtail.capture.Event;
 import io.rowtail.capture.Status;
@@ -10,6 +7,7 @@ import io.rowtail.capture.decoding.KeptIndex;
 import io.rowtail.capture.decoding.StoreReader;
 import io.rowtail.capture.recording.FoldScheduler;
 import io.rowtail.capture.stream.ChangeStream;
+import io.rowtail.capture.stream.Lag;
 import io.rowtail.capture.stream.SnapshotSignal;
 import io.rowtail.capture.stream.StreamOptions;
 import io.rowtail.diff.SpillSpace;
@@ -26,9 +24,9 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.OptionalLong;
+import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -111,7 +109,8 @@ final class RecordingStream implements ChangeStream {
             List<Event> events = reader.take(maxEvents);
             if (hasMore) {
                 if (!events.isEmpty()) {
-                    unread.set(new Lag(events.get(events.size() - 1).transaction().seenAtMillis()));
+                    unread.set(
+                            new Lag(events.get(events.size() - 1).transaction().seenAtMillis()));
                 }
                 wakeUp.run();
             } else {
@@ -152,8 +151,10 @@ final class RecordingStream implements ChangeStream {
         }
     }
 
-@Override
-public Lag unread() { return Objects.requireNonNull(unread.get()); }
+    @Override
+    public Lag unread() {
+        return Objects.requireNonNull(unread.get());
+    }
 
     /** There is news from the recording. Safe on any thread. */
     void recorded() {

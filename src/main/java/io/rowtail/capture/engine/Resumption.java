@@ -86,7 +86,9 @@ record Resumption(@Nullable Position from, StreamOptions options) {
             warnings.accept(
                     "The stream's offset is gone, and no reset was asked for. Sending what the store %s still owes, and then any snapshot."
                             .formatted(cursor.store().name()));
-            return new Resumption(saved.endsTransaction() ? saved : startOfTransaction(saved), options.snapshots().when() == Snapshot.NEVER ? options : options.withSnapshot(Snapshot.ALWAYS));
+            return new Resumption(
+                    saved.endsTransaction() ? saved : startOfTransaction(saved),
+                    options.snapshots().when() == Snapshot.NEVER ? options : options.withSnapshot(Snapshot.ALWAYS));
         }
         return new Resumption(
                 start.callerKeepsPosition() && start.afresh() != Afresh.ALWAYS ? start.position() : saved, options);
@@ -96,5 +98,4 @@ record Resumption(@Nullable Position from, StreamOptions options) {
     private static Position startOfTransaction(Position in) {
         return new Position(in.store(), in.salt1(), in.salt2(), in.frame(), in.transaction(), 0, 0);
     }
-
 }

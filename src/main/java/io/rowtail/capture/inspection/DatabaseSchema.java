@@ -1,19 +1,17 @@
 package io.rowtail.capture.inspection;
 
-import java.util.function.Predicate;
 import io.rowtail.RowtailException;
 import io.rowtail.capture.DatabaseInfo;
-
 import io.rowtail.schema.Table;
 import io.rowtail.selection.NameCheck;
 import io.rowtail.selection.NameQuery;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.Predicate;
 
 /**
  * The tables of one or more databases. From an agent they have only names, types and keys, and nothing that is hidden.
@@ -32,7 +30,8 @@ public record DatabaseSchema(List<Table> tables, Map<String, String> refusals) {
      *
      * @param isFleet whether a file that cannot be read is passed over, as it stops only itself
      */
-    public static Optional<DatabaseSchema> read(List<String> names, Function<String, DatabaseInfo> inspector, boolean isFleet) {
+    public static Optional<DatabaseSchema> read(
+            List<String> names, Function<String, DatabaseInfo> inspector, boolean isFleet) {
         List<DatabaseInfo> found = new ArrayList<>();
         for (String name : names) {
             try {
@@ -63,14 +62,16 @@ public record DatabaseSchema(List<Table> tables, Map<String, String> refusals) {
         return new Checked(this, NameCheck.problems(query, tables, refusals));
     }
 
-/** Refuses a choice that has a full-text table and its content table, of which only one would be sent. */
-public void checkChoice(Predicate<Table> isChosen) {
- List<Table> chosen = tables.stream().filter(isChosen).toList();
- for (Table table : chosen) {
- String content = table.name() + "_content";
- if (table.isFullText() && chosen.stream().anyMatch(other -> other.name().equals(content))) {
- throw new RowtailException("%s holds the rows of the full-text table %s. Name only one of the two.".formatted(content, table.name()));
- }
- }
-}
+    /** Refuses a choice that has a full-text table and its content table, of which only one would be sent. */
+    public void checkChoice(Predicate<Table> isChosen) {
+        List<Table> chosen = tables.stream().filter(isChosen).toList();
+        for (Table table : chosen) {
+            String content = table.name() + "_content";
+            if (table.isFullText()
+                    && chosen.stream().anyMatch(other -> other.name().equals(content))) {
+                throw new RowtailException("%s holds the rows of the full-text table %s. Name only one of the two."
+                        .formatted(content, table.name()));
+            }
+        }
+    }
 }

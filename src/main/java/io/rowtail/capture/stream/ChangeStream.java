@@ -5,7 +5,6 @@ import io.rowtail.store.Position;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.OptionalLong;
 import java.util.Set;
 
 /**
@@ -24,8 +23,8 @@ public interface ChangeStream extends EventSource {
      */
     void skipTo(Position position);
 
-/** Of the commits that have not been polled. They may turn out to have no event. */
-Lag unread();
+    /** Of the commits that have not been polled. They may turn out to have no event. */
+    Lag unread();
 
     /** Keeps {@link #unread} true while nobody polls. Call it about once a second. */
     default void lookAhead() {}

@@ -1,6 +1,5 @@
 package io.rowtail.capture.stream;
 
-
 /**
  * Since when the oldest of some commits has been waiting. Each stage of delivery knows that of the commits which it has,
  * and a consumer's lag is the longest of its stages'.

@@ -42,5 +42,4 @@ public record StoreOptions(
     public StoreOptions withWarnings(Consumer<String> listener) {
         return new StoreOptions(directory, journalLimitBytes, diskReserveBytes, keepOpen, listener, isRemoved);
     }
-
 }

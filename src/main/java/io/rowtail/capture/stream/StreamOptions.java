@@ -15,9 +15,13 @@ import org.jspecify.annotations.Nullable;
  * @param wakeUp runs on any thread, and must not block
  */
 public record StreamOptions(ChangeFilter filter, Snapshots snapshots, Start start, Runnable wakeUp) {
- public StreamOptions withSnapshot(CaptureOptions.Snapshot when) {
- return new StreamOptions(filter, new Snapshots(when, snapshots.request, snapshots.requestedTables, snapshots.chunkRows), start, wakeUp);
- }
+    public StreamOptions withSnapshot(CaptureOptions.Snapshot when) {
+        return new StreamOptions(
+                filter,
+                new Snapshots(when, snapshots.request, snapshots.requestedTables, snapshots.chunkRows),
+                start,
+                wakeUp);
+    }
 
     /**
      * When rows are snapshotted. Each new {@code request} asks for the requested tables again.

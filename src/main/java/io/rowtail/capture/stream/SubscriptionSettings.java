@@ -99,7 +99,8 @@ public final class SubscriptionSettings {
                         removed ? chosen.withoutRows() : chosen,
                         purpose,
                         announcesSnapshots),
-                new StreamOptions.Snapshots(snapshot,
+                new StreamOptions.Snapshots(
+                        snapshot,
                         snapshotRequest,
                         table -> requested.isEmpty() || requested.matches(table.name()),
                         snapshotChunkRows),

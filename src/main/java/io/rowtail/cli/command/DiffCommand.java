@@ -1,9 +1,9 @@
 package io.rowtail.cli.command;
 
 import io.rowtail.RowtailException;
-import io.rowtail.capture.inspection.DatabaseSchema;
 import io.rowtail.capture.Databases;
 import io.rowtail.capture.inspection.DatabaseDiff;
+import io.rowtail.capture.inspection.DatabaseSchema;
 import io.rowtail.capture.stream.ChangeFilter;
 import io.rowtail.cli.output.ChangeWriter;
 import io.rowtail.cli.output.ClosedPipeException;

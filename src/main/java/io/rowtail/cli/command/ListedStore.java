@@ -1,8 +1,8 @@
 package io.rowtail.cli.command;
 
-import io.rowtail.capture.stream.Lag;
 import io.rowtail.agent.SavedStores;
 import io.rowtail.capture.engine.StoreNotes;
+import io.rowtail.capture.stream.Lag;
 import io.rowtail.cli.output.Terminal;
 import io.rowtail.cli.source.StateDirectory;
 import io.rowtail.store.Commit;

@@ -4,9 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.rowtail.RowtailException;
 import io.rowtail.capture.inspection.DatabaseSchema;
-import io.rowtail.capture.stream.SubscriptionSettings;
-import io.rowtail.capture.Databases;
 import io.rowtail.capture.stream.ChangeFilter;
+import io.rowtail.capture.stream.SubscriptionSettings;
 import io.rowtail.cli.output.ChangeWriter;
 import io.rowtail.cli.output.JsonWriter;
 import io.rowtail.cli.output.SchemaEdit;

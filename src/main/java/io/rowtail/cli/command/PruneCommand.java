@@ -1,24 +1,19 @@
 package io.rowtail.cli.command;
 
-import io.rowtail.cli.output.Subcommand;
 import io.rowtail.RowtailException;
 import io.rowtail.cli.output.StandardStreams;
+import io.rowtail.cli.output.Subcommand;
 import io.rowtail.cli.output.Terminal;
 import io.rowtail.cli.source.StateDirectory;
 import io.rowtail.store.StoreRemoval;
-import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 @Command(name = "prune", description = "Remove stores of a database that are no longer needed.")
 public final class PruneCommand extends Subcommand {
@@ -49,12 +44,10 @@ public final class PruneCommand extends Subcommand {
             chosen.forEach(listed -> StoreRemoval.remove(listed.store()));
             print("Removed, which frees %s.".formatted(size));
         } else {
-            print(
-                    ("Nothing has been removed. %s to free %s. A reader that is only stopped cannot resume without its"
-                                    + " store.")
-                            .formatted(
-                                    all || !names.isEmpty() ? "Add --yes" : "Name stores or give --all, and add --yes",
-                                    size));
+            print(("Nothing has been removed. %s to free %s. A reader that is only stopped cannot resume without its"
+                            + " store.")
+                    .formatted(
+                            all || !names.isEmpty() ? "Add --yes" : "Name stores or give --all, and add --yes", size));
         }
         return 0;
     }

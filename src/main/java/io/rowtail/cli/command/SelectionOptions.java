@@ -2,8 +2,8 @@ package io.rowtail.cli.command;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.rowtail.RowtailException;
-import io.rowtail.capture.inspection.DatabaseSchema;
 import io.rowtail.capture.Databases;
+import io.rowtail.capture.inspection.DatabaseSchema;
 import io.rowtail.cli.doctor.ConnectorSettings;
 import io.rowtail.contract.Contract;
 import io.rowtail.selection.ApprovalScope;

@@ -1,26 +1,22 @@
 package io.rowtail.cli.command;
 
-import io.rowtail.cli.output.Subcommand;
 import io.rowtail.agent.Agent;
 import io.rowtail.agent.AgentOptions;
 import io.rowtail.capture.CaptureOptions;
 import io.rowtail.capture.inspection.DatabaseGlob;
 import io.rowtail.cli.output.StandardStreams;
+import io.rowtail.cli.output.Subcommand;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.concurrent.Callable;
 import java.util.logging.Level;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 @Command(
         name = "serve",
@@ -123,5 +119,4 @@ public final class ServeCommand extends Subcommand {
                 "--listen takes HOST:PORT, such as 127.0.0.1:7470.");
         return new InetSocketAddress(parts.group(1), Integer.parseInt(parts.group(2)));
     }
-
 }

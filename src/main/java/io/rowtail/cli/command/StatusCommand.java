@@ -1,19 +1,14 @@
 package io.rowtail.cli.command;
 
-import io.rowtail.cli.output.Subcommand;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
-import io.rowtail.cli.output.Terminal;
+import io.rowtail.cli.output.Subcommand;
 import io.rowtail.selection.WithheldNote;
-import java.io.PrintWriter;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Spec;
 
 @Command(name = "status", description = "List a database's stores, and how far each has delivered.")
 public final class StatusCommand extends Subcommand {
@@ -25,7 +20,7 @@ public final class StatusCommand extends Subcommand {
 
     @Override
     public Integer call() {
-        
+
         List<ListedStore> stores = search.find();
         if (json) {
             stores.forEach(store -> out().println(json(store)));
@@ -36,7 +31,7 @@ public final class StatusCommand extends Subcommand {
             for (ListedStore store : stores) {
                 withheld(store)
                         .forEach((column, line) -> print("%s withholds %s. If that is safe to send, allow it with %s"
-                                        .formatted(store.name(), column, line)));
+                                .formatted(store.name(), column, line)));
             }
         }
         return search.hadProblem ? 1 : 0;

@@ -1,19 +1,19 @@
 package io.rowtail.cli.command;
 
-import io.rowtail.cli.output.Subcommand;
 import io.rowtail.RowtailException;
 import io.rowtail.StreamLostException;
 import io.rowtail.agent.client.AgentClient;
-import io.rowtail.capture.inspection.DatabaseSchema;
-import io.rowtail.capture.stream.SubscriptionSettings;
 import io.rowtail.capture.CaptureOptions.Snapshot;
 import io.rowtail.capture.Databases;
+import io.rowtail.capture.inspection.DatabaseSchema;
 import io.rowtail.capture.stream.ChangeFilter;
 import io.rowtail.capture.stream.EventSource;
 import io.rowtail.capture.stream.StreamOptions;
+import io.rowtail.capture.stream.SubscriptionSettings;
 import io.rowtail.cli.output.ChangeWriter;
 import io.rowtail.cli.output.ProgressLine;
 import io.rowtail.cli.output.StandardStreams;
+import io.rowtail.cli.output.Subcommand;
 import io.rowtail.cli.source.AgentSubscription;
 import io.rowtail.cli.source.RemoteDatabase;
 import io.rowtail.cli.source.StateDirectory;
@@ -27,17 +27,13 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
-import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 import picocli.CommandLine.TypeConversionException;
 
 @Command(name = "watch", description = "Print each change that is committed to SQLite databases.")
@@ -129,7 +125,6 @@ public final class WatchCommand extends Subcommand {
                     e);
         }
     }
-
 
     private void subscribe(String url, ProgressLine progress) {
         AgentClient agent = from.agent.connect(url);

@@ -1,6 +1,5 @@
 package io.rowtail.cli.doctor;
 
-import io.rowtail.cli.output.Subcommand;
 import static java.util.Objects.requireNonNull;
 
 import io.rowtail.RetriableException;
@@ -9,7 +8,7 @@ import io.rowtail.capture.DatabaseInfo;
 import io.rowtail.capture.Databases;
 import io.rowtail.capture.inspection.DatabaseGlob;
 import io.rowtail.cli.output.ProgressLine;
-import io.rowtail.cli.output.Terminal;
+import io.rowtail.cli.output.Subcommand;
 import io.rowtail.contract.Contract;
 import io.rowtail.contract.ContractFile;
 import io.rowtail.schema.Table;
@@ -24,15 +23,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 /** Says whether capture will work, and what the connector would make of each table. It changes nothing. */
 @Command(name = "doctor", description = "Check every row of a database, and show its topics, keys and types.")
@@ -96,7 +91,9 @@ public final class DoctorCommand extends Subcommand {
             database = settings.get("database.path").map(Path::of).orElse(null);
             glob = settings.get("database.glob").orElse(null);
         }
-        require((database == null) != (glob == null), "Give one of DB, --glob, and a --config that names files on this host.");
+        require(
+                (database == null) != (glob == null),
+                "Give one of DB, --glob, and a --config that names files on this host.");
         state = state != null ? state : settings.get("state.dir").map(Path::of).orElse(null);
         prefix = prefix != null ? prefix : settings.get("topic.prefix").orElse("<prefix>");
     }
@@ -188,5 +185,4 @@ public final class DoctorCommand extends Subcommand {
         healthy &= !line.startsWith(FileChecks.PROBLEM);
         print(line);
     }
-
 }

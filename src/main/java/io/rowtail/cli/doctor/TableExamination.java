@@ -3,8 +3,6 @@ package io.rowtail.cli.doctor;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.NullNode;
 import io.rowtail.RowtailException;
 import io.rowtail.capture.DatabaseInfo;
 import io.rowtail.capture.engine.LiveRows;
@@ -35,7 +33,6 @@ import java.util.function.Function;
 /** Reads every row of some databases twice: to choose the types as a connector would, and to hold each value to them. */
 final class TableExamination {
     private static final int ROWS_PER_UPDATE = 4096;
-
 
     /** The databases whose rows could not be read, and why. */
     final Map<Path, RowtailException> unread = new LinkedHashMap<>();

@@ -1,11 +1,11 @@
 package io.rowtail.cli.replicate;
 
 import io.rowtail.RowtailException;
-import io.rowtail.capture.inspection.DatabaseSchema;
-import io.rowtail.capture.stream.SubscriptionSettings;
 import io.rowtail.capture.Databases;
 import io.rowtail.capture.inspection.DatabaseGlob;
+import io.rowtail.capture.inspection.DatabaseSchema;
 import io.rowtail.capture.stream.StreamOptions;
+import io.rowtail.capture.stream.SubscriptionSettings;
 import io.rowtail.cli.output.ProgressLine;
 import io.rowtail.cli.source.StateDirectory;
 import io.rowtail.contract.Contract;
@@ -53,7 +53,8 @@ record LocalReplicaSource(
 
     @Override
     public void checkSelection(List<String> databases) {
-        command.selection.check(query -> DatabaseSchema.read(databases, name -> Databases.checkCapturable(Path.of(describe(name))), glob != null)
+        command.selection.check(query -> DatabaseSchema.read(
+                        databases, name -> Databases.checkCapturable(Path.of(describe(name))), glob != null)
                 .map(schema -> schema.check(query))
                 .orElse(DatabaseSchema.Checked.NOTHING));
     }

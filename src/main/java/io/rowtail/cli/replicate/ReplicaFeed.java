@@ -1,13 +1,13 @@
 package io.rowtail.cli.replicate;
 
 import io.rowtail.RowtailException;
-import io.rowtail.capture.stream.SubscriptionSettings;
 import io.rowtail.capture.Event;
 import io.rowtail.capture.Status;
 import io.rowtail.capture.stream.ChangeFilter;
 import io.rowtail.capture.stream.EventSource;
 import io.rowtail.capture.stream.StreamOptions.Afresh;
 import io.rowtail.capture.stream.StreamOptions.Start;
+import io.rowtail.capture.stream.SubscriptionSettings;
 import io.rowtail.diff.ObjectRows;
 import io.rowtail.replica.LiveReplica;
 import io.rowtail.store.Position;

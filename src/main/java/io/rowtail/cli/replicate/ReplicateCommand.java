@@ -1,6 +1,5 @@
 package io.rowtail.cli.replicate;
 
-import io.rowtail.cli.output.Subcommand;
 import io.rowtail.RowtailException;
 import io.rowtail.agent.protocol.Messages;
 import io.rowtail.capture.inspection.DatabaseGlob;
@@ -9,19 +8,16 @@ import io.rowtail.cli.command.SelectionOptions;
 import io.rowtail.cli.command.SourceOptions;
 import io.rowtail.cli.command.StopSignal;
 import io.rowtail.cli.output.ProgressLine;
+import io.rowtail.cli.output.Subcommand;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.concurrent.Callable;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 @Command(
         name = "replicate",
@@ -118,5 +114,4 @@ public final class ReplicateCommand extends Subcommand {
                     databases.stream().limit(Messages.Check.MAX_DATABASES).toList());
         }
     }
-
 }

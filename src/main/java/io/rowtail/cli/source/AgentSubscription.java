@@ -2,11 +2,11 @@ package io.rowtail.cli.source;
 
 import io.rowtail.RowtailException;
 import io.rowtail.agent.client.AgentClient;
-import io.rowtail.capture.inspection.DatabaseSchema;
 import io.rowtail.agent.protocol.Messages;
-import io.rowtail.capture.stream.SubscriptionSettings;
+import io.rowtail.capture.inspection.DatabaseSchema;
 import io.rowtail.capture.stream.ChangeStream;
 import io.rowtail.capture.stream.StreamOptions;
+import io.rowtail.capture.stream.SubscriptionSettings;
 import io.rowtail.selection.NameQuery;
 import java.util.List;
 import java.util.Objects;

@@ -1,20 +1,17 @@
 package io.rowtail.connect.config;
 
-import io.rowtail.selection.TriedSettings;
 import io.rowtail.RowtailException;
 import io.rowtail.agent.client.AgentClient;
 import io.rowtail.agent.client.TrustStore;
 import io.rowtail.agent.protocol.AccessToken;
 import io.rowtail.agent.protocol.Messages;
+import io.rowtail.selection.TriedSettings;
 import io.rowtail.support.Names;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.nio.file.PathMatcher;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import org.apache.kafka.common.config.types.Password;
 
 /**
@@ -85,10 +82,11 @@ public final class AgentSettings {
                 .toList();
     }
 
-/** The settings with which its subscriptions were last opened. */
-TriedSettings used() {
- return TriedSettings.parse(subscriptions().stream().map(Messages.SubscriptionStatus::memo).filter(Objects::nonNull));
-}
+    /** The settings with which its subscriptions were last opened. */
+    TriedSettings used() {
+        return TriedSettings.parse(
+                subscriptions().stream().map(Messages.SubscriptionStatus::memo).filter(Objects::nonNull));
+    }
 
     /** The databases that it has subscriptions to, whether or not they are still served. */
     public List<NamedDatabase> subscribed() {

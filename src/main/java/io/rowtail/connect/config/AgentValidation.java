@@ -7,8 +7,8 @@ import io.rowtail.agent.client.UntrustedAgentException;
 import io.rowtail.agent.protocol.AccessToken;
 import io.rowtail.agent.protocol.ApiError;
 import io.rowtail.agent.protocol.ApiException;
-import io.rowtail.capture.inspection.DatabaseSchema;
 import io.rowtail.agent.protocol.Messages;
+import io.rowtail.capture.inspection.DatabaseSchema;
 import io.rowtail.selection.NameQuery;
 import java.util.List;
 import java.util.Map;
@@ -63,7 +63,8 @@ final class AgentValidation {
             ConnectorConfig config, Function<Set<String>, NameQuery> query, BiConsumer<String, String> report) {
         String culprit = Settings.DATABASE_URL;
         try {
-            Set<String> untried = config.agent().used().untried(config.namingSettings()).keySet();
+            Set<String> untried =
+                    config.agent().used().untried(config.namingSettings()).keySet();
             culprit = config.isFleet() ? Settings.DATABASE_GLOB : Settings.DATABASE_PATH;
             List<String> names = config.databases().stream()
                     .limit(Messages.Check.MAX_DATABASES)

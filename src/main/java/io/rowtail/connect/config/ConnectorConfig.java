@@ -1,14 +1,13 @@
 package io.rowtail.connect.config;
 
-import io.rowtail.selection.TriedSettings;
 import static java.util.Objects.requireNonNullElse;
 
 import io.rowtail.RowtailException;
-import io.rowtail.capture.stream.SubscriptionSettings;
 import io.rowtail.capture.Databases;
 import io.rowtail.capture.inspection.DatabaseGlob;
 import io.rowtail.capture.inspection.PresenceMark;
 import io.rowtail.capture.stream.ChangeFilter;
+import io.rowtail.capture.stream.SubscriptionSettings;
 import io.rowtail.contract.Contract;
 import io.rowtail.contract.ContractFile;
 import io.rowtail.diff.RowChange.Operation;
@@ -16,6 +15,7 @@ import io.rowtail.mapping.TypeChoice;
 import io.rowtail.selection.ApprovalScope;
 import io.rowtail.selection.NamePatterns;
 import io.rowtail.selection.Selection;
+import io.rowtail.selection.TriedSettings;
 import io.rowtail.support.Names;
 import io.rowtail.threephase.ThreePhase;
 import io.rowtail.typing.ColumnTypes;
@@ -46,8 +46,9 @@ public final class ConnectorConfig extends AbstractConfig {
     /** A pattern that matches nothing. */
     private static final String NO_TABLE = "(?!)";
 
-    private static final Set<String> NAME_LISTS = Set.of(Selection.KEY_COLUMNS, Settings.DELTA_COLUMNS, Settings.SNAPSHOT_REQUEST_TABLES);
-private static final String PRODUCER_LIMIT = "producer.override.max.request.size";
+    private static final Set<String> NAME_LISTS =
+            Set.of(Selection.KEY_COLUMNS, Settings.DELTA_COLUMNS, Settings.SNAPSHOT_REQUEST_TABLES);
+    private static final String PRODUCER_LIMIT = "producer.override.max.request.size";
     private static final String PRODUCER_BUFFER = "producer.override.buffer.memory";
     private static final int DEFAULT_PRODUCER_LIMIT = 1 << 20;
 
@@ -102,13 +103,13 @@ private static final String PRODUCER_LIMIT = "producer.override.max.request.size
     }
 
     /** The settings that name tables or columns. */
-Map<String, String> namingSettings() {
- Map<String, String> naming = new HashMap<>(given);
- naming.keySet().removeIf(key -> !key.matches("(?is)(table|column|row)\\..*") && !NAME_LISTS.contains(key));
- return naming;
-}
+    Map<String, String> namingSettings() {
+        Map<String, String> naming = new HashMap<>(given);
+        naming.keySet().removeIf(key -> !key.matches("(?is)(table|column|row)\\..*") && !NAME_LISTS.contains(key));
+        return naming;
+    }
 
-public String topicPrefix() {
+    public String topicPrefix() {
         return getString(Settings.TOPIC_PREFIX);
     }
 

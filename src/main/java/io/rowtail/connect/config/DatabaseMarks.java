@@ -1,24 +1,15 @@
 package io.rowtail.connect.config;
 
-import java.util.Collection;
-import io.rowtail.selection.TriedSettings;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.stream.Collectors.toMap;
-
 import io.rowtail.RowtailException;
-import io.rowtail.selection.Selection;
+import io.rowtail.selection.TriedSettings;
 import io.rowtail.support.DurableFiles;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
-import java.util.HashSet;
+import java.util.Collection;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.UUID;
 
 /**
  * Small files through which a connector, its validation and its tasks tell each other about one database, as Connect may
@@ -74,15 +65,15 @@ public record DatabaseMarks(Path store) {
     /** Notes that a task has followed the database with the table and column names of these settings. */
     public void noteUsed(ConnectorConfig config) throws IOException {
         TriedSettings tried = TriedSettings.of(config.namingSettings());
-if (!tried.equals(used())) {
-write("used", tried.digests());
+        if (!tried.equals(used())) {
+            write("used", tried.digests());
         }
     }
 
-/** The settings of the latest task. */
-TriedSettings used() { return TriedSettings.read(path("used")); }
-
-
+    /** The settings of the latest task. */
+    TriedSettings used() {
+        return TriedSettings.read(path("used"));
+    }
 
     private void write(String kind, Collection<String> lines) throws IOException {
         DurableFiles.createPrivateDirectories(directory());

@@ -8,8 +8,6 @@ import static io.rowtail.connect.config.Validators.TOPIC;
 import static io.rowtail.connect.config.Validators.atLeast;
 import static io.rowtail.connect.config.Validators.oneOf;
 import static io.rowtail.connect.config.Validators.parsedBy;
-
-
 import static org.apache.kafka.common.config.ConfigDef.Importance.HIGH;
 import static org.apache.kafka.common.config.ConfigDef.Importance.LOW;
 import static org.apache.kafka.common.config.ConfigDef.Importance.MEDIUM;
@@ -20,24 +18,15 @@ import static org.apache.kafka.common.config.ConfigDef.Type.LONG;
 import static org.apache.kafka.common.config.ConfigDef.Type.PASSWORD;
 import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
 
-import io.rowtail.RowtailException;
 import io.rowtail.capture.CaptureOptions;
-import io.rowtail.capture.inspection.DatabaseGlob;
 import io.rowtail.capture.stream.StreamOptions;
 import io.rowtail.mapping.ColumnType;
 import io.rowtail.mapping.TypeChoice;
-import io.rowtail.selection.NamePatterns;
 import io.rowtail.selection.Selection;
 import io.rowtail.typing.TypeRules;
-import java.nio.file.Path;
-import java.util.Arrays;
 import java.util.Locale;
-import java.util.function.Consumer;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigDef.Validator;
-import org.apache.kafka.common.config.ConfigException;
 import org.jspecify.annotations.Nullable;
 
 /** The names, defaults and descriptions of the settings. docs/configuration.md is generated from them. */
@@ -89,7 +78,6 @@ public final class Settings {
     public static final String TRANSACTION_MAX_BYTES = "transaction.max.bytes";
 
     static final String THREE_PHASE = "three-phase";
-
 
     private final ConfigDef definition = new ConfigDef();
     private String group = "";
@@ -334,9 +322,4 @@ public final class Settings {
                 ConfigDef.Width.NONE,
                 name);
     }
-
-
-
-
-
 }

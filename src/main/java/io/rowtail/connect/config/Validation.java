@@ -1,12 +1,11 @@
 package io.rowtail.connect.config;
 
-import java.util.function.Predicate;
 import io.rowtail.RetriableException;
 import io.rowtail.RowtailException;
-import io.rowtail.capture.inspection.DatabaseSchema;
 import io.rowtail.agent.protocol.Messages;
 import io.rowtail.capture.DatabaseInfo;
 import io.rowtail.capture.Databases;
+import io.rowtail.capture.inspection.DatabaseSchema;
 import io.rowtail.schema.Table;
 import io.rowtail.selection.Mask;
 import io.rowtail.selection.NamePatterns;
@@ -24,6 +23,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.config.ConfigValue;
@@ -194,7 +194,9 @@ public final class Validation {
     }
 
     private void noteUntried(ConnectorConfig config, NamedDatabase database) {
-        DatabaseMarks.of(config, database).ifPresent(marks -> untried.retainAll(marks.used().untried(config.namingSettings()).keySet()));
+        DatabaseMarks.of(config, database)
+                .ifPresent(marks -> untried.retainAll(
+                        marks.used().untried(config.namingSettings()).keySet()));
     }
 
     /** A broken file stops only itself, and the task reports it. */
@@ -240,7 +242,7 @@ public final class Validation {
             checkDeclaredTypes(config.types().rules(), tables);
         }
         Predicate<Table> isSent = new Selection(config.given())::captures;
-check(Selection.TABLE_INCLUDE, () -> checked.schema().checkChoice(isSent));
+        check(Selection.TABLE_INCLUDE, () -> checked.schema().checkChoice(isSent));
         if (!config.getBoolean(Settings.TOPIC_PER_DATABASE)) {
             for (Table table : tables.stream().filter(isSent).toList()) {
                 check(Settings.TRANSACTION_TOPIC, () -> config.topic(config.topicPrefix(), table.name()));

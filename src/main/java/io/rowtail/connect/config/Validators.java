@@ -1,34 +1,19 @@
 package io.rowtail.connect.config;
 
-import java.net.URL;
 import io.rowtail.RowtailException;
-import io.rowtail.capture.CaptureOptions;
 import io.rowtail.capture.inspection.DatabaseGlob;
-import io.rowtail.capture.stream.StreamOptions;
-import io.rowtail.mapping.ColumnType;
-import io.rowtail.mapping.TypeChoice;
 import io.rowtail.selection.NamePatterns;
-import io.rowtail.selection.Selection;
-import io.rowtail.typing.TypeRules;
+import java.net.URL;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Locale;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.apache.kafka.common.config.ConfigDef.Validator;
 import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.ConfigDef.Validator;
 import org.apache.kafka.common.config.ConfigException;
 import org.jspecify.annotations.Nullable;
-import static org.apache.kafka.common.config.ConfigDef.Importance.HIGH;
-import static org.apache.kafka.common.config.ConfigDef.Importance.LOW;
-import static org.apache.kafka.common.config.ConfigDef.Importance.MEDIUM;
-import static org.apache.kafka.common.config.ConfigDef.NO_DEFAULT_VALUE;
-import static org.apache.kafka.common.config.ConfigDef.Type.BOOLEAN;
-import static org.apache.kafka.common.config.ConfigDef.Type.INT;
-import static org.apache.kafka.common.config.ConfigDef.Type.LONG;
-import static org.apache.kafka.common.config.ConfigDef.Type.PASSWORD;
-import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
 
 /** The checks of the {@link Settings} that need only one value. */
 final class Validators {
@@ -60,7 +45,7 @@ final class Validators {
 
     private static final Pattern URL = Pattern.compile("(?i)(jdbc:sqlite:|sqlite3?:|file:)+");
 
-private Validators() {}
+    private Validators() {}
 
     private static void checkNotUrl(String path) {
         Matcher prefix = URL.matcher(path);
@@ -101,6 +86,7 @@ private Validators() {}
                 .toArray(String[]::new));
     }
 
-
-static Validator oneOf(String... choices) { return ConfigDef.CaseInsensitiveValidString.in(choices); }
+    static Validator oneOf(String... choices) {
+        return ConfigDef.CaseInsensitiveValidString.in(choices);
+    }
 }

@@ -1,8 +1,6 @@
 package io.rowtail.connect.metrics;
 
 import io.rowtail.capture.Status;
-import io.rowtail.capture.stream.ChangeStream;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** One row of the attribute {@code Databases}. JMX needs this to be public, and to have getters. */
@@ -14,7 +12,9 @@ public final class DatabaseMetrics {
 
     DatabaseMetrics(DatabaseState database) {
         state = state(database, database.stream().orElse(null));
-        problem = database.problem().or(() -> database.stream().map(Status::problem)).orElse("");
+        problem = database.problem()
+                .or(() -> database.stream().map(Status::problem))
+                .orElse("");
         lagMillis = database.lag().millisAt(System.currentTimeMillis());
         journalBytes = database.recording().map(Status::journalBytes).orElse(0L);
     }

@@ -1,9 +1,9 @@
 package io.rowtail.connect.metrics;
 
+import io.rowtail.capture.Status;
 import io.rowtail.capture.stream.Lag;
 import io.rowtail.connect.config.NamedDatabase;
 import java.util.Optional;
-import io.rowtail.capture.Status;
 
 /**
  * What the metrics know of one of a task's databases.
@@ -15,7 +15,15 @@ import io.rowtail.capture.Status;
  * @param isFailing whether it has failed, and not recovered
  * @param isClosed whether the task is done with it
  */
-public record DatabaseState(NamedDatabase database, Optional<Status> stream, Optional<Status> recording, Lag lag, ProgressLog progress, Optional<String> problem, boolean isFailing, boolean isClosed) {
+public record DatabaseState(
+        NamedDatabase database,
+        Optional<Status> stream,
+        Optional<Status> recording,
+        Lag lag,
+        ProgressLog progress,
+        Optional<String> problem,
+        boolean isFailing,
+        boolean isClosed) {
     boolean isWaiting() {
         return stream.filter(status -> status.state() == Status.State.WAITING).isPresent();
     }

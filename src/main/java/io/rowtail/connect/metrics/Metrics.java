@@ -1,16 +1,13 @@
 package io.rowtail.connect.metrics;
 
-import io.rowtail.capture.stream.Lag;
 import static java.util.stream.Collectors.toMap;
 
 import io.rowtail.capture.Status;
-import io.rowtail.capture.stream.ChangeStream;
+import io.rowtail.capture.stream.Lag;
 import io.rowtail.connect.config.ConnectorConfig;
 import java.lang.management.ManagementFactory;
-import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.OptionalLong;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
@@ -106,18 +103,20 @@ public final class Metrics {
                 .toArray(String[]::new);
     }
 
-
     private final class Streaming implements StreamingMetrics {
         @Override
         public boolean isConnected() {
             return areListed.getAsBoolean()
-                    && present()
-                            .allMatch(database -> database.stream().isPresent() && !database.isWaiting());
+                    && present().allMatch(database -> database.stream().isPresent() && !database.isWaiting());
         }
 
         @Override
         public long getMilliSecondsBehindSource() {
-            return databases.get().map(DatabaseState::lag).reduce(sentLag.get(), Lag::max).millisAt(System.currentTimeMillis());
+            return databases
+                    .get()
+                    .map(DatabaseState::lag)
+                    .reduce(sentLag.get(), Lag::max)
+                    .millisAt(System.currentTimeMillis());
         }
 
         @Override
@@ -148,9 +147,7 @@ public final class Metrics {
 
         @Override
         public long getNumberOfEventsFiltered() {
-            return streams()
-                    .mapToLong(Status::skippedChanges)
-                    .sum();
+            return streams().mapToLong(Status::skippedChanges).sum();
         }
 
         @Override
@@ -207,7 +204,8 @@ public final class Metrics {
 
         @Override
         public Map<String, DatabaseMetrics> getDatabases() {
-            return databases.get()
+            return databases
+                    .get()
                     .collect(toMap(database -> database.database().name(), DatabaseMetrics::new, (old, now) -> now));
         }
 
@@ -218,9 +216,9 @@ public final class Metrics {
 
         @Override
         public long getNumberOfFailedDatabases() {
-            return databases.get()
-                    .filter(database -> database.isFailing()
-                            || database.isWaiting())
+            return databases
+                    .get()
+                    .filter(database -> database.isFailing() || database.isWaiting())
                     .count();
         }
     }
@@ -242,14 +240,16 @@ public final class Metrics {
 
         @Override
         public boolean isSnapshotAborted() {
-            return databases.get()
+            return databases
+                    .get()
                     .anyMatch(database ->
                             database.isFailing() && database.progress().isInSnapshot());
         }
 
         @Override
         public long getSnapshotDurationInSeconds() {
-            return databases.get()
+            return databases
+                    .get()
                     .mapToLong(database -> database.progress().snapshotSeconds())
                     .max()
                     .orElse(0);
@@ -272,9 +272,7 @@ public final class Metrics {
 
         @Override
         public int getRemainingTableCount() {
-            return streams()
-                    .mapToInt(Status::snapshotTablesLeft)
-                    .sum();
+            return streams().mapToInt(Status::snapshotTablesLeft).sum();
         }
 
         @Override

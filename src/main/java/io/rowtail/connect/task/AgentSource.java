@@ -1,10 +1,10 @@
 package io.rowtail.connect.task;
 
-import io.rowtail.capture.stream.SubscriptionSettings;
 import io.rowtail.capture.Status;
 import io.rowtail.capture.stream.ChangeStream;
 import io.rowtail.capture.stream.StreamOptions;
 import io.rowtail.capture.stream.StreamOptions.Afresh;
+import io.rowtail.capture.stream.SubscriptionSettings;
 import io.rowtail.connect.config.AgentSettings;
 import io.rowtail.connect.config.ConnectorConfig;
 import io.rowtail.connect.config.NamedDatabase;

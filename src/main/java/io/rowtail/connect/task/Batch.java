@@ -53,7 +53,9 @@ final class Batch {
     }
 
     /** Notes how long a commit that has records here has been waiting. */
-void addLag(Lag ofCommit) { lag = lag.max(ofCommit); }
+    void addLag(Lag ofCommit) {
+        lag = lag.max(ofCommit);
+    }
 
     /** How many more events to read. */
     int room() {
@@ -65,7 +67,8 @@ void addLag(Lag ofCommit) { lag = lag.max(ofCommit); }
         return bytes;
     }
 
-    Lag lag() { return lag;
+    Lag lag() {
+        return lag;
     }
 
     /** The worker has transformed every record, and sent the ones that were left. Returns whether a turn ends with nothing in Kafka. */

@@ -1,21 +1,19 @@
 package io.rowtail.connect.task;
 
-import io.rowtail.connect.metrics.DatabaseState;
-import io.rowtail.capture.stream.Lag;
 import io.rowtail.capture.Event;
 import io.rowtail.capture.Status;
 import io.rowtail.capture.stream.ChangeStream;
+import io.rowtail.capture.stream.Lag;
 import io.rowtail.connect.config.NamedDatabase;
 import io.rowtail.connect.config.Offsets;
 import io.rowtail.connect.config.SnapshotMode;
 import io.rowtail.connect.config.SourceOffset;
+import io.rowtail.connect.metrics.DatabaseState;
 import io.rowtail.connect.metrics.ProgressLog;
 import io.rowtail.connect.record.RecordBuilder;
-import io.rowtail.store.Position;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -27,7 +25,7 @@ import org.slf4j.LoggerFactory;
  * says. The task's thread polls and the {@link MaintenanceThread} opens and acknowledges, under this object's lock.
  * Opening can take long, so the others take the lock only if there is a stream.
  */
-final class DatabaseRunner  {
+final class DatabaseRunner {
     private static final Logger LOG = LoggerFactory.getLogger(DatabaseRunner.class);
 
     private sealed interface State {}
@@ -59,9 +57,8 @@ final class DatabaseRunner  {
     /** Whether the stream may have more to deliver. */
     private volatile boolean hasWork;
 
-
     /** While it is failing: of the commits that this keeps waiting, or else since it began to fail. */
-private volatile Lag stuck = Lag.NONE;
+    private volatile Lag stuck = Lag.NONE;
 
     DatabaseRunner(
             NamedDatabase database,
@@ -85,28 +82,31 @@ private volatile Lag stuck = Lag.NONE;
         return state instanceof Streaming open ? Optional.of(open.stream) : Optional.empty();
     }
 
-
-
-
     boolean isClosed() {
         return state instanceof Closed;
     }
-
-
 
     boolean isLeaving() {
         return leaving;
     }
 
-/** Safe on any thread. */
-DatabaseState describe() {
- boolean isFailing = state instanceof Failed || (policy.isFailing() && !isClosed());
- return new DatabaseState(database, stream().map(ChangeStream::status), source.recording(), lag(), progress, policy.problem(), isFailing, isClosed());
-}
+    /** Safe on any thread. */
+    DatabaseState describe() {
+        boolean isFailing = state instanceof Failed || (policy.isFailing() && !isClosed());
+        return new DatabaseState(
+                database,
+                stream().map(ChangeStream::status),
+                source.recording(),
+                lag(),
+                progress,
+                policy.problem(),
+                isFailing,
+                isClosed());
+    }
 
-private Lag lag() {
- return stream().map(ChangeStream::unread).orElse(Lag.NONE).max(stuck);
-}
+    private Lag lag() {
+        return stream().map(ChangeStream::unread).orElse(Lag.NONE).max(stuck);
+    }
 
     boolean isDueToOpen() {
         return state instanceof Waiting && policy.allowsOpening();
@@ -119,7 +119,6 @@ private Lag lag() {
     boolean awaitsOffset() {
         return state instanceof Streaming && delivery.isAhead();
     }
-
 
     synchronized void open(@Nullable Map<String, ?> storedOffset, Executor threads) {
         if (state instanceof Waiting waiting) {
@@ -148,9 +147,9 @@ private Lag lag() {
         }
     }
 
-void acknowledge(@Nullable Map<String, ?> storedOffset) {
-withStream(open -> delivery.acknowledge(open.stream, Offsets.parse(storedOffset)));
-}
+    void acknowledge(@Nullable Map<String, ?> storedOffset) {
+        withStream(open -> delivery.acknowledge(open.stream, Offsets.parse(storedOffset)));
+    }
 
     void poll(Batch batch) {
         withStream(open -> {

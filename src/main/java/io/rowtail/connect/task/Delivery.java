@@ -1,8 +1,8 @@
 package io.rowtail.connect.task;
 
-import io.rowtail.capture.stream.ChangeStream;
 import io.rowtail.capture.Event;
 import io.rowtail.capture.Transaction;
+import io.rowtail.capture.stream.ChangeStream;
 import io.rowtail.capture.stream.SnapshotNotice;
 import io.rowtail.connect.config.NamedDatabase;
 import io.rowtail.connect.config.SourceOffset;
@@ -29,11 +29,12 @@ final class Delivery {
     private long waitingBytes;
     private @Nullable SourceOffset resumedAt;
     /** After the last event that has left in a batch. */
-private volatile @Nullable Position position;
+    private volatile @Nullable Position position;
+
     private volatile @Nullable Dispatched dispatched;
     private volatile @Nullable Position committed;
-/** How far the open stream has been told that its events are done with. */
-private volatile @Nullable Position acknowledged;
+    /** How far the open stream has been told that its events are done with. */
+    private volatile @Nullable Position acknowledged;
 
     Delivery(NamedDatabase database, TaskScope scope) {
         this.database = database;
@@ -46,11 +47,11 @@ private volatile @Nullable Position acknowledged;
         resumedAt = stored;
     }
 
-/** Whether it has sent records that the worker is not known to be done with. */
-boolean isAhead() {
- Position sent = position;
- return sent != null && !sent.equals(acknowledged);
-}
+    /** Whether it has sent records that the worker is not known to be done with. */
+    boolean isAhead() {
+        Position sent = position;
+        return sent != null && !sent.equals(acknowledged);
+    }
 
     boolean isNew(Event event) {
         Position last = position;
@@ -116,13 +117,18 @@ boolean isAhead() {
         return isNews;
     }
 
-/** Tells the stream the offset that Connect has stored, and how far every record is in Kafka or dropped. */
-void acknowledge(ChangeStream stream, @Nullable SourceOffset stored) {
- if (stored != null) { stream.acknowledge(stored.position()); }
- Dispatched latest = dispatched;
- boolean isStored = latest != null && (latest.lastSent == null || (stored != null && stored.covers(latest.lastSent)));
- Position done = latest != null && isStored ? latest.through : committed;
- if (done != null) { stream.skipTo(done); }
- acknowledged = done;
-}
+    /** Tells the stream the offset that Connect has stored, and how far every record is in Kafka or dropped. */
+    void acknowledge(ChangeStream stream, @Nullable SourceOffset stored) {
+        if (stored != null) {
+            stream.acknowledge(stored.position());
+        }
+        Dispatched latest = dispatched;
+        boolean isStored =
+                latest != null && (latest.lastSent == null || (stored != null && stored.covers(latest.lastSent)));
+        Position done = latest != null && isStored ? latest.through : committed;
+        if (done != null) {
+            stream.skipTo(done);
+        }
+        acknowledged = done;
+    }
 }

@@ -65,7 +65,8 @@ final class LocalSource implements StreamSource {
         boolean afresh = reason == OpenReason.AFRESH || (stored == null && marks.isResetRequested());
         StreamOptions options = config.subscription(database)
                 .toOptions(
-                        selection, new StreamOptions.Start(true, stored, afresh ? Afresh.ALWAYS : Afresh.NEVER), wakeUp).withSnapshot(reason.snapshot(config.snapshotMode()));
+                        selection, new StreamOptions.Start(true, stored, afresh ? Afresh.ALWAYS : Afresh.NEVER), wakeUp)
+                .withSnapshot(reason.snapshot(config.snapshotMode()));
         ChangeStream stream = config.isThreePhase() ? threePhase(options) : wal(options);
         try {
             marks.clearReset();

@@ -1,6 +1,5 @@
 package io.rowtail.connect.task;
 
-import java.util.concurrent.ThreadFactory;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.rowtail.RetriableException;
@@ -11,6 +10,7 @@ import io.rowtail.connect.config.Offsets;
 import io.rowtail.support.LastProblem;
 import io.rowtail.support.Threads;
 import java.nio.file.Files;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -18,6 +18,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.connect.storage.OffsetStorageReader;
@@ -31,9 +32,6 @@ import org.slf4j.LoggerFactory;
  */
 final class MaintenanceThread {
     private static final Logger LOG = LoggerFactory.getLogger(MaintenanceThread.class);
-    private static final long OPEN_MILLIS = 250;
-    private static final long TEND_MILLIS = 1000;
-    private static final long SCAN_MILLIS = 2000;
     /** Well within the five seconds after which the worker abandons a task that is stopping. */
     private static final long PROBE_MILLIS = 2000;
     /** Opening waits for no lock, but a store with a long journal takes a while to recover. */
@@ -44,30 +42,30 @@ final class MaintenanceThread {
     private final OffsetStorageReader offsets;
     private final AtomicBoolean committed = new AtomicBoolean();
     private final ThreadFactory threads;
-private final ScheduledExecutorService thread;
+    private final ScheduledExecutorService thread;
     private final ExecutorService openers;
     private final @Nullable SignalChannel signals;
     private final LastProblem agentProblem = new LastProblem();
 
-    MaintenanceThread(Fleet fleet, ConnectorConfig config, OffsetStorageReader offsets) {
+    MaintenanceThread(Fleet fleet, ConnectorConfig config, OffsetStorageReader offsets, TaskPace pace) {
         this.fleet = fleet;
         this.config = config;
         this.offsets = offsets;
         String task = config.topicPrefix() + "-" + config.taskId();
-threads = Threads.daemons("rowtail-task-" + task);
-thread = Executors.newSingleThreadScheduledExecutor(threads);
+        threads = Threads.daemons("rowtail-task-" + task);
+        thread = Executors.newSingleThreadScheduledExecutor(threads);
         openers = Threads.pool("rowtail-open-" + task, OPENING_THREADS);
         signals = config.signals().readsKafka() ? new SignalChannel(fleet, config) : null;
         if (signals != null) {
             startThread(signals::run);
         }
-        repeat(0, OPEN_MILLIS, this::open);
-        repeat(OPEN_MILLIS, OPEN_MILLIS, this::acknowledge);
-        repeat(TEND_MILLIS, TEND_MILLIS, () -> fleet.runners().forEach(DatabaseRunner::tend));
+        repeat(Duration.ZERO, pace.offsets(), this::open);
+        repeat(pace.offsets(), pace.offsets(), this::acknowledge);
+        repeat(pace.tend(), pace.tend(), () -> fleet.runners().forEach(DatabaseRunner::tend));
         if (config.usesAgent()) {
-            repeat(0, config.isFleet() ? SCAN_MILLIS : OPEN_MILLIS, this::askAgent);
+            repeat(Duration.ZERO, config.isFleet() ? pace.listing() : pace.offsets(), this::askAgent);
         } else {
-            config.glob().ifPresent(glob -> repeat(SCAN_MILLIS, SCAN_MILLIS, () -> scan(glob)));
+            config.glob().ifPresent(glob -> repeat(pace.listing(), pace.listing(), () -> scan(glob)));
         }
     }
 
@@ -104,7 +102,6 @@ thread = Executors.newSingleThreadScheduledExecutor(threads);
     private void startThread(Runnable work) {
         threads.newThread(work).start();
     }
-
 
     private void open() {
         List<DatabaseRunner> due =
@@ -171,8 +168,8 @@ thread = Executors.newSingleThreadScheduledExecutor(threads);
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // Nothing is left for the future to report.
-    private void repeat(long delayMillis, long periodMillis, Runnable chore) {
-        thread.scheduleWithFixedDelay(guard(chore), delayMillis, periodMillis, MILLISECONDS);
+    private void repeat(Duration delay, Duration period, Runnable chore) {
+        thread.scheduleWithFixedDelay(guard(chore), delay.toMillis(), period.toMillis(), MILLISECONDS);
     }
 
     private Runnable guard(Runnable chore) {

@@ -27,9 +27,6 @@ import org.slf4j.LoggerFactory;
 public final class RunningTask {
     private static final Logger LOG = LoggerFactory.getLogger(RunningTask.class);
 
-    /** The worker can only stop or pause a task between polls. */
-    private static final long MAX_WAIT_NANOS = MILLISECONDS.toNanos(100);
-
     /** Far less than it takes to send what is waiting. */
     private static final long FULL_WAIT_MILLIS = 10;
 
@@ -45,11 +42,13 @@ public final class RunningTask {
     /** A Kafka transaction that ends on a timer confirms nothing before then, so waiting would not help. */
     private final boolean waitsForBrokers;
 
+    private final long maxWaitNanos;
     private final long heartbeatNanos;
     private long nextHeartbeatAtNanos = System.nanoTime();
 
     /** @param wholeTransactions whether no poll may end inside a database's transaction */
-    public RunningTask(ConnectorConfig config, OffsetStorageReader offsets, boolean wholeTransactions) {
+    public RunningTask(ConnectorConfig config, OffsetStorageReader offsets, boolean wholeTransactions, TaskPace pace) {
+        maxWaitNanos = pace.poll().toNanos();
         this.config = config;
         TaskScope scope = TaskScope.of(config, wholeTransactions, System::nanoTime);
         fleet = new Fleet(
@@ -70,9 +69,14 @@ public final class RunningTask {
                         .getOrDefault(SourceTask.TRANSACTION_BOUNDARY_CONFIG, "")
                         .strip());
         heartbeatNanos = MILLISECONDS.toNanos(config.getInt(Settings.HEARTBEAT_INTERVAL));
-        maintenance = new MaintenanceThread(fleet, config, offsets);
+        maintenance = new MaintenanceThread(fleet, config, offsets, pace);
         sent = new SentBatches(fleet.runners(), wholeTransactions);
-        metrics = new Metrics(() -> fleet.runners().stream().map(DatabaseRunner::describe), fleet::isListed, scope.counters(), sent::lag, config);
+        metrics = new Metrics(
+                () -> fleet.runners().stream().map(DatabaseRunner::describe),
+                fleet::isListed,
+                scope.counters(),
+                sent::lag,
+                config);
         metrics.register();
     }
 
@@ -85,7 +89,7 @@ public final class RunningTask {
             return List.of();
         }
         long untilHeartbeat = heartbeatNanos == 0 ? Long.MAX_VALUE : nextHeartbeatAtNanos - System.nanoTime();
-        Batch batch = fleet.poll(Math.min(MAX_WAIT_NANOS, untilHeartbeat));
+        Batch batch = fleet.poll(Math.min(maxWaitNanos, untilHeartbeat));
         sent.add(batch);
         List<SourceRecord> records = new ArrayList<>(batch.records);
         if (untilHeartbeat <= 0) {

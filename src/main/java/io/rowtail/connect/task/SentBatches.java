@@ -2,7 +2,6 @@ package io.rowtail.connect.task;
 
 import io.rowtail.capture.stream.Lag;
 import java.util.Collection;
-import java.util.OptionalLong;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -93,6 +92,7 @@ final class SentBatches {
     Lag lag() {
         return unconfirmed.stream()
                 .filter(batch -> batch.records.get() > 0)
-                .map(Unconfirmed::lag).reduce(Lag.NONE, Lag::max);
+                .map(Unconfirmed::lag)
+                .reduce(Lag.NONE, Lag::max);
     }
 }

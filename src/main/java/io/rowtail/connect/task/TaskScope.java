@@ -11,7 +11,11 @@ import java.util.function.LongSupplier;
  * @param clock as {@link System#nanoTime}
  */
 record TaskScope(
-        ConnectorConfig config, RecordScope records, Counters counters, WholeTransactions transactions, LongSupplier clock) {
+        ConnectorConfig config,
+        RecordScope records,
+        Counters counters,
+        WholeTransactions transactions,
+        LongSupplier clock) {
     static TaskScope of(ConnectorConfig config, boolean wholeTransactions, LongSupplier clock) {
         Counters counters = new Counters();
         return new TaskScope(

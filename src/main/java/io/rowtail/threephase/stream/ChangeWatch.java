@@ -3,8 +3,6 @@ package io.rowtail.threephase.stream;
 import io.rowtail.capture.stream.Lag;
 import io.rowtail.threephase.table.ConflictException;
 import io.rowtail.threephase.table.SqlSession;
-import java.util.OptionalLong;
-import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -59,5 +57,7 @@ final class ChangeWatch {
         unread = Lag.NONE;
     }
 
-Lag lag() { return untaken.max(unread); }
+    Lag lag() {
+        return untaken.max(unread);
+    }
 }

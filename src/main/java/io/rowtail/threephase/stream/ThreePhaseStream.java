@@ -1,10 +1,10 @@
 package io.rowtail.threephase.stream;
 
-import io.rowtail.capture.stream.Lag;
 import io.rowtail.capture.Databases;
 import io.rowtail.capture.Event;
 import io.rowtail.capture.Status;
 import io.rowtail.capture.stream.ChangeStream;
+import io.rowtail.capture.stream.Lag;
 import io.rowtail.capture.stream.StreamOptions;
 import io.rowtail.mapping.Survey;
 import io.rowtail.schema.Table;
@@ -187,7 +187,8 @@ public final class ThreePhaseStream implements ChangeStream {
     }
 
     @Override
-    public Lag unread() { return changes.lag();
+    public Lag unread() {
+        return changes.lag();
     }
 
     @Override

@@ -1,6 +1,5 @@
 package io.rowtail.connect.task;
 
-import io.rowtail.capture.stream.Lag;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rowtail.RetriableException;
@@ -9,6 +8,7 @@ import io.rowtail.StreamLostException;
 import io.rowtail.capture.Event;
 import io.rowtail.capture.Status;
 import io.rowtail.capture.stream.ChangeStream;
+import io.rowtail.capture.stream.Lag;
 import io.rowtail.connect.TaskDriver;
 import io.rowtail.connect.config.ConnectorConfig;
 import io.rowtail.connect.config.NamedDatabase;
@@ -21,7 +21,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -177,7 +176,8 @@ class DatabaseRunnerTest {
         public void skipTo(Position position) {}
 
         @Override
-        public Lag unread() { return Lag.NONE;
+        public Lag unread() {
+            return Lag.NONE;
         }
 
         @Override
