@@ -6,8 +6,8 @@ import io.prometheus.metrics.model.snapshots.Labels;
 import io.prometheus.metrics.model.snapshots.MetricSnapshots;
 import io.rowtail.agent.protocol.Messages.SubscriptionStatus;
 import io.rowtail.capture.Status;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -49,7 +49,7 @@ final class AgentMetrics {
 
     private AgentMetrics() {}
 
-    static void write(List<SubscriptionStatus> statuses, OutputStream out) throws IOException {
+    static byte[] of(List<SubscriptionStatus> statuses) throws IOException {
         MetricSnapshots.Builder metrics = MetricSnapshots.builder();
         for (Gauge gauge : GAUGES) {
             GaugeSnapshot.Builder points = GaugeSnapshot.builder()
@@ -62,8 +62,10 @@ final class AgentMetrics {
             }
             metrics.metricSnapshot(points.build());
         }
+        ByteArrayOutputStream out = new ByteArrayOutputStream();
         PrometheusTextFormatWriter.create()
                 .write(out, metrics.metricSnapshot(withheld(statuses)).build());
+        return out.toByteArray();
     }
 
     private static GaugeSnapshot withheld(List<SubscriptionStatus> statuses) {

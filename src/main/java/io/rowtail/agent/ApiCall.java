@@ -9,7 +9,6 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import io.rowtail.RetriableException;
 import io.rowtail.RowtailException;
 import io.rowtail.StreamLostException;
-import io.rowtail.agent.protocol.AgentHeader;
 import io.rowtail.agent.protocol.ApiError;
 import io.rowtail.agent.protocol.ApiException;
 import io.rowtail.agent.protocol.Messages;
@@ -54,10 +53,6 @@ record ApiCall(Request request, Response response, Callback callback, Consumer<A
 
     interface Work {
         void run() throws IOException;
-    }
-
-    interface Body {
-        void write(OutputStream out) throws IOException;
     }
 
     /** Answers with whatever the work throws. */
@@ -175,11 +170,10 @@ record ApiCall(Request request, Response response, Callback callback, Consumer<A
     }
 
     void answer(Object json) throws IOException {
-        byte[] bytes = Messages.JSON.writeValueAsBytes(json);
-        answer("application/json", out -> {
-            out.write(bytes);
-            out.write('\n');
-        });
+        ByteArrayOutputStream line = new ByteArrayOutputStream();
+        Messages.JSON.writeValue(line, json);
+        line.write('\n');
+        answer("application/json", line.toByteArray());
     }
 
     /** For work that can take long. Meanwhile it sends blanks, which JSON ignores, since silence means a cut link. */
@@ -197,10 +191,8 @@ record ApiCall(Request request, Response response, Callback callback, Consumer<A
         callback.succeeded();
     }
 
-    void answer(String contentType, Body body) throws IOException {
-        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-        body.write(bytes);
-        send(contentType, new ByteArrayInputStream(bytes.toByteArray()), bytes.size(), () -> {});
+    void answer(String contentType, byte[] bytes) {
+        send(contentType, new ByteArrayInputStream(bytes), bytes.length, () -> {});
     }
 
     /**
@@ -222,6 +214,6 @@ record ApiCall(Request request, Response response, Callback callback, Consumer<A
         return response.getHeaders()
                 .put(HttpHeader.CONTENT_TYPE, contentType)
                 .put(HttpHeader.CACHE_CONTROL, "no-store")
-                .put(AgentHeader.NAME, AgentHeader.VALUE);
+                .put(Messages.AGENT_HEADER, "1");
     }
 }

@@ -68,7 +68,7 @@ final class ApiRoutes {
         }
         switch (method + " " + path) {
             case "GET /metrics" ->
-                call.answer(AgentMetrics.CONTENT_TYPE, out -> AgentMetrics.write(subscriptions.statuses(grant), out));
+                call.answer(AgentMetrics.CONTENT_TYPE, AgentMetrics.of(subscriptions.statuses(grant)));
             case "GET /v1/databases" -> call.answer(databases.list(grant));
             case "GET /v1/removed" ->
                 call.answer(new Messages.DatabaseList(

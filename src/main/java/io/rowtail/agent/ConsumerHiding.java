@@ -33,7 +33,7 @@ final class ConsumerHiding {
                                 name,
                                 (same, known) -> known != null && known.grant.equals(grant)
                                         ? known
-                                        : new Layer(grant, ofAgent.and(name, grant)))
+                                        : new Layer(grant, ofAgent.and(grant)))
                         .hiding;
     }
 

@@ -29,6 +29,7 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -53,16 +54,9 @@ final class ImposedHiding {
     private final LastProblem problem = new LastProblem();
     private volatile boolean isPrepared;
 
-    /** The operator's {@code --hide}. No consumer's contract has a name that starts with a dot. */
+    /** The operator's {@code --hide}. */
     ImposedHiding(Map<String, String> settings, Path state, ServedDatabases databases) {
-        this(
-                null,
-                settings,
-                Grant.OPERATOR,
-                state,
-                databases,
-                new ContractFile(state.resolve(ContractFile.FOLDER).resolve(".agent")),
-                "--hide '%s' on the agent");
+        this(null, settings, Grant.OPERATOR, state, databases);
     }
 
     private ImposedHiding(
@@ -70,28 +64,22 @@ final class ImposedHiding {
             Map<String, String> settings,
             Grant grant,
             Path state,
-            ServedDatabases databases,
-            Contract contract,
-            String advice) {
+            ServedDatabases databases) {
         this.outer = outer;
         this.settings = settings;
         this.grant = grant;
         this.state = state;
         this.databases = databases;
+        // No consumer's contract has a name that starts with a dot.
+        Contract contract = contract(Objects.requireNonNullElse(grant.consumer(), ".agent"));
+        String advice = outer == null ? "--hide '%s' on the agent" : "%s in the consumer's hide on the agent";
         scope = scope(contract, "imposed approvals", advice);
         names = selection();
     }
 
     /** With a further layer for one consumer's token, whose approvals are in that consumer's contract. */
-    ImposedHiding and(String consumer, Grant token) {
-        return new ImposedHiding(
-                this,
-                token.hidden(),
-                token,
-                state,
-                databases,
-                contract(consumer),
-                "%s in the consumer's hide on the agent");
+    ImposedHiding and(Grant token) {
+        return new ImposedHiding(this, token.hidden(), token, state, databases);
     }
 
     /** @param consumer the name of its subscriptions */

@@ -32,7 +32,7 @@ public final class SavedStores {
                 continue;
             }
             if (Store.isIn(folder)) {
-                adopt(folder, folder, databases.only(), found);
+                adopt(folder, folder, databases.only(Grant.OPERATOR), found);
             } else if (Files.isReadable(folder) && Files.isDirectory(folder)) {
                 addRegistered(folder, found);
                 for (Path store : StoreDirectory.list(folder)) {
@@ -78,7 +78,7 @@ public final class SavedStores {
     /** A connector with a namespace puts that before the database's name. */
     private static Optional<String> databaseOf(String folder, ServedDatabases databases) {
         String bare = folder.replaceFirst("^.*?_u002f", "");
-        List<String> names = databases.list().databases();
+        List<String> names = databases.list(Grant.OPERATOR).databases();
         return Stream.of(folder, bare)
                 .flatMap(spelling ->
                         names.stream().filter(name -> Names.flatten(name).equals(spelling)))

@@ -89,10 +89,6 @@ final class ServedDatabases {
         }
     }
 
-    Messages.DatabaseList list() {
-        return list(Grant.OPERATOR);
-    }
-
     Messages.DatabaseList list(Grant grant) {
         return new Messages.DatabaseList(
                 files.keySet().stream().filter(grant.databases()).toList(), glob != null);
@@ -129,15 +125,7 @@ final class ServedDatabases {
                                 "There is no database of that name. The agent knows a database by its file's name, or by its path below the directory of --glob."));
     }
 
-    void checkServes(String name) {
-        Path unused = file(name);
-    }
-
     /** The database that a request need not name. */
-    Optional<String> only() {
-        return only(Grant.OPERATOR);
-    }
-
     Optional<String> only(Grant grant) {
         List<String> names = glob == null ? list(grant).databases() : List.of();
         return names.size() == 1 ? Optional.of(names.get(0)) : Optional.empty();

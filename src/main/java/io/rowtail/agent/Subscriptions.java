@@ -152,7 +152,7 @@ final class Subscriptions implements AutoCloseable {
         if (known != null) {
             return known.open(request, startMillis);
         }
-        databases.checkServes(key.database);
+        Path unusedIfServed = databases.file(key.database);
         if (request.position() != null) {
             throw new StoreLostException("of the " + key, "is missing from " + options.state());
         }

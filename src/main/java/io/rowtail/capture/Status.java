@@ -2,7 +2,6 @@ package io.rowtail.capture;
 
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,15 +29,25 @@ public record Status(
         Map<String, String> withheld,
         long skippedChanges) {
 
-    public Status {
-        withheld = Objects.requireNonNullElse(withheld, Map.of()); // An older agent does not say.
-    }
-
     /** Of a stream that needs no recording, before it is polled. */
     public static final Status UNREAD = new Status(State.FOLLOWING, null, 0, 0, 0, 0, List.of(), false, 0, Map.of(), 0);
 
     /** The same recording, polled so far. */
     public Status withProgress(List<String> captured, boolean pending, int tablesLeft, Map<String, String> unapproved) {
+        return with(captured, pending, tablesLeft, unapproved, skippedChanges);
+    }
+
+    public Status withSkipped(long changes) {
+        return with(tables, snapshotPending, snapshotTablesLeft, withheld, changes);
+    }
+
+    public Status withProgressOf(Status other) {
+        return with(
+                other.tables, other.snapshotPending, other.snapshotTablesLeft, other.withheld, other.skippedChanges);
+    }
+
+    private Status with(
+            List<String> captured, boolean pending, int tablesLeft, Map<String, String> unapproved, long skipped) {
         return new Status(
                 state,
                 problem,
@@ -50,27 +59,7 @@ public record Status(
                 pending,
                 tablesLeft,
                 unapproved,
-                skippedChanges);
-    }
-
-    public Status withSkipped(long changes) {
-        return new Status(
-                state,
-                problem,
-                scannedBytes,
-                databaseBytes,
-                journalBytes,
-                walBytes,
-                tables,
-                snapshotPending,
-                snapshotTablesLeft,
-                withheld,
-                changes);
-    }
-
-    public Status withProgressOf(Status other) {
-        return withProgress(other.tables, other.snapshotPending, other.snapshotTablesLeft, other.withheld)
-                .withSkipped(other.skippedChanges);
+                skipped);
     }
 
     public enum State {

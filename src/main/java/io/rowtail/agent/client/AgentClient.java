@@ -22,6 +22,7 @@ import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -141,12 +142,9 @@ public final class AgentClient {
                 start.position(),
                 start.afresh());
         Messages.Opened opened = connection.call("PUT", target(name, database, ""), request, Messages.Opened.class);
-        return AgentStream.start(
-                connection,
-                action -> target(name, database, "/" + action) + "&reader=" + encode(opened.reader()),
-                opened,
-                openStreams,
-                wakeUp);
+        UnaryOperator<String> targets =
+                action -> target(name, database, "/" + action) + "&reader=" + encode(opened.reader());
+        return new AgentStream(connection, targets, opened, openStreams, wakeUp).start();
     }
 
     /** The contract of all subscriptions of this name, reached through that to one database. */

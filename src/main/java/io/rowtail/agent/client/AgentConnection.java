@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.rowtail.RowtailException;
 import io.rowtail.agent.protocol.AccessToken;
-import io.rowtail.agent.protocol.AgentHeader;
 import io.rowtail.agent.protocol.Messages;
 import io.rowtail.store.StoreLostException;
 import io.rowtail.support.Threads;
@@ -56,7 +55,7 @@ final class AgentConnection {
                     return;
                 }
                 isAnswering = true;
-                if (head.headers().firstValue(AgentHeader.NAME).isEmpty()) {
+                if (head.headers().firstValue(Messages.AGENT_HEADER).isEmpty()) {
                     // A proxy can say anything while the agent behind it restarts.
                     answer.completeExceptionally(unreachable(
                             "the answer, with status %d, is not from an agent of this version or a later one"

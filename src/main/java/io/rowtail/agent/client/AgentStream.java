@@ -66,7 +66,8 @@ final class AgentStream implements ChangeStream {
     /** As of the events that have been polled, which the status is ahead of. */
     private Status polled;
 
-    private AgentStream(
+    /** @param targets gives the path and query of an action */
+    AgentStream(
             AgentConnection connection,
             UnaryOperator<String> targets,
             Messages.Opened opened,
@@ -81,18 +82,11 @@ final class AgentStream implements ChangeStream {
         polled = status;
     }
 
-    /** @param targets gives the path and query of an action */
-    static AgentStream start(
-            AgentConnection connection,
-            UnaryOperator<String> targets,
-            Messages.Opened opened,
-            AtomicInteger openStreams,
-            Runnable wakeUp) {
-        AgentStream stream = new AgentStream(connection, targets, opened, openStreams, wakeUp);
+    AgentStream start() {
         openStreams.incrementAndGet();
-        stream.fetch();
-        Engine.SHARED.timer().schedule(TEND_NANOS, stream::tend);
-        return stream;
+        fetch();
+        Engine.SHARED.timer().schedule(TEND_NANOS, this::tend);
+        return this;
     }
 
     @Override

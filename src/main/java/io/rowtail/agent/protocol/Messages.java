@@ -64,6 +64,9 @@ public final class Messages {
                     }))
             .build();
 
+    /** The header of every answer of the agent, by which a client tells it from the answer of a proxy. */
+    public static final String AGENT_HEADER = "Rowtail-Agent";
+
     private Messages() {}
 
     /** It is a fleet if the agent was started with a glob, so that databases come and go. */
@@ -110,11 +113,7 @@ public final class Messages {
      *
      * @param withoutAllowList stays the same when more names are allowed
      */
-    public record Hiding(String digest, String withoutAllowList) {
-        public Hiding {
-            withoutAllowList = Objects.requireNonNullElse(withoutAllowList, digest); // An older agent has only one.
-        }
-    }
+    public record Hiding(String digest, String withoutAllowList) {}
 
     /** See {@link io.rowtail.contract.Contract#replace}. */
     public record Replacement(JsonNode expected, JsonNode next) {

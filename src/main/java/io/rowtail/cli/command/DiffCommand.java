@@ -1,12 +1,10 @@
 package io.rowtail.cli.command;
 
-import io.rowtail.RowtailException;
 import io.rowtail.capture.Databases;
 import io.rowtail.capture.inspection.DatabaseDiff;
 import io.rowtail.capture.inspection.DatabaseSchema;
 import io.rowtail.capture.stream.ChangeFilter;
 import io.rowtail.cli.output.ChangeWriter;
-import io.rowtail.cli.output.ClosedPipeException;
 import io.rowtail.cli.output.StandardStreams;
 import io.rowtail.diff.Change;
 import io.rowtail.diff.ObjectRows;
@@ -38,19 +36,9 @@ public final class DiffCommand implements Callable<Integer> {
 
     @Override
     public Integer call() {
-        try {
-            compare();
-            return exitCode && differ ? 1 : 0;
-        } catch (RowtailException e) {
-            if (!exitCode || e instanceof ClosedPipeException) {
-                throw e;
-            }
-            StandardStreams.say(String.valueOf(e.getMessage()));
-            return 2;
+        if (exitCode) {
+            StandardStreams.failWith(2);
         }
-    }
-
-    private void compare() {
         output.check(
                 query -> DatabaseSchema.of(List.of(Databases.inspect(before), Databases.inspect(after)))
                         .check(query),
@@ -66,6 +54,7 @@ public final class DiffCommand implements Callable<Integer> {
         } finally {
             flush(writer);
         }
+        return exitCode && differ ? 1 : 0;
     }
 
     private void print(Change change, ChangeWriter writer) {

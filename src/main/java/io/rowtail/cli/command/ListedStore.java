@@ -14,7 +14,6 @@ import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.StringJoiner;
 
 /**
  * A store as {@code status} and {@code prune} show it.
@@ -72,20 +71,7 @@ record ListedStore(String name, StoreSummary store) {
                     listed.store.account(),
                     listed.owner()));
         }
-        List<String> lines = new ArrayList<>();
-        for (List<String> row : rows) {
-            StringJoiner line = new StringJoiner("  ");
-            for (int i = 0; i < row.size(); i++) {
-                int column = i;
-                int width = rows.stream()
-                        .mapToInt(cells -> cells.get(column).length())
-                        .max()
-                        .orElseThrow();
-                line.add(row.get(i) + " ".repeat(width - row.get(i).length()));
-            }
-            lines.add(line.toString().stripTrailing());
-        }
-        return lines;
+        return Terminal.columns(rows);
     }
 
     private static String duration(long millis) {

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.rowtail.cli.doctor.RowFindings.Count;
 import io.rowtail.cli.doctor.RowFindings.Kind;
+import io.rowtail.cli.output.Terminal;
 import io.rowtail.mapping.ColumnType;
 import io.rowtail.mapping.PlainType;
 import io.rowtail.mapping.TypedColumn;
@@ -61,8 +62,7 @@ final class TypeReport {
             lines.add(List.of(
                     column.typed.column().name(), type.toUpperCase(Locale.ROOT), examine(table, column, found.rows)));
         }
-        String format = "  %-" + width(lines, 0) + "s  %-" + width(lines, 1) + "s  %s";
-        lines.forEach(line -> out.accept(format.formatted(line.toArray())));
+        Terminal.columns(lines).forEach(line -> out.accept("  " + line));
     }
 
     /** Names the tables that are captured only on request, and the columns that are sent although a namesake is hidden. */
@@ -168,9 +168,5 @@ final class TypeReport {
     private static String pattern(String name) {
         return SPECIAL.matcher(name)
                 .replaceAll(match -> "\\\\x%02x".formatted((int) match.group().charAt(0)));
-    }
-
-    private static int width(List<List<String>> lines, int cell) {
-        return lines.stream().mapToInt(line -> line.get(cell).length()).reduce(1, Math::max);
     }
 }

@@ -1,7 +1,10 @@
 package io.rowtail.cli.output;
 
+import java.util.Arrays;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 
 /** Text for people. It keeps users' text from acting on a terminal. */
 public final class Terminal {
@@ -25,5 +28,18 @@ public final class Terminal {
             return (bytes >> 10) + " KiB";
         }
         return bytes < 10L << 30 ? (bytes >> 20) + " MiB" : (bytes >> 30) + " GiB";
+    }
+
+    /** A line for each row, with the cells in columns. */
+    public static List<String> columns(List<List<String>> rows) {
+        int[] widths = new int[rows.isEmpty() ? 0 : rows.get(0).size()];
+        rows.forEach(row ->
+                Arrays.setAll(widths, i -> Math.max(widths[i], row.get(i).length())));
+        String format = Arrays.stream(widths)
+                .mapToObj(width -> "%-" + Math.max(1, width) + "s")
+                .collect(Collectors.joining("  "));
+        return rows.stream()
+                .map(row -> format.formatted(row.toArray()).stripTrailing())
+                .toList();
     }
 }

@@ -16,11 +16,11 @@ public final class Counters {
     final LongAdder catchUps = new LongAdder();
     final LongAdder erroneous = new LongAdder();
     final LongAdder erroneousInSnapshots = new LongAdder();
-    final LongAdder misfits = new LongAdder();
-    final LongAdder adjusted = new LongAdder();
+    public final LongAdder misfits = new LongAdder();
+    public final LongAdder adjusted = new LongAdder();
     final Map<String, LongAdder> snapshotRows = new ConcurrentHashMap<>();
 
-    final RecentNotifications notifications = new RecentNotifications();
+    public final RecentNotifications notifications = new RecentNotifications();
 
     /** -1 before the first change, as in Debezium. */
     volatile long lastEventAtMillis = -1;
@@ -28,18 +28,6 @@ public final class Counters {
     /** The event could not be sent. */
     public void countFailure(Event event) {
         (event.inSnapshot() ? erroneousInSnapshots : erroneous).increment();
-    }
-
-    public LongAdder misfits() {
-        return misfits;
-    }
-
-    public LongAdder adjusted() {
-        return adjusted;
-    }
-
-    public RecentNotifications notifications() {
-        return notifications;
     }
 
     public void count(Event event) {

@@ -97,7 +97,7 @@ final class SnapshotNotifier {
             LOG.info("[Notification Service] {}", notification.json());
         }
         if (settings.notifies("jmx")) {
-            scope.counters().notifications().add(notification);
+            scope.counters().notifications.add(notification);
         }
         settings.notificationTopic()
                 .ifPresent(topic -> out.add(notification.toRecord(database, new SourceOffset(at), topic)));

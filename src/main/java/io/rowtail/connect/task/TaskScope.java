@@ -20,7 +20,7 @@ record TaskScope(
         Counters counters = new Counters();
         return new TaskScope(
                 config,
-                RecordScope.of(config, config.selection(), counters.misfits(), counters.adjusted()),
+                RecordScope.of(config, config.selection(), counters.misfits, counters.adjusted),
                 counters,
                 new WholeTransactions(wholeTransactions, config.transactionMaxBytes()),
                 clock);
