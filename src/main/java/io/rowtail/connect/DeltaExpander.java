@@ -5,6 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.rowtail.RowtailException;
 import io.rowtail.connect.record.Deltas;
 import io.rowtail.delta.Patch;
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiConsumer;
@@ -115,9 +117,19 @@ public final class DeltaExpander {
 
     private static Object apply(Struct delta, Struct before, String column) {
         Patch patch = new Patch(delta.getBytes(Deltas.DELTA), delta.getInt64(Deltas.CRC));
-        return before.get(column) instanceof String text
-                ? new String(patch.apply(text.getBytes(UTF_8)), UTF_8)
-                : patch.apply(before.getBytes(column));
+        if (!(before.get(column) instanceof String text)) {
+            return patch.apply(before.getBytes(column));
+        }
+        try {
+            return UTF_8.newDecoder()
+                    .decode(ByteBuffer.wrap(patch.apply(text.getBytes(UTF_8))))
+                    .toString();
+        } catch (CharacterCodingException e) {
+            throw new RowtailException(
+                    "Column %s was text, and a delta has made it bytes. Ask for a snapshot with snapshot.request.id."
+                            .formatted(column),
+                    e);
+        }
     }
 
     private static RowtailException missing(Struct value) {

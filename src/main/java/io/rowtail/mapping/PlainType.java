@@ -84,7 +84,10 @@ public enum PlainType implements ColumnType {
     public boolean holds(Value value) {
         return switch (this) {
             case INT64 -> value instanceof Value.Int;
-            case FLOAT64, DECIMAL -> !(value instanceof Value.Text) && fitsExactly(value);
+            case FLOAT64, DECIMAL ->
+                value instanceof Value.Real real
+                        ? Double.isFinite(real.value())
+                        : value instanceof Value.Int integer && hasDouble(integer.value());
             case STRING -> !isBinary(value);
             case BYTES -> true;
             default -> fitsExactly(value);
@@ -122,12 +125,15 @@ public enum PlainType implements ColumnType {
             return Double.isFinite(real.value()) ? (Double) real.value() : null;
         }
         if (value instanceof Value.Int integer) {
-            long whole = integer.value();
-            return whole >= -MAX_EXACT_DOUBLE && whole <= MAX_EXACT_DOUBLE ? (Double) (double) whole : null;
+            return hasDouble(integer.value()) ? (Double) (double) integer.value() : null;
         }
         BigDecimal number = DecimalType.number(value);
         double real = number == null ? Double.NaN : number.doubleValue();
         return Double.isFinite(real) && BigDecimal.valueOf(real).compareTo(number) == 0 ? (Double) real : null;
+    }
+
+    private static boolean hasDouble(long whole) {
+        return whole >= -MAX_EXACT_DOUBLE && whole <= MAX_EXACT_DOUBLE;
     }
 
     private static @Nullable Boolean bool(Value value) {

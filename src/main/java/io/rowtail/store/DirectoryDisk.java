@@ -4,6 +4,7 @@ import io.rowtail.RowtailException;
 import io.rowtail.support.DurableFiles;
 import io.rowtail.support.SharedFile;
 import java.io.IOException;
+import java.nio.channels.FileLock;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -15,10 +16,15 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** A real directory, locked against other processes by its file {@code lock}, and against this one by a set. */
 public final class DirectoryDisk implements Disk {
     static final String LOCK = "lock";
+
+    // The bytes of that file.
+    static final int IN_USE = 0;
+    static final int LEVEL = 1;
 
     /** Consulted first, since even opening and closing the lock file would drop a lock that this process holds. */
     private static final Set<Object> LOCKED = ConcurrentHashMap.newKeySet();
@@ -26,6 +32,7 @@ public final class DirectoryDisk implements Disk {
     private final Path directory;
     private final Object identity;
     private final SharedFile lock;
+    private @Nullable FileLock level;
 
     public DirectoryDisk(Path path) throws IOException {
         checkUsable(path);
@@ -37,7 +44,7 @@ public final class DirectoryDisk implements Disk {
         }
         try {
             lock = open(LOCK);
-            if (lock.tryLock(0, 1, false) == null) {
+            if (lock.tryLock(IN_USE, 1, false) == null) {
                 lock.close();
                 throw new StoreBusyException(directory.toString());
             }
@@ -53,8 +60,8 @@ public final class DirectoryDisk implements Disk {
         return this;
     }
 
-    /** Whether any process has the store. For an instant, the question itself is in the way of one that opens it. */
-    static boolean isLocked(Path directory) throws IOException {
+    /** Whether a process has locked this byte; this one counts for each. For an instant, the question is in its way. */
+    static boolean isLocked(Path directory, int position) throws IOException {
         Object identity =
                 Files.readAttributes(directory, BasicFileAttributes.class).fileKey();
         if (!LOCKED.add(identity)) {
@@ -65,7 +72,7 @@ public final class DirectoryDisk implements Disk {
                 return false;
             }
             try (SharedFile file = new SharedFile(directory.resolve(LOCK), "r")) {
-                return file.tryLock(0, 1, true) == null;
+                return file.tryLock(position, 1, true) == null;
             }
         } finally {
             LOCKED.remove(identity);
@@ -141,6 +148,21 @@ public final class DirectoryDisk implements Disk {
     @Override
     public void syncDirectory() throws IOException {
         DurableFiles.sync(directory);
+    }
+
+    /** A lock costs no writing, and ends with the process. */
+    @Override
+    public synchronized void showLevel(boolean isLevel) {
+        try {
+            if (isLevel && level == null) {
+                level = lock.tryLock(LEVEL, 1, false);
+            } else if (!isLevel && level != null) {
+                level.release();
+                level = null;
+            }
+        } catch (IOException closed) {
+            // It holds no lock then.
+        }
     }
 
     @Override

@@ -32,6 +32,9 @@ public interface Disk extends Closeable {
     /** Makes creations, renames and deletions durable. */
     void syncDirectory() throws IOException;
 
+    /** See {@link StoreSummary#isLevel}. */
+    default void showLevel(boolean isLevel) {}
+
     default long freeBytes() {
         return directory().toFile().getUsableSpace();
     }

@@ -250,6 +250,11 @@ public final class Store implements Closeable {
         disk.open(DAMAGED).close();
     }
 
+    /** See {@link StoreSummary#isLevel}. */
+    public void showLevel(boolean isLevel) {
+        disk.showLevel(isLevel);
+    }
+
     public boolean isSound() {
         return !Files.exists(directory().resolve(DAMAGED));
     }

@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  * @param database the file that it follows, which may be gone
  * @param account who owns its files
  * @param cursor its name, which is empty if the store is its own
+ * @param isLevel whether its user is recording each commit as it comes, and has missed none that it has not made up for
  * @param bytes the whole store's
  * @param delivered the last commit that is no longer owed; null if nothing has been delivered yet
  * @param oldestOwed the commit after that, if one has been recorded
@@ -33,6 +34,7 @@ public record StoreSummary(
         String cursor,
         Map<String, String> labels,
         boolean inUse,
+        boolean isLevel,
         long bytes,
         @Nullable Commit delivered,
         @Nullable Commit oldestOwed) {
@@ -66,6 +68,8 @@ public record StoreSummary(
     }
 
     private static StoreSummary read(Path directory, Manifest manifest, CursorFile cursor) throws IOException {
+        // First, so that the journal has the catch-up that made it level.
+        boolean isLevel = DirectoryDisk.isLocked(directory, DirectoryDisk.LEVEL);
         List<Path> files = StoreDirectory.list(directory);
         Position acknowledged = cursor.acknowledged();
         long released =
@@ -90,7 +94,8 @@ public record StoreSummary(
                 Files.getOwner(directory).getName(),
                 cursor.name(),
                 cursor.labels(),
-                DirectoryDisk.isLocked(directory),
+                DirectoryDisk.isLocked(directory, DirectoryDisk.IN_USE),
+                isLevel,
                 files.stream().mapToLong(file -> file.toFile().length()).sum(),
                 hasDelivered ? backlog.delivered : null,
                 backlog.oldestOwed);

@@ -37,11 +37,6 @@ public record AgreedTypes(Contract contract, Cache cache) {
         }
     }
 
-    /** Whether any type has been chosen for the table, as one is before its first row is sent. */
-    public boolean has(String table) {
-        return !get(table).fields().isEmpty();
-    }
-
     /** One instance for as long as it stays the same. */
     Section get(String table) {
         if (cache.hasOtherWriters && System.nanoTime() - cache.nextLookNanos > 0) {

@@ -54,6 +54,11 @@ public final class ColumnTypes {
         return agreed.get(table.name());
     }
 
+    /** Whether any type has been chosen for the table, as one is before its first row is sent. */
+    public boolean areChosen(String table) {
+        return !agreed.get(table).fields().isEmpty();
+    }
+
     /** What must be found out from the table's rows before {@link #of} is called. It has no columns if nothing must. */
     public Survey questions(Table table) {
         List<ColumnRequest> requests = requests(table);

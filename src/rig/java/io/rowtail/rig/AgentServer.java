@@ -25,11 +25,10 @@ public final class AgentServer extends Server {
         public static final Place LOOPBACK = new Place(List.of(), HOST, List.of());
     }
 
-    AgentServer(Home home, Path plugins, Path database, Place place) throws IOException {
+    AgentServer(Home home, Path launcher, Path database, Place place) throws IOException {
         super(home, "KILL");
         String address = place.host + ":" + freePort();
         url = (place.tls.isEmpty() ? "http://" : "https://") + address;
-        String folder = Project.archive().getFileName().toString().replace(".zip", "");
         Files.writeString(directory.resolve("token"), token);
         command.addAll(place.wrapper);
         command.addAll(List.of(
@@ -37,7 +36,7 @@ public final class AgentServer extends Server {
                 "JAVA_HOME=" + System.getProperty("java.home"),
                 "JAVA_OPTS=-Xmx64m -Dorg.sqlite.tmpdir=.",
                 "sh",
-                plugins.resolve(folder).resolve("bin/rowtail").toString(),
+                launcher.toString(),
                 "serve",
                 database.toString(),
                 "--state=state",

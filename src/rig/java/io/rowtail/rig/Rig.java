@@ -75,6 +75,11 @@ public final class Rig implements AutoCloseable {
         return directory;
     }
 
+    /** The script bin/rowtail of the unpacked archive. Unpacking has dropped its mode, so give it to {@code sh}. */
+    public Path launcher() throws IOException {
+        return plugins.resolve(Project.archive().getFileName().toString().replace(".zip", "/bin/rowtail"));
+    }
+
     public Path logs() {
         return logs;
     }
@@ -106,7 +111,7 @@ public final class Rig implements AutoCloseable {
     }
 
     public AgentServer startAgent(Path database, AgentServer.Place place) throws IOException {
-        return running(own(new AgentServer(home("agent"), plugins, database, place)));
+        return running(own(new AgentServer(home("agent"), launcher(), database, place)));
     }
 
     public Postgres startPostgres() throws IOException {

@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.rowtail.store.StoreSummary;
 import io.rowtail.testing.Jvm;
 import io.rowtail.testing.Local;
 import java.io.IOException;
@@ -157,6 +158,12 @@ class EverydayCommandsTest {
             assertThat(stores.resolve("idle").toFile().list()).containsExactly(".rowtail-contracts");
             assertThat(List.of(mine, stores.resolve("mixed/base"), stores.resolve("busy/base")))
                     .allMatch(Files::exists);
+
+            // Verify takes a store's silence for delivery only while that is level.
+            await().until(() -> StoreSummary.read(stores.resolve("busy")).get(0).isLevel());
+            Files.move(db, folder.resolve("away.db"));
+            busy.saying("Waiting for");
+            assertThat(StoreSummary.read(stores.resolve("busy"))).allMatch(store -> store.inUse() && !store.isLevel());
         }
     }
 

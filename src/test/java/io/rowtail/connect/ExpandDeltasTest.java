@@ -119,6 +119,17 @@ class ExpandDeltasTest extends ConnectorFixture {
     }
 
     @Test
+    void aDeltaOfBytesDoesNotPassAsText() {
+        start();
+        change("INSERT INTO docs (id, body) VALUES (1, '%s')".formatted(LONG), 1);
+        driver.stop();
+        driver.with("column.types=docs.body:bytes").start();
+        change("UPDATE docs SET body = CAST(body || x'ff' AS BLOB)", 1);
+
+        assertThatThrownBy(() -> transform().apply(received(1))).hasMessageContaining("snapshot.request.id");
+    }
+
+    @Test
     void headersNameTheAfterImage() {
         start("column.types=docs.n:int64", "misfit.handling.mode=null");
         change("INSERT INTO docs VALUES (1, '%s', 'n/a')".formatted(LONG), 1);

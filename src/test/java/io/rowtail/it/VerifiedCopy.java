@@ -26,7 +26,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** A source connector, Debezium's JDBC sink as in docs/deployment.md, and {@code rowtail verify} on the two. */
+/** A source connector, Debezium's JDBC sink as in docs/deployment.md, and the archive's {@code rowtail verify} on the two. */
 final class VerifiedCopy implements AutoCloseable {
     record Run(int status, String out, String err) {
         JsonNode json() throws IOException {
@@ -65,7 +65,7 @@ final class VerifiedCopy implements AutoCloseable {
     private final Connection server;
     private final Path directory;
     private final boolean isMariaDb;
-    /** The sink keeps its column types in static fields, so one worker cannot serve two kinds of server. */
+    /** The sink keeps its column types in static fields, so one worker cannot serve two kinds of server. This one is exactly-once. */
     private final Worker ownWorker;
 
     /** In PostgreSQL, the tables are in a schema of the connector's name. */
@@ -75,7 +75,8 @@ final class VerifiedCopy implements AutoCloseable {
         this.directory = directory;
         isMariaDb = server instanceof MariaDb;
         ownWorker = isMariaDb
-                ? rig.start(new Worker.Options(name).impatient().plugin(Jars.DEBEZIUM_JDBC_SINK.pluginPath()))
+                ? rig.start(
+                        new Worker.Options(name).impatient().exactlyOnce().plugin(Jars.DEBEZIUM_JDBC_SINK.pluginPath()))
                 : null;
         sourceSettings = new HashMap<>(settings);
         sourceSettings.putAll(Map.of(
@@ -102,8 +103,16 @@ final class VerifiedCopy implements AutoCloseable {
         sinkSettings.put("connection.pool.min_size", "1");
         sinkSettings.put("connection.pool.max_size", "4");
         sinkSettings.put("connection.pool.acquire_increment", "1");
-        source = rig.worker().connector(name).create(sourceSettings);
-        sink = (isMariaDb ? ownWorker : rig.worker()).connector(name + "-sink").create(sinkSettings);
+        sinkSettings.put("consumer.override.isolation.level", "read_committed");
+        if (settings.containsKey("delta.columns")) {
+            sinkSettings.put("transforms", "expand");
+            sinkSettings.put("transforms.expand.type", "io.rowtail.connect.ExpandDeltas");
+            sinkSettings.put(
+                    "transforms.expand.consumer.bootstrap.servers", rig.broker().address());
+        }
+        Worker worker = isMariaDb ? ownWorker : rig.worker();
+        source = worker.connector(name).create(sourceSettings);
+        sink = worker.connector(name + "-sink").create(sinkSettings);
         await().atMost(Rig.PATIENCE).until(() -> source.offsets().findValue("offset") != null);
     }
 
@@ -124,7 +133,8 @@ final class VerifiedCopy implements AutoCloseable {
     /** In a time zone that neither the worker nor the server has. */
     Run verify(String... options) throws Exception {
         List<String> command = new ArrayList<>(List.of(
-                Project.ROOT.resolve("bin/rowtail").toString(),
+                "sh",
+                Rig.shared().launcher().toString(),
                 "verify",
                 "--config=" + write(source, sourceSettings),
                 "--sink=" + write(sink, sinkSettings)));

@@ -4,14 +4,21 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.rowtail.connect.TaskDriver;
+import io.rowtail.connect.verify.TableReport;
+import io.rowtail.connect.verify.Verification;
 import io.rowtail.it.VerifiedCopy.Run;
 import io.rowtail.rig.AgentServer;
 import io.rowtail.rig.MariaDb;
 import io.rowtail.rig.Postgres;
+import io.rowtail.rig.Project;
 import io.rowtail.rig.Rig;
 import io.rowtail.rig.Server;
 import io.rowtail.support.Sql;
+import io.rowtail.testing.Local;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
@@ -19,6 +26,7 @@ import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -29,6 +37,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** {@code rowtail verify} against the tables that the real sink has written. The scenarios mostly wait, so they all start at once. */
 class VerifyIT {
@@ -55,6 +64,7 @@ class VerifyIT {
             new Sample("seen", "DATETIME", "'2024-03-31 02:30:00.123'", "'2024-03-31 02:30:00.124'"),
             new Sample("exact", "DATETIME", "'2024-03-01 10:20:30.123456789'", "'2024-03-01 10:20:30.123455'"),
             new Sample("zoned", "TIMESTAMPTZ", "'2024-03-01T10:20:30.25+05:30'", "'2024-03-01 10:20:30.25'"),
+            new Sample("story", "TEXT", "hex(zeroblob(300))", "concat(story, '0')"),
             new Sample("email", "TEXT", "'secret@example.org'", "'**'"));
 
     private static final ExecutorService THREADS = Executors.newCachedThreadPool();
@@ -120,6 +130,46 @@ class VerifyIT {
         inFleet.get();
     }
 
+    /** These verdicts need no Kafka, so the connector runs here, and the sink's tables are made by hand. */
+    @Test
+    void findsTheTablesOfAGoneTenantButNotOfOneWhoseDeletesAreDue(@TempDir Path directory) throws Exception {
+        for (String tenant : List.of("a.db", "b.db")) {
+            Local.run(
+                    directory.resolve(tenant), "CREATE TABLE own (id INTEGER PRIMARY KEY); INSERT INTO own VALUES (1)");
+        }
+        String[] settings = {
+            "name=test", "topic.prefix=app", "database.glob=" + directory + "/*.db", "topic.per.database=true"
+        };
+        Map<String, String> source = TaskDriver.parse(settings);
+        Map<String, String> sink = Project.documentedSettings("postgres");
+        sink.putAll(TaskDriver.parse(
+                "collection.name.format=${topic}",
+                "connection.url=" + postgres.url(),
+                "connection.username=" + Postgres.USER,
+                "connection.password=" + postgres.password()));
+        Callable<Verification.Result> verify = () -> Verification.run(
+                new Verification.Request(source, sink, List.of(), false, null, Rig.PATIENCE), said -> {}, shown -> {});
+        try (TaskDriver connector = new TaskDriver()
+                        .with(settings)
+                        .with("database.removed.mode=delete")
+                        .start();
+                Connection server = postgres.connect();
+                Statement statement = server.createStatement()) {
+            connector.store(connector.take(2));
+            statement.execute("""
+                    CREATE TABLE app_a_db_own AS SELECT 1 AS id, 'a.db' AS _db;
+                    CREATE TABLE app_b_db_own AS SELECT 1 AS id, 'b.db' AS _db; CREATE TABLE app_copy_own AS TABLE app_b_db_own""");
+            Files.delete(directory.resolve("b.db"));
+
+            assertThat(verify.call().tables())
+                    .flatMap(TableReport::advice)
+                    .singleElement()
+                    .matches(advice -> advice.sql().startsWith("DELETE FROM \"app_b_db_own\" WHERE \"_db\" = 'b.db'"));
+            source.put("database.removed.mode", "delete");
+            assertThat(verify.call().obstacle()).contains("b.db has been removed");
+        }
+    }
+
     private static void plantDamage(String name, Server server, Path directory) throws Exception {
         String columns = SAMPLES.stream()
                 .map(sample -> Sql.quote(sample.column) + " " + sample.type)
@@ -129,8 +179,9 @@ class VerifyIT {
                 CREATE TABLE things (id INTEGER PRIMARY KEY, pin TEXT, %s);
                 WITH RECURSIVE n(i) AS (VALUES (1) UNION ALL SELECT i + 1 FROM n WHERE i < 99) INSERT INTO things SELECT i, 'secret', %s FROM n;
                 INSERT INTO things (id) VALUES (100);
+                CREATE TABLE members (login TEXT PRIMARY KEY); INSERT INTO members VALUES ('secret');
                 CREATE TABLE slots (hall TEXT, at DATETIME, guest TEXT, PRIMARY KEY (hall, at));
-                INSERT INTO slots VALUES ('it''s', '2024-03-01 10:00:00', 'x'), ('b', '2024-03-01 11:00:00', 'y');
+                INSERT INTO slots VALUES ('it''s', '2024-03-01 10:00:00.000000', 'x'), ('b', '2024-03-01 11:00:00.000000', 'y');
                 CREATE TABLE visits (page TEXT); INSERT INTO visits VALUES ('home'), ('home');
                 CREATE TABLE unused (code TEXT PRIMARY KEY, since DATE)
                 """.formatted(columns, values);
@@ -139,7 +190,7 @@ class VerifyIT {
             try (Connection connection = mariaDb.connect();
                     Statement statement = connection.createStatement()) {
                 statement.execute(
-                        "CREATE TABLE slots (hall varchar(9), at datetime, guest text, PRIMARY KEY (hall, at))");
+                        "CREATE TABLE slots (hall varchar(9), at datetime, guest text, PRIMARY KEY (hall, at)); CREATE TABLE members (login varchar(64) PRIMARY KEY)");
             }
         }
         try (AppDatabase database = AppDatabase.create(directory.resolve("app.db"), schema);
@@ -150,7 +201,13 @@ class VerifyIT {
                                 "column.exclude.list",
                                 "things.pin",
                                 "column.mask.with.3.chars",
-                                "things.email"),
+                                "things.email",
+                                "column.mask.hash.SHA-256.with.salt.pepper",
+                                "members.login",
+                                "row.filter.things",
+                                "id <> 50",
+                                "delta.columns",
+                                "things.story"),
                         server,
                         directory);
                 AutoCloseable writer = writeUntilClosed(database)) {
@@ -166,13 +223,14 @@ class VerifyIT {
                         .formatted(Sql.quote(sample.column), sample.damage, 10 + i));
             }
             copy.execute("""
-                    DELETE FROM things WHERE id = 40; UPDATE things SET id = 400 WHERE id = 41;
+                    DELETE FROM things WHERE id = 40; UPDATE things SET id = 50 WHERE id = 41; INSERT INTO members VALUES ('secret');
                     UPDATE slots SET hall = 'B' WHERE hall = 'b'; UPDATE slots SET guest = NULL WHERE guest = 'x';
                     UPDATE visits SET "_rowid_" = 7 WHERE "_rowid_" = 2; INSERT INTO unused VALUES ('a', NULL)""");
             List<String> planted = new ArrayList<>(List.of(
                     "things missing {\"id\":40}",
                     "things missing {\"id\":41}",
-                    "things stray {\"id\":400}",
+                    "things stray {\"id\":50}",
+                    "members stray +1",
                     "things different +" + (SAMPLES.size() - 10),
                     "slots missing {\"hall\":\"b\",\"at\":\"2024-03-01T11:00:00\"}",
                     "slots stray {\"hall\":\"B\",\"at\":\"2024-03-01T11:00:00\"}",
@@ -191,7 +249,8 @@ class VerifyIT {
             assertThat(repaired.out()).as(repaired.err()).startsWith("Equal: ");
             assertThat(repaired.status()).isZero();
             assertThat(copy.count("things WHERE id <= 400 AND price = 1.5 AND email = '***'"))
-                    .isEqualTo(99);
+                    .isEqualTo(98);
+            assertThat(copy.count("members")).isOne();
             assertThat(copy.count("slots WHERE guest IS NOT NULL")).isEqualTo(2);
             assertThat(copy.count("unused")).isZero();
         }
@@ -204,9 +263,9 @@ class VerifyIT {
             int commits = 0;
             for (; !isOver.get(); commits++) {
                 database.execute(
-                        "UPDATE things SET whole = %1$d WHERE id = 1; INSERT INTO things (id) VALUES (1000 + %1$d); DELETE FROM things WHERE id = 998 + %1$d"
+                        "UPDATE things SET whole = %1$d, story = substr(story, 2) || (%1$d %% 7) WHERE id = 1; INSERT INTO things (id) VALUES (1000 + %1$d); DELETE FROM things WHERE id = 998 + %1$d"
                                 .formatted(commits));
-                Thread.sleep(40);
+                Thread.sleep(100);
             }
             return commits;
         });
@@ -231,17 +290,21 @@ class VerifyIT {
             copy.sink.stop();
             // The new column awaits approval, so it is not expected in the sink either.
             database.execute(
-                    "ALTER TABLE stock ADD COLUMN copied TEXT; INSERT INTO stock VALUES (2, 2, NULL, 'secret', 'secret')");
+                    "ALTER TABLE stock ADD COLUMN copied TEXT; INSERT INTO stock VALUES (2, 2, NULL, 'secret', 'secret'); DROP TABLE former");
 
-            Run stalled = copy.verify("--wait=4");
-            assertThat(stalled.err()).contains("The sink is not moving");
-            assertThat(stalled.out()).isEmpty();
-            assertThat(stalled.status()).isEqualTo(2);
+            // Neither the missing row nor the one whose delete is on its way is a difference.
+            for (String table : List.of("stock", "former")) {
+                Run stalled = copy.verify("--wait=4", "--table=" + table);
+                assertThat(stalled.err()).contains("The sink is not moving");
+                assertThat(stalled.out()).isEmpty();
+                assertThat(stalled.status()).isEqualTo(2);
+            }
 
             copy.sink.resume();
-            database.execute("ALTER TABLE stock DROP COLUMN old; DROP TABLE former");
+            database.execute("ALTER TABLE stock DROP COLUMN old");
             copy.execute("ALTER TABLE stock ALTER COLUMN weight TYPE bigint; CREATE TABLE theirs (id int)");
-            Run migrated = copy.verify("--json");
+            Run migrated = copy.verify("--json", "--repair");
+            assertThat(migrated.err()).contains("Not repairing table stock");
             assertThat(migrated.differences()).as(migrated.err()).contains("stock different {\"id\":1}");
             assertThat(migrated.sql())
                     .containsExactly(
@@ -257,19 +320,34 @@ class VerifyIT {
         String schema =
                 "CREATE TABLE notes (id INTEGER PRIMARY KEY, body TEXT); WITH RECURSIVE n(i) AS (VALUES (1) UNION ALL SELECT i + 1 FROM n WHERE i < %d) INSERT INTO notes SELECT i, 'a' FROM n";
         AppDatabase.create(directory.resolve("a.db"), schema.formatted(2)).close();
-        AppDatabase.create(directory.resolve("b.db"), schema.formatted(10_001)).close();
+        String tags = "; CREATE TABLE tags (id INTEGER PRIMARY KEY); INSERT INTO tags VALUES (1)";
+        AppDatabase.create(directory.resolve("b.db"), schema.formatted(10_001) + tags)
+                .close();
         Map<String, String> settings = Rig.settings(directory, "tenants", "database.glob", directory + "/*.db");
         settings.remove("database.path");
         try (VerifiedCopy copy = new VerifiedCopy(settings, postgres, directory)) {
-            await().atMost(Rig.PATIENCE).ignoreExceptions().until(() -> copy.count("notes") == 10_003);
+            await().atMost(Rig.PATIENCE).ignoreExceptions().until(() -> copy.count("notes, tags") == 10_003);
+            copy.execute("INSERT INTO tags (\"_db\", id) VALUES ('a.db', 1)");
             copy.execute(
                     "UPDATE notes SET \"_db\" = 'it''s gone.db' WHERE \"_db\" = 'a.db' AND id = 2; UPDATE notes SET body = 'b' WHERE \"_db\" = 'b.db'");
 
+            try (ServerSocket mute = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+                String address = "127.0.0.1:" + mute.getLocalPort();
+                Run unreachable = copy.verify("--repair", "--bootstrap-server=" + address);
+                assertThat(unreachable.err()).contains("Kafka cannot tell", address);
+                assertThat(unreachable.status()).isEqualTo(2);
+            }
+
             Run run = copy.verify("--repair", "--json", "--wait=20");
 
-            assertThat(run.differences()).as(run.err()).containsExactly("it's gone.db notes stray +1");
+            assertThat(run.differences())
+                    .as(run.err())
+                    .containsExactly("a.db tags stray +1", "it's gone.db notes stray +1");
             assertThat(run.status()).isEqualTo(1);
-            copy.execute(run.sql().get(0));
+            copy.execute(String.join(" ", run.sql()));
+            assertThat(copy.count("tags WHERE \"_db\" = 'b.db'"))
+                    .isEqualTo(copy.count("tags"))
+                    .isOne();
             assertThat(copy.count("notes")).isEqualTo(10_003);
             assertThat(copy.count("notes WHERE body = 'a' AND \"_db\" IN ('a.db', 'b.db')"))
                     .isEqualTo(10_003);

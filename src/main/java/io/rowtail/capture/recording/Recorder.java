@@ -150,6 +150,7 @@ public final class Recorder implements JournalSink.Listener {
     @Override
     public void entered(JournalSink.Phase phase) {
         report.entered(phase);
+        store.showLevel(phase == JournalSink.Phase.LEVEL);
         if (phase == JournalSink.Phase.LEVEL) {
             state = RecorderState.LEVEL;
             backoff.reset();
@@ -159,6 +160,7 @@ public final class Recorder implements JournalSink.Listener {
 
     @Override
     public void paused(String reason) {
+        store.showLevel(false);
         report.waiting(reason + ".");
     }
 
@@ -185,6 +187,7 @@ public final class Recorder implements JournalSink.Listener {
 
     @Override
     public void ended(Throwable cause) {
+        store.showLevel(false);
         jobs.bulk(0, () -> {
             Attempt ended = requireNonNull(attempt.get());
             closeSink();

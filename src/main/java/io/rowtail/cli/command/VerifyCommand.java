@@ -78,7 +78,8 @@ public final class VerifyCommand implements Callable<Integer> {
                 Duration.ofSeconds(waitSeconds));
         Verification.Result result;
         try (ProgressLine progress = new ProgressLine()) {
-            result = Verification.run(request, progress::say, text -> progress.update(() -> Terminal.printable(text)));
+            result = Verification.run(
+                    request, progress::say, text -> progress.update(() -> Terminal.printable(text.get())));
         }
         long differences =
                 result.tables().stream().mapToLong(TableReport::differences).sum();

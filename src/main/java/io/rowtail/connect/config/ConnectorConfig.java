@@ -209,11 +209,15 @@ public final class ConnectorConfig extends AbstractConfig {
         String namespace = namespace();
         String name = namespace.isEmpty() ? path : namespace + "/" + path;
         boolean tagged = isTagged();
-        String prefix = getBoolean(Settings.TOPIC_PER_DATABASE)
-                ? Names.databasePrefix(topicPrefix(), delimiter(), name)
-                : topicPrefix();
         return new NamedDatabase(
-                name, file, tagged, prefix, Offsets.partition(topicPrefix(), tagged ? name : null), false);
+                name, file, tagged, topicPrefix(name), Offsets.partition(topicPrefix(), tagged ? name : null), false);
+    }
+
+    /** What precedes the table in the names of a database's topics. */
+    public String topicPrefix(String database) {
+        return getBoolean(Settings.TOPIC_PER_DATABASE)
+                ? Names.databasePrefix(topicPrefix(), delimiter(), database)
+                : topicPrefix();
     }
 
     public String namespace() {

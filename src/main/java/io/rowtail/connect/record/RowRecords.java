@@ -73,12 +73,18 @@ final class RowRecords {
 
     /** Whether the row's key has the types of its table's records. It teaches the types nothing. */
     boolean fitsKey(Row row) {
-        TableMapping mapping = mappings.get(row.table().name());
-        if (mapping == null || !mapping.table.equals(row.table())) {
-            mapping = newMapping(row.table(), List.of());
-            mappings.put(row.table().name(), mapping);
-        }
+        TableMapping mapping = mapping(row.table());
         return scope.selection().key(row.table()).isEmpty() || mapping.key(row).isPresent();
+    }
+
+    /** The one that its rows have had, or else a provisional one. */
+    TableMapping mapping(Table table) {
+        TableMapping mapping = mappings.get(table.name());
+        if (mapping == null || !mapping.table.equals(table)) {
+            mapping = newMapping(table, List.of());
+            mappings.put(table.name(), mapping);
+        }
+        return mapping;
     }
 
     /** The row as a sink gets it, without the values that are too large for a record. */
@@ -230,7 +236,7 @@ final class RowRecords {
         }
     }
 
-    TableMapping newMapping(Table table, List<Row> atHand) {
+    private TableMapping newMapping(Table table, List<Row> atHand) {
         Object version = types.columns.version(table);
         return new TableMapping(table, version, types.of(table, atHand), database, scope, misfits);
     }

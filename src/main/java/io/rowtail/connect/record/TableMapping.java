@@ -119,7 +119,7 @@ final class TableMapping {
 
     RowImage image(Row row) {
         List<@Nullable Object> values = new ArrayList<>(sources.size() + 2);
-        Map<Integer, Value> stored = new TreeMap<>();
+        Map<Integer, Value> stored = Map.of();
         List<Slot> unusual = null;
         boolean withRowid = key.isEmpty();
         for (int i = 0; i < sources.size(); i++) {
@@ -145,6 +145,7 @@ final class TableMapping {
                         continue;
                     }
                     converted = isMisfit ? null : converted;
+                    stored = stored.isEmpty() ? new TreeMap<>() : stored;
                     stored.put(i, value);
                 }
             }
@@ -190,14 +191,22 @@ final class TableMapping {
                 new ArrayList<>(Collections.nCopies(usual.layout.slots().size(), database.name()));
         for (int i : key) {
             Value value = row.get(sources.get(i).column().name());
-            boolean isNull = value instanceof Value.Null;
-            Object converted = isNull ? null : slots.get(i).type().conversion().apply(value);
-            if (isNull ? !slots.get(i).optional() : sources.get(i).judge(value, converted) != Verdict.EXACT) {
+            Object converted = inKey(i, value).orElse(null);
+            if (converted == null
+                    && !(value instanceof Value.Null && slots.get(i).optional())) {
                 return Optional.empty();
             }
             values.set(i, converted);
         }
         return key.isEmpty() ? Optional.empty() : Optional.of(new RowImage(usual, values, Map.of(), Map.of()).key());
+    }
+
+    /** What a key's field holds for a value, unless that is NULL or would be a misfit. */
+    Optional<Object> inKey(int slot, Value value) {
+        Object converted = value instanceof Value.Null
+                ? null
+                : slots.get(slot).type().conversion().apply(value);
+        return Optional.ofNullable(converted).filter(field -> sources.get(slot).judge(value, field) == Verdict.EXACT);
     }
 
     /** An update's after image with deltas in it, if any are asked for and pay. Both rows must be of this version. */

@@ -1,6 +1,5 @@
 package io.rowtail.connect.verify;
 
-import com.dynatrace.hash4j.hashing.HashSink;
 import com.fasterxml.jackson.core.JacksonException;
 import com.fasterxml.jackson.core.StreamWriteFeature;
 import com.fasterxml.jackson.databind.DeserializationFeature;
@@ -10,20 +9,16 @@ import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import io.rowtail.format.Value;
 import java.math.BigDecimal;
-import java.time.LocalDateTime;
-import java.time.LocalTime;
-import java.time.ZoneOffset;
-import java.time.format.DateTimeFormatter;
-import java.time.temporal.ChronoField;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The one form that a value has on both sides, whichever type carried it: null, a number, a String, a byte[], a
- * LocalDate, a LocalTime, or a LocalDateTime in UTC. A number is a Long if it can be, else a Double if that prints the
- * same digits, and else a BigDecimal.
+ * The one form that a value has on both sides, whichever type carried it: null, a number, a String, a byte[] or a {@link
+ * Moment}. A number is a Long if it can be, else a Double if that prints the same digits, and else a BigDecimal.
  */
 final class Cells {
     private static final int DOUBLE_DIGITS = 15;
+    private static final Pattern NUMBER = Pattern.compile("-?(0|[1-9]\\d*)(\\.\\d+)?([eE][-+]?\\d{1,3})?");
     private static final ObjectMapper JSON = JsonMapper.builder()
             .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS, DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
             .enable(StreamWriteFeature.WRITE_BIGDECIMAL_AS_PLAIN)
@@ -48,13 +43,9 @@ final class Cells {
         return Double.isFinite(near) && BigDecimal.valueOf(near).compareTo(plain) == 0 ? (Object) near : plain;
     }
 
-    /** Text that is no number stays as it is. */
+    /** Text stays as it is, unless a number could be printed so. A code such as 007 is no number. */
     static Object number(String text) {
-        try {
-            return number(new BigDecimal(text));
-        } catch (NumberFormatException e) {
-            return text;
-        }
+        return NUMBER.matcher(text).matches() ? number(new BigDecimal(text)) : text;
     }
 
     /** Without what a jsonb column forgets: blanks, escapes, the order of members and the spelling of numbers. */
@@ -66,41 +57,15 @@ final class Cells {
         }
     }
 
-    static void hash(@Nullable Object cell, HashSink out) {
-        if (cell == null) {
-            out.putByte((byte) 0);
-        } else if (cell instanceof Long whole) {
-            out.putByte((byte) 1).putLong(whole);
-        } else if (cell instanceof String text) {
-            out.putByte((byte) 2).putString(text);
-        } else if (cell instanceof Double real) {
-            out.putByte((byte) 3).putLong(Double.doubleToLongBits(real));
-        } else if (cell instanceof byte[] bytes) {
-            out.putByte((byte) 4).putByteArray(bytes);
-        } else if (cell instanceof LocalDateTime time) {
-            out.putByte((byte) 5)
-                    .putLong(time.toEpochSecond(ZoneOffset.UTC))
-                    .putInt(time.get(ChronoField.NANO_OF_SECOND));
-        } else {
-            out.putByte((byte) 6).putString(cell.toString());
-        }
-    }
-
     /** As SQLite would store it; a time is text. */
     static Value value(@Nullable Object cell) {
-        if (cell == null) {
-            return Value.NULL;
-        } else if (cell instanceof Long whole) {
+        if (cell instanceof Long whole) {
             return new Value.Int(whole);
         } else if (cell instanceof Double real && !real.isNaN()) {
             return new Value.Real(real);
         } else if (cell instanceof byte[] bytes) {
             return new Value.Blob(bytes);
-        } else if (cell instanceof LocalDateTime time) {
-            return new Value.Text(DateTimeFormatter.ISO_LOCAL_DATE_TIME.format(time));
-        } else if (cell instanceof LocalTime time) {
-            return new Value.Text(DateTimeFormatter.ISO_LOCAL_TIME.format(time));
         }
-        return new Value.Text(cell.toString());
+        return cell instanceof Value value ? value : cell == null ? Value.NULL : new Value.Text(cell.toString());
     }
 }

@@ -1,11 +1,15 @@
 package io.rowtail.connect.verify;
 
+import static java.time.temporal.ChronoUnit.DAYS;
+import static java.time.temporal.ChronoUnit.MICROS;
+import static java.time.temporal.ChronoUnit.MILLIS;
+import static java.time.temporal.ChronoUnit.NANOS;
+
 import java.math.BigDecimal;
-import java.time.LocalDate;
-import java.time.LocalDateTime;
+import java.time.Instant;
 import java.time.OffsetDateTime;
-import java.time.ZoneOffset;
 import java.time.format.DateTimeParseException;
+import java.time.temporal.ChronoUnit;
 import java.util.Locale;
 import java.util.Objects;
 import org.apache.kafka.connect.data.Decimal;
@@ -15,29 +19,29 @@ import org.jspecify.annotations.Nullable;
 
 /** One field of a table's records. It turns the values of both sides into {@link Cells}. */
 final class ComparedField {
-    final String name;
     /** The name of its column in the sink. */
     final String column;
 
     final FieldKind kind;
     final ValueRange range = new ValueRange();
     private final Dialect dialect;
-    private final long nanosPerUnit;
+    private final ChronoUnit unit;
     private final int scale;
-    private boolean hasMisfits;
+    private boolean needsText;
 
     ComparedField(Field field, SinkSettings sink) {
-        name = field.name();
-        column = sink.stored(name);
+        column = sink.stored(field.name());
         dialect = sink.dialect;
         Schema schema = field.schema();
         kind = FieldKind.of(schema);
-        String unit = Objects.requireNonNullElse(schema.name(), "");
-        nanosPerUnit = unit.contains(".Nano") ? 1 : unit.contains(".Micro") ? 1000 : 1_000_000;
+        String type = Objects.requireNonNullElse(schema.name(), "");
+        unit = kind == FieldKind.DATE
+                ? DAYS
+                : type.contains(".Nano") ? NANOS : type.contains(".Micro") ? MICROS : MILLIS;
         scale = kind == FieldKind.DECIMAL ? Integer.parseInt(schema.parameters().get(Decimal.SCALE_FIELD)) : 0;
     }
 
-    /** Takes what the connector would put into the field. */
+    /** Takes what the connector would put into the field, and notes it in the range. */
     @Nullable
     Object sent(@Nullable Object value) {
         if (value == null) {
@@ -45,7 +49,14 @@ final class ComparedField {
         }
         Object cell = convert(value);
         range.add(cell);
+        needsText |= cell instanceof String && kind != FieldKind.JSON && kind != FieldKind.UUID;
         return common(cell);
+    }
+
+    /** The same for a value that no row has. */
+    @Nullable
+    Object cell(Object value) {
+        return common(convert(value));
     }
 
     /** Takes what the sink's column holds. A number is the same number in a column of text. */
@@ -72,41 +83,35 @@ final class ComparedField {
         } else if (value instanceof Boolean truth) {
             return truth ? 1L : 0L;
         } else if (value instanceof java.util.Date date) {
-            return time(LocalDateTime.ofInstant(date.toInstant(), ZoneOffset.UTC));
-        } else if (!(value instanceof Number number)) {
-            return value;
-        } else if (kind.isNumber()) {
-            return value instanceof Long ? value : (Object) number.longValue();
-        } else if (kind == FieldKind.DATE) {
-            return LocalDate.ofEpochDay(number.longValue());
-        } else {
-            long perSecond = 1_000_000_000 / nanosPerUnit;
-            return time(LocalDateTime.ofEpochSecond(
-                    Math.floorDiv(number.longValue(), perSecond),
-                    (int) (Math.floorMod(number.longValue(), perSecond) * nanosPerUnit),
-                    ZoneOffset.UTC));
+            return moment(date.toInstant());
+        } else if (value instanceof Number number && !kind.isNumber()) {
+            return moment(Instant.EPOCH.plus(number.longValue(), unit));
         }
+        return value instanceof Integer small ? (Object) small.longValue() : value;
     }
 
     private Object convertText(String text) {
         if (kind == FieldKind.ZONED_TIMESTAMP) {
             try {
-                return time(LocalDateTime.ofInstant(OffsetDateTime.parse(text).toInstant(), ZoneOffset.UTC));
+                return moment(OffsetDateTime.parse(text).toInstant());
             } catch (DateTimeParseException misfit) {
                 // It is sent as it is stored.
             }
         }
-        hasMisfits |= kind != FieldKind.STRING && kind != FieldKind.JSON && kind != FieldKind.UUID;
         return text;
     }
 
-    private Object time(LocalDateTime time) {
-        LocalDateTime kept = dialect.stored(time);
-        return kind == FieldKind.DATE ? kept.toLocalDate() : kind == FieldKind.TIME ? kept.toLocalTime() : kept;
+    /** Neither server keeps nanoseconds. PostgreSQL's driver rounds them, and MariaDB's cuts them off. */
+    private Moment moment(Instant time) {
+        return Moment.of(
+                kind == FieldKind.DATE
+                        ? Moment.Kind.DATE
+                        : kind == FieldKind.TIME ? Moment.Kind.TIME : Moment.Kind.TIMESTAMP,
+                time.plusNanos(dialect == Dialect.POSTGRESQL ? 500 : 0));
     }
 
     /** The type of a column that holds all that has been sent. */
     String sqlType(boolean inKey) {
-        return (hasMisfits ? FieldKind.STRING : kind).sqlType(dialect, scale, inKey);
+        return (needsText ? FieldKind.STRING : kind).sqlType(dialect, scale, inKey);
     }
 }

@@ -1,9 +1,7 @@
 package io.rowtail.connect.verify;
 
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Compares one database's tables until there is a verdict on each. A table is equal once each of its rows in the sink is a
@@ -15,67 +13,60 @@ final class DatabaseCheck {
     private static final int MAX_TRANSITS = 4;
 
     private final SourceReading source;
-    private final @Nullable SinkOffsets offsets;
-    private final Duration patience;
-    private final RowCounter progress;
+    private final Transit transit;
     /** Those that have not been found equal. */
     private final List<TableCheck> open;
 
     /** It falls as rows arrive. */
     private long fewestMismatches = Long.MAX_VALUE;
 
-    private long comparedAtNanos;
-    private long pauseNanos;
+    private long nextComparisonNanos;
 
-    DatabaseCheck(
-            SourceReading source,
-            List<TableCheck> tables,
-            @Nullable SinkOffsets offsets,
-            Duration patience,
-            RowCounter progress) {
+    DatabaseCheck(SourceReading source, Transit transit) {
         this.source = source;
-        this.offsets = offsets;
-        this.patience = patience;
-        this.progress = progress;
-        open = new ArrayList<>(tables);
+        this.transit = transit;
+        open = new ArrayList<>(source.checks());
     }
 
     /** Leaves the verdict in each table's check. */
-    void run() {
+    void run() throws InterruptedException {
         compare();
         settle();
     }
 
     /** Repairs for as long as that helps. One pass names only so many strays. */
     void repair(RepairSignals signals) throws InterruptedException {
-        for (long before = Long.MAX_VALUE; !open.isEmpty() && differences() < before; ) {
+        for (long before = Long.MAX_VALUE; differences() < before; ) {
             before = differences();
-            boolean asked = false;
+            long asked = 0;
             for (TableCheck table : open) {
-                asked |= table.found.count() > 0 && signals.send(table);
+                asked += signals.send(table);
             }
-            if (!asked) {
+            if (asked == 0) {
                 return;
             }
-            long expected = open.stream()
-                    .mapToLong(table -> table.found.stray.count - table.found.stray.keys.size())
-                    .sum();
             // Nothing shows that a signal has been acted on, but its effect.
-            Patience waiting = new Patience(patience);
-            while (differences() > expected && waiting.lasts(fewestMismatches)) {
+            Patience waiting = new Patience(transit.patience);
+            while (differences() > before - asked && waiting.lasts(fewestMismatches)) {
                 compareIfDue("waiting for the repair");
             }
             settle();
         }
     }
 
-    private void settle() {
+    /** It goes on comparing while it waits, since rows that arrive need no proof. */
+    private void settle() throws InterruptedException {
         for (int transits = 0; !open.isEmpty(); transits++) {
             if (transits == MAX_TRANSITS) {
                 throw new StalledException(
                         "Some rows keep changing, and the sink has none of the versions that were seen. Run it again at a quieter time.");
             }
-            awaitTransit();
+            open.forEach(TableCheck::expectAll);
+            transit.await(
+                    source.delivery(), open.stream().map(table -> table.topic).toList(), () -> {
+                        compareIfDue("waiting for the rows that are on their way");
+                        return open.isEmpty() ? null : fewestMismatches;
+                    });
             compare();
             if (open.stream().allMatch(table -> table.found.count() > 0)) {
                 return;
@@ -83,35 +74,24 @@ final class DatabaseCheck {
         }
     }
 
-    /** It goes on comparing, since rows that arrive need no proof. */
-    private void awaitTransit() {
-        open.forEach(TableCheck::expectAll);
-        List<String> topics = open.stream().map(table -> table.topic).toList();
-        new Transit(source.delivery(), offsets, topics).await(patience, () -> {
-            compareIfDue("waiting for the rows that are on their way");
-            return open.isEmpty() ? null : fewestMismatches;
-        });
-    }
-
-    private void compareIfDue(String waitingFor) {
-        progress.show(waitingFor);
-        source.catchUp();
-        if (System.nanoTime() - comparedAtNanos > pauseNanos) {
+    private void compareIfDue(String waitingFor) throws InterruptedException {
+        source.catchUp(waitingFor);
+        if (System.nanoTime() - nextComparisonNanos > 0) {
             compare();
         }
     }
 
-    private void compare() {
+    private void compare() throws InterruptedException {
         long start = System.nanoTime();
         for (TableCheck table : open) {
-            table.compare(source::catchUp, progress.counting("comparing " + table.table.name()));
+            table.compare(source);
         }
-        open.removeIf(table -> table.found.mismatches() == 0);
+        open.removeIf(table -> table.found.mismatches == 0);
         fewestMismatches = Math.min(
                 fewestMismatches,
-                open.stream().mapToLong(table -> table.found.mismatches()).sum());
-        comparedAtNanos = System.nanoTime();
-        pauseNanos = Math.max(MIN_PAUSE_NANOS, 2 * (comparedAtNanos - start));
+                open.stream().mapToLong(table -> table.found.mismatches).sum());
+        long end = System.nanoTime();
+        nextComparisonNanos = end + Math.max(MIN_PAUSE_NANOS, 2 * (end - start));
     }
 
     private long differences() {

@@ -1,10 +1,14 @@
 package io.rowtail.connect.verify;
 
+import io.rowtail.format.Value;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
-/** The rows that one comparison of a table has found to differ. */
+/** The rows that one comparison of a table has found to differ. Keys are {@link CellBytes}. */
 final class Differences {
     /** How many keys are kept for a repair: of the rows that the source has, and again of the strays. */
     static final int MAX_KEYS = 10_000;
@@ -23,12 +27,13 @@ final class Differences {
             }
         }
 
+        /** @param names of the key's columns; none if keys must not be shown */
         TableReport.Keys report(List<String> names) {
             return new TableReport.Keys(
                     count,
                     keys.stream()
-                            .limit(SHOWN_KEYS)
-                            .map(key -> KeyText.named(key, names))
+                            .limit(names.isEmpty() ? 0 : SHOWN_KEYS)
+                            .map(key -> named(CellBytes.read(key), names))
                             .toList());
         }
     }
@@ -38,25 +43,26 @@ final class Differences {
     final Kind stray = new Kind();
     /** The missing and the different, by their keys as SQLite stores them. */
     final Kind owed = new Kind();
-    /** Rows that are not as in the source, but may be on their way. */
-    long unsettled;
     /** A bit for each row that is not as in the source, by its key and what the sink has. */
     final BitSet suspects = new BitSet();
+    /** With the rows that may be on their way. */
+    long mismatches;
+
+    static Map<String, Value> named(List<? extends @Nullable Object> key, List<String> names) {
+        Map<String, Value> named = new LinkedHashMap<>();
+        key.forEach(cell -> named.put(names.get(named.size()), Cells.value(cell)));
+        return named;
+    }
 
     /**
      * @param settledUpTo the latest version of the source that the sink can be expected to have
      * @param earlier the suspects at the time of that version
      */
-    void add(RowVersions.Mismatch row, long settledUpTo, BitSet earlier) {
-        int bit = RowVersions.HASHER
-                        .hashStream()
-                        .putByteArray(row.key())
-                        .putLong(row.inSink())
-                        .getAsInt()
-                & (SUSPECT_BITS - 1);
+    void add(RowMatcher.Mismatch row, long settledUpTo, BitSet earlier) {
+        int bit = (int) (CellBytes.HASHER.hashBytesToLong(row.key()) ^ row.inSink()) & (SUSPECT_BITS - 1);
         suspects.set(bit);
+        mismatches++;
         if (row.changedAt() > settledUpTo || !earlier.get(bit)) {
-            unsettled++;
             return;
         }
         byte[] stored = row.stored();
@@ -64,15 +70,11 @@ final class Differences {
             stray.add(row.key(), MAX_KEYS);
         } else {
             owed.add(stored, MAX_KEYS);
-            (row.inSink() == RowVersions.ABSENT ? missing : different).add(row.key(), SHOWN_KEYS);
+            (row.inSink() == RowFile.ABSENT ? missing : different).add(row.key(), SHOWN_KEYS);
         }
     }
 
     long count() {
         return owed.count + stray.count;
-    }
-
-    long mismatches() {
-        return count() + unsettled;
     }
 }

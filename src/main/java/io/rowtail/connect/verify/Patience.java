@@ -1,12 +1,11 @@
 package io.rowtail.connect.verify;
 
 import java.time.Duration;
-import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /** Limits a wait by the time for which nothing has moved. */
 final class Patience {
-    private static final long NAP_NANOS = 200_000_000;
+    static final long NAP_MILLIS = 200;
 
     private final Duration limit;
     private @Nullable Object state;
@@ -21,12 +20,12 @@ final class Patience {
      *
      * @param now unequal to what it was before, if anything has moved
      */
-    boolean lasts(Object now) {
+    boolean lasts(Object now) throws InterruptedException {
         if (!now.equals(state)) {
             state = now;
             movedAtNanos = System.nanoTime();
         }
-        LockSupport.parkNanos(NAP_NANOS);
+        Thread.sleep(NAP_MILLIS);
         return System.nanoTime() - movedAtNanos < limit.toNanos();
     }
 }

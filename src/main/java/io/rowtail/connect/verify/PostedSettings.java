@@ -6,6 +6,7 @@ import io.rowtail.connect.config.Settings;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.regex.Pattern;
+import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.config.ConfigTransformer;
 import org.apache.kafka.common.config.provider.ConfigProvider;
 import org.apache.kafka.common.config.provider.DirectoryConfigProvider;
@@ -77,5 +78,15 @@ final class PostedSettings {
             settings.put("bootstrap.servers", address);
         }
         return settings.containsKey("bootstrap.servers") ? settings : Map.of();
+    }
+
+    /** Only Kafka's own kinds of error are quoted. Others can have a piece of a malformed sasl.jaas.config. */
+    static String describe(Map<String, Object> kafka, Exception failure) {
+        Throwable cause = failure;
+        while (cause.getCause() instanceof KafkaException deeper) {
+            cause = deeper;
+        }
+        return "Check its address, %s, and the security settings: %s"
+                .formatted(kafka.get("bootstrap.servers"), cause.getMessage());
     }
 }

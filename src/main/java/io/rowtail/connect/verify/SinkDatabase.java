@@ -5,24 +5,31 @@ import io.rowtail.support.Names;
 import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
 import java.sql.DriverManager;
-import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Properties;
-import java.util.TreeMap;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** A read-only connection to the sink's database. No message of it has the URL or the password. */
+/**
+ * A read-only connection to the sink's database, for one thread at a time. No message of it has the URL, in which a
+ * password may be.
+ */
 final class SinkDatabase implements AutoCloseable {
     /** The driver's warnings quote the URL. A logger keeps its level only while it is referred to. */
     private static final java.util.logging.Logger DRIVER_LOG = java.util.logging.Logger.getLogger("org.postgresql");
 
-    interface RowReader {
+    private static final int FETCH_ROWS = 4;
+
+    private interface RowReader {
         void read(ResultSet row) throws SQLException;
     }
 
@@ -33,6 +40,8 @@ final class SinkDatabase implements AutoCloseable {
     final SinkSettings settings;
     private final Dialect dialect;
     private final Connection connection;
+    /** Reads tables in turn, while the source is being read too. */
+    final ExecutorService reader = Executors.newSingleThreadExecutor();
 
     SinkDatabase(SinkSettings settings) {
         this.settings = settings;
@@ -50,11 +59,10 @@ final class SinkDatabase implements AutoCloseable {
         Properties properties = new Properties();
         properties.put("user", settings.get("connection.username", ""));
         properties.put("password", settings.get("connection.password", ""));
-        properties.put("prepareThreshold", "-1"); // PostgreSQL then sends numbers and times in binary.
         try {
             connection = DriverManager.getConnection(url, properties);
             try (Statement statement = connection.createStatement()) {
-                statement.execute(dialect.useUtc);
+                statement.execute(dialect.setUp);
                 connection.setReadOnly(true);
                 connection.setAutoCommit(false);
             }
@@ -85,52 +93,67 @@ final class SinkDatabase implements AutoCloseable {
         });
     }
 
-    /** @param tenant null for all rows */
-    void scan(List<String> table, List<SinkColumn> columns, @Nullable String tenant, int fetchRows, RowReader rows) {
+    /**
+     * Passes on the same array each time, with {@link Cells}.
+     *
+     * @param tenant null for all rows
+     */
+    void scan(
+            List<String> table, List<SinkColumn> columns, @Nullable String tenant, Consumer<@Nullable Object[]> rows) {
         String names =
                 columns.stream().map(column -> dialect.quote(column.name())).collect(Collectors.joining(", "));
-        // The first condition can use the key's index.
-        String where = tenant == null
-                ? ""
-                : " WHERE %s = ? AND %s"
-                        .formatted(dialect.quote(Names.DATABASE), dialect.isExactly(Names.DATABASE, tenant));
-        query("SELECT " + names + " FROM " + quote(table) + where, tenant, fetchRows, rows);
+        String query = "SELECT " + names + " FROM " + quote(table) + dialect.where(tenant);
+        if (dialect == Dialect.POSTGRESQL) {
+            transaction(() -> {
+                PostgresCopy.read(connection, query, columns, rows);
+                return true;
+            });
+            return;
+        }
+        @Nullable Object[] cells = new Object[columns.size()];
+        query(query, row -> {
+            for (int i = 0; i < cells.length; i++) {
+                cells[i] = columns.get(i).read(row, i + 1);
+            }
+            rows.accept(cells);
+        });
     }
 
-    /** The number of rows of each tenant. Without a column for that, they all count for the empty name. */
-    Map<String, Long> count(List<String> table, boolean byTenant) {
-        Map<String, Long> counts = new TreeMap<>();
-        String tenant =
-                dialect.bytesOf.formatted(byTenant ? "COALESCE(" + dialect.quote(Names.DATABASE) + ", '')" : "''");
+    /** @param tenant null for all rows */
+    long count(List<String> table, @Nullable String tenant) {
+        long[] count = {0};
+        query("SELECT count(*) FROM " + quote(table) + dialect.where(tenant), row -> count[0] = row.getLong(1));
+        return count[0];
+    }
+
+    /** The tenants that have rows in a table. */
+    Set<String> tenants(List<String> table) {
+        Set<String> tenants = new TreeSet<>();
+        String column = dialect.quote(Names.DATABASE);
         query(
-                "SELECT " + tenant + ", count(*) FROM " + quote(table) + " GROUP BY 1",
-                null,
-                0,
-                row -> counts.put(new String(row.getBytes(1), StandardCharsets.UTF_8), row.getLong(2)));
-        return counts;
+                "SELECT DISTINCT %s FROM %s WHERE %s IS NOT NULL"
+                        .formatted(dialect.bytesOf.formatted(column), quote(table), column),
+                row -> tenants.add(new String(row.getBytes(1), StandardCharsets.UTF_8)));
+        return tenants;
     }
 
     /** The names of the tables in this one's schema. */
     List<String> neighbours(List<String> table) {
         List<String> names = new ArrayList<>();
-        String schema = table.size() > 1 ? "?" : dialect == Dialect.MARIADB ? "database()" : "current_schema()";
+        String usual = dialect == Dialect.MARIADB ? "database()" : "current_schema()";
         query(
                 "SELECT table_name FROM information_schema.tables WHERE table_type = 'BASE TABLE' AND table_schema = "
-                        + schema,
-                table.size() > 1 ? table.get(0) : null,
-                0,
+                        + (table.size() > 1 ? dialect.literal(table.get(0)) : usual),
                 row -> names.add(row.getString(1)));
         return names;
     }
 
-    private void query(String sql, @Nullable String parameter, int fetchRows, RowReader rows) {
+    private void query(String sql, RowReader rows) {
         transaction(() -> {
-            try (PreparedStatement statement = connection.prepareStatement(sql)) {
-                if (parameter != null) {
-                    statement.setString(1, parameter);
-                }
-                statement.setFetchSize(fetchRows);
-                ResultSet result = statement.executeQuery();
+            try (Statement statement = connection.createStatement()) {
+                // MariaDB sends a result in one go, which its driver then takes a few rows at a time.
+                statement.setFetchSize(dialect == Dialect.MARIADB ? FETCH_ROWS : 0);
+                ResultSet result = statement.executeQuery(sql);
                 while (result.next()) {
                     rows.read(result);
                 }
@@ -151,12 +174,8 @@ final class SinkDatabase implements AutoCloseable {
     }
 
     private RowtailException failure(SQLException cause) {
-        String message = String.valueOf(cause.getMessage());
-        for (String secret : List.of("connection.url", "connection.password")) {
-            String value = settings.get(secret, "");
-            message = value.isEmpty() ? message : message.replace(value, "<" + secret + ">");
-        }
-        return new RowtailException("Cannot read the sink's database: " + message);
+        return new RowtailException("Cannot read the sink's database: "
+                + String.valueOf(cause.getMessage()).replace(settings.get("connection.url", ""), "<connection.url>"));
     }
 
     @Override
@@ -165,6 +184,8 @@ final class SinkDatabase implements AutoCloseable {
             connection.close();
         } catch (SQLException e) {
             throw failure(e);
+        } finally {
+            reader.shutdownNow();
         }
     }
 }

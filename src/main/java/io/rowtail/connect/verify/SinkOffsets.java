@@ -2,9 +2,12 @@ package io.rowtail.connect.verify;
 
 import io.rowtail.RowtailException;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.function.Supplier;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
@@ -29,32 +32,39 @@ final class SinkOffsets implements AutoCloseable {
                 "enable.auto.commit", "false",
                 "allow.auto.create.topics", "false",
                 "auto.offset.reset", "earliest",
-                "isolation.level", "read_committed",
+                // Otherwise an open transaction would hide the later ones that are committed.
+                "isolation.level", "read_uncommitted",
                 "max.poll.records", "1",
                 "fetch.max.bytes", "65536",
+                "fetch.max.wait.ms", "20",
                 "default.api.timeout.ms", "15000"));
         consumer = new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer());
     }
 
-    Map<TopicPartition, Long> ends(List<String> topics) {
-        return consumer.endOffsets(topics.stream()
+    /** Says, whenever it is asked, whether the sink has committed every record that the topics have now. */
+    Supplier<Transit.Leg> follow(Collection<String> topics) {
+        Map<TopicPartition, Long> ends = new HashMap<>(consumer.endOffsets(topics.stream()
                 .flatMap(topic -> consumer.partitionsFor(topic).stream())
                 .map(partition -> new TopicPartition(partition.topic(), partition.partition()))
-                .toList());
+                .toList()));
+        return () -> reach(ends);
     }
 
-    /** Whether the sink has committed every record before these ends. */
-    Transit.Leg reach(Map<TopicPartition, Long> ends) {
+    /** Takes out the ends that have been reached. */
+    private Transit.Leg reach(Map<TopicPartition, Long> ends) {
         Map<TopicPartition, OffsetAndMetadata> committed = consumer.committed(ends.keySet());
-        boolean isDone = true;
         long behind = 0;
-        for (Map.Entry<TopicPartition, Long> end : ends.entrySet()) {
-            OffsetAndMetadata offset = committed.get(end.getKey());
+        for (TopicPartition partition : List.copyOf(ends.keySet())) {
+            OffsetAndMetadata offset = committed.get(partition);
             long from = offset == null ? 0 : offset.offset();
-            behind += Math.max(0, end.getValue() - from);
-            isDone = isDone && (from >= end.getValue() || holdsNoRecord(end.getKey(), from, end.getValue()));
+            long end = Objects.requireNonNull(ends.get(partition));
+            if (from >= end || (behind == 0 && holdsNoRecord(partition, from, end))) {
+                ends.remove(partition);
+            } else {
+                behind += end - from;
+            }
         }
-        return new Transit.Leg(isDone, behind + " behind");
+        return new Transit.Leg(ends.isEmpty(), behind + " behind");
     }
 
     /** The marks of Kafka's transactions take up offsets too, and no sink commits those. */

@@ -2,7 +2,6 @@ package io.rowtail.connect.verify;
 
 import io.rowtail.RowtailException;
 import io.rowtail.connect.config.ConnectorConfig;
-import io.rowtail.connect.config.NamedDatabase;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
@@ -62,16 +61,17 @@ final class SinkSettings {
     }
 
     /** The name of a table in the sink, after that of its schema if it has one. */
-    List<String> tableName(ConnectorConfig source, NamedDatabase database, String table) {
+    List<String> tableName(ConnectorConfig source, String database, String table) {
         String format = get("collection.name.format", get("table.name.format", "${topic}"));
         String name = PLACEHOLDER
                 .matcher(format)
                 .replaceAll(found -> Matcher.quoteReplacement(
                         switch (found.group(1)) {
                             case "topic" ->
-                                source.topic(database.topicPrefix(), table).replace('.', '_');
+                                source.topic(source.topicPrefix(database), table)
+                                        .replace('.', '_');
                             case "source.table" -> table;
-                            case "source.db" -> database.name();
+                            case "source.db" -> database;
                             case "source.name" -> source.topicPrefix();
                             default ->
                                 throw new RowtailException(

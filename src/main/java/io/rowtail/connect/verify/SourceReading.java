@@ -1,7 +1,6 @@
 package io.rowtail.connect.verify;
 
 import io.rowtail.RowtailException;
-import io.rowtail.agent.protocol.Messages;
 import io.rowtail.agent.protocol.ShadowName;
 import io.rowtail.capture.Event;
 import io.rowtail.capture.Status;
@@ -9,7 +8,6 @@ import io.rowtail.capture.engine.StoreNotes;
 import io.rowtail.capture.engine.Subscriber;
 import io.rowtail.capture.stream.ChangeFilter;
 import io.rowtail.capture.stream.ChangeStream;
-import io.rowtail.capture.stream.SnapshotSignal;
 import io.rowtail.capture.stream.StoreOptions;
 import io.rowtail.capture.stream.StreamOptions;
 import io.rowtail.capture.stream.SubscriptionSettings;
@@ -20,16 +18,11 @@ import io.rowtail.connect.record.RowPreview;
 import io.rowtail.diff.RowChange;
 import io.rowtail.schema.Table;
 import io.rowtail.selection.Selection;
-import io.rowtail.store.Commit;
-import io.rowtail.store.StoreSummary;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.time.Instant;
+import io.rowtail.support.Sql;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
@@ -40,41 +33,48 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A temporary stream of one database, with the connector's settings: a snapshot, and then every change. It feeds a
- * {@link TableCheck} for each table. The connector's own store or subscription is only looked at.
+ * {@link TableCheck} for each table.
  */
 final class SourceReading implements AutoCloseable {
-
-    private static final int BATCH_EVENTS = 2048;
+    private static final int BATCH_EVENTS = 512;
     private static final StreamOptions.Start AFRESH = new StreamOptions.Start(true, null, StreamOptions.Afresh.ALWAYS);
-    private static final long NAP_MILLIS = 100;
-    /** The connector sees a commit a little before or after this stream does. */
-    private static final long RECORDING_DELAY_MILLIS = 1000;
 
     final NamedDatabase database;
-    /** Of all captured tables, checked or not. */
-    final Set<String> tableNames = new HashSet<>();
-
     private final ConnectorConfig config;
+    private final ConnectorState connector;
     private final SinkDatabase sink;
     private final Predicate<String> wanted;
+    private final Consumer<Supplier<String>> progress;
     private final Semaphore news = new Semaphore(0);
+    /** The folded names of all that are captured. */
+    private final Set<String> tables = new HashSet<>();
+    /** In the order in which they read the sink. */
     private final Map<String, TableCheck> checks = new LinkedHashMap<>();
+    /** The tables that are to be checked, until their first row shows their types. */
+    private final Map<String, Table> awaited = new LinkedHashMap<>();
+
     private final ChangeStream stream;
     private @Nullable RowPreview preview;
     private boolean hasSnapshot;
+    private long events;
     /** When the latest transaction was seen, by the clock of the database's host. */
     private long latestMillis;
+    /** That clock is ahead of this one by at least so much. */
+    private long skewMillis = -System.currentTimeMillis();
 
     SourceReading(
             NamedDatabase database,
             ConnectorConfig config,
             SinkDatabase sink,
             Predicate<String> wanted,
-            Consumer<String> warnings) {
+            Consumer<String> warnings,
+            Consumer<Supplier<String>> progress) {
         this.database = database;
         this.config = config;
         this.sink = sink;
         this.wanted = wanted;
+        this.progress = progress;
+        connector = new ConnectorState(config, database);
         SubscriptionSettings settings = new SubscriptionSettings();
         settings.purpose = ChangeFilter.Purpose.SINK;
         settings.announcesSnapshots = true;
@@ -88,13 +88,15 @@ final class SourceReading implements AutoCloseable {
                 config.getLong(Settings.DISK_RESERVE_BYTES),
                 false,
                 warnings);
-        ownStore(); // Without one, the contract is not the connector's either.
+        Map<String, String> notes = StoreNotes.among(connector.store().labels());
         StreamOptions options = settings.toOptions(config.selection(), AFRESH, news::release);
-        return Subscriber.readOnce(database.file(), storage, options);
+        ChangeStream recorded = Subscriber.readOnce(database.file(), storage, options);
+        recorded.putNotes(notes);
+        return recorded;
     }
 
     private ChangeStream subscribe(SubscriptionSettings settings) {
-        ownSubscription();
+        connector.subscription();
         settings.selection = Selection.among(config.given());
         settings.temporary = true;
         settings.feeds = "verify";
@@ -105,54 +107,44 @@ final class SourceReading implements AutoCloseable {
         return ShadowName.of(config.connectorName());
     }
 
-    private StoreSummary ownStore() {
-        Path store = config.store(database);
-        if (!Files.isDirectory(store)) {
-            throw notBegun("its store " + store);
-        }
-        return StoreSummary.read(store).get(0);
-    }
-
-    private Messages.SubscriptionStatus ownSubscription() {
-        return config.agent()
-                .client()
-                .subscription(config.connectorName(), database.file().toString())
-                .orElseThrow(() -> notBegun("its subscription"));
-    }
-
-    private RowtailException notBegun(String what) {
-        return new RowtailException(
-                "Connector %s has not begun to send %s, as %s is not there. Start it, or check the name in its JSON."
-                        .formatted(config.connectorName(), database.name(), what));
-    }
-
-    /** Reads the snapshot, and returns the checks of its tables. */
-    List<TableCheck> begin(Runnable progress) throws InterruptedException {
-        if (!config.usesAgent()) {
-            stream.putNotes(StoreNotes.among(ownStore().labels()));
-        }
+    void readSnapshot() throws InterruptedException {
         while (!hasSnapshot) {
+            progress.accept(() -> "reading %s: %,d rows".formatted(database.name(), events - tables.size()));
             boolean wasPending = stream.status().snapshotPending();
-            if (!poll(progress)) {
+            if (!poll()) {
                 hasSnapshot |= !wasPending && isLevel() && !stream.status().snapshotPending();
                 nap();
             }
         }
+        List.copyOf(awaited.values()).forEach(table -> begin(table, preview().ofEmpty(table)));
+    }
+
+    List<TableCheck> checks() {
         return List.copyOf(checks.values());
     }
 
-    /** Takes in the changes until now. */
-    void catchUp() {
-        long now = System.currentTimeMillis();
-        try {
-            do {
-                if (!poll(() -> {}) && !isLevel()) {
-                    nap();
-                }
-            } while (!isLevel() && latestMillis <= now);
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-        }
+    /** Whether the connector has sent a table of this name, and no longer does. */
+    boolean hasDropped(String table) {
+        return !tables.contains(Sql.foldCase(table)) && preview().hasSent(table);
+    }
+
+    Supplier<Transit.Leg> delivery() {
+        return connector.delivery(this::hostClock);
+    }
+
+    /** Takes in the changes until now, and shows what the command is doing. */
+    void catchUp(String work) throws InterruptedException {
+        progress.accept(() -> work);
+        long now = hostClock();
+        do {
+            if (!poll()) {
+                nap();
+            }
+        } while (!isLevel() && latestMillis <= now);
+    }
+
+    private long hostClock() {
+        return System.currentTimeMillis() + (config.usesAgent() ? skewMillis : 0);
     }
 
     private boolean isLevel() {
@@ -162,41 +154,44 @@ final class SourceReading implements AutoCloseable {
     }
 
     private void nap() throws InterruptedException {
-        Optional.ofNullable(stream.status().problem()).ifPresent(problem -> {
+        String problem = stream.status().problem();
+        if (problem != null) {
             throw new RowtailException("Cannot read %s: %s".formatted(database.name(), problem));
-        });
+        }
         if (!hasSnapshot || !isLevel()) {
-            boolean unused = news.tryAcquire(NAP_MILLIS, TimeUnit.MILLISECONDS);
+            boolean unused = news.tryAcquire(Patience.NAP_MILLIS, TimeUnit.MILLISECONDS);
             news.drainPermits();
         }
     }
 
-    private boolean poll(Runnable progress) {
-        List<Event> events = stream.poll(BATCH_EVENTS);
-        for (Event event : events) {
-            add(event);
-            progress.run();
+    private boolean poll() {
+        List<Event> batch = stream.poll(BATCH_EVENTS);
+        if (batch.isEmpty()) {
+            return false;
         }
-        if (!events.isEmpty()) {
-            Event last = events.get(events.size() - 1);
-            latestMillis = last.transaction().seenAtMillis();
-            stream.acknowledge(last.position());
-        }
-        return !events.isEmpty();
+        Event last = batch.get(batch.size() - 1);
+        latestMillis = last.transaction().seenAtMillis();
+        skewMillis = Math.max(skewMillis, latestMillis - System.currentTimeMillis());
+        batch.forEach(this::add);
+        events += batch.size();
+        stream.acknowledge(last.position());
+        return true;
     }
 
     private void add(Event event) {
         Table table = event.change().table();
         if (event.change() instanceof RowChange change) {
+            if (awaited.containsKey(table.name())) {
+                begin(table, preview().of(event, change.row()).shape());
+            }
             TableCheck check = checks.get(table.name());
             if (check != null) {
                 check.add(event, change);
             }
         } else if (!hasSnapshot && event.inSnapshot()) {
-            tableNames.add(table.name());
+            tables.add(Sql.foldCase(table.name()));
             if (wanted.test(table.name())) {
-                preview = preview == null ? new RowPreview(database, stream, config) : preview;
-                checks.put(table.name(), new TableCheck(table, database, config, preview, sink));
+                awaited.put(table.name(), table);
             }
         } else if (wanted.test(table.name())) {
             throw new RowtailException("Table %s of %s was migrated during the check. Run it again."
@@ -205,34 +200,14 @@ final class SourceReading implements AutoCloseable {
         hasSnapshot |= event.last() && event.inSnapshot();
     }
 
-    /** Says, whenever it is asked, how far the connector is in delivering all that this stream has seen by now. */
-    Supplier<Transit.Leg> delivery() {
-        long due = config.usesAgent() ? latestMillis : System.currentTimeMillis() + RECORDING_DELAY_MILLIS;
-        if (config.usesAgent()) {
-            return () -> {
-                Messages.SubscriptionStatus status = ownSubscription();
-                String until = status.deliveredUntil();
-                Status recording = status.recording();
-                return new Transit.Leg(
-                        recording != null
-                                && !recording.snapshotPending()
-                                && until != null
-                                && Instant.parse(until).toEpochMilli() > due,
-                        String.valueOf(status.acknowledged()));
-            };
-        }
-        return () -> {
-            boolean isDue = System.currentTimeMillis() > due;
-            StoreSummary store = ownStore();
-            Commit owed = store.oldestOwed();
-            return new Transit.Leg(
-                    isDue
-                            && store.inUse()
-                            && !store.labels().containsKey(SnapshotSignal.QUEUE_LABEL)
-                            && store.delivered() != null
-                            && (owed == null || owed.seenAtMillis() > due),
-                    String.valueOf(store.delivered()));
-        };
+    private void begin(Table table, RowPreview.Shape shape) {
+        awaited.remove(table.name());
+        checks.put(table.name(), new TableCheck(table, shape, database, config, preview(), sink));
+    }
+
+    private RowPreview preview() {
+        preview = preview == null ? new RowPreview(database, stream, config) : preview;
+        return preview;
     }
 
     @Override

@@ -1,76 +1,94 @@
 package io.rowtail.connect.verify;
 
 import java.time.Duration;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
-import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Follows what is on its way at one moment, until it has all arrived: first until the connector has delivered it to Kafka,
- * and then until the sink has committed all that its topics hold by then.
+ * Waits for what is on its way at one moment: first until the connector has delivered it to Kafka, and then until the sink
+ * has committed all that its topics hold by then.
  */
-final class Transit {
+final class Transit implements AutoCloseable {
     /** @param place changes as the work goes on */
     record Leg(boolean isDone, String place) {}
+
+    interface Pastime {
+        /** Gives a state that changes as rows arrive, or null to end the wait. */
+        @Nullable
+        Object pass() throws InterruptedException;
+    }
 
     /** Nothing is being awaited then but the rows themselves. */
     private static final Duration WITHOUT_KAFKA = Duration.ofSeconds(10);
 
-    private final Supplier<Leg> connector;
-    private final @Nullable SinkOffsets offsets;
-    private final List<String> topics;
-    private @Nullable Map<TopicPartition, Long> ends;
+    final Duration patience;
+    private final Map<String, Object> kafka;
+    private final SinkSettings sink;
+    private @Nullable SinkOffsets offsets;
 
-    /** @param offsets null if Kafka's address is not known, and then nothing can be shown to have arrived */
-    Transit(Supplier<Leg> connector, @Nullable SinkOffsets offsets, List<String> topics) {
-        this.connector = connector;
-        this.offsets = offsets;
-        this.topics = topics;
+    /** @param kafka empty if its address is not known, and then nothing can be shown to have arrived */
+    Transit(Map<String, Object> kafka, SinkSettings sink, Duration patience) {
+        this.kafka = kafka;
+        this.sink = sink;
+        this.patience = patience;
     }
 
-    /**
-     * Waits until all has arrived, or the caller has no more need of it.
-     *
-     * @param meanwhile is run between the looks, and gives a state that changes as rows arrive, or null to end the wait
-     * @throws StalledException if nothing moves for so long
-     */
-    void await(Duration patience, Supplier<@Nullable Object> meanwhile) {
-        Patience waiting = new Patience(offsets == null ? Collections.min(List.of(patience, WITHOUT_KAFKA)) : patience);
-        for (Leg leg = look(); !leg.isDone; leg = look()) {
-            Object state = meanwhile.get();
+    /** @throws StalledException if nothing moves for so long */
+    void await(Supplier<Leg> connector, Collection<String> topics, Pastime meanwhile) throws InterruptedException {
+        if (kafka.isEmpty()) {
+            await(
+                    () -> new Leg(false, ""),
+                    meanwhile,
+                    Collections.min(List.of(patience, WITHOUT_KAFKA)),
+                    "Some rows are not as in the source, but only Kafka can tell whether they are still on their way. Give --bootstrap-server.");
+            return;
+        }
+        String advice = " for %d s. Check that it is running.".formatted(patience.toSeconds());
+        if (await(
+                connector,
+                meanwhile,
+                patience,
+                "The source connector is not moving: it has delivered nothing" + advice)) {
+            try {
+                offsets = offsets == null ? new SinkOffsets(kafka, sink) : offsets;
+                await(
+                        offsets.follow(topics),
+                        meanwhile,
+                        patience,
+                        "The sink is not moving: it has records to write, and has committed none" + advice);
+            } catch (KafkaException e) {
+                throw new StalledException(
+                        "Some rows are not as in the source, but Kafka cannot tell whether they are still on their way. "
+                                + PostedSettings.describe(kafka, e));
+            }
+        }
+    }
+
+    /** Returns false if the caller has no more need of it. */
+    private static boolean await(Supplier<Leg> legs, Pastime meanwhile, Duration limit, String obstacle)
+            throws InterruptedException {
+        Patience waiting = new Patience(limit);
+        for (Leg leg = legs.get(); !leg.isDone; leg = legs.get()) {
+            Object state = meanwhile.pass();
             if (state == null) {
-                return;
+                return false;
             }
             if (!waiting.lasts(List.of(leg.place, state))) {
-                throw new StalledException(obstacle(patience.toSeconds()));
+                throw new StalledException(obstacle);
             }
         }
+        return true;
     }
 
-    private Leg look() {
-        if (offsets == null) {
-            return new Leg(false, "");
+    @Override
+    public void close() {
+        if (offsets != null) {
+            offsets.close();
         }
-        if (ends == null) {
-            Leg leg = connector.get();
-            if (!leg.isDone) {
-                return leg;
-            }
-            ends = offsets.ends(topics);
-        }
-        return offsets.reach(ends);
-    }
-
-    private String obstacle(long seconds) {
-        if (offsets == null) {
-            return "Some rows are not as in the source, but only Kafka can tell whether they are still on their way. Give --bootstrap-server.";
-        }
-        return (ends == null
-                        ? "The source connector is not moving: it has delivered nothing for %d s. Check that it is running."
-                        : "The sink is not moving: it has records to write, and has committed none for %d s. Check that it is running.")
-                .formatted(seconds);
     }
 }

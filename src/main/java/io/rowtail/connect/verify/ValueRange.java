@@ -1,11 +1,6 @@
 package io.rowtail.connect.verify;
 
 import java.math.BigDecimal;
-import java.time.LocalDate;
-import java.time.LocalDateTime;
-import java.time.LocalTime;
-import java.time.temporal.ChronoField;
-import java.time.temporal.TemporalAccessor;
 import org.jspecify.annotations.Nullable;
 
 /** What a column must be able to hold, to judge by the {@link Cells} that it has been shown. */
@@ -15,7 +10,8 @@ final class ValueRange {
     private boolean hasNumbers;
     private boolean hasText;
     private boolean hasBytes;
-    private @Nullable Class<?> times;
+    private Moment.@Nullable Kind times;
+    /** Of the longest value, in characters or bytes. */
     private int length;
     /** Digits after the point, of a number or of a second. */
     private int scale;
@@ -34,11 +30,9 @@ final class ValueRange {
         } else if (cell instanceof byte[] bytes) {
             hasBytes = true;
             length = Math.max(length, bytes.length);
-        } else {
-            times = cell.getClass();
-            if (cell instanceof TemporalAccessor time && !(cell instanceof LocalDate)) {
-                addFraction(time.get(ChronoField.NANO_OF_SECOND) / 1e9);
-            }
+        } else if (cell instanceof Moment moment) {
+            times = moment.kind();
+            addFraction(Math.floorMod(moment.micros(), 1_000_000) / 1e6);
         }
     }
 
@@ -63,11 +57,6 @@ final class ValueRange {
         }
     }
 
-    /** Of the longest value, in characters or bytes. */
-    int length() {
-        return length;
-    }
-
     boolean fits(SinkColumn column) {
         boolean onlyNumbers = !hasText && !hasBytes && times == null;
         boolean onlyTimes = !hasText && !hasBytes && !hasNumbers;
@@ -78,15 +67,11 @@ final class ValueRange {
                 onlyNumbers && (column.precision() <= 0 || scale <= column.scale()) && magnitude < column.largest();
             case FLOAT -> onlyNumbers && !exceedsFloat;
             case DOUBLE -> onlyNumbers && !exceedsDouble;
-            case TEXT, JSONB, UNKNOWN -> !hasBytes && times == null && isShortEnough;
+            case TEXT, UUID, JSONB, UNKNOWN -> !hasBytes && times == null && isShortEnough;
             case BYTES -> !hasText && !hasNumbers && times == null && isShortEnough;
-            case DATE -> onlyTimes && hasOnly(LocalDate.class);
-            case TIME -> onlyTimes && hasOnly(LocalTime.class) && scale <= column.scale();
-            case TIMESTAMP, INSTANT -> onlyTimes && hasOnly(LocalDateTime.class) && scale <= column.scale();
+            case DATE -> onlyTimes && (times == null || times == Moment.Kind.DATE);
+            case TIME -> onlyTimes && (times == null || times == Moment.Kind.TIME) && scale <= column.scale();
+            case TIMESTAMP -> onlyTimes && (times == null || times == Moment.Kind.TIMESTAMP) && scale <= column.scale();
         };
-    }
-
-    private boolean hasOnly(Class<?> kind) {
-        return times == null || times == kind;
     }
 }

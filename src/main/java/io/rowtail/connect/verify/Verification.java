@@ -9,11 +9,10 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.regex.PatternSyntaxException;
-import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.config.ConfigException;
 import org.jspecify.annotations.Nullable;
 
@@ -40,57 +39,47 @@ public final class Verification {
 
     private final Request request;
     private final Consumer<String> messages;
-    private final RowCounter progress;
+    private final Consumer<Supplier<String>> progress;
     private final ConnectorConfig config;
     private final SinkSettings sinkSettings;
     private final Map<String, Object> kafka;
     private final List<TableReport> reports = new ArrayList<>();
     private final Set<String> passedOver = new HashSet<>();
 
-    private Verification(Request request, Consumer<String> messages, Consumer<String> progress) {
+    private Verification(Request request, Consumer<String> messages, Consumer<Supplier<String>> progress) {
         this.request = request;
         this.messages = messages;
-        this.progress = new RowCounter(progress);
+        this.progress = progress;
         config = PostedSettings.source(request.source);
         sinkSettings = new SinkSettings(PostedSettings.resolve(request.sink, "sink"));
         kafka = PostedSettings.kafka(config, sinkSettings, request.kafka);
     }
 
     /** Throws a {@link RowtailException} for anything that it cannot read or account for. */
-    public static Result run(Request request, Consumer<String> messages, Consumer<String> progress)
+    public static Result run(Request request, Consumer<String> messages, Consumer<Supplier<String>> progress)
             throws InterruptedException {
         try {
             return new Verification(request, messages, progress).run();
         } catch (ConfigException | PatternSyntaxException e) {
             throw new RowtailException("A setting is not valid: " + e.getMessage(), e);
-        } catch (KafkaException e) {
-            throw new RowtailException(
-                    "Cannot use Kafka: "
-                            + Objects.requireNonNullElse(e.getCause(), e).getMessage(),
-                    e);
         }
     }
 
     private Result run() throws InterruptedException {
-        RepairSignals signals = request.repair ? new RepairSignals(config, kafka, messages) : null;
+        RepairSignals signals = request.repair ? new RepairSignals(config, sinkSettings, kafka, messages) : null;
         try (SinkDatabase sink = new SinkDatabase(sinkSettings);
-                SinkOffsets offsets = kafka.isEmpty() ? null : new SinkOffsets(kafka, sinkSettings)) {
-            Leftovers leftovers = new Leftovers(config, sink);
+                Transit transit = new Transit(kafka, sinkSettings, request.patience)) {
+            Leftovers leftovers = new Leftovers(config, sink, transit);
             for (NamedDatabase database : config.databases()) {
-                try (SourceReading source =
-                        new SourceReading(database, config, sink, table -> isChecked(database, table), messages)) {
-                    List<TableCheck> checks = source.begin(progress.counting("reading " + database.name()));
-                    leftovers.note(source, checks);
-                    check(new DatabaseCheck(source, checks, offsets, request.patience, progress), checks, signals);
+                try (SourceReading source = new SourceReading(
+                        database, config, sink, table -> isChecked(database, table), messages, progress)) {
+                    source.readSnapshot();
+                    source.checks().forEach(leftovers::note);
+                    check(source, transit, signals);
+                    reports.addAll(leftovers.ofTables(source, this::isAsked));
                 }
             }
-            List<TableReport> left = leftovers.find(this::isAsked);
-            if (offsets != null && left.stream().anyMatch(table -> table.differences() > 0)) {
-                new Transit(() -> new Transit.Leg(true, ""), offsets, leftovers.topics())
-                        .await(request.patience, () -> "");
-                left = leftovers.find(this::isAsked);
-            }
-            reports.addAll(left);
+            reports.addAll(leftovers.ofTenants());
         } catch (StalledException e) {
             return new Result(reports, e.getMessage());
         }
@@ -98,20 +87,18 @@ public final class Verification {
         return new Result(reports, null);
     }
 
-    private void check(DatabaseCheck check, List<TableCheck> tables, @Nullable RepairSignals signals)
+    private void check(SourceReading source, Transit transit, @Nullable RepairSignals signals)
             throws InterruptedException {
+        DatabaseCheck check = new DatabaseCheck(source, transit);
         try {
             check.run();
             if (signals != null) {
-                tables.stream()
-                        .filter(table -> table.found.count() > 0)
-                        .forEach(table -> messages.accept("Repairing table %s.".formatted(table.table.name())));
                 check.repair(signals);
             }
-            tables.forEach(table -> reports.add(table.report()));
+            source.checks().forEach(table -> reports.add(table.report()));
         } catch (StalledException e) {
             // A column that cannot hold its values may be just what has stopped the sink.
-            tables.forEach(table -> reports.add(table.report().withoutRows()));
+            source.checks().forEach(table -> reports.add(table.report().withoutRows()));
             throw e;
         }
     }

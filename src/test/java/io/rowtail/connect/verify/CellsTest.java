@@ -2,7 +2,12 @@ package io.rowtail.connect.verify;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rowtail.format.Value;
 import java.math.BigDecimal;
+import java.nio.ByteBuffer;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -26,6 +31,39 @@ class CellsTest {
     @ValueSource(strings = {"9007199254740993", "9223372036854775809", "0.10000000000000000001", "1e999"})
     void aDecimalThatNoDoubleHoldsEqualsNone(BigDecimal decimal) {
         assertThat(Cells.number(decimal)).isNotEqualTo(Cells.number(decimal.doubleValue()));
+    }
+
+    @Test
+    void textIsANumberOnlyAsNumbersArePrinted() {
+        assertThat(Stream.of("7", "1.50", "1e+20", "007", "+7", "7.").map(Cells::number))
+                .containsExactly(7L, 1.5, 1e20, "007", "+7", "7.");
+    }
+
+    @Test
+    void aKeyComesBackFromItsBytes() {
+        Object[] key = {
+            null,
+            -1L,
+            0.5,
+            "é".repeat(300),
+            new byte[] {0},
+            new Value.InvalidText(new byte[] {-1}),
+            new BigDecimal("0.10000000000000000001"),
+            new Moment(Moment.Kind.TIME, 1)
+        };
+        ByteBuffer bytes = ByteBuffer.allocate(1000);
+        Arrays.asList(key).forEach(cell -> CellBytes.write(cell, true, bytes));
+
+        assertThat(CellBytes.read(Arrays.copyOf(bytes.array(), bytes.position()))
+                        .toArray())
+                .isEqualTo(key);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"2024-03-01 10:20:30.500000", "2024-03-01T10:20:30.500Z", "2024-03-01 10:20:30.5+00:00"})
+    void aStrayTimeCanBeSpelledAsApplicationsDo(String stored) {
+        assertThat(KeySpellings.of(Moment.of(Moment.Kind.TIMESTAMP, Instant.parse("2024-03-01T10:20:30.5Z"))))
+                .contains(new Value.Text(stored));
     }
 
     @Test

@@ -8,6 +8,8 @@ import io.rowtail.connect.config.ConnectorConfig;
 import io.rowtail.connect.config.NamedDatabase;
 import io.rowtail.rig.Project;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -32,6 +34,25 @@ class VerificationTest {
 
         assertThat(reader.contract(database).read("count", Integer.class)).contains(2);
         assertThat(connector.contract(database).read("count", Integer.class)).contains(1);
+    }
+
+    @Test
+    void aMalformedLoginForKafkaIsNotQuoted() throws IOException {
+        Map<String, String> sink = Project.documentedSettings("postgres");
+        sink.put("name", "postgres");
+        ServerSocket own = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
+        Map<String, Object> kafka = Map.of(
+                "bootstrap.servers", "127.0.0.1:" + own.getLocalPort(),
+                "security.protocol", "SASL_PLAINTEXT",
+                "sasl.mechanism", "PLAIN",
+                "sasl.jaas.config",
+                        "org.apache.kafka.common.security.plain.PlainLoginModule required password=a hunter;");
+        try (own;
+                Transit transit = new Transit(kafka, new SinkSettings(sink), Duration.ofSeconds(1))) {
+            assertThatThrownBy(() -> transit.await(() -> new Transit.Leg(true, ""), List.of("t"), () -> ""))
+                    .hasMessageContaining("security settings")
+                    .hasMessageNotContaining("hunter");
+        }
     }
 
     @ParameterizedTest
