@@ -1,5 +1,6 @@
 package io.rowtail.rig;
 
+import java.util.ArrayList;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -106,11 +107,23 @@ public final class Rig implements AutoCloseable {
 
     /** Starts a worker of the caller's own. */
     public Worker start(Worker.Options options) throws IOException {
-        Broker broker = broker();
-        return running(own(new Worker(home("worker"), javaOptions, broker, plugins, options)));
+        return start(options, 1).get(0);
     }
 
-    public AgentServer startAgent(Path database, AgentServer.Place place) throws IOException {
+    /** Starts the workers of one cluster, all at once. */
+public List<Worker> start(Worker.Options options, int count) throws IOException {
+ Broker broker = broker();
+ List<Worker> workers = new ArrayList<>();
+ for (int i = 0; i < count; i++) {
+ Worker next = own(new Worker(home("worker"), javaOptions, broker, plugins, options));
+ next.launch();
+ workers.add(next);
+ }
+ for (Worker each : workers) { each.awaitReady(); }
+ return workers;
+}
+
+public AgentServer startAgent(Path database, AgentServer.Place place) throws IOException {
         return running(own(new AgentServer(home("agent"), launcher(), database, place)));
     }
 

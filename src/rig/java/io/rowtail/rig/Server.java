@@ -37,6 +37,7 @@ public abstract class Server implements AutoCloseable {
     private final Path log;
     private final String fatalSignal;
     private volatile Process process;
+private int logStart;
 
     /** Where a server keeps its data, and the file that takes its output. */
     record Home(Path directory, Path log) {}
@@ -54,10 +55,15 @@ public abstract class Server implements AutoCloseable {
 
     /** Starts the server, on the same ports and data as before, and waits until it serves. */
     public final void start() throws IOException {
-        if (isRunning()) {
+launch();
+awaitReady();
+}
+
+final void launch() throws IOException {
+if (isRunning()) {
             throw new IllegalStateException(this + " is already running");
         }
-        int logStart = Files.exists(log) ? log().length() : 0;
+        logStart = Files.exists(log) ? log().length() : 0;
         List<String> command = new ArrayList<>(List.of("sh", "-c", TETHER, fatalSignal));
         command.addAll(command());
         process = new ProcessBuilder(command)
@@ -65,7 +71,10 @@ public abstract class Server implements AutoCloseable {
                 .redirectErrorStream(true)
                 .redirectOutput(ProcessBuilder.Redirect.appendTo(log.toFile()))
                 .start();
-        Polling.until(
+}
+
+final void awaitReady() throws IOException {
+Polling.until(
                 this + " to start",
                 Duration.ofMinutes(2),
                 () -> !isRunning() || isReady(log().substring(logStart)),

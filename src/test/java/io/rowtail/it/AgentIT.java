@@ -80,7 +80,7 @@ class AgentIT {
                 Load load = new Load();
                 Mirror mirror = new Mirror(load, "app")) {
             Worker.Options options = new Worker.Options("far").impatient().exactlyOnce();
-            List<Worker> workers = new ArrayList<>(List.of(rig.start(options), rig.start(options)));
+            List<Worker> workers = new ArrayList<>(rig.start(options, 2));
             load.add(database, 1000);
             AgentServer agent = rig.startAgent(
                     database,

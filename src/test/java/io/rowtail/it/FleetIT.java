@@ -27,9 +27,8 @@ class FleetIT {
 
     @Test
     void twoWorkersSurviveEitherDeathAndANewTaskCountExactlyOnce() throws IOException, SQLException {
-        Worker.Options cluster = new Worker.Options("fleet").impatient().exactlyOnce();
-        try (Worker first = Rig.shared().start(cluster);
-                Worker second = Rig.shared().start(cluster);
+        List<Worker> cluster = Rig.shared().start(new Worker.Options("fleet").impatient().exactlyOnce(), 2);
+try (Worker first = cluster.get(0); Worker second = cluster.get(1);
                 Load load = new Load();
                 Mirror mirror = new Mirror(load, "fleet")) {
             for (int tenant = 0; tenant < 8; tenant++) {
@@ -93,7 +92,8 @@ class FleetIT {
         mirror.awaitFreshCommits();
         victim.kill();
         mirror.awaitFreshCommits();
-        assertThat(connector.awaitTasks(TASKS)).containsOnly(survivor.id());
+        // The status trails the tasks, as it goes through a topic.
+await().atMost(Rig.PATIENCE).untilAsserted(() -> assertThat(connector.awaitTasks(TASKS)).containsOnly(survivor.id()));
     }
 
     private static Map<String, String> fleet(Path tenants, String prefix) throws IOException {
