@@ -1,6 +1,5 @@
 package io.rowtail.rig;
 
-import java.util.ArrayList;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -8,6 +7,7 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
@@ -111,19 +111,21 @@ public final class Rig implements AutoCloseable {
     }
 
     /** Starts the workers of one cluster, all at once. */
-public List<Worker> start(Worker.Options options, int count) throws IOException {
- Broker broker = broker();
- List<Worker> workers = new ArrayList<>();
- for (int i = 0; i < count; i++) {
- Worker next = own(new Worker(home("worker"), javaOptions, broker, plugins, options));
- next.launch();
- workers.add(next);
- }
- for (Worker each : workers) { each.awaitReady(); }
- return workers;
-}
+    public List<Worker> start(Worker.Options options, int count) throws IOException {
+        Broker broker = broker();
+        List<Worker> workers = new ArrayList<>();
+        for (int i = 0; i < count; i++) {
+            Worker next = own(new Worker(home("worker"), javaOptions, broker, plugins, options));
+            next.launch();
+            workers.add(next);
+        }
+        for (Worker each : workers) {
+            each.awaitReady();
+        }
+        return workers;
+    }
 
-public AgentServer startAgent(Path database, AgentServer.Place place) throws IOException {
+    public AgentServer startAgent(Path database, AgentServer.Place place) throws IOException {
         return running(own(new AgentServer(home("agent"), launcher(), database, place)));
     }
 

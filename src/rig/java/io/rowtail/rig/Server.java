@@ -37,7 +37,7 @@ public abstract class Server implements AutoCloseable {
     private final Path log;
     private final String fatalSignal;
     private volatile Process process;
-private int logStart;
+    private int logStart;
 
     /** Where a server keeps its data, and the file that takes its output. */
     record Home(Path directory, Path log) {}
@@ -55,12 +55,12 @@ private int logStart;
 
     /** Starts the server, on the same ports and data as before, and waits until it serves. */
     public final void start() throws IOException {
-launch();
-awaitReady();
-}
+        launch();
+        awaitReady();
+    }
 
-final void launch() throws IOException {
-if (isRunning()) {
+    final void launch() throws IOException {
+        if (isRunning()) {
             throw new IllegalStateException(this + " is already running");
         }
         logStart = Files.exists(log) ? log().length() : 0;
@@ -71,10 +71,10 @@ if (isRunning()) {
                 .redirectErrorStream(true)
                 .redirectOutput(ProcessBuilder.Redirect.appendTo(log.toFile()))
                 .start();
-}
+    }
 
-final void awaitReady() throws IOException {
-Polling.until(
+    final void awaitReady() throws IOException {
+        Polling.until(
                 this + " to start",
                 Duration.ofMinutes(2),
                 () -> !isRunning() || isReady(log().substring(logStart)),

@@ -45,8 +45,8 @@ public final class Worker extends Server {
         /** Notices a dead worker and stores offsets in seconds, where production settings would slow a test. */
         public Options impatient() {
             return with("session.timeout.ms", "3250")
-// A worker also learns of each rebalance from a heartbeat.
-.with("heartbeat.interval.ms", "250")
+                    // A worker also learns of each rebalance from a heartbeat.
+                    .with("heartbeat.interval.ms", "250")
                     .with("scheduled.rebalance.max.delay.ms", "0")
                     .with("offset.flush.interval.ms", "500");
         }

@@ -27,8 +27,10 @@ class FleetIT {
 
     @Test
     void twoWorkersSurviveEitherDeathAndANewTaskCountExactlyOnce() throws IOException, SQLException {
-        List<Worker> cluster = Rig.shared().start(new Worker.Options("fleet").impatient().exactlyOnce(), 2);
-try (Worker first = cluster.get(0); Worker second = cluster.get(1);
+        List<Worker> cluster =
+                Rig.shared().start(new Worker.Options("fleet").impatient().exactlyOnce(), 2);
+        try (Worker first = cluster.get(0);
+                Worker second = cluster.get(1);
                 Load load = new Load();
                 Mirror mirror = new Mirror(load, "fleet")) {
             for (int tenant = 0; tenant < 8; tenant++) {
@@ -93,7 +95,8 @@ try (Worker first = cluster.get(0); Worker second = cluster.get(1);
         victim.kill();
         mirror.awaitFreshCommits();
         // The status trails the tasks, as it goes through a topic.
-await().atMost(Rig.PATIENCE).untilAsserted(() -> assertThat(connector.awaitTasks(TASKS)).containsOnly(survivor.id()));
+        await().atMost(Rig.PATIENCE)
+                .untilAsserted(() -> assertThat(connector.awaitTasks(TASKS)).containsOnly(survivor.id()));
     }
 
     private static Map<String, String> fleet(Path tenants, String prefix) throws IOException {

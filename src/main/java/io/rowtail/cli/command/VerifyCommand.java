@@ -5,6 +5,7 @@ import io.rowtail.capture.stream.SignalJson;
 import io.rowtail.cli.doctor.ConnectorSettings;
 import io.rowtail.cli.output.ProgressLine;
 import io.rowtail.cli.output.StandardStreams;
+import io.rowtail.cli.output.Subcommand;
 import io.rowtail.cli.output.Terminal;
 import io.rowtail.connect.verify.TableReport;
 import io.rowtail.connect.verify.Verification;
@@ -15,14 +16,10 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
-import picocli.CommandLine.Spec;
 
 /** Says whether a sink's tables equal the source's. As {@code diff --exit-code}, it exits with 1 if not and 2 for an error. */
 @Command(
@@ -30,11 +27,8 @@ import picocli.CommandLine.Spec;
         description = "Compare the captured tables with those of Debezium's JDBC sink, and repair them.",
         exitCodeOnExecutionException = VerifyCommand.ERROR)
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
-public final class VerifyCommand implements Callable<Integer> {
+public final class VerifyCommand extends Subcommand {
     static final int ERROR = 2;
-
-    @Spec
-    private CommandSpec spec;
 
     @Option(names = "--config", required = true, paramLabel = "FILE", description = "The source connector's JSON.")
     private Path source;
@@ -66,9 +60,7 @@ public final class VerifyCommand implements Callable<Integer> {
     @Override
     public Integer call() throws InterruptedException {
         StandardStreams.failWith(ERROR);
-        if (waitSeconds < 1) {
-            throw new ParameterException(spec.commandLine(), "--wait must be at least 1.");
-        }
+        require(waitSeconds >= 1, "--wait must be at least 1.");
         Verification.Request request = new Verification.Request(
                 ConnectorSettings.read(source).given(),
                 ConnectorSettings.read(sink).given(),
@@ -133,9 +125,5 @@ public final class VerifyCommand implements Callable<Integer> {
 
     private static String rows(long count) {
         return String.format(Locale.ROOT, count == 1 ? "%,d row" : "%,d rows", count);
-    }
-
-    private void print(String line) {
-        spec.commandLine().getOut().println(Terminal.printable(line));
     }
 }
