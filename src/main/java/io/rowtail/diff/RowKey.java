@@ -37,16 +37,13 @@ final class RowKey {
         boolean needsRowid = columns.length == 0;
         for (int column : columns) {
             Value value = row.values().get(column);
+            byte[] bytes = Value.bytes(value, StandardCharsets.UTF_8);
             if (value instanceof Value.Int integer) {
                 key.put((byte) 'i').putLong(integer.value());
             } else if (value instanceof Value.Real real) {
                 key.put((byte) 'r').putDouble(real.value());
-            } else if (value instanceof Value.Text text) {
-                put(key, 't', text.value().getBytes(StandardCharsets.UTF_8));
-            } else if (value instanceof Value.Blob blob) {
-                put(key, 'b', blob.bytes());
-            } else if (value instanceof Value.InvalidText text) {
-                put(key, 'x', text.bytes());
+            } else if (bytes != null) {
+                put(key, value instanceof Value.Text ? 't' : value instanceof Value.Blob ? 'b' : 'x', bytes);
             } else {
                 key.put((byte) 'n');
                 needsRowid = true;

@@ -2,6 +2,7 @@ package io.rowtail.diff;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import io.rowtail.format.Image;
 import io.rowtail.format.Value;
@@ -111,19 +112,7 @@ public final class ValueMoves {
 
     /** The same whichever affinity the column has that holds the value. Nothing for NULL. */
     private static byte[] content(Value value) {
-        if (value instanceof Value.Int number) {
-            return Long.toString(number.value()).getBytes(UTF_8);
-        }
-        if (value instanceof Value.Real number) {
-            return Double.toString(number.value()).replaceFirst("\\.0$", "").getBytes(UTF_8);
-        }
-        if (value instanceof Value.Text text) {
-            return text.value().getBytes(UTF_8);
-        }
-        if (value instanceof Value.InvalidText text) {
-            return text.bytes();
-        }
-        return value instanceof Value.Blob blob ? blob.bytes() : new byte[0];
+        return requireNonNullElse(Value.bytes(Value.loosely(value), UTF_8), new byte[0]);
     }
 
     private final class Matching implements Step {

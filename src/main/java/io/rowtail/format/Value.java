@@ -4,6 +4,7 @@ import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
 import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
 /** A stored value. Two values are equal only if their storage class and content are: 1, 1.0 and '1' all differ. */
 @SuppressWarnings("ArrayRecordComponent") // Blobs can be large, so their bytes are handed over and not copied.
@@ -22,6 +23,23 @@ public sealed interface Value {
             }
         }
         return new Text(text);
+    }
+
+    /** The content of a text or a blob, and null for any other value. */
+    static byte @Nullable [] bytes(Value value, Charset encoding) {
+        if (value instanceof Text text) {
+            return text.value.getBytes(encoding);
+        }
+        return value instanceof Blob blob ? blob.bytes : value instanceof InvalidText text ? text.bytes : null;
+    }
+
+    /** A number as the text that is the same key in a column of another affinity. Any other value stays as it is. */
+    static Value loosely(Value value) {
+        if (value instanceof Real real) {
+            long whole = (long) real.value;
+            return new Text((double) whole == real.value ? Long.toString(whole) : Double.toString(real.value));
+        }
+        return value instanceof Int integer ? new Text(Long.toString(integer.value)) : value;
     }
 
     /** About how many bytes a value's content takes. */

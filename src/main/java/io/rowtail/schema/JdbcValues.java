@@ -68,12 +68,9 @@ public record JdbcValues(Charset encoding) {
     public int bind(PreparedStatement statement, int index, Value value) throws SQLException {
         statement.setObject(index, null);
         statement.setObject(index + 1, null);
-        if (value instanceof Value.Text text) {
-            statement.setBytes(index, text.value().getBytes(encoding));
-        } else if (value instanceof Value.InvalidText text) {
-            statement.setBytes(index, text.bytes());
-        } else if (value instanceof Value.Blob blob) {
-            statement.setBytes(index + 1, blob.bytes());
+        byte[] bytes = Value.bytes(value, encoding);
+        if (bytes != null) {
+            statement.setBytes(value instanceof Value.Blob ? index + 1 : index, bytes);
         } else if (value instanceof Value.Int integer) {
             statement.setLong(index + 1, integer.value());
         } else if (value instanceof Value.Real real) {

@@ -1,6 +1,7 @@
 package io.rowtail.schema;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import io.rowtail.format.Value;
 import java.math.BigDecimal;
@@ -67,10 +68,7 @@ public record KeyOrder(List<Field> fields) {
     }
 
     private static byte[] bytes(Value value, Charset encoding) {
-        if (value instanceof Value.Text text) {
-            return text.value().getBytes(encoding);
-        }
-        return value instanceof Value.Blob blob ? blob.bytes() : ((Value.InvalidText) value).bytes();
+        return requireNonNull(Value.bytes(value, encoding));
     }
 
     /** Folds ASCII alone, and looks no further than a NUL. */

@@ -7,10 +7,8 @@ import io.rowtail.format.Value;
 import io.rowtail.support.Sql;
 import java.nio.charset.Charset;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.regex.MatchResult;
@@ -115,34 +113,19 @@ public final class RowCondition {
         return values -> evaluator.test(values, indexes);
     }
 
-    /** Each column with its affinity and collation alone. No PRAGMA tells the collation. */
+    /** Each column with its affinity and collation alone. */
     private static List<String> declarations(Table table, List<Column> columns) {
-        Map<String, String> collations = new HashMap<>();
-        String name = "";
-        String previous = "";
-        int depth = 0;
-        boolean isStrict = false;
-        for (MatchResult match : SqlTokens.of(table.sql())) {
-            String token = Sql.foldCase(match.group());
-            if (depth == 1 && (previous.equals("(") || previous.equals(","))) {
-                name = SqlTokens.unquote(token);
-            } else if (depth == 1 && previous.equals("collate")) {
-                collations.put(name, SqlTokens.unquote(token));
-            }
-            isStrict |= depth == 0 && !name.isEmpty() && token.equals("strict");
-            depth += token.equals("(") ? 1 : token.equals(")") ? -1 : 0;
-            previous = token;
-        }
+        ColumnClauses clauses = new ColumnClauses(table.sql());
         List<String> declarations = new ArrayList<>();
         for (Column column : columns) {
             String folded = Sql.foldCase(column.name());
             declarations.add("%s %s COLLATE %s"
                     .formatted(
                             Sql.quote(folded),
-                            isStrict && column.declaredType().equalsIgnoreCase("ANY")
+                            clauses.isStrict && column.declaredType().equalsIgnoreCase("ANY")
                                     ? Affinity.BLOB
                                     : column.affinity(),
-                            Sql.quote(collations.getOrDefault(folded, "binary"))));
+                            Sql.quote(clauses.collations.getOrDefault(folded, "binary"))));
         }
         return declarations;
     }

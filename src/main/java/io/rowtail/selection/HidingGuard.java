@@ -250,14 +250,6 @@ public final class HidingGuard {
         return was == null && now == null ? null : new RowChange(was, now, counterpart(rows));
     }
 
-    /** The same. With {@code asSent}, a migration that leaves the sent definition as it was is no change. */
-    public @Nullable Change show(Change change, boolean asSent) {
-        Change shown = show(change);
-        return asSent && shown instanceof SchemaChange schema && Objects.equals(schema.before(), schema.after())
-                ? null
-                : shown;
-    }
-
     /**
      * What may be sent of the current version's objects.
      *

@@ -2,6 +2,7 @@ package io.rowtail.selection;
 
 import static java.util.stream.Collectors.toSet;
 
+import io.rowtail.schema.ColumnClauses;
 import io.rowtail.schema.SchemaObject;
 import io.rowtail.schema.SqlTokens;
 import io.rowtail.schema.Table;
@@ -190,7 +191,7 @@ final class ObjectGuard {
         Table asSent = view.definition();
         Set<String> columns = new HashSet<>();
         if (asSent != null && asSent.sql().isEmpty()) {
-            columns.addAll(new ColumnInputs(view.table.sql()).columns());
+            columns.addAll(new ColumnClauses(view.table.sql()).columns());
             asSent.columns().forEach(column -> columns.remove(Sql.foldCase(column.name())));
         }
         return columns;

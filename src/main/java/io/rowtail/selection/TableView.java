@@ -6,6 +6,7 @@ import io.rowtail.RowtailException;
 import io.rowtail.diff.Row;
 import io.rowtail.format.Value;
 import io.rowtail.schema.Column;
+import io.rowtail.schema.ColumnClauses;
 import io.rowtail.schema.ColumnName;
 import io.rowtail.schema.Table;
 import io.rowtail.support.Sql;
@@ -141,7 +142,7 @@ final class TableView {
         if (!column.generated() || layer.layer.allowsExactly(Selection.qualified(table, column))) {
             return Stream.of();
         }
-        Set<String> names = new ColumnInputs(table.sql()).of(column.name());
+        Set<String> names = new ColumnClauses(table.sql()).inputsOf(column.name());
         return table.columns().stream().filter(other -> names.contains(Sql.foldCase(other.name())));
     }
 

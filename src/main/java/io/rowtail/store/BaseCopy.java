@@ -25,7 +25,8 @@ class BaseCopy implements Closeable {
     static final String NAME = "base";
 
     static final String HASHES = "hashes";
-    private static final int FILL_SYNC_BYTES = 64 << 20;
+    /** A larger backlog of unwritten data would stall the application's own writes to this disk. */
+    static final int SYNC_BYTES = 64 << 20;
     private static final int RUN_BYTES = 256 << 10;
 
     private final Disk disk;
@@ -110,8 +111,7 @@ class BaseCopy implements Closeable {
     /** Adds consecutive pages to a first copy. */
     void fill(int first, int count, int pageSize, byte[] pages) throws IOException {
         write(first, count, pageSize, pages);
-        // A large backlog of unwritten data would stall the application's own writes to this disk.
-        if ((first + count) / (FILL_SYNC_BYTES / pageSize) != first / (FILL_SYNC_BYTES / pageSize)) {
+        if ((first + count) / (SYNC_BYTES / pageSize) != first / (SYNC_BYTES / pageSize)) {
             sync();
         }
     }

@@ -119,6 +119,15 @@ public final class Cursor {
         write(saved.with(floor(), acknowledged, Collections.unmodifiableMap(labels)));
     }
 
+    /** The same for the labels alone. */
+    public void relabel(Consumer<Map<String, String>> edit) {
+        try {
+            update(null, edit);
+        } catch (IOException e) {
+            throw store.failure(e);
+        }
+    }
+
     /** Saves how far it has got, unless it is gone. */
     public synchronized void save() throws IOException {
         readerKeepsPosition = false;
@@ -150,7 +159,7 @@ public final class Cursor {
 
     private void write(CursorFile changed) throws IOException {
         checkIsPresent();
-        if (disk.isDurable() && !changed.equals(saved)) {
+        if (!changed.equals(saved)) {
             changed.write(disk);
         }
         saved = changed;

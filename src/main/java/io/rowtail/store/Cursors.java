@@ -60,9 +60,7 @@ public final class Cursors {
         CursorFile saved =
                 new CursorFile(name, UUID.randomUUID(), store.isReady() ? CursorFile.UNPLACED : 0, null, labels);
         retire(name);
-        if (disk.isDurable()) {
-            saved.write(disk);
-        }
+        saved.write(disk);
         Cursor cursor = new Cursor(store, disk, saved);
         byName.put(name, cursor);
         return cursor;

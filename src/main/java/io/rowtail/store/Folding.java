@@ -72,9 +72,7 @@ final class Folding {
     }
 
     void save(Manifest changed) throws IOException {
-        if (disk.isDurable()) {
-            changed.write(disk);
-        }
+        changed.write(disk);
         manifest = changed;
     }
 }

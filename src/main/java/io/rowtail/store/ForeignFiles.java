@@ -10,7 +10,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /** Keeps a store out of a directory that holds other files. Its own have plain names, and would replace them. */
 final class ForeignFiles {
@@ -25,10 +24,9 @@ final class ForeignFiles {
         if (!Files.isDirectory(directory)) {
             return;
         }
-        Optional<Path> foreign;
-        try (Stream<Path> entries = Files.list(directory)) {
-            foreign = entries.filter(entry -> !isHarmless(entry)).sorted().findFirst();
-        }
+        Optional<Path> foreign = StoreDirectory.list(directory).stream()
+                .filter(entry -> !isHarmless(entry))
+                .findFirst();
         // Asked second, since another process may be making the store.
         if (foreign.isPresent() && !isStore(directory)) {
             throw new RowtailException(
@@ -39,12 +37,10 @@ final class ForeignFiles {
 
     /** The first of the directory's entries that no store makes, such as a link, a folder or a user's file. */
     static Optional<Path> firstIn(Path directory) throws IOException {
-        try (Stream<Path> entries = Files.list(directory)) {
-            // A command keeps its contract there, which stays when the store goes.
-            return entries.filter(entry -> !isOwn(entry) && !entry.endsWith(".rowtail-contracts"))
-                    .sorted()
-                    .findFirst();
-        }
+        // A command keeps its contract there, which stays when the store goes.
+        return StoreDirectory.list(directory).stream()
+                .filter(entry -> !isOwn(entry) && !entry.endsWith(".rowtail-contracts"))
+                .findFirst();
     }
 
     static boolean isOwn(Path entry) {

@@ -17,9 +17,9 @@ final class PageReader {
     @SuppressWarnings("ArrayRecordComponent") // Never compared.
     private record Deltas(byte[] first, @Nullable Deltas later) {}
 
-    private final BaseCopy baseCopy;
-    private final Journal journal;
-    private final PageCache cache;
+    final BaseCopy baseCopy;
+    final Journal journal;
+    final PageCache cache;
     private final boolean verify;
     private final @Nullable JournalReader cursor;
     private byte[] scratch = NOTHING;

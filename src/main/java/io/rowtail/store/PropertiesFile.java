@@ -21,10 +21,16 @@ final class PropertiesFile {
     private PropertiesFile() {}
 
     static void write(Disk disk, String name, Properties properties) throws IOException {
+        if (!disk.isDurable()) {
+            return;
+        }
         properties.putIfAbsent("format", Integer.toString(FORMAT));
         properties.setProperty("checksum", checksum(properties));
         ByteArrayOutputStream text = new ByteArrayOutputStream();
         properties.store(text, HEADING);
+        if (text.size() > MAX_BYTES) {
+            throw new IOException("its file %s would pass 64 MiB, as too much is unacknowledged".formatted(name));
+        }
         try (SharedFile file = disk.open(name + DRAFT)) {
             file.resize(0);
             file.write(0, text.toByteArray(), text.size());

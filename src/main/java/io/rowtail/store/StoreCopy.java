@@ -13,8 +13,6 @@ import java.util.function.BooleanSupplier;
 public final class StoreCopy {
     private static final int CHUNK_BYTES = 1 << 20;
 
-    /** A large backlog of unwritten data would stall the application's own writes to this disk. */
-    private static final int SYNC_BYTES = 64 << 20;
 
     private final Store store;
     private final Disk target;
@@ -79,7 +77,7 @@ public final class StoreCopy {
             for (long at = to.size(); at < end && !cancelled.getAsBoolean(); at += CHUNK_BYTES) {
                 store.room().checkDisk(0);
                 to.write(at, chunk, from.read(at, chunk, 0, (int) Math.min(CHUNK_BYTES, end - at)));
-                if (at > 0 && at % SYNC_BYTES == 0) {
+                if (at > 0 && at % BaseCopy.SYNC_BYTES == 0) {
                     to.sync();
                 }
             }

@@ -11,7 +11,6 @@ import io.rowtail.format.PageSource;
 public final class Version implements PageSource {
     private final String name;
     private final BaseCopy baseCopy;
-    private final PageCache cache;
     private final PageReader reader;
     private final PageMap addresses = new PageMap();
     private Commit commit;
@@ -19,17 +18,16 @@ public final class Version implements PageSource {
     private long start;
 
     /** Starts at the commit that the base holds. */
-    Version(String name, BaseCopy baseCopy, PageCache cache, PageReader reader, Commit base) {
+    Version(String name, PageReader reader, Commit base) {
         this.name = name;
-        this.baseCopy = baseCopy;
-        this.cache = cache;
         this.reader = reader;
+        baseCopy = reader.baseCopy;
         commit = base;
     }
 
     /** One that goes its own way from here. */
     Version copy(PageReader ownReader) {
-        Version copy = new Version(name, baseCopy, cache, ownReader, commit);
+        Version copy = new Version(name, ownReader, commit);
         copy.start = start;
         for (int page = addresses.next(1); page != 0; page = addresses.next(page + 1)) {
             copy.put(page, addresses.get(page));
@@ -38,8 +36,8 @@ public final class Version implements PageSource {
     }
 
     /** Reads the journal on to the durable commit with this number. */
-    void readTo(long number, Journal journal) {
-        JournalReader cursor = new JournalReader(journal, commit.end());
+    void readTo(long number) {
+        JournalReader cursor = new JournalReader(reader.journal, commit.end());
         while (commit.number() < number) {
             long address = cursor.address();
             JournalRecord record = cursor.nextDurable();
@@ -120,12 +118,12 @@ public final class Version implements PageSource {
             return new byte[pageSize()];
         }
         long version = PageCache.version(address, folded);
-        PageCache.Entry cached = cache.get(number, version);
+        PageCache.Entry cached = reader.cache.get(number, version);
         if (cached != null) {
             return cached.bytes();
         }
         byte[] page = read(number);
-        cache.put(number, version, page, version < 0 ? 0 : DeltaBaseFinder.MAX_DEPTH);
+        reader.cache.put(number, version, page, version < 0 ? 0 : DeltaBaseFinder.MAX_DEPTH);
         return page;
     }
 

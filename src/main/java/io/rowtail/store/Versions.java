@@ -40,7 +40,7 @@ final class Versions {
         Long nearest = recent.floorKey(number);
         Version version = requireNonNull(
                 nearest != null ? recent.remove(nearest) : read(requireNonNull(baseCopy.commit()), number, true));
-        version.readTo(number, journal);
+        version.readTo(number);
         if (recent.size() == MAX_RECENT) {
             recent.pollLastEntry();
         }
@@ -55,8 +55,8 @@ final class Versions {
     /** @param verify see {@link PageReader} */
     Version read(Commit base, long number, boolean verify) {
         Version version =
-                new Version(name, baseCopy, cache, new PageReader(baseCopy, journal, cache, verify, null), base);
-        version.readTo(number, journal);
+                new Version(name, new PageReader(baseCopy, journal, cache, verify, null), base);
+        version.readTo(number);
         return version;
     }
 }

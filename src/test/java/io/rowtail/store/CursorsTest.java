@@ -185,6 +185,15 @@ class CursorsTest {
     }
 
     @Test
+    void labelsThatCouldNotBeReadAgainAreRefused() throws IOException {
+        Cursor cursor = subscribe(history.begin(disk), "greedy");
+
+        assertThatThrownBy(() -> cursor.relabel(labels -> labels.put("keys", "\u0100".repeat(11 << 20))))
+                .hasMessageContaining("64 MiB");
+        assertThat(History.open(disk).cursors().get("greedy").labels()).containsOnlyKeys("owner");
+    }
+
+    @Test
     void aCursorThatIsDamagedOrOutOfDateIsLostAlone() throws IOException {
         Store store = history.begin(disk);
         List<String> names = List.of("damaged", "restored", "sound");

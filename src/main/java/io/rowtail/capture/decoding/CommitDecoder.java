@@ -254,7 +254,7 @@ final class CommitDecoder {
     }
 
     @SuppressWarnings("ReferenceEquality") // The differ hands out one list until the schema changes.
-    private void noteTables() throws IOException {
+    private void noteTables() {
         if (differ.tables() != tables) {
             List<Table> definitions = definitions(differ);
             if (sinks != null) {

@@ -114,7 +114,7 @@ final class DeliveryPlan {
     /** Has the options' request served in chunks, as far as this plan does not serve it. */
     void passOn(@Nullable String request, IncrementalSnapshots incremental) throws IOException {
         if (request != null && !requested.isEmpty()) {
-            incremental.request(request, requested, Map.of(REQUEST, request));
+            incremental.start(request, requested, false, Map.of(REQUEST, request));
         }
     }
 
@@ -127,9 +127,9 @@ final class DeliveryPlan {
     }
 
     /** Notes the key rules, and if they are new, the transaction that was interrupted under the old ones. */
-    void noteKeys(String rules, long interrupted) throws IOException {
+    void noteKeys(String rules, long interrupted) {
         if (!rules.equals(cursor.labels().getOrDefault(KEYS, ""))) {
-            cursor.update(null, labels -> labels.putAll(Map.of(KEYS, rules, REKEYED, Long.toString(interrupted))));
+            cursor.relabel(labels -> labels.putAll(Map.of(KEYS, rules, REKEYED, Long.toString(interrupted))));
         }
     }
 
@@ -152,7 +152,7 @@ final class DeliveryPlan {
     }
 
     /** Gives the snapshots that wait for a marker the number of this one. */
-    void reach(long marker) throws IOException {
+    void reach(long marker) {
         if (snapshots.remove(NEXT_MARKER)) {
             snapshots.add(marker);
             entries.replaceAll((name, entry) -> {
@@ -161,12 +161,12 @@ final class DeliveryPlan {
                 }
                 return new Entry(Math.min(entry.since, marker), entry.snapshots);
             });
-            cursor.update(null, this::write);
+            cursor.relabel(this::write);
         }
     }
 
     /** Enters tables that the stream has just created, whose rows all arrive as inserts. */
-    void admit(Collection<String> tables, long transaction) throws IOException {
+    void admit(Collection<String> tables, long transaction) {
         boolean waits = startsWhole && !delivers(ObjectRows.TABLE, transaction);
         List<String> created =
                 tables.stream().filter(name -> !entries.containsKey(name)).toList();
@@ -187,7 +187,7 @@ final class DeliveryPlan {
         forgotten.forEach(entries::remove);
         forgotten.forEach(droppedAt::remove);
         if (!created.isEmpty() || !forgotten.isEmpty()) {
-            cursor.update(null, labels -> {
+            cursor.relabel(labels -> {
                 created.forEach(name -> labels.put(
                         TABLE + name, requireNonNull(entries.get(name)).format()));
                 forgotten.forEach(name -> labels.remove(TABLE + name));

@@ -80,7 +80,7 @@ final class FilterHistory {
                         List.copyOf(former),
                         UUID.randomUUID().toString());
                 saved.tables.put(table, entry);
-                passes.owe(entry.pass, name, Map.of(LABEL, SignalJson.write(saved)));
+                passes.start(entry.pass, List.of(name), true, Map.of(LABEL, SignalJson.write(saved)));
                 isOwed = true;
             }
             if (isOwed) {
@@ -90,7 +90,7 @@ final class FilterHistory {
         entries.putAll(changing);
         Saved now = new Saved(selection.usualFilter(), entries);
         boolean isBlank = !selection.filtersRows() && changing.isEmpty();
-        cursor.update(null, labels -> labels.compute(LABEL, (key, old) -> isBlank ? null : SignalJson.write(now)));
+        cursor.relabel(labels -> labels.compute(LABEL, (key, old) -> isBlank ? null : SignalJson.write(now)));
     }
 
     boolean isChanging() {
@@ -126,7 +126,7 @@ final class FilterHistory {
                 .toList();
         Entry now = new Entry(was.present, former, was.pass);
         changing.put(table, now);
-        HidingLabels.update(cursor, labels -> {
+        cursor.relabel(labels -> {
             Saved saved = SignalJson.read(Objects.requireNonNull(labels.get(LABEL)), Saved.class);
             saved.tables.put(table, now);
             labels.put(LABEL, SignalJson.write(saved));

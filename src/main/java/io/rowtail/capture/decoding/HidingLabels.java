@@ -6,10 +6,8 @@ import io.rowtail.selection.LegacyNotes;
 import io.rowtail.selection.Selection;
 import io.rowtail.selection.WithheldNote;
 import io.rowtail.store.Cursor;
-import java.io.IOException;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps a stream's {@link WithheldNote} among its labels, and finds the tables that are owed again by that. */
@@ -38,7 +36,7 @@ public final class HidingLabels {
         Map<String, String> legacy = LegacyNotes.among(cursor.labels());
         selection.establish(legacy.values(), WithheldNote.in(cursor.labels()));
         if (selection.hidesAnything() && !legacy.isEmpty()) {
-            update(cursor, labels -> labels.keySet().removeAll(legacy.keySet()));
+            cursor.relabel(labels -> labels.keySet().removeAll(legacy.keySet()));
         }
     }
 
@@ -55,12 +53,12 @@ public final class HidingLabels {
         WithheldNote saved = WithheldNote.in(cursor.labels());
         WithheldNote next = hasCaughtUp ? new WithheldNote(noted) : saved.and(noted);
         if (!next.equals(saved)) {
-            update(cursor, labels -> labels.put(WithheldNote.NAME, next.text()));
+            cursor.relabel(labels -> labels.put(WithheldNote.NAME, next.text()));
         }
     }
 
     /** Has the plan reach a marker, with a snapshot of each table that has a column which is no longer withheld. */
-    void reach(long marker, DeliveryPlan plan, List<Table> tables) throws IOException {
+    void reach(long marker, DeliveryPlan plan, List<Table> tables) {
         if (!hasCaughtUp) {
             WithheldNote saved = WithheldNote.in(cursor.labels());
             tables.stream().filter(table -> saved.owes(table, guard)).forEach(plan::owe);
@@ -68,13 +66,5 @@ public final class HidingLabels {
         plan.reach(marker);
         hasCaughtUp = true;
         save();
-    }
-
-    static void update(Cursor cursor, Consumer<Map<String, String>> edit) {
-        try {
-            cursor.update(null, edit);
-        } catch (IOException e) {
-            throw cursor.store().failure(e);
-        }
     }
 }

@@ -64,19 +64,17 @@ final class IncrementalSnapshots {
         save(labels);
     }
 
-    /** As a signal that asks for the tables with these names. */
-    void request(String id, List<String> tables, Map<String, String> labels) throws IOException {
-        queue.add(SnapshotSignal.execute(id), tables, false);
+    /**
+     * Starts a pass over some tables, and saves these labels with it.
+     *
+     * @param isOwed whether it is the stream's own, which goes ahead of the others
+     */
+    void start(String id, List<String> tables, boolean isOwed, Map<String, String> labels) throws IOException {
+        queue.add(SnapshotSignal.execute(id), tables, isOwed);
         save(labels);
     }
 
-    /** Starts a pass of the stream's own, ahead of the others, and saves these labels with it. */
-    void owe(String id, String table, Map<String, String> labels) throws IOException {
-        queue.add(SnapshotSignal.execute(id), List.of(table), true);
-        save(labels);
-    }
-
-    /** Whether such a pass has rows to send in this transaction or a later one. */
+    /** Whether an owed pass has rows to send in this transaction or a later one. */
     boolean owes(String id, long transaction) {
         return queue.passes.stream()
                         .anyMatch(pass -> pass.isOwed && pass.signal.id().equals(id))

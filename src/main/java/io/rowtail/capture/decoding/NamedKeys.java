@@ -97,22 +97,13 @@ final class NamedKeys {
         }
     }
 
+    /** 1, 1.0 and '1' may be one key to a sink, so none of them is deleted while another is present. */
     private List<Value> identity(Function<String, Value> values, Value rowid) {
         List<Value> identity = new ArrayList<>(columns.size() + 1);
-        columns.forEach(column -> identity.add(loosely(values.apply(column))));
+        columns.forEach(column -> identity.add(Value.loosely(values.apply(column))));
         if (columns.isEmpty() || (nullNeedsRowid && identity.contains(Value.NULL))) {
             identity.add(rowid);
         }
         return identity;
-    }
-
-    /** 1, 1.0 and '1' may be one key to a sink, so none of them is deleted while another is present. */
-    private static Value loosely(Value value) {
-        if (value instanceof Value.Real real) {
-            long whole = (long) real.value();
-            return new Value.Text(
-                    (double) whole == real.value() ? Long.toString(whole) : Double.toString(real.value()));
-        }
-        return value instanceof Value.Int integer ? new Value.Text(Long.toString(integer.value())) : value;
     }
 }

@@ -7,7 +7,6 @@ import io.rowtail.diff.Differ;
 import io.rowtail.store.Commit;
 import io.rowtail.store.Cursor;
 import io.rowtail.store.Replay;
-import java.io.IOException;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -39,11 +38,11 @@ final class Rebuilds {
     private long busyAtMillis = System.currentTimeMillis();
     private long wakeAtMillis;
 
-    Rebuilds(StoreReader.Context context, Replay replay) throws IOException {
+    Rebuilds(StoreReader.Context context, Replay replay) {
         this.replay = replay;
         this.context = context;
         cursor = context.cursor();
-        cursor.update(null, labels -> {
+        cursor.relabel(labels -> {
             labels.putIfAbsent(SINCE, Long.toString(context.headAtStart()));
             // After a repair, other commits get those numbers.
             labels.entrySet().removeIf(label -> isDecision(label) && last(label) > context.headAtStart());
@@ -84,7 +83,7 @@ final class Rebuilds {
     }
 
     /** One step towards that. Returns false if it must wait for commits. */
-    boolean gather() throws IOException {
+    boolean gather() {
         Commit first = requireNonNull(pending);
         RebuildSearch open = search;
         if (open == null) {
@@ -109,8 +108,8 @@ final class Rebuilds {
         return first;
     }
 
-    private void decide(long first, long last) throws IOException {
-        cursor.update(null, labels -> {
+    private void decide(long first, long last) {
+        cursor.relabel(labels -> {
             labels.entrySet().removeIf(label -> isDecision(label) && last(label) <= cursor.floor());
             labels.put(LAST + first, Long.toString(last));
         });

@@ -6,6 +6,7 @@ import io.rowtail.diff.ChangeSink;
 import io.rowtail.diff.Differ;
 import io.rowtail.diff.Row;
 import io.rowtail.diff.RowChange;
+import io.rowtail.diff.SchemaChange;
 import io.rowtail.diff.Step;
 import io.rowtail.diff.ValueMoves;
 import io.rowtail.format.Image;
@@ -21,6 +22,7 @@ import io.rowtail.selection.DatabaseVersion;
 import io.rowtail.selection.HidingGuard;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
@@ -88,9 +90,10 @@ public final class ShownChanges {
         if (objects.listsIndexedRows(change.table())) {
             return objects.showIndexedRows(change);
         }
-        Change shown =
-                guard == null ? change : guard.show(change, filter.purpose().followsSchema());
-        return shown == null ? null : respell.apply(shown);
+        Change shown = guard == null ? change : guard.show(change);
+        boolean looksUnchanged =
+                shown instanceof SchemaChange schema && Objects.equals(schema.before(), schema.after());
+        return shown == null || (looksUnchanged && filter.purpose().followsSchema()) ? null : respell.apply(shown);
     }
 
     /** See {@link HidingGuard#showDifference}. As in any snapshot, skipped operations hold back no row that is there. */

@@ -9,7 +9,6 @@ import io.rowtail.selection.KeyChanges;
 import io.rowtail.selection.Selection;
 import io.rowtail.store.Cursor;
 import io.rowtail.support.Sql;
-import java.io.IOException;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
@@ -55,7 +54,7 @@ final class SinkHistory implements Downstream {
     }
 
     /** Learns from the current transaction's change of the captured tables. */
-    void follow(List<Table> before, List<Table> after) throws IOException {
+    void follow(List<Table> before, List<Table> after) {
         Set<Table> kept = Collections.newSetFromMap(new IdentityHashMap<>(after.size()));
         kept.addAll(after);
         if (kept.containsAll(before)) {
@@ -68,7 +67,7 @@ final class SinkHistory implements Downstream {
                 .toList();
         if (spellings.follow(names(before), names(after)) || !dropped.isEmpty()) {
             String now = Long.toString(transaction.getAsLong());
-            cursor.update(null, labels -> {
+            cursor.relabel(labels -> {
                 labels.put(Spellings.NOTE, spellings.note());
                 dropped.forEach(label -> labels.putIfAbsent(label, now));
             });

@@ -1,14 +1,12 @@
 package io.rowtail.capture.decoding;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.databind.ObjectMapper;
+import io.rowtail.capture.stream.SignalJson;
 import io.rowtail.diff.Change;
 import io.rowtail.diff.Row;
 import io.rowtail.diff.RowChange;
 import io.rowtail.diff.SchemaChange;
 import io.rowtail.schema.Table;
 import io.rowtail.support.Sql;
-import java.io.UncheckedIOException;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -27,7 +25,6 @@ public final class Spellings {
     public static final String NOTE = "spellings";
 
     private static final int MAX_GONE_TABLES = 1000;
-    private static final ObjectMapper JSON = new ObjectMapper();
 
     /** The names that have gone out of use, oldest first, by their folded form. */
     private final Map<String, String> former = new LinkedHashMap<>();
@@ -36,11 +33,7 @@ public final class Spellings {
 
     public Spellings(@Nullable String note) {
         if (note != null) {
-            try {
-                List.of(JSON.readValue(note, String[].class)).forEach(name -> former.put(Sql.foldCase(name), name));
-            } catch (JsonProcessingException e) {
-                throw new UncheckedIOException(e);
-            }
+            List.of(SignalJson.read(note, String[].class)).forEach(name -> former.put(Sql.foldCase(name), name));
         }
     }
 
@@ -62,7 +55,7 @@ public final class Spellings {
     }
 
     public String note() {
-        return JSON.valueToTree(former.values()).toString();
+        return SignalJson.write(former.values());
     }
 
     public Change respell(Change change) {

@@ -1,6 +1,5 @@
-package io.rowtail.selection;
+package io.rowtail.schema;
 
-import io.rowtail.schema.SqlTokens;
 import io.rowtail.support.Sql;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -10,14 +9,18 @@ import java.util.Map;
 import java.util.Set;
 import java.util.regex.MatchResult;
 
-/** The columns that a table's statement declares, and what the generated ones are computed from. In folded case. */
-final class ColumnInputs {
+/** What a table's statement says of its columns, and no PRAGMA tells. Names are in folded case. */
+public final class ColumnClauses {
     private static final Set<String> CONSTRAINTS = Set.of("constraint", "primary", "unique", "check", "foreign");
 
     /** For each column, the words in the parentheses after its AS. */
     private final Map<String, Set<String>> words = new HashMap<>();
 
-    ColumnInputs(String createTable) {
+    final Map<String, String> collations = new HashMap<>();
+    boolean isStrict;
+
+    public ColumnClauses(String createTable) {
+        String column = "";
         Set<String> expression = new HashSet<>();
         String previous = "";
         boolean inExpression = false;
@@ -27,26 +30,30 @@ final class ColumnInputs {
             if (depth == 1) {
                 inExpression = previous.equals("as");
                 if (previous.equals("(") || previous.equals(",")) {
+                    column = SqlTokens.unquote(token);
                     expression = new HashSet<>();
                     if (!CONSTRAINTS.contains(token)) {
-                        words.put(SqlTokens.unquote(token), expression);
+                        words.put(column, expression);
                     }
+                } else if (previous.equals("collate")) {
+                    collations.put(column, SqlTokens.unquote(token));
                 }
             } else if (inExpression && !token.startsWith("'")) {
                 expression.add(SqlTokens.unquote(token));
             }
+            isStrict |= depth == 0 && !words.isEmpty() && token.equals("strict");
             depth += token.equals("(") ? 1 : token.equals(")") ? -1 : 0;
             previous = token;
         }
     }
 
     /** With those that are computed as they are read. */
-    Set<String> columns() {
+    public Set<String> columns() {
         return new HashSet<>(words.keySet());
     }
 
     /** The names that a column's value depends on, also through other generated columns. */
-    Set<String> of(String column) {
+    public Set<String> inputsOf(String column) {
         Set<String> found = new HashSet<>();
         Deque<String> open = new ArrayDeque<>(Set.of(Sql.foldCase(column)));
         while (!open.isEmpty()) {
