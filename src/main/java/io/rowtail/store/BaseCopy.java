@@ -27,6 +27,7 @@ class BaseCopy implements Closeable {
     static final String HASHES = "hashes";
     /** A larger backlog of unwritten data would stall the application's own writes to this disk. */
     static final int SYNC_BYTES = 64 << 20;
+
     private static final int RUN_BYTES = 256 << 10;
 
     private final Disk disk;

@@ -112,20 +112,19 @@ public final class Cursor {
     }
 
     /** Saves a position and edits the labels, together and durably. Writes nothing if nothing changes. */
-    public synchronized void update(@Nullable Position acknowledged, Consumer<Map<String, String>> edit)
-            throws IOException {
+    public synchronized void update(@Nullable Position acknowledged, Consumer<Map<String, String>> edit) {
         Map<String, String> labels = new HashMap<>(labels());
         edit.accept(labels);
-        write(saved.with(floor(), acknowledged, Collections.unmodifiableMap(labels)));
+        try {
+            write(saved.with(floor(), acknowledged, Collections.unmodifiableMap(labels)));
+        } catch (IOException e) {
+            throw store.failure(e);
+        }
     }
 
     /** The same for the labels alone. */
     public void relabel(Consumer<Map<String, String>> edit) {
-        try {
-            update(null, edit);
-        } catch (IOException e) {
-            throw store.failure(e);
-        }
+        update(null, edit);
     }
 
     /** Saves how far it has got, unless it is gone. */

@@ -239,8 +239,13 @@ public final class Store implements Closeable {
         cache.clear();
         versions.forgetBefore(Long.MAX_VALUE);
         journal.rollBack(last);
-        JournalWriter writer = writer(last.pageSize());
-        writer.commit(Commit.Kind.MARKER, new WalPosition(0, 0, 0), last.pageCount());
+        mark(new WalPosition(0, 0, 0));
+    }
+
+    /** Journals a marker durably, where nothing is recording. */
+    public void mark(WalPosition log) throws IOException {
+        JournalWriter writer = writer(head().pageSize());
+        writer.commit(Commit.Kind.MARKER, log, head().pageCount());
         writer.flush();
         sync();
     }

@@ -13,7 +13,6 @@ import java.util.function.BooleanSupplier;
 public final class StoreCopy {
     private static final int CHUNK_BYTES = 1 << 20;
 
-
     private final Store store;
     private final Disk target;
 

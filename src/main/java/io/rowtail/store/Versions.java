@@ -54,8 +54,7 @@ final class Versions {
 
     /** @param verify see {@link PageReader} */
     Version read(Commit base, long number, boolean verify) {
-        Version version =
-                new Version(name, new PageReader(baseCopy, journal, cache, verify, null), base);
+        Version version = new Version(name, new PageReader(baseCopy, journal, cache, verify, null), base);
         version.readTo(number);
         return version;
     }

@@ -109,19 +109,20 @@ class SignalsIT extends SignalFixture {
     @Test
     void aFleetTakesEachSignalOnceWhateverItsTasks() {
         Stream.of("a.db", "b.db", "d.db").forEach(name -> app.create(directory.resolve(name), TABLE));
-        signal("early", "execute", ALL + ", 'databases': ['a.db', 'd.*']");
-        driver.with("database.glob=" + directory + "/*.db", "tasks.max=2").start();
-        assertThat(completed(2)).containsExactlyInAnyOrder("early a.db", "early d.db");
+        signal("early", "execute", ALL + ", 'databases': ['a.db', 'eu/d.*']");
+        driver.with("database.glob=" + directory + "/*.db", "database.namespace=eu", "tasks.max=2")
+                .start();
+        assertThat(completed(2)).containsExactlyInAnyOrder("early eu/a.db", "early eu/d.db");
 
         signal("all", "execute", ALL);
-        assertThat(completed(3)).containsExactlyInAnyOrder("all a.db", "all b.db", "all d.db");
+        assertThat(completed(3)).containsExactlyInAnyOrder("all eu/a.db", "all eu/b.db", "all eu/d.db");
 
         app.create(directory.resolve("e.db"), TABLE);
         signal("new", "execute", ALL + ", 'databases': ['a.db']");
-        assertThat(completed(1)).containsExactly("new a.db");
+        assertThat(completed(1)).containsExactly("new eu/a.db");
         driver.pollUntil(() -> log().contains("e.db"));
         signal("later", "execute", ALL + ", 'databases': ['b.db']");
-        assertThat(completed(1)).containsExactly("later b.db");
+        assertThat(completed(1)).containsExactly("later eu/b.db");
 
         driver.with("tasks.max=1").start();
         signal("last", "execute", ALL);

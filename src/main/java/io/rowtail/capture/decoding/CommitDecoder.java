@@ -114,7 +114,7 @@ final class CommitDecoder {
     }
 
     /** See {@link StoreReader#fill}. */
-    boolean fill(int maxEvents, long deadlineNanos) throws IOException {
+    boolean fill(int maxEvents, long deadlineNanos) {
         for (int steps = 1; !events.isFull(maxEvents); steps++) {
             if (!step()) {
                 replay.rest();
@@ -142,7 +142,7 @@ final class CommitDecoder {
         }
     }
 
-    private boolean step() throws IOException {
+    private boolean step() {
         if (work != BETWEEN_COMMITS) {
             if (!view.advance(work)) {
                 finish();
@@ -167,7 +167,7 @@ final class CommitDecoder {
         return true;
     }
 
-    private void reached(Commit commit) throws IOException {
+    private void reached(Commit commit) {
         if (rebuilds != null && !tables.isEmpty() && RebuildSearch.changesSchema(replay)) {
             rebuilds.hold(differ, plan.hasSnapshotAfter(commit.number()));
         } else {
@@ -179,7 +179,7 @@ final class CommitDecoder {
         return rebuilds != null && rebuilds.isSearching();
     }
 
-    private void begin(Commit commit) throws IOException {
+    private void begin(Commit commit) {
         resumeAt = context.resumePointIn(commit);
         boolean isLevel = commit.kind() == Commit.Kind.MARKER && commit.number() > context.headAtStart();
         if (view.guard != null) {
@@ -243,7 +243,7 @@ final class CommitDecoder {
         hasEvents |= change != null && events.add(transaction, change, section, index, resumeAt);
     }
 
-    private void finish() throws IOException {
+    private void finish() {
         close();
         incremental.endTransaction();
         view.objects.drainTo(this::deliver);

@@ -8,7 +8,6 @@ import io.rowtail.diff.ObjectRows;
 import io.rowtail.schema.Table;
 import io.rowtail.store.Cursor;
 import io.rowtail.store.Position;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -75,8 +74,7 @@ final class DeliveryPlan {
             Collection<Table> tables,
             @Nullable Position from,
             long next,
-            boolean startsWhole)
-            throws IOException {
+            boolean startsWhole) {
         this.cursor = cursor;
         this.startsWhole = startsWhole;
         Map<String, String> saved = cursor.labels();
@@ -112,7 +110,7 @@ final class DeliveryPlan {
     }
 
     /** Has the options' request served in chunks, as far as this plan does not serve it. */
-    void passOn(@Nullable String request, IncrementalSnapshots incremental) throws IOException {
+    void passOn(@Nullable String request, IncrementalSnapshots incremental) {
         if (request != null && !requested.isEmpty()) {
             incremental.start(request, requested, false, Map.of(REQUEST, request));
         }

@@ -9,7 +9,6 @@ import io.rowtail.selection.Selection;
 import io.rowtail.selection.WithheldNote;
 import io.rowtail.store.Cursor;
 import io.rowtail.support.Sql;
-import java.io.IOException;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -55,8 +54,7 @@ final class FilterHistory {
      * @param tables those that are captured where the stream resumes
      * @param next the first transaction that is not wholly delivered
      */
-    FilterHistory(Cursor cursor, Selection selection, IncrementalSnapshots passes, List<Table> tables, long next)
-            throws IOException {
+    FilterHistory(Cursor cursor, Selection selection, IncrementalSnapshots passes, List<Table> tables, long next) {
         this.cursor = cursor;
         this.selection = selection;
         this.passes = passes;

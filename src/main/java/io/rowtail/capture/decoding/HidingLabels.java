@@ -11,7 +11,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps a stream's {@link WithheldNote} among its labels, and finds the tables that are owed again by that. */
-public final class HidingLabels {
+final class HidingLabels {
     private final Cursor cursor;
     private final @Nullable HidingGuard guard;
     /** Until the stream has caught up, a column that an earlier run withheld may lie ahead of it. */
@@ -24,11 +24,6 @@ public final class HidingLabels {
         this.cursor = cursor;
         this.guard = guard;
         note();
-    }
-
-    /** The labels with which a new store must start, so that starting afresh shows nothing that the old one hid. */
-    public static Map<String, String> inherited(Map<String, String> labels) {
-        return LegacyNotes.among(labels);
     }
 
     /** See {@link Selection#establish}. The notes of an earlier release move into the contract. */

@@ -7,7 +7,6 @@ import io.rowtail.schema.Table;
 import io.rowtail.store.Commit;
 import io.rowtail.store.Cursor;
 import io.rowtail.support.Sql;
-import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -50,7 +49,7 @@ final class IncrementalSnapshots {
     }
 
     /** Takes a signal, and saves these labels with it. */
-    void signal(SnapshotSignal signal, Map<String, String> labels) throws IOException {
+    void signal(SnapshotSignal signal, Map<String, String> labels) {
         int length =
                 cursor.labels().getOrDefault(SnapshotSignal.QUEUE_LABEL, "").length();
         if (length > (signal.type() == SnapshotSignal.Type.EXECUTE ? MAX_QUEUE_LENGTH : 2 * MAX_QUEUE_LENGTH)) {
@@ -69,7 +68,7 @@ final class IncrementalSnapshots {
      *
      * @param isOwed whether it is the stream's own, which goes ahead of the others
      */
-    void start(String id, List<String> tables, boolean isOwed, Map<String, String> labels) throws IOException {
+    void start(String id, List<String> tables, boolean isOwed, Map<String, String> labels) {
         queue.add(SnapshotSignal.execute(id), tables, isOwed);
         save(labels);
     }
@@ -104,7 +103,7 @@ final class IncrementalSnapshots {
     }
 
     /** The chunk that a marker has, or is now given. */
-    Optional<Chunk> at(Commit marker, ChunkReader reader) throws IOException {
+    Optional<Chunk> at(Commit marker, ChunkReader reader) {
         if (marker.number() <= askedAfter) {
             return saved(marker.number());
         }
@@ -129,7 +128,7 @@ final class IncrementalSnapshots {
     }
 
     /** Call it before a transaction counts as decoded. */
-    void endTransaction() throws IOException {
+    void endTransaction() {
         if (hasMoved) {
             save(Map.of());
         }
@@ -139,9 +138,9 @@ final class IncrementalSnapshots {
         return Optional.ofNullable(cursor.labels().get(CHUNK + marker)).map(json -> SignalJson.read(json, Chunk.class));
     }
 
-    private void save(Map<String, String> more) throws IOException {
+    private void save(Map<String, String> more) {
         long released = cursor.released();
-        cursor.update(null, labels -> {
+        cursor.relabel(labels -> {
             chunks(labels).filter(marker -> marker <= released).toList().forEach(old -> labels.remove(CHUNK + old));
             labels.putAll(more);
             labels.compute(SnapshotSignal.QUEUE_LABEL, (key, old) -> queue.isEmpty() ? null : SignalJson.write(queue));

@@ -143,7 +143,7 @@ public final class StoreReader {
     }
 
     /** Saves the labels with it. */
-    public void signal(SnapshotSignal signal, Map<String, String> labels) throws IOException {
+    public void signal(SnapshotSignal signal, Map<String, String> labels) {
         context.incremental.signal(signal, labels);
     }
 

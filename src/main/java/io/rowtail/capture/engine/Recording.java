@@ -10,11 +10,9 @@ import io.rowtail.capture.stream.StoreOptions;
 import io.rowtail.capture.stream.StreamOptions;
 import io.rowtail.live.LiveDatabase;
 import io.rowtail.live.OpenFiles;
-import io.rowtail.store.Commit;
 import io.rowtail.store.Cursor;
 import io.rowtail.store.DirectoryDisk;
 import io.rowtail.store.Disk;
-import io.rowtail.store.JournalWriter;
 import io.rowtail.store.Store;
 import io.rowtail.store.TemporaryDisk;
 import io.rowtail.support.NativeSqlite;
@@ -245,11 +243,7 @@ final class Recording implements AutoCloseable {
     private void markLastVersion() throws IOException {
         synchronized (readers) {
             if (store.isReady()) {
-                Commit head = store.head();
-                JournalWriter writer = store.writer(head.pageSize());
-                writer.commit(Commit.Kind.MARKER, head.log(), head.pageCount());
-                writer.flush();
-                store.sync();
+                store.mark(store.head().log());
             }
         }
         wakeReaders();

@@ -208,11 +208,7 @@ final class RecordingStream implements ChangeStream {
 
     @Override
     public void putNotes(Map<String, String> notes) {
-        try {
-            cursor.update(null, labels -> labels.putAll(asLabels(notes)));
-        } catch (IOException e) {
-            throw store.failure(e);
-        }
+        cursor.relabel(labels -> labels.putAll(asLabels(notes)));
     }
 
     @Override
@@ -220,9 +216,9 @@ final class RecordingStream implements ChangeStream {
         try {
             reader.signal(signal, asLabels(notes));
             wakeUp.run();
-        } catch (IOException e) {
+        } catch (RowtailException e) {
             fail(e); // The reader has the signal, and the cursor has not.
-            throw store.failure(e);
+            throw e;
         }
     }
 

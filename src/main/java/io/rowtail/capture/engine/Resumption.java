@@ -1,10 +1,10 @@
 package io.rowtail.capture.engine;
 
 import io.rowtail.capture.CaptureOptions.Snapshot;
-import io.rowtail.capture.decoding.HidingLabels;
 import io.rowtail.capture.stream.StoreOptions;
 import io.rowtail.capture.stream.StreamOptions;
 import io.rowtail.capture.stream.StreamOptions.Afresh;
+import io.rowtail.selection.LegacyNotes;
 import io.rowtail.store.Cursor;
 import io.rowtail.store.Disk;
 import io.rowtail.store.Position;
@@ -76,7 +76,7 @@ record Resumption(@Nullable Position from, StreamOptions options) {
 
     /** Begins a new stream, which shows nothing that the former one hid. */
     static Cursor renew(Store store, String name, @Nullable Cursor former) throws IOException {
-        return store.cursors().add(name, former == null ? Map.of() : HidingLabels.inherited(former.labels()));
+        return store.cursors().add(name, former == null ? Map.of() : LegacyNotes.among(former.labels()));
     }
 
     static Resumption find(Cursor cursor, StreamOptions options, Consumer<String> warnings) {

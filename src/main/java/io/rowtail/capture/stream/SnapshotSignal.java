@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.UUID;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -154,8 +155,9 @@ public record SnapshotSignal(String id, Type type, Data data) {
                 .toList();
     }
 
-    public boolean isFor(String database) {
-        return data.databases == null || patterns(data.databases).matches(database);
+    /** Whether it is for a database, given a test of whether some patterns name that. */
+    public boolean isFor(Predicate<NamePatterns> isNamed) {
+        return data.databases == null || isNamed.test(patterns(data.databases));
     }
 
     public NamePatterns tables() {

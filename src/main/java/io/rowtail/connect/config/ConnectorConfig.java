@@ -171,7 +171,7 @@ public final class ConnectorConfig extends AbstractConfig {
     }
 
     /** With its namespace or without. */
-    private boolean isNamed(NamedDatabase database, NamePatterns patterns) {
+    public boolean isNamed(NamedDatabase database, NamePatterns patterns) {
         String namespace = getString(Settings.NAMESPACE);
         return patterns.matches(database.name())
                 || (!namespace.isEmpty() && patterns.matches(database.name().substring(namespace.length() + 1)));

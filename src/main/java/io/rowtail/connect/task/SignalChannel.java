@@ -130,7 +130,9 @@ final class SignalChannel {
             SnapshotSignal signal = SnapshotSignal.parse(new String(record.value(), UTF_8));
             receivers.forEach((runner, receiver) -> {
                 ChangeStream stream = receiver.stream;
-                if (stream != null && receiver.marks.pass(record) && signal.isFor(runner.database.name())) {
+                if (stream != null
+                        && receiver.marks.pass(record)
+                        && signal.isFor(names -> config.isNamed(runner.database, names))) {
                     LOG.info("Passing {} on to {}", describe(record), runner.database.name());
                     runner.ifOpen(stream, () -> stream.signal(signal, receiver.marks.notes()));
                 }
