@@ -8,7 +8,6 @@ import io.rowtail.capture.Databases;
 import io.rowtail.capture.inspection.DatabaseGlob;
 import io.rowtail.capture.inspection.DatabaseSchema;
 import io.rowtail.capture.inspection.PresenceMark;
-import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -79,14 +78,10 @@ final class ServedDatabases {
         if (glob == null) {
             return;
         }
-        try {
-            Map<String, Path> found = new TreeMap<>();
-            glob.scan(Optional.of(state), match -> hasSubscription.test(match.path()))
-                    .forEach(match -> found.put(match.path(), match.file()));
-            files = found;
-        } catch (IOException e) {
-            throw new RowtailException("Cannot list %s: %s. Check the pattern of --glob.".formatted(glob.root(), e), e);
-        }
+        Map<String, Path> found = new TreeMap<>();
+        glob.scan(Optional.of(state), match -> hasSubscription.test(match.path()))
+                .forEach(match -> found.put(match.path(), match.file()));
+        files = found;
     }
 
     Messages.DatabaseList list(Grant grant) {

@@ -1,12 +1,10 @@
 package io.rowtail.replica;
 
-import io.rowtail.schema.SqlTokens;
+import io.rowtail.schema.ColumnClauses;
 import java.sql.SQLException;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.regex.MatchResult;
 
 /**
  * Lets the replica's STORED generated columns take the source's values. Computing them again would not do: the
@@ -32,7 +30,7 @@ final class GeneratedColumns {
         for (Map.Entry<String, String> table : db.query(
                 "SELECT name, sql FROM main.sqlite_schema WHERE type = 'table' AND rootpage AND sql LIKE '%stored%'",
                 row -> Map.entry(row.getString(1), row.getString(2)))) {
-            String writable = withoutStoredExpressions(table.getValue());
+            String writable = new ColumnClauses(table.getValue()).withoutStoredExpressions();
             if (!writable.equals(table.getValue())) {
                 statements.put(table.getKey(), table.getValue());
                 db.editSchema(REWRITE, writable, table.getKey());
@@ -59,28 +57,5 @@ final class GeneratedColumns {
             db.editSchema(REWRITE, table.getValue(), table.getKey());
         }
         statements.clear();
-    }
-
-    /** Takes out each {@code [GENERATED ALWAYS] AS (...) STORED}. */
-    private static String withoutStoredExpressions(String sql) {
-        List<MatchResult> tokens = SqlTokens.of(sql);
-        StringBuilder rest = new StringBuilder();
-        int copied = 0;
-        int clause = -1;
-        int depth = 0;
-        for (int i = 0; i < tokens.size(); i++) {
-            if (is(tokens, i, "(") && depth++ == 1) {
-                boolean isSpelledOut = is(tokens, i - 3, "GENERATED") && is(tokens, i - 2, "ALWAYS");
-                clause = !is(tokens, i - 1, "AS") ? -1 : isSpelledOut ? i - 3 : i - 1;
-            } else if (is(tokens, i, ")") && --depth == 1 && clause >= 0 && is(tokens, i + 1, "STORED")) {
-                rest.append(sql, copied, tokens.get(clause).start()).append(' ');
-                copied = tokens.get(i + 1).end();
-            }
-        }
-        return rest.append(sql, copied, sql.length()).toString();
-    }
-
-    private static boolean is(List<MatchResult> tokens, int index, String word) {
-        return index < tokens.size() && tokens.get(index).group().equalsIgnoreCase(word);
     }
 }

@@ -5,6 +5,7 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.MatchResult;
@@ -19,15 +20,29 @@ public final class ColumnClauses {
     final Map<String, String> collations = new HashMap<>();
     boolean isStrict;
 
+    private final StringBuilder withoutStored = new StringBuilder();
+
     public ColumnClauses(String createTable) {
+        int copied = 0;
+        int clauseStart = 0;
         String column = "";
         Set<String> expression = new HashSet<>();
         String previous = "";
         boolean inExpression = false;
         int depth = 0;
-        for (MatchResult match : SqlTokens.of(createTable)) {
+        List<MatchResult> tokens = SqlTokens.of(createTable);
+        for (int i = 0; i < tokens.size(); i++) {
+            MatchResult match = tokens.get(i);
             String token = Sql.foldCase(match.group());
             if (depth == 1) {
+                if (token.equals("as")) {
+                    boolean isSpelledOut = previous.equals("always")
+                            && tokens.get(i - 2).group().equalsIgnoreCase("generated");
+                    clauseStart = tokens.get(isSpelledOut ? i - 2 : i).start();
+                } else if (inExpression && token.equals("stored")) {
+                    withoutStored.append(createTable, copied, clauseStart).append(' ');
+                    copied = match.end();
+                }
                 inExpression = previous.equals("as");
                 if (previous.equals("(") || previous.equals(",")) {
                     column = SqlTokens.unquote(token);
@@ -45,6 +60,12 @@ public final class ColumnClauses {
             depth += token.equals("(") ? 1 : token.equals(")") ? -1 : 0;
             previous = token;
         }
+        withoutStored.append(createTable, copied, createTable.length());
+    }
+
+    /** The statement without each {@code [GENERATED ALWAYS] AS (...) STORED}. */
+    public String withoutStoredExpressions() {
+        return withoutStored.toString();
     }
 
     /** With those that are computed as they are read. */

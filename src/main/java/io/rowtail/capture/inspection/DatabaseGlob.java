@@ -118,14 +118,14 @@ public record DatabaseGlob(Path root, PathMatcher matcher, int depth, Predicate<
     }
 
     /** The matching files in the order of their names, each under one name however many paths lead to it. */
-    public List<Match> scan(Optional<Path> stateDirectory, Predicate<Match> hasStore) throws IOException {
+    public List<Match> scan(Optional<Path> stateDirectory, Predicate<Match> hasStore) {
         return search(stateDirectory, hasStore).byFile.values().stream()
                 .sorted(Comparator.comparing(Match::path))
                 .toList();
     }
 
     /** The matching names whose files have been removed, by a consumer's {@link PresenceMark}s. */
-    public List<Match> removed(Optional<Path> stateDirectory, String consumer) throws IOException {
+    public List<Match> removed(Optional<Path> stateDirectory, String consumer) {
         return search(stateDirectory, match -> false).sideEntries.stream()
                 .flatMap(entry -> STORES.matcher(entry.getFileName().toString())
                         .results()
@@ -135,12 +135,12 @@ public record DatabaseGlob(Path root, PathMatcher matcher, int depth, Predicate<
                 .toList();
     }
 
-    private Search search(Optional<Path> stateDirectory, Predicate<Match> hasStore) throws IOException {
+    private Search search(Optional<Path> stateDirectory, Predicate<Match> hasStore) {
         Search search = new Search(stateDirectory, hasStore, new HashMap<>(), new ArrayList<>());
         try {
             walk(root, new ArrayList<>(List.of(root.toRealPath())), search);
-        } catch (DirectoryIteratorException e) {
-            throw new IOException(e);
+        } catch (IOException | DirectoryIteratorException e) {
+            throw new RowtailException("Cannot list %s: %s. Check the pattern of --glob.".formatted(root, e), e);
         }
         return search;
     }

@@ -16,7 +16,6 @@ import io.rowtail.selection.Selection;
 import io.rowtail.support.Names;
 import io.rowtail.typing.ColumnTypes;
 import io.rowtail.typing.TypeRules;
-import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -53,7 +52,7 @@ public final class DoctorCommand extends Subcommand {
     private boolean healthy = true;
 
     @Override
-    public Integer call() throws IOException {
+    public Integer call() {
         ConnectorSettings settings = config == null ? new ConnectorSettings(Map.of()) : ConnectorSettings.read(config);
         takeDefaults(settings);
         ColumnTypes.Policy policy = settings.policy();
@@ -99,7 +98,7 @@ public final class DoctorCommand extends Subcommand {
     }
 
     /** Of a fleet it prints only what is amiss. Returns the databases that can be read. */
-    private List<DatabaseInfo> checkFiles(@Nullable DatabaseGlob fleet, Selection selection) throws IOException {
+    private List<DatabaseInfo> checkFiles(@Nullable DatabaseGlob fleet, Selection selection) {
         if (fleet == null) {
             DatabaseInfo info = Databases.inspect(requireNonNull(database));
             new FileChecks(state, selection, this::printCheck).run(info);

@@ -14,7 +14,6 @@ import io.rowtail.replica.LiveReplica;
 import io.rowtail.replica.ReplicaPath;
 import io.rowtail.selection.Selection;
 import io.rowtail.support.Names;
-import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -35,15 +34,11 @@ record LocalReplicaSource(
         if (glob == null) {
             return List.of(command.source());
         }
-        try {
-            Predicate<DatabaseGlob.Match> hasReplica =
-                    match -> Files.exists(command.target().resolve(match.path()));
-            return glob.scan(Optional.ofNullable(command.from.state), hasReplica).stream()
-                    .map(DatabaseGlob.Match::path)
-                    .toList();
-        } catch (IOException e) {
-            throw new RowtailException("Cannot list %s: %s. Check the pattern of --glob.".formatted(glob.root(), e), e);
-        }
+        Predicate<DatabaseGlob.Match> hasReplica =
+                match -> Files.exists(command.target().resolve(match.path()));
+        return glob.scan(Optional.ofNullable(command.from.state), hasReplica).stream()
+                .map(DatabaseGlob.Match::path)
+                .toList();
     }
 
     @Override

@@ -3,13 +3,10 @@ package io.rowtail.connect.config;
 import static java.util.Objects.requireNonNullElse;
 
 import io.rowtail.RowtailException;
-import io.rowtail.capture.Databases;
 import io.rowtail.capture.inspection.DatabaseGlob;
-import io.rowtail.capture.inspection.PresenceMark;
 import io.rowtail.capture.stream.ChangeFilter;
 import io.rowtail.capture.stream.SubscriptionSettings;
 import io.rowtail.contract.Contract;
-import io.rowtail.contract.ContractFile;
 import io.rowtail.diff.RowChange.Operation;
 import io.rowtail.mapping.TypeChoice;
 import io.rowtail.selection.ApprovalScope;
@@ -17,11 +14,8 @@ import io.rowtail.selection.NamePatterns;
 import io.rowtail.selection.Selection;
 import io.rowtail.selection.TriedSettings;
 import io.rowtail.support.Names;
-import io.rowtail.threephase.ThreePhase;
 import io.rowtail.typing.ColumnTypes;
 import io.rowtail.typing.TypeRules;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.EnumSet;
@@ -141,20 +135,22 @@ public final class ConnectorConfig extends AbstractConfig {
         return agent;
     }
 
+    public LocalSettings local() {
+        return new LocalSettings(this);
+    }
+
     /** The only one, or those that now match the glob. It may have to ask the agent. */
     public List<NamedDatabase> databases() {
-        if (isFleet()) {
-            return included(usesAgent() ? agent().databases() : scan(false));
-        }
-        Path file = Path.of(getString(Settings.DATABASE_PATH)).toAbsolutePath();
-        return usesAgent() ? agent().databases() : List.of(database(String.valueOf(file.getFileName()), file));
+        List<NamedDatabase> found = usesAgent() ? agent().databases() : local().databases();
+        return isFleet() ? included(found) : found;
     }
 
     /** Those of {@link #databases}, and then the removed ones whose rows are to be deleted. */
     public List<NamedDatabase> databasesAndRemoved() {
         List<NamedDatabase> all = new ArrayList<>(databases());
         if (deletesRemoved()) {
-            included(usesAgent() ? agent().removed() : scan(true)).forEach(database -> all.add(database.asRemoved()));
+            included(usesAgent() ? agent().removed() : local().removed())
+                    .forEach(database -> all.add(database.asRemoved()));
         }
         return all;
     }
@@ -175,33 +171,6 @@ public final class ConnectorConfig extends AbstractConfig {
         String namespace = getString(Settings.NAMESPACE);
         return patterns.matches(database.name())
                 || (!namespace.isEmpty() && patterns.matches(database.name().substring(namespace.length() + 1)));
-    }
-
-    private List<NamedDatabase> scan(boolean forRemoved) {
-        DatabaseGlob glob = glob().orElseThrow();
-        try {
-            List<DatabaseGlob.Match> found = forRemoved
-                    ? glob.removed(stateDirectory(), Names.flatten(connectorName()))
-                    : glob.scan(stateDirectory(), match -> hasStore(database(match.path(), match.file())));
-            return found.stream()
-                    .map(match -> database(match.path(), match.file()))
-                    .toList();
-        } catch (IOException e) {
-            throw new RowtailException(
-                    ("The directory %s of database.glob is absent or unreadable on this worker. A task must run on the "
-                                    + "host that holds its databases: mount the directory on every worker of this "
-                                    + "Connect group, give each host a group of its own, or use an agent.")
-                            .formatted(glob.root()),
-                    e);
-        }
-    }
-
-    private boolean hasStore(NamedDatabase database) {
-        try {
-            return database.hasReadableName() && Files.exists(store(database));
-        } catch (RowtailException unreadable) {
-            return false;
-        }
     }
 
     /** @param path the file's name, or its path below the glob's fixed directory */
@@ -229,47 +198,13 @@ public final class ConnectorConfig extends AbstractConfig {
         return isFleet() || !getString(Settings.NAMESPACE).isEmpty();
     }
 
-    Optional<Path> stateDirectory() {
-        return Optional.ofNullable(given.get(Settings.STATE_DIR))
-                .map(text -> Path.of(text.strip()).toAbsolutePath());
-    }
-
-    /** This connector's part of the state directory: its store, or a fleet's folder of stores. */
-    Optional<Path> ownStateDirectory() {
-        return stateDirectory().map(directory -> directory.resolve(Names.flatten(connectorName())));
-    }
-
-    public Path store(NamedDatabase database) {
-        return ownStateDirectory()
-                .map(directory -> isFleet() ? directory.resolve(Names.flatten(database.name())) : directory)
-                .orElseGet(() -> database.isRemoved()
-                        ? Databases.defaultStores(database.file()).resolve(Names.flatten(connectorName()))
-                        : Databases.defaultStore(database.file(), connectorName()));
-    }
-
-    public PresenceMark presence(NamedDatabase database) {
-        return new PresenceMark(database.file(), Names.flatten(connectorName()));
-    }
-
-    /** Where a local fleet's contract is. */
-    public Optional<Path> fleetContracts() {
-        return glob().map(glob -> stateDirectory().orElse(glob.root()).resolve(ContractFile.FOLDER));
-    }
-
     /** The same one for each of the connector's databases. An agent has it once the database is subscribed to. */
     public Contract contract(NamedDatabase database) {
-        if (usesAgent()) {
-            return guarded(
-                    agent().client().contract(connectorName(), database.file().toString()));
-        }
-        return localContract();
-    }
-
-    private Contract localContract() {
-        Path directory = stateDirectory()
-                .or(() -> glob().map(DatabaseGlob::root))
-                .orElseGet(() -> store(databases().get(0)).resolveSibling(""));
-        return guarded(ContractFile.in(directory, connectorName()));
+        return guarded(
+                usesAgent()
+                        ? agent().client()
+                                .contract(connectorName(), database.file().toString())
+                        : local().contract());
     }
 
     private synchronized Contract guarded(Contract contract) {
@@ -282,12 +217,10 @@ public final class ConnectorConfig extends AbstractConfig {
     /** For the streams of one task. With an agent, it is the agent's own copy of the settings that hides. */
     public Selection selection() {
         ApprovalScope scope = new ApprovalScope(
-                this::localContract,
+                () -> guarded(local().contract()),
                 ApprovalScope.OWN,
                 () -> databases().stream().map(NamedDatabase::file).toList(),
-                file -> isThreePhase()
-                        ? ThreePhase.tables(file)
-                        : Databases.inspect(file).tables(),
+                local()::tables,
                 "%s");
         return new Selection(given, null, scope);
     }
@@ -316,14 +249,16 @@ public final class ConnectorConfig extends AbstractConfig {
     public SubscriptionSettings subscription(NamedDatabase database) {
         SubscriptionSettings settings = new SubscriptionSettings();
         settings.selection = Selection.among(given());
-        settings.snapshotRequest = snapshotRequest().orElse(null);
+        settings.snapshotRequest =
+                given.containsKey(Settings.SNAPSHOT_REQUEST_ID) ? getString(Settings.SNAPSHOT_REQUEST_ID) : null;
         NamePatterns requested = patterns(Settings.SNAPSHOT_REQUEST_DATABASES);
         settings.snapshotTables = requested.isEmpty() || isNamed(database, requested)
                 ? getString(Settings.SNAPSHOT_REQUEST_TABLES)
                 : NO_TABLE;
         settings.noticesRemoval = deletesRemoved();
         settings.removed = database.isRemoved();
-        settings.snapshotChunkRows = chunkRows();
+        // 0 has a request served in one piece, since a delta is of no use before its row.
+        settings.snapshotChunkRows = given.containsKey(Settings.DELTA_COLUMNS) ? 0 : getInt(Settings.CHUNK_SIZE);
         settings.skippedOperations = skippedOperations();
         settings.schemaChanges = getBoolean(Settings.SCHEMA_CHANGES);
         settings.purpose = ChangeFilter.Purpose.SINK;
@@ -350,15 +285,6 @@ public final class ConnectorConfig extends AbstractConfig {
         return (!database.tagged() || getBoolean(Settings.TOPIC_PER_DATABASE))
                 && Stream.of(getString(Settings.SKIPPED_OPERATIONS).split(",", -1))
                         .noneMatch(code -> code.strip().equalsIgnoreCase("t"));
-    }
-
-    public Optional<String> snapshotRequest() {
-        return Optional.of(getString(Settings.SNAPSHOT_REQUEST_ID)).filter(request -> !request.isEmpty());
-    }
-
-    /** 0 has a request served in one piece, since a delta is of no use before its row. */
-    public int chunkRows() {
-        return given.containsKey(Settings.DELTA_COLUMNS) ? 0 : getInt(Settings.CHUNK_SIZE);
     }
 
     public SignalSettings signals() {

@@ -21,7 +21,7 @@ public record DatabaseMarks(Path store) {
     public static Optional<DatabaseMarks> of(ConnectorConfig config, NamedDatabase database) {
         try {
             return Files.exists(database.file())
-                    ? Optional.of(new DatabaseMarks(config.store(database)))
+                    ? Optional.of(new DatabaseMarks(config.local().store(database)))
                     : Optional.empty();
         } catch (RowtailException unreadable) {
             return Optional.empty();

@@ -30,8 +30,6 @@ import org.apache.kafka.common.config.ConfigValue;
 
 /** Finds every mistake in a configuration, and files it under the setting that has to change. */
 public final class Validation {
-    /** How many databases of a fleet are searched for the names that the settings mention. */
-    private static final int FLEET_SAMPLE = Messages.Check.MAX_DATABASES;
 
     /**
      * The settings whose names have to exist. Those that a task has run with need not: a standalone worker validates at each
@@ -136,7 +134,9 @@ public final class Validation {
             }
         } else if (config.isFleet()) {
             check(Settings.DATABASE_GLOB, () -> inspectFleet(config, tables));
-            config.ownStateDirectory().ifPresent(own -> check(Settings.STATE_DIR, () -> Databases.checkStore(own)));
+            config.local()
+                    .ownStateDirectory()
+                    .ifPresent(own -> check(Settings.STATE_DIR, () -> Databases.checkStore(own)));
             if (!tables.isEmpty()) {
                 checkTables(config, tables);
             }
@@ -157,7 +157,9 @@ public final class Validation {
             }
             if (!failed(Settings.DATABASE_PATH)) {
                 if (!config.isThreePhase()) {
-                    check(Settings.STATE_DIR, () -> Databases.checkStore(config.store(database)));
+                    check(
+                            Settings.STATE_DIR,
+                            () -> Databases.checkStore(config.local().store(database)));
                 }
                 findUncapturable(config, database.file());
                 checkTables(config, tables);
@@ -166,14 +168,19 @@ public final class Validation {
         return this;
     }
 
+    /** Searches as many databases for the names in the settings as an agent would. */
     private void inspectFleet(ConnectorConfig config, List<Table> tables) {
         config.databases().stream()
                 .filter(NamedDatabase::hasReadableName)
-                .limit(FLEET_SAMPLE)
+                .limit(Messages.Check.MAX_DATABASES)
                 .forEach(database -> {
                     noteUntried(config, database);
-                    tables.addAll(tablesIfReadable(config, database));
                     findUncapturable(config, database.file());
+                    try {
+                        tables.addAll(config.local().tables(database.file()));
+                    } catch (RowtailException broken) {
+                        // It stops only itself, and the task reports it.
+                    }
                 });
     }
 
@@ -197,17 +204,6 @@ public final class Validation {
         DatabaseMarks.of(config, database)
                 .ifPresent(marks -> untried.retainAll(
                         marks.used().untried(config.namingSettings()).keySet()));
-    }
-
-    /** A broken file stops only itself, and the task reports it. */
-    private static List<Table> tablesIfReadable(ConnectorConfig config, NamedDatabase database) {
-        try {
-            return config.isThreePhase()
-                    ? ThreePhase.tables(database.file())
-                    : Databases.inspect(database.file()).tables();
-        } catch (RowtailException e) {
-            return List.of();
-        }
     }
 
     private void checkTables(ConnectorConfig config, List<Table> tables) {

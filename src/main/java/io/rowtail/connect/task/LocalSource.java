@@ -47,7 +47,7 @@ final class LocalSource implements StreamSource {
         this.engine = engine;
         this.kept = kept;
         config = scope.config();
-        ended = config.fleetContracts().map(EndedStreams::new).orElse(null);
+        ended = config.local().fleetContracts().map(EndedStreams::new).orElse(null);
         selection = scope.records().selection();
     }
 
@@ -55,13 +55,13 @@ final class LocalSource implements StreamSource {
     public ChangeStream open(@Nullable Position offset, OpenReason reason, Runnable wakeUp) {
         takeOver();
         Position stored = ended == null ? offset : ended.unlessEnded(offset);
-        if (database.isRemoved() && !config.presence(database).showsRemoval()) {
+        if (database.isRemoved() && !config.local().presence(database).showsRemoval()) {
             throw new RetriableException("The database is not known to have been removed.");
         }
         if (config.deletesRemoved()) {
-            config.presence(database).set();
+            config.local().presence(database).set();
         }
-        DatabaseMarks marks = new DatabaseMarks(config.store(database));
+        DatabaseMarks marks = new DatabaseMarks(config.local().store(database));
         boolean afresh = reason == OpenReason.AFRESH || (stored == null && marks.isResetRequested());
         StreamOptions options = config.subscription(database)
                 .toOptions(
@@ -106,7 +106,7 @@ final class LocalSource implements StreamSource {
     private ChangeStream wal(StreamOptions options) {
         String name = database.name();
         StoreOptions storage = new StoreOptions(
-                config.store(database),
+                config.local().store(database),
                 config.getLong(Settings.JOURNAL_MAX_BYTES),
                 config.getLong(Settings.DISK_RESERVE_BYTES),
                 config.getBoolean(Settings.KEEP_OPEN),
@@ -128,7 +128,7 @@ final class LocalSource implements StreamSource {
 
     @Override
     public void forget() {
-        Path store = config.store(database);
+        Path store = config.local().store(database);
         Objects.requireNonNull(ended).add(takeOver());
         takeOver().drop(store);
         try {
@@ -136,7 +136,7 @@ final class LocalSource implements StreamSource {
         } catch (IOException e) {
             throw new RowtailException("Cannot delete beside %s: %s. Put that right.".formatted(store, e), e);
         }
-        config.presence(database).clear();
+        config.local().presence(database).clear();
     }
 
     @Override

@@ -27,7 +27,7 @@ record ConnectorState(ConnectorConfig config, NamedDatabase database) {
 
     /** Throws if there is none, as the contract is not the connector's then either. */
     StoreSummary store() {
-        Path store = config.store(database);
+        Path store = config.local().store(database);
         if (!Files.isDirectory(store)) {
             throw notBegun("its store " + store);
         }

@@ -45,7 +45,7 @@ public class KeptRecordingsTest {
         config = new ConnectorConfig(
                 TaskDriver.parse("topic.prefix=app", "database.path=" + file, "outage.follow.ms=300000"));
         database = config.databases().get(0);
-        recording.record(file, new StoreOptions(config.store(database), 1 << 20, 0, false, warning -> {}));
+        recording.record(file, new StoreOptions(config.local().store(database), 1 << 20, 0, false, warning -> {}));
     }
 
     @AfterEach
@@ -109,6 +109,6 @@ public class KeptRecordingsTest {
         assertThat(recording.status()).isEmpty();
         assertThat(released).isTrue();
         assertThat(clock.isIdle()).isTrue();
-        assertThat(config.store(database).getParent()).isDirectoryNotContaining("glob:**.held");
+        assertThat(config.local().store(database).getParent()).isDirectoryNotContaining("glob:**.held");
     }
 }
