@@ -1,5 +1,7 @@
 package io.rowtail.bench;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.Scanner;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
@@ -27,6 +29,8 @@ import org.apache.kafka.connect.source.SourceRecord;
  * the number of databases (1000), commits per second (1000) and seconds for each phase (20).
  */
 public final class FleetBench {
+    private static final int QUIET_RATE = 10;
+
     private FleetBench() {}
 
     public static void main(String[] args) throws Exception {
@@ -56,12 +60,12 @@ public final class FleetBench {
         private static final UnixOperatingSystemMXBean SYSTEM =
                 (UnixOperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean();
 
-        private final TaskDriver task = new TaskDriver();
+        private final TaskDriver task = new TaskDriver().atUsualPace();
         private final List<SourceRecord> unstored = new ArrayList<>();
         private long storedAtNanos = System.nanoTime();
 
         public static void main(String[] args) throws Exception {
-            Process writer = Jvm.command(List.of("-Dshrink=" + Figures.SHRINK), Writer.class, (Object[]) args)
+            Process writer = Jvm.command(List.of(), Writer.class, (Object[]) args)
                     .redirectError(ProcessBuilder.Redirect.INHERIT)
                     .start();
             try (BufferedReader replies = writer.inputReader();
@@ -89,21 +93,8 @@ public final class FleetBench {
             System.out.printf(
                     "%,d databases copied and snapshotted in %.1f s%n", databases, (System.nanoTime() - start) / 1e9);
 
-            for (String phase : List.of("warming up", "warm")) {
-                writer.println();
-                writer.flush();
-                long cpu = SYSTEM.getProcessCpuTime();
-                start = System.nanoTime();
-                long[] nanos = latencies(Figures.size(rate * seconds));
-                System.out.printf(
-                        "%s, %,.0f commits/s: commit to poll p50 %.0f ms, p99 %.0f ms, max %.0f ms; %.0f%% of a core%n",
-                        phase,
-                        nanos.length * 1e9 / (System.nanoTime() - start),
-                        nanos[nanos.length / 2] / 1e6,
-                        nanos[nanos.length * 99 / 100] / 1e6,
-                        nanos[nanos.length - 1] / 1e6,
-                        percentOfCore(cpu, start));
-            }
+            write("warming up", databases, rate, seconds, writer);
+            write("warm", databases, rate, seconds, writer);
 
             long cpu = SYSTEM.getProcessCpuTime();
             start = System.nanoTime();
@@ -120,6 +111,7 @@ public final class FleetBench {
             System.out.printf(
                     "idle: %.1f%% of a core, %d threads in the JVM%n",
                     percentOfCore(cpu, start), Thread.getAllStackTraces().size());
+            write("one database active", 1, QUIET_RATE, seconds, writer);
             System.out.printf(
                     "each database: %.0f KiB of heap, %.1f descriptors%n",
                     (liveHeap() - heapBefore) / 1024.0 / databases,
@@ -127,6 +119,22 @@ public final class FleetBench {
             start = System.nanoTime();
             task.close();
             System.out.printf("stopped in %.1f s%n", (System.nanoTime() - start) / 1e9);
+        }
+
+        private void write(String phase, int databases, int rate, int seconds, PrintStream writer) {
+            int commits = Figures.size(rate * seconds);
+            writer.printf("%s %s %s%n", databases, rate, commits).flush();
+            long cpu = SYSTEM.getProcessCpuTime();
+            long start = System.nanoTime();
+            long[] nanos = latencies(commits);
+            System.out.printf(
+                    "%s, %,.0f commits/s: commit to poll p50 %.0f ms, p99 %.0f ms, max %.0f ms; %.1f%% of a core%n",
+                    phase,
+                    nanos.length * 1e9 / (System.nanoTime() - start),
+                    nanos[nanos.length / 2] / 1e6,
+                    nanos[nanos.length * 99 / 100] / 1e6,
+                    nanos[nanos.length - 1] / 1e6,
+                    percentOfCore(cpu, start));
         }
 
         /** Sorted. On Linux and macOS all processes share the clock behind nanoTime. */
@@ -176,7 +184,7 @@ public final class FleetBench {
         }
     }
 
-    /** Creates the databases, then runs one phase of evenly paced commits to random ones for each line on stdin. */
+    /** Creates the databases. Each line on stdin then says to how many of them to commit, at what rate, and how often. */
     public static final class Writer {
         private Writer() {}
 
@@ -193,13 +201,15 @@ public final class FleetBench {
                 inserts.add(connection.prepareStatement("INSERT INTO visits (at, page) VALUES (?, '/pricing')"));
             }
             System.out.println("ready");
-            int rate = Integer.parseInt(args[2]);
             Random random = new Random(1);
-            while (System.in.read() >= 0) {
+            for (Scanner phases = new Scanner(System.in, UTF_8); phases.hasNext(); ) {
+                int databases = phases.nextInt();
+                int rate = phases.nextInt();
+                int commits = phases.nextInt();
                 long start = System.nanoTime();
-                for (long i = 0; i < Figures.size(rate * Integer.parseInt(args[3])); i++) {
+                for (long i = 0; i < commits; i++) {
                     LockSupport.parkNanos(start + SECONDS.toNanos(i) / rate - System.nanoTime());
-                    PreparedStatement insert = inserts.get(random.nextInt(inserts.size()));
+                    PreparedStatement insert = inserts.get(random.nextInt(databases));
                     insert.setLong(1, System.nanoTime());
                     insert.executeUpdate();
                 }

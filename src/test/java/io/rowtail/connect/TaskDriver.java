@@ -64,6 +64,14 @@ public final class TaskDriver implements AutoCloseable {
     private final List<SourceRecord> unread = new ArrayList<>();
     private SqliteSourceConnector connector = new SqliteSourceConnector();
 
+    private TaskPace pace = BRISK;
+
+    /** For a benchmark, which has to measure what users get. */
+    public TaskDriver atUsualPace() {
+        pace = TaskPace.USUAL;
+        return this;
+    }
+
     /** Adds settings, each as {@code name=value}, for the next start. */
     public TaskDriver with(String... more) {
         settings.putAll(parse(more));
@@ -87,7 +95,7 @@ public final class TaskDriver implements AutoCloseable {
         connector.start(settings);
         for (Map<String, String> config :
                 connector.taskConfigs(Integer.parseInt(settings.getOrDefault("tasks.max", "1")))) {
-            SqliteSourceTask task = new SqliteSourceTask(BRISK);
+            SqliteSourceTask task = new SqliteSourceTask(pace);
             task.initialize(new Context(config));
             tasks.add(task);
             task.start(config);

@@ -217,7 +217,7 @@ class ThreePhaseModeTest extends ConnectorFixture {
 
     @Test
     void lockedTenantsHoldUpNoOtherAndAreReported() {
-        List<Path> locked = IntStream.range(0, 8)
+        List<Path> locked = IntStream.range(0, 5) // One more than a task opens at once.
                 .mapToObj(i -> directory.resolve(i + ".db"))
                 .toList();
         for (Path tenant : locked) {
@@ -229,10 +229,10 @@ class ThreePhaseModeTest extends ConnectorFixture {
                 .start();
         assertThat(next(3)).allMatch(record -> record.contains("app.db"));
         driver.pollUntil(
-                () -> driver.metric("streaming", "NumberOfFailedDatabases").equals(8L));
+                () -> driver.metric("streaming", "NumberOfFailedDatabases").equals(5L));
 
         locked.forEach(tenant -> app.execute(tenant, "COMMIT"));
-        assertThat(next(24)).doesNotHaveDuplicates();
+        assertThat(next(15)).doesNotHaveDuplicates();
     }
 
     @Test
