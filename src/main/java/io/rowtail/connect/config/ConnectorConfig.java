@@ -339,6 +339,10 @@ public final class ConnectorConfig extends AbstractConfig {
         return requireNonNullElse(getInt(Settings.RECORD_MAX_BYTES), (int) producerLimit);
     }
 
+    public int maxBatchSize(boolean exactlyOnce) {
+        return requireNonNullElse(getInt(Settings.MAX_BATCH_SIZE), exactlyOnce ? 16_384 : 2048);
+    }
+
     public long transactionMaxBytes() {
         return requireNonNullElse(
                 getLong(Settings.TRANSACTION_MAX_BYTES), Runtime.getRuntime().maxMemory() / 4);

@@ -73,7 +73,7 @@ public final class Settings {
     public static final String TOMBSTONES = "tombstones.on.delete";
     static final String SCHEMA_ADJUSTMENT = "schema.name.adjustment.mode";
     public static final String FIELD_ADJUSTMENT = "field.name.adjustment.mode";
-    public static final String MAX_BATCH_SIZE = "max.batch.size";
+    static final String MAX_BATCH_SIZE = "max.batch.size";
     static final String RECORD_MAX_BYTES = "record.max.bytes";
     public static final String TRANSACTION_MAX_BYTES = "transaction.max.bytes";
 
@@ -292,7 +292,9 @@ public final class Settings {
                 How long a database is still recorded while its task is failed, or stopped because the worker has lost \
                 Kafka, so that its commits arrive one by one. Later ones arrive as a catch-up. 0 ends recording at every \
                 stop.""");
-        add(MAX_BATCH_SIZE, INT, 2048, atLeast(1), LOW, "The most changes that one poll reads.");
+        add(MAX_BATCH_SIZE, INT, null, atLeast(1), LOW, """
+                The most changes that one poll reads. The default is 2,048, or 16,384 under exactly-once, where each \
+                poll costs a Kafka transaction.""");
         add(RECORD_MAX_BYTES, INT, null, atLeast(1), LOW, """
                 A record that would be larger, as uncompressed JSON with its schema, is not sent, and stops its \
                 database's stream. The default is `producer.override.max.request.size`, or else 1 MiB, and at most \

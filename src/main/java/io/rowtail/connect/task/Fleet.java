@@ -6,7 +6,6 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.rowtail.RowtailException;
 import io.rowtail.connect.config.NamedDatabase;
-import io.rowtail.connect.config.Settings;
 import io.rowtail.support.ReadyQueue;
 import java.util.Collection;
 import java.util.HashMap;
@@ -94,13 +93,13 @@ final class Fleet {
     }
 
     /** Gives the databases that have work a turn each, waiting for the first if need be. */
-    Batch poll(long waitNanos) throws InterruptedException {
+    Batch poll(long waitNanos, int maxRecords) throws InterruptedException {
         Throwable cause = failure;
         if (cause != null) {
             throw new ConnectException(
                     cause instanceof RowtailException ? cause.getMessage() : cause.toString(), cause);
         }
-        Batch batch = new Batch(scope.config().getInt(Settings.MAX_BATCH_SIZE));
+        Batch batch = new Batch(maxRecords);
         DatabaseRunner next = ready.poll(waitNanos);
         long start = System.nanoTime();
         while (next != null) {

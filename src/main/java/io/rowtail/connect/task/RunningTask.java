@@ -89,7 +89,7 @@ public final class RunningTask {
             return List.of();
         }
         long untilHeartbeat = heartbeatNanos == 0 ? Long.MAX_VALUE : nextHeartbeatAtNanos - System.nanoTime();
-        Batch batch = fleet.poll(Math.min(maxWaitNanos, untilHeartbeat));
+        Batch batch = fleet.poll(Math.min(maxWaitNanos, untilHeartbeat), config.maxBatchSize(sent.isExactlyOnce()));
         sent.add(batch);
         List<SourceRecord> records = new ArrayList<>(batch.records);
         if (untilHeartbeat <= 0) {

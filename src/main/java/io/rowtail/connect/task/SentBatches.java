@@ -30,6 +30,7 @@ final class SentBatches {
     // These belong to the task's thread.
     private @Nullable Batch latest;
     private boolean transactionEnded;
+    private boolean isExactlyOnce;
 
     /** @param commitsEveryBatch whether the task ends a Kafka transaction with the last record of each batch */
     SentBatches(Collection<DatabaseRunner> runners, boolean commitsEveryBatch) {
@@ -48,7 +49,13 @@ final class SentBatches {
     void offsetsCommitted() {
         if (Thread.currentThread().equals(poller)) {
             transactionEnded = true;
+            isExactlyOnce = true;
         }
+    }
+
+    /** Connect does not tell a task, so this is false until the first Kafka transaction has ended. */
+    boolean isExactlyOnce() {
+        return isExactlyOnce;
     }
 
     /** Call it as a poll begins. Returns whether a database may now get further than its stored offset. */
