@@ -3,6 +3,7 @@ package io.rowtail.connect;
 import static io.rowtail.connect.Records.summaries;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.nio.file.Path;
 import java.util.List;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.junit.jupiter.api.Test;
@@ -29,11 +30,11 @@ class DroppedRecordsTest extends ConnectorFixture {
         driver.drops = record -> record.value() == null;
         execute("INSERT INTO t VALUES (1, 0, 1)");
         assertThat(next(1)).containsExactly("app.t {id=1} d {id=1}");
-        awaitSettled();
+        awaitSettled(database);
 
         driver.drops = record -> true;
         execute("INSERT INTO t (id) VALUES (2)");
-        awaitSettled();
+        awaitSettled(database);
 
         driver.drops = record -> false;
         driver.start();
@@ -99,14 +100,16 @@ class DroppedRecordsTest extends ConnectorFixture {
     void aTenantWhoseRecordsAreAllDroppedGoesOnBesideOneWhoseAreNot(Guarantee guarantee) {
         use(guarantee);
         app.create(database, PHASED + ", (2, 0, 0)");
-        app.create(directory.resolve("other.db"), PHASED + ", (1, 0, 1)");
+        Path other = directory.resolve("other.db");
+        app.create(other, PHASED + ", (1, 0, 1)");
         driver.drops =
                 record -> record.value() == null || Records.show(record.key()).contains("app.db");
         driver.with("database.glob=" + directory + "/*.db", "capture.mode=three-phase")
                 .start();
         next(1);
         assertThat(next(1)).containsExactly("app.t {_db='other.db', id=1} d {id=1, _db='other.db'}");
-        awaitSettled();
+        awaitSettled(database);
+        awaitSettled(other);
 
         driver.drops = record -> false;
         driver.start();
@@ -120,8 +123,8 @@ class DroppedRecordsTest extends ConnectorFixture {
         driver.with("transaction.boundary=" + (guarantee == Guarantee.WHOLE_TRANSACTIONS ? "connector" : "poll"));
     }
 
-    private void awaitSettled() {
+    private void awaitSettled(Path file) {
         driver.pollUntil(
-                () -> app.query(database, "SELECT id FROM t WHERE phase < 2").isEmpty());
+                () -> app.query(file, "SELECT id FROM t WHERE phase < 2").isEmpty());
     }
 }
