@@ -15,22 +15,12 @@ public final class AgentServer extends Server {
     private final String url;
     private final List<String> command = new ArrayList<>();
 
-    /**
-     * Where an agent runs and listens.
-     *
-     * @param wrapper what precedes its command, such as {@code ip netns exec NAME}
-     * @param tls its TLS options, if any
-     */
-    public record Place(List<String> wrapper, String host, List<String> tls) {
-        public static final Place LOOPBACK = new Place(List.of(), HOST, List.of());
-    }
-
-    AgentServer(Home home, Path launcher, Path database, Place place) throws IOException {
+    /** @param tls its TLS options, if any */
+    AgentServer(Home home, Path launcher, Path database, List<String> tls) throws IOException {
         super(home, "KILL");
-        String address = place.host + ":" + freePort();
-        url = (place.tls.isEmpty() ? "http://" : "https://") + address;
+        String address = HOST + ":" + freePort();
+        url = (tls.isEmpty() ? "http://" : "https://") + address;
         Files.writeString(directory.resolve("token"), token);
-        command.addAll(place.wrapper);
         command.addAll(List.of(
                 "env",
                 "JAVA_HOME=" + System.getProperty("java.home"),
@@ -42,7 +32,7 @@ public final class AgentServer extends Server {
                 "--state=state",
                 "--token-file=token",
                 "--listen=" + address));
-        command.addAll(place.tls);
+        command.addAll(tls);
     }
 
     public String url() {

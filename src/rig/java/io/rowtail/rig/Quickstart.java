@@ -81,7 +81,7 @@ public final class Quickstart {
         String store = rig.scratch().resolve("store").toString();
         Map<String, String> settings = Rig.settings(database, PREFIX, "state.dir", store);
         if (withAgent) {
-            AgentServer agent = rig.startAgent(database, AgentServer.Place.LOOPBACK);
+            AgentServer agent = rig.startAgent(database);
             settings = agent.serve(Rig.settings(database, PREFIX));
             System.err.printf(
                     "Agent    curl -H \"Authorization: Bearer $(cat '%s')\" %s/v1/subscriptions%n",

@@ -125,8 +125,8 @@ public final class Rig implements AutoCloseable {
         return workers;
     }
 
-    public AgentServer startAgent(Path database, AgentServer.Place place) throws IOException {
-        return running(own(new AgentServer(home("agent"), launcher(), database, place)));
+    public AgentServer startAgent(Path database, String... tls) throws IOException {
+        return running(own(new AgentServer(home("agent"), launcher(), database, List.of(tls))));
     }
 
     public Postgres startPostgres() throws IOException {

@@ -9,6 +9,7 @@ import java.io.OutputStream;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
@@ -23,10 +24,14 @@ public final class TestLink implements AutoCloseable {
     private boolean isCut;
 
     public TestLink(TestAgent agent) throws IOException {
+        this(agent.port());
+    }
+
+    public TestLink(int agentPort) throws IOException {
         threads.execute(() -> {
             while (!entrance.isClosed()) {
                 try {
-                    join(entrance.accept(), agent.port());
+                    join(entrance.accept(), agentPort);
                 } catch (IOException closed) {
                     // The loop ends if it was the entrance.
                 }
@@ -48,13 +53,15 @@ public final class TestLink implements AutoCloseable {
         threads.execute(() -> relay(agent, consumer, answer));
     }
 
-    private static void relay(Socket from, Socket to, OutputStream copy) {
+    private void relay(Socket from, Socket to, OutputStream copy) {
         try (from;
                 to) {
             to.setTcpNoDelay(true);
             byte[] buffer = new byte[8192];
             for (int count; (count = from.getInputStream().read(buffer)) > 0; ) {
-                copy.write(buffer, 0, count);
+                synchronized (this) { // Waits out a stall.
+                    copy.write(buffer, 0, count);
+                }
                 to.getOutputStream().write(buffer, 0, count);
             }
         } catch (IOException closed) {
@@ -76,6 +83,11 @@ public final class TestLink implements AutoCloseable {
         for (Socket socket : sockets) {
             socket.close();
         }
+    }
+
+    /** Passes nothing on for so long, and tells neither end, as when a cable is pulled. */
+    public synchronized void stall(Duration length) throws InterruptedException {
+        Thread.sleep(length.toMillis());
     }
 
     public synchronized void mend() {

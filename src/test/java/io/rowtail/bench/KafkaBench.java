@@ -168,7 +168,7 @@ public final class KafkaBench implements Callable<Integer> {
                 }
                 case AGENT -> {
                     try (DatabaseSource source = rowtail(trial);
-                            AgentServer agent = rig.startAgent(database(trial), AgentServer.Place.LOOPBACK)) {
+                            AgentServer agent = rig.startAgent(database(trial))) {
                         source.readFrom(agent);
                         yield run(contender, source);
                     }

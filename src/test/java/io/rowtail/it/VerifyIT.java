@@ -281,7 +281,7 @@ class VerifyIT {
                 CREATE TABLE stock (id INTEGER PRIMARY KEY, weight REAL, old TEXT, pin TEXT); INSERT INTO stock VALUES (1, 1.5, NULL, 'secret');
                 CREATE TABLE former (id INTEGER PRIMARY KEY); INSERT INTO former VALUES (1)""";
         try (AppDatabase database = AppDatabase.create(directory.resolve("app.db"), schema);
-                AgentServer agent = Rig.shared().startAgent(database.path(), AgentServer.Place.LOOPBACK);
+                AgentServer agent = Rig.shared().startAgent(database.path());
                 VerifiedCopy copy = new VerifiedCopy(
                         agent.serve(Rig.settings(database.path(), "remote", "column.exclude.list", "stock.pin")),
                         postgres,
