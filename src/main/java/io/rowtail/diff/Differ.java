@@ -104,10 +104,16 @@ public final class Differ {
             return index();
         }
         index = other.pages;
-        Steps walks =
-                new VersionDiff(there.image, image.pages(), changed, index, there.captured, there.scope, spill).walks;
-        walks.then(this::noteIndexed);
-        return walks;
+        return new VersionDiff(
+                        there.image,
+                        image.pages(),
+                        changed,
+                        index,
+                        there.captured,
+                        there.scope,
+                        spill,
+                        this::noteIndexed)
+                .walks;
     }
 
     private void noteIndexed() {
@@ -146,8 +152,8 @@ public final class Differ {
      */
     public Step next(PageSource before, PageSource after, PageList changed, ChangeSink sink) {
         isIndexed = false;
-        VersionDiff diff = new VersionDiff(image.with(before), after, changed, index, captured, scope, spill);
-        diff.walks.then(this::noteIndexed);
+        VersionDiff diff =
+                new VersionDiff(image.with(before), after, changed, index, captured, scope, spill, this::noteIndexed);
         image = diff.image;
         latest = diff;
         return diff.changes(sink, true);

@@ -46,7 +46,11 @@ final class VersionDiff {
     private final SpillSpace spill;
     private final List<Touched> touched = new ArrayList<>();
 
-    /** Moves the captured tables to the later version at once. */
+    /**
+     * Moves the captured tables to the later version at once.
+     *
+     * @param onIndexed runs in the very step that changes the page index, since the work may stop after any
+     */
     VersionDiff(
             Image old,
             PageSource after,
@@ -54,7 +58,8 @@ final class VersionDiff {
             PageIndex index,
             CapturedTables captured,
             DiffScope scope,
-            SpillSpace spill) {
+            SpillSpace spill,
+            Runnable onIndexed) {
         this.old = old;
         this.index = index;
         this.captured = captured;
@@ -77,6 +82,7 @@ final class VersionDiff {
         walks.then(() -> {
             trees.forEach(TreeChange::removeOldPages);
             trees.forEach(TreeChange::addNewPages);
+            onIndexed.run();
         });
     }
 
