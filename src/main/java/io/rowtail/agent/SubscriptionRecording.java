@@ -1,5 +1,6 @@
 package io.rowtail.agent;
 
+import io.rowtail.RetriableException;
 import io.rowtail.RowtailException;
 import io.rowtail.agent.protocol.ApiError;
 import io.rowtail.agent.protocol.Messages;
@@ -8,6 +9,7 @@ import io.rowtail.capture.engine.Backlog;
 import io.rowtail.capture.engine.Subscriber;
 import io.rowtail.capture.inspection.PresenceMark;
 import io.rowtail.capture.stream.ChangeStream;
+import io.rowtail.capture.stream.FailurePolicy;
 import io.rowtail.capture.stream.StoreOptions;
 import io.rowtail.capture.stream.StreamOptions;
 import io.rowtail.capture.stream.StreamOptions.Afresh;
@@ -15,8 +17,6 @@ import io.rowtail.capture.stream.SubscriptionSettings;
 import io.rowtail.store.Position;
 import io.rowtail.store.Store;
 import io.rowtail.store.StoreLostException;
-import io.rowtail.support.Backoff;
-import io.rowtail.support.LastProblem;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.nio.file.Files;
@@ -41,8 +41,7 @@ final class SubscriptionRecording {
 
     private final ServedDatabases databases;
     private final AgentOptions.Limits limits;
-    private final Backoff backoff = new Backoff(1000, 10_000);
-    private final LastProblem problem = new LastProblem();
+    private final FailurePolicy policy;
     private boolean isSaved;
 
     /** @param isSaved false for one that has yet to be opened for the first time */
@@ -59,6 +58,7 @@ final class SubscriptionRecording {
         this.databases = databases;
         this.limits = limits;
         this.isSaved = isSaved;
+        policy = new FailurePolicy("the " + registration.key(), 10_000, System::nanoTime);
     }
 
     void save() {
@@ -88,7 +88,7 @@ final class SubscriptionRecording {
             checkExists();
         }
         ChangeStream stream = subscriber.read(database, storage(settings, settings.removed), options);
-        recovered();
+        policy.recovered();
         return stream;
     }
 
@@ -108,11 +108,6 @@ final class SubscriptionRecording {
                 isRemoved);
     }
 
-    private void recovered() {
-        problem.clear();
-        backoff.reset();
-    }
-
     /** Whether it is not recorded, or its database is no longer served. */
     boolean needsResuming() {
         return !subscriber.isAtWork() || databases.find(registration.database).isEmpty();
@@ -122,15 +117,16 @@ final class SubscriptionRecording {
     void resume() {
         Optional<Path> database = databases.find(registration.database);
         if (database.isEmpty()) {
-            stopBecause(absence());
-        } else if (!registration.paused && !subscriber.isAtWork() && backoff.isOver()) {
+            policy.note(new RetriableException(absence()));
+            close();
+        } else if (!registration.paused && !subscriber.isAtWork() && policy.allowsOpening()) {
             try {
                 checkExists();
                 subscriber.record(database.get(), storage(registration.settings, false));
-                recovered();
+                policy.recovered();
             } catch (RowtailException e) {
-                backoff.grow();
-                stopBecause(String.valueOf(e.getMessage()));
+                policy.note(e);
+                close();
             }
         }
     }
@@ -138,13 +134,6 @@ final class SubscriptionRecording {
     String absence() {
         return "The database %s is gone, or the agent was not started with it. Put it back, or drop the subscription."
                 .formatted(registration.database);
-    }
-
-    private void stopBecause(String reason) {
-        if (problem.set(reason)) {
-            LOG.log(Level.WARNING, () -> "Not recording %s: %s".formatted(registration.key(), reason));
-        }
-        close();
     }
 
     @Nullable
@@ -179,7 +168,7 @@ final class SubscriptionRecording {
                 subscriber.status().orElse(null),
                 registration.paused
                         ? "It is paused until it is next opened."
-                        : problem.get().orElse(null),
+                        : policy.problem().orElse(null),
                 acknowledged(),
                 Objects.toString(clock.deliveredUntil(), null),
                 clock.lagMillis(System.currentTimeMillis()),

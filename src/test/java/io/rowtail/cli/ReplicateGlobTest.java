@@ -66,7 +66,7 @@ class ReplicateGlobTest {
                     awaitRows(name, name, "more");
                 }
                 assertThat(rowtail.err().lines())
-                        .filteredOn(line -> line.matches(".*Not replicating.*text.db.*"))
+                        .filteredOn(line -> line.matches(".*Cannot follow.*text.db.*"))
                         .hasSize(1);
             }
 

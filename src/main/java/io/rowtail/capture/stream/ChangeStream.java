@@ -1,5 +1,7 @@
 package io.rowtail.capture.stream;
 
+import io.rowtail.capture.Event;
+import io.rowtail.capture.Status;
 import io.rowtail.mapping.Survey;
 import io.rowtail.store.Position;
 import java.nio.file.Path;
@@ -15,13 +17,21 @@ import java.util.Set;
  * <p>After a failure, close it. Opening it again can help unless that was a {@link io.rowtail.StreamLostException}, and
  * soon will after a {@link io.rowtail.RetriableException}.
  */
-public interface ChangeStream extends EventSource {
+public interface ChangeStream extends AutoCloseable {
+    /** Does not wait. A transaction that yields events is kept until its last event is acknowledged. */
+    List<Event> poll(int maxEvents);
+
+    /** Says that all events up to the position are safe, and that the reader has kept it. */
+    void acknowledge(Position position);
 
     /**
      * Says that the reader needs no event up to the position again, although it keeps an earlier one. Opened there, a
      * stream may leave out the events in between.
      */
     void skipTo(Position position);
+
+    /** Where the database itself keeps the changes, it is always following, and has no sizes. */
+    Status status();
 
     /** Of the commits that have not been polled. They may turn out to have no event. */
     Lag unread();
@@ -52,4 +62,10 @@ public interface ChangeStream extends EventSource {
     default void signal(SnapshotSignal signal, Map<String, String> notes) {
         throw new UnsupportedOperationException("This stream takes no signals.");
     }
+
+    /** Frees the space of delivered commits in a local store, for a reader that leaves before the background would. */
+    default void foldNow() {}
+
+    @Override
+    void close();
 }

@@ -1,4 +1,4 @@
-/** {@code ChangeStream}, which each way of capturing implements and each front end reads, and its options. Internal. */
+/** {@code ChangeStream}, which each way of capturing implements and each front end reads, its options, and what keeps it open. Internal. */
 @NullMarked
 package io.rowtail.capture.stream;
 

@@ -29,9 +29,7 @@ public final class SourceOptions {
     /** For all that the command says on stderr. */
     public ProgressLine progressLine() {
         ProgressLine progress = new ProgressLine();
-        if (verbose) {
-            StandardStreams.sendLogTo(Level.FINE, progress::say);
-        }
+        StandardStreams.sendLogTo(verbose ? Level.FINE : Level.WARNING, progress::say);
         return progress;
     }
 

@@ -7,7 +7,7 @@ import io.rowtail.capture.CaptureOptions.Snapshot;
 import io.rowtail.capture.Databases;
 import io.rowtail.capture.inspection.DatabaseSchema;
 import io.rowtail.capture.stream.ChangeFilter;
-import io.rowtail.capture.stream.EventSource;
+import io.rowtail.capture.stream.ChangeStream;
 import io.rowtail.capture.stream.StreamOptions;
 import io.rowtail.capture.stream.SubscriptionSettings;
 import io.rowtail.cli.output.ChangeWriter;
@@ -15,11 +15,9 @@ import io.rowtail.cli.output.ProgressLine;
 import io.rowtail.cli.output.StandardStreams;
 import io.rowtail.cli.output.Subcommand;
 import io.rowtail.cli.source.AgentSubscription;
-import io.rowtail.cli.source.RemoteDatabase;
 import io.rowtail.cli.source.StateDirectory;
 import io.rowtail.contract.Contract;
 import io.rowtail.contract.ContractFile;
-import io.rowtail.support.ReadyQueue;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -27,7 +25,10 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ITypeConverter;
@@ -78,9 +79,9 @@ public final class WatchCommand extends Subcommand {
     @Nullable
     String subscription;
 
-    private final ReadyQueue<Watcher> ready = new ReadyQueue<>();
+    final BlockingQueue<Watcher> ready = new LinkedBlockingQueue<>();
     private final List<Watcher> watchers = new ArrayList<>();
-    private final List<EventSource> followed = new ArrayList<>();
+    private @Nullable AgentSubscription subscribed;
 
     static final class Millis implements ITypeConverter<Long> {
         @Override
@@ -113,7 +114,11 @@ public final class WatchCommand extends Subcommand {
                 print(stop, progress);
                 return 0;
             } finally {
+                boolean isReachable = watchers.stream().noneMatch(Watcher::isCutOff);
                 watchers.forEach(Watcher::close);
+                if (subscribed != null && isReachable) {
+                    subscribed.leave();
+                }
             }
         } catch (IOException e) {
             throw ChangeWriter.failure(e);
@@ -137,16 +142,8 @@ public final class WatchCommand extends Subcommand {
         String name = subscription != null ? subscription : "watch-" + UUID.randomUUID();
         AgentSubscription own = new AgentSubscription(agent, name, from.agent.database(agent), settings);
         output.check(own::check, !own.exists());
-        Watcher watcher = new Watcher(url, false, output, progress);
-        watchers.add(watcher);
-        followed.add(watcher.open(
-                wakeUp -> new RemoteDatabase(
-                        start -> own.open(start, wakeUp),
-                        own::leave,
-                        StreamOptions.Start.WHERE_ACKNOWLEDGED,
-                        wakeUp,
-                        progress::say),
-                ready));
+        start(url, wakeUp -> own.open(StreamOptions.Start.WHERE_ACKNOWLEDGED, wakeUp), progress);
+        subscribed = own;
     }
 
     private void open(ProgressLine progress) {
@@ -171,13 +168,18 @@ public final class WatchCommand extends Subcommand {
             if (store != null) {
                 StateDirectory.refuseReplicas(store);
             }
-            Watcher watcher = new Watcher(database, several, output, progress);
-            watchers.add(watcher);
-            followed.add(watcher.open(
+            start(
+                    database,
                     wakeUp -> StateDirectory.follow(
                             Path.of(database), from.storage(store, progress), options(filter, wakeUp), OWNER),
-                    ready));
+                    progress);
         });
+    }
+
+    private void start(String database, Function<Runnable, ChangeStream> opener, ProgressLine progress) {
+        Watcher watcher = new Watcher(database, opener, this, progress);
+        watchers.add(watcher);
+        watcher.openIfDue();
     }
 
     private StreamOptions options(ChangeFilter filter, Runnable wakeUp) {
@@ -192,13 +194,14 @@ public final class WatchCommand extends Subcommand {
         ChangeWriter writer = output.writer(StandardStreams.stdout());
         BatchCommand command = exec == null ? null : new BatchCommand(exec, stop, progress::say);
         while (!stop.isGiven()) {
-            Watcher watcher = ready.poll(TimeUnit.MILLISECONDS.toNanos(WAIT_MILLIS));
+            watchers.forEach(Watcher::openIfDue);
+            Watcher watcher = ready.poll(WAIT_MILLIS, TimeUnit.MILLISECONDS);
             if (watcher != null && command != null) {
                 watcher.deliver(command);
             } else if (watcher != null) {
                 watcher.print(writer);
             }
-            progress.update(followed);
+            progress.update(watchers);
             if (watcher != null && intervalMillis > 0 && ready.isEmpty()) {
                 stop.await(intervalMillis);
             }

@@ -1,56 +1,83 @@
 package io.rowtail.cli.command;
 
-import static java.util.Objects.requireNonNull;
-
+import io.rowtail.RowtailException;
+import io.rowtail.agent.client.AgentUnavailableException;
 import io.rowtail.capture.Event;
 import io.rowtail.capture.Status;
-import io.rowtail.capture.stream.EventSource;
+import io.rowtail.capture.stream.ChangeStream;
+import io.rowtail.capture.stream.FailurePolicy;
+import io.rowtail.capture.stream.StreamRunner;
 import io.rowtail.cli.output.ChangeWriter;
 import io.rowtail.cli.output.ProgressLine;
-import io.rowtail.support.ReadyQueue;
+import io.rowtail.store.Position;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Prints one database's changes. It queues itself whenever it has something to do. */
-final class Watcher implements AutoCloseable {
+/** Prints one database's changes, each once. It waits for an agent that goes away, and throws any other failure. */
+final class Watcher extends StreamRunner {
     private static final int BATCH_EVENTS = 1024;
 
     private final String database;
     private final @Nullable String label;
-    private final OutputOptions output;
+    private final Function<Runnable, ChangeStream> opener;
+    private final WatchCommand command;
     private final ProgressLine progress;
-
     private final AtomicBoolean announced = new AtomicBoolean();
-    private volatile @Nullable EventSource followed;
+    private @Nullable Position polled;
+    private @Nullable Position acknowledged;
 
-    /** @param labelled whether each line names the database */
-    Watcher(String database, boolean labelled, OutputOptions output, ProgressLine progress) {
+    /** @param opener takes the wake-up, and opens a stream at its last acknowledgement */
+    Watcher(String database, Function<Runnable, ChangeStream> opener, WatchCommand command, ProgressLine progress) {
+        super(new FailurePolicy(database, 0, System::nanoTime));
         this.database = database;
-        this.output = output;
+        this.opener = opener;
+        this.command = command;
         this.progress = progress;
-        label = labelled ? database : null;
+        label = command.databases.size() > 1 ? database : null;
     }
 
-    /** @param opener takes the stream's wake-up */
-    EventSource open(Function<Runnable, EventSource> opener, ReadyQueue<Watcher> ready) {
-        Runnable wakeUp = () -> {
-            announce(); // Here, because printing may be stalled by a reader that waits for this line.
-            ready.add(this);
-        };
-        EventSource open = opener.apply(wakeUp);
-        followed = open;
-        wakeUp.run();
-        return open;
+    boolean isCutOff() {
+        return stream().isEmpty() && !hasGivenUp();
+    }
+
+    void openIfDue() {
+        if (isDueToOpen()) {
+            open(() -> opener.apply(this::wake));
+            Optional.ofNullable(acknowledged).ifPresent(this::acknowledge);
+        }
+    }
+
+    @Override
+    protected boolean isWorthRetrying(RuntimeException cause, boolean hasBeenOpen) {
+        return hasBeenOpen && cause instanceof AgentUnavailableException;
+    }
+
+    @Override
+    protected void gaveUp(RuntimeException cause) {
+        throw cause;
+    }
+
+    @Override
+    protected void queueTurn() {
+        command.ready.add(this);
+    }
+
+    @Override
+    public void wake() {
+        announce(); // Here, because printing may be stalled by a reader that waits for this line.
+        super.wake();
     }
 
     private void announce() {
-        EventSource open = followed;
         if (!announced.get()
-                && open != null
-                && open.status().state() == Status.State.FOLLOWING
+                && stream()
+                        .filter(open -> open.status().state() == Status.State.FOLLOWING)
+                        .isPresent()
                 && announced.compareAndSet(false, true)) {
             progress.say("following " + database);
         }
@@ -58,52 +85,66 @@ final class Watcher implements AutoCloseable {
 
     /** Prints one batch. Only whole transactions are acknowledged, so that one is never printed from its middle. */
     void print(ChangeWriter writer) throws IOException {
-        EventSource open = requireNonNull(followed);
-        List<Event> events = poll(open);
+        List<Event> events = poll();
         write(events, writer);
         for (int i = events.size() - 1; i >= 0; i--) {
             if (events.get(i).last()) {
-                open.acknowledge(events.get(i).position());
+                acknowledge(events.get(i).position());
                 return;
             }
         }
     }
 
     /** Gives one batch to a command. It counts as delivered even if it ends inside a transaction. */
-    void deliver(BatchCommand command) throws InterruptedException {
-        EventSource open = requireNonNull(followed);
-        List<Event> events = poll(open);
-        if (!events.isEmpty() && command.deliver(out -> write(events, output.writer(out)))) {
-            open.acknowledge(events.get(events.size() - 1).position());
+    void deliver(BatchCommand exec) throws InterruptedException {
+        List<Event> events = poll();
+        if (!events.isEmpty() && exec.deliver(out -> write(events, command.output.writer(out)))) {
+            acknowledge(events.get(events.size() - 1).position());
         }
     }
 
-    private List<Event> poll(EventSource open) {
-        List<Event> events = open.poll(BATCH_EVENTS);
+    private List<Event> poll() {
+        List<Event> events = new ArrayList<>();
+        takeTurn(() -> withStream(open -> addUnseen(open.poll(BATCH_EVENTS), events)));
         if (!events.isEmpty()) {
+            polled = events.get(events.size() - 1).position();
+
             progress.count(events);
             progress.beforeOutput();
+        }
+        if (stream().filter(open -> !events.isEmpty() || !open.awaitsEvents()).isPresent() && policy.recovered()) {
+            progress.say("The agent answers again.");
         }
         return events;
     }
 
+    /** An agent goes on from the last acknowledgement that has reached it. */
+    private void addUnseen(List<Event> events, List<Event> unseen) {
+        for (Event event : events) {
+            if (polled != null && !polled.store().equals(event.transaction().store())) {
+                throw new RowtailException(
+                        "The agent has dropped the subscription while it was out of reach, so changes may be missing. Start again.");
+            }
+            if (polled == null || !unseen.isEmpty() || event.position().isAfter(polled)) {
+                unseen.add(event);
+            }
+        }
+    }
+
+    private void acknowledge(Position position) {
+        acknowledged = position;
+        withStream(open -> open.acknowledge(position));
+    }
+
     private void write(List<Event> events, ChangeWriter writer) throws IOException {
         for (Event event : events) {
-            if (event.section() > 0 || output.showsSchemaChange(event.change(), event.inSnapshot())) {
+            if (event.section() > 0 || command.output.showsSchemaChange(event.change(), event.inSnapshot())) {
                 writer.write(label, event.transaction(), event.change());
             }
-            if (event.last() && output.schema) {
+            if (event.last() && command.output.schema) {
                 writer.writeEnd(label, event.transaction());
             }
         }
         writer.flush();
-    }
-
-    @Override
-    public void close() {
-        EventSource open = followed;
-        if (open != null) {
-            open.close();
-        }
     }
 }

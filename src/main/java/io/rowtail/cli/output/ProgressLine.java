@@ -2,7 +2,8 @@ package io.rowtail.cli.output;
 
 import io.rowtail.capture.Event;
 import io.rowtail.capture.Status;
-import io.rowtail.capture.stream.EventSource;
+import io.rowtail.capture.stream.StreamRunner;
+import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -38,9 +39,10 @@ public final class ProgressLine implements AutoCloseable {
     }
 
     /** Shows the first database that has something to show. */
-    public void update(List<EventSource> databases) {
+    public void update(Collection<? extends StreamRunner> databases) {
         update(() -> databases.stream()
-                .map(database -> describe(database.status(), snapshotRows.get()))
+                .flatMap(database -> database.stream().stream())
+                .map(stream -> describe(stream.status(), snapshotRows.get()))
                 .filter(Objects::nonNull)
                 .findFirst()
                 .orElse(null));

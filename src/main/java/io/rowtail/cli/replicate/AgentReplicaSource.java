@@ -4,12 +4,9 @@ import io.rowtail.RowtailException;
 import io.rowtail.agent.client.AgentClient;
 import io.rowtail.agent.protocol.Messages;
 import io.rowtail.capture.inspection.DatabaseGlob;
-import io.rowtail.capture.stream.ChangeStream;
-import io.rowtail.capture.stream.StreamOptions.Start;
 import io.rowtail.capture.stream.SubscriptionSettings;
 import io.rowtail.cli.output.ProgressLine;
 import io.rowtail.cli.source.AgentSubscription;
-import io.rowtail.cli.source.RemoteDatabase;
 import io.rowtail.cli.source.StateDirectory;
 import io.rowtail.replica.LiveReplica;
 import io.rowtail.replica.ReplicaPath;
@@ -55,7 +52,7 @@ record AgentReplicaSource(
     }
 
     @Override
-    public ReplicaFeed open(String database, Path file, Runnable wakeUp) {
+    public ReplicaFeed open(String database, Path file) {
         ReplicaPath path = ReplicaPath.check(file, null);
         SubscriptionSettings settings = ReplicaFeed.settings(command.selection.settings());
         settings.keepOpen = command.from.keepOpen;
@@ -72,17 +69,13 @@ record AgentReplicaSource(
                 glob != null);
         replica.attach(command.source());
         AgentSubscription own = new AgentSubscription(agent, replica.subscription(), database, settings);
-        Function<Start, ChangeStream> opener = start -> {
+        return new ReplicaFeed(file, replica, (start, wakeUp) -> {
             if (!agent.hiding().withoutAllowList().equals(imposed.withoutAllowList())) {
                 throw new RowtailException(
                         "The agent now hides other data, which the rows of %s cannot follow. Make a new replica."
                                 .formatted(file));
             }
             return own.open(start, wakeUp);
-        };
-        return new ReplicaFeed(file, replica, (start, request) -> {
-            settings.snapshotRequest = request;
-            return new RemoteDatabase(opener, own::leave, start, wakeUp, progress::say);
         });
     }
 

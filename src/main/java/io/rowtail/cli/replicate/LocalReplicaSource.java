@@ -5,7 +5,6 @@ import io.rowtail.capture.Databases;
 import io.rowtail.capture.inspection.DatabaseGlob;
 import io.rowtail.capture.inspection.DatabaseSchema;
 import io.rowtail.capture.stream.StreamOptions;
-import io.rowtail.capture.stream.SubscriptionSettings;
 import io.rowtail.cli.output.ProgressLine;
 import io.rowtail.cli.source.StateDirectory;
 import io.rowtail.contract.Contract;
@@ -55,7 +54,7 @@ record LocalReplicaSource(
     }
 
     @Override
-    public ReplicaFeed open(String name, Path file, Runnable wakeUp) {
+    public ReplicaFeed open(String name, Path file) {
         Path database = Databases.locate(Path.of(describe(name)));
         if (glob != null
                 && (glob.leadsOut(database) || database.startsWith(StateDirectory.realPath(command.target())))) {
@@ -75,7 +74,7 @@ record LocalReplicaSource(
                 () -> path.subscription("", isTaken),
                 progress::say,
                 glob != null);
-        return new ReplicaFeed(file, replica, (start, request) -> {
+        return new ReplicaFeed(file, replica, (start, wakeUp) -> {
             Path store = StateDirectory.realPath(
                     state != null ? state : Databases.defaultStore(database, replica.subscription()));
             if (path.file().startsWith(store)) {
@@ -89,9 +88,8 @@ record LocalReplicaSource(
             Selection selection = command.selection.selection(
                     contract(store),
                     () -> databases().stream().map(this::describe).map(Path::of).toList());
-            SubscriptionSettings wanted = ReplicaFeed.settings(settings);
-            wanted.snapshotRequest = request;
-            StreamOptions options = wanted.toOptions(selection, start, wakeUp);
+
+            StreamOptions options = ReplicaFeed.settings(settings).toOptions(selection, start, wakeUp);
             return StateDirectory.follow(database, command.from.storage(store, progress), options, owner);
         });
     }

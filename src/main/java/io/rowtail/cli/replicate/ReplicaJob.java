@@ -2,21 +2,26 @@ package io.rowtail.cli.replicate;
 
 import io.rowtail.RowtailException;
 import io.rowtail.StreamLostException;
+import io.rowtail.agent.client.AgentUnavailableException;
 import io.rowtail.capture.Event;
-import io.rowtail.capture.stream.EventSource;
+import io.rowtail.capture.Status;
+import io.rowtail.capture.stream.ChangeStream;
+import io.rowtail.capture.stream.FailurePolicy;
+import io.rowtail.capture.stream.StreamRunner;
 import io.rowtail.cli.output.ProgressLine;
-import io.rowtail.support.Backoff;
-import io.rowtail.support.LastProblem;
 import java.util.List;
-import java.util.Optional;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Function;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps one replica, a batch at a time, on threads that it shares with the others. It takes one of them at most. */
-final class ReplicaJob {
+/** Keeps one replica, a batch at a time, on threads that it shares with the others. */
+final class ReplicaJob extends StreamRunner {
+    private static final long PATIENCE_SECONDS = 30;
+    private static final long LONGEST_PAUSE_MILLIS = 60_000;
+
     enum Mode {
         /** It ends once it has caught up, or at a failure. */
         ONCE,
@@ -25,23 +30,23 @@ final class ReplicaJob {
         FOREVER
     }
 
-    /** Completes when it has let go of everything, with the message of the failure that has ended it, if any. */
-    final CompletableFuture<Optional<String>> end = new CompletableFuture<>();
+    /** Completes when it has let go of everything, with false if a failure has ended it. */
+    final CompletableFuture<Boolean> end = new CompletableFuture<>();
 
-    private final Function<Runnable, ReplicaFeed> opener;
-    private final String source;
+    final String source;
+    private final Supplier<ReplicaFeed> opener;
     private final Mode mode;
     private final Executor threads;
     private final ProgressLine progress;
-    private final Backoff backoff = new Backoff(1000, 60_000);
-    private final LastProblem problem = new LastProblem();
-    private final AtomicInteger wakeUps = new AtomicInteger();
-    private volatile boolean isStopping;
-    private volatile @Nullable ReplicaFeed feed;
 
-    /** @param opener takes the wake-up */
-    ReplicaJob(
-            Function<Runnable, ReplicaFeed> opener, String source, Mode mode, Executor threads, ProgressLine progress) {
+    /** It stays open while an agent is away, as opening a replica reads all of it. */
+    private @Nullable ReplicaFeed feed;
+
+    private boolean hasFailed;
+    private long workedAtNanos = System.nanoTime();
+
+    ReplicaJob(Supplier<ReplicaFeed> opener, String source, Mode mode, Executor threads, ProgressLine progress) {
+        super(new FailurePolicy(source, LONGEST_PAUSE_MILLIS, System::nanoTime));
         this.opener = opener;
         this.source = source;
         this.mode = mode;
@@ -49,88 +54,97 @@ final class ReplicaJob {
         this.progress = progress;
     }
 
-    /** Call it now and then too, for it to try again and to notice another writer. */
-    void wake() {
-        if (wakeUps.getAndIncrement() == 0) {
-            threads.execute(this::takeTurn);
+    private ChangeStream openStream() {
+        if (feed == null) {
+            feed = opener.get();
+            workedAtNanos = System.nanoTime();
+        }
+        return feed.open(this::wake);
+    }
+
+    @Override
+    protected void queueTurn() {
+        threads.execute(() -> takeTurn(this::work));
+    }
+
+    private void work() {
+        if (!isLeaving()) {
+            open(this::openStream);
+            withStream(stream -> advance(stream, Objects.requireNonNull(feed)));
+        }
+        if (isLeaving() || hasGivenUp()) {
+            finish();
+        } else if (mode == Mode.ONCE
+                && System.nanoTime() - workedAtNanos > TimeUnit.SECONDS.toNanos(PATIENCE_SECONDS)) {
+            String problem = stream()
+                    .map(stream -> stream.status().problem())
+                    .or(policy::problem)
+                    .orElse("");
+            fail(new RowtailException("The replica has not caught up, after waiting %d seconds: %s"
+                    .formatted(PATIENCE_SECONDS, problem)));
         }
     }
 
-    /** Returns whether that is news. */
-    boolean stop() {
-        boolean wasRunning = !isStopping;
-        isStopping = true;
-        wake();
-        return wasRunning;
-    }
-
-    Optional<EventSource> followed() {
-        return Optional.ofNullable(feed).map(open -> open.followed);
-    }
-
-    private void takeTurn() {
-        int served = wakeUps.get();
-        try {
-            if (isStopping) {
-                finish();
-            } else if (!end.isDone() && backoff.isOver()) {
-                advance();
-            }
-        } catch (RuntimeException e) {
-            fail(e);
-        }
-        if (wakeUps.addAndGet(-served) > 0) {
-            threads.execute(this::takeTurn);
-        }
-    }
-
-    private void advance() {
-        ReplicaFeed known = feed;
-        ReplicaFeed open = known != null ? known : opener.apply(this::wake);
-        feed = open;
+    private void advance(ChangeStream stream, ReplicaFeed open) {
         boolean wasCurrent = open.isCurrent();
-        List<Event> events = open.advance();
+        boolean isWaiting = stream.status().state() == Status.State.WAITING;
+        List<Event> events = open.advance(stream);
         progress.count(events);
-        if (open.isCurrent() && !wasCurrent) {
+        if (!isWaiting || !events.isEmpty()) {
+            workedAtNanos = System.nanoTime();
+        }
+        boolean hasRecovered = open.isCurrent() && (!events.isEmpty() || !stream.awaitsEvents()) && policy.recovered();
+        if (hasRecovered || (open.isCurrent() && !wasCurrent)) {
             progress.say("%s has caught up with %s".formatted(open.file, source));
-            problem.clear();
-            backoff.reset();
         }
         if (mode == Mode.ONCE && open.isCurrent()) {
-            open.followed.foldNow(); // Or the journal would grow with each run.
-            finish();
+            stream.foldNow(); // Or the journal would grow with each run.
+            leave();
         } else if (!events.isEmpty()) {
             wake();
-        } else if (mode == Mode.ONCE) {
-            open.failIfStalled();
         }
     }
 
-    private void finish() {
-        closeFeed();
-        end.complete(Optional.empty());
-    }
-
-    private void fail(RuntimeException cause) {
+    @Override
+    public synchronized void fail(RuntimeException cause) {
         try {
-            closeFeed();
+            if (!(cause instanceof AgentUnavailableException)) {
+                closeFeed();
+            }
         } catch (RuntimeException e) {
             cause.addSuppressed(e);
         }
-        String message = "Not replicating %s: %s"
-                .formatted(source, cause instanceof RowtailException ? cause.getMessage() : cause);
-        if (cause instanceof StreamLostException) {
-            message +=
-                    " Give the source and any --state that the replica was made with, or delete the replica to make it anew.";
+        String remedy =
+                " Give the source and any --state that the replica was made with, or delete the replica to make it anew.";
+        super.fail(
+                cause instanceof StreamLostException
+                        ? new RowtailException(cause.getMessage() + remedy, cause)
+                        : cause);
+    }
+
+    @Override
+    protected boolean isWorthRetrying(RuntimeException cause, boolean hasBeenOpen) {
+        return mode == Mode.FOREVER || (hasBeenOpen && cause instanceof AgentUnavailableException);
+    }
+
+    @Override
+    protected void gaveUp(RuntimeException cause) {
+        progress.say("Not replicating %s: %s"
+                .formatted(source, cause instanceof RowtailException ? cause.getMessage() : cause));
+        hasFailed = true;
+    }
+
+    private void finish() {
+        try {
+            try {
+                closeFeed();
+            } finally {
+                close();
+            }
+        } catch (RuntimeException e) {
+            gaveUp(e);
         }
-        if (mode != Mode.FOREVER || isStopping) {
-            end.complete(Optional.of(message));
-            return;
-        }
-        if (problem.set(message)) {
-            progress.say(message);
-        }
-        backoff.grow();
+        end.complete(!hasFailed);
     }
 
     private void closeFeed() {

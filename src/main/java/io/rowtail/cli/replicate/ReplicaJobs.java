@@ -1,16 +1,15 @@
 package io.rowtail.cli.replicate;
 
 import io.rowtail.RowtailException;
+import io.rowtail.capture.stream.StreamRegistry;
 import io.rowtail.cli.command.StopSignal;
 import io.rowtail.cli.output.ProgressLine;
 import io.rowtail.support.LastProblem;
 import io.rowtail.support.Threads;
 import java.nio.file.Path;
-import java.util.HashSet;
-import java.util.LinkedHashMap;
+import java.util.Collection;
+import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
 
@@ -27,9 +26,8 @@ final class ReplicaJobs {
     private final ReplicaJob.Mode mode;
     private final ProgressLine progress;
     private final Executor threads = Threads.pool("rowtail-replica", THREADS);
-    private final Map<String, ReplicaJob> jobs = new LinkedHashMap<>();
+    private final StreamRegistry<ReplicaJob> registry = new StreamRegistry<>();
     private final LastProblem listingProblem = new LastProblem();
-    private boolean hasFailed;
 
     /** @param places gives the path of a database's replica */
     ReplicaJobs(ReplicaSource source, Function<String, Path> places, ReplicaJob.Mode mode, ProgressLine progress) {
@@ -41,64 +39,51 @@ final class ReplicaJobs {
 
     /** Returns whether no failure has ended a job. */
     boolean run(List<String> databases, StopSignal stop) throws InterruptedException {
-        databases.forEach(this::start);
-        for (long tick = 1; (mode == ReplicaJob.Mode.FOREVER || !jobs.isEmpty()) && !stop.await(TICK_MILLIS); tick++) {
-            removeEnded();
-            if (mode == ReplicaJob.Mode.FOREVER && tick % TICKS_PER_LISTING == 0) {
+        follow(databases);
+        Collection<ReplicaJob> jobs = registry.runners();
+        boolean isEndless = mode == ReplicaJob.Mode.FOREVER;
+        for (long tick = 1;
+                (isEndless || !jobs.stream().allMatch(job -> job.end.isDone())) && !stop.await(TICK_MILLIS);
+                tick++) {
+            if (isEndless && tick % TICKS_PER_LISTING == 0) {
                 followListing();
             }
             if (tick % (1 + jobs.size() / WAKE_UPS_PER_TICK) == 0) {
-                jobs.values().forEach(ReplicaJob::wake);
+                jobs.forEach(ReplicaJob::wake); // To try again, and to notice another writer.
             }
-            progress.update(jobs.values().stream()
-                    .flatMap(job -> job.followed().stream())
-                    .toList());
+            progress.update(jobs);
         }
-        jobs.values().forEach(ReplicaJob::stop);
-        jobs.values().forEach(job -> job.end.join());
-        removeEnded();
-        return !hasFailed;
-    }
-
-    private void start(String database) {
-        ReplicaJob job = new ReplicaJob(
-                wakeUp -> source.open(database, places.apply(database), wakeUp),
-                source.describe(database),
-                mode,
-                threads,
-                progress);
-        jobs.put(database, job);
-        job.wake();
-    }
-
-    private void removeEnded() {
-        List<ReplicaJob> ended =
-                jobs.values().stream().filter(job -> job.end.isDone()).toList();
-        jobs.values().removeAll(new HashSet<>(ended));
-        for (ReplicaJob job : ended) {
-            job.end.join().ifPresent(failure -> {
-                hasFailed = true;
-                progress.say(failure);
-            });
-        }
+        jobs.forEach(ReplicaJob::leave);
+        return jobs.stream().map(job -> job.end.join()).reduce(true, Boolean::logicalAnd);
     }
 
     private void followListing() {
-        Set<String> listed;
         try {
-            listed = new HashSet<>(source.databases());
+            follow(source.databases());
             listingProblem.clear();
         } catch (RowtailException e) {
             if (listingProblem.set(e.getMessage())) {
                 progress.say("Cannot look for new databases. " + e.getMessage());
             }
-            return;
         }
-        jobs.forEach((database, job) -> {
-            if (!listed.remove(database) && job.stop()) {
-                progress.say(source.describe(database) + " is gone. Its replica stays as it is.");
-            }
-        });
-        listed.forEach(this::start);
+    }
+
+    private void follow(List<String> databases) {
+        registry.removeDeparted();
+        registry.follow(
+                new LinkedHashSet<>(databases),
+                this::start,
+                job -> progress.say(job.source + " is gone. Its replica stays as it is."));
+    }
+
+    private ReplicaJob start(String database) {
+        ReplicaJob job = new ReplicaJob(
+                () -> source.open(database, places.apply(database)),
+                source.describe(database),
+                mode,
+                threads,
+                progress);
+        job.wake();
+        return job;
     }
 }

@@ -14,6 +14,6 @@ interface ReplicaSource {
     /** Refuses a misspelt pattern of the hiding, against some databases taken together. */
     void checkSelection(List<String> databases);
 
-    /** Opens a replica, or begins a new one. The wake-up runs on any thread whenever the feed has something to do. */
-    ReplicaFeed open(String database, Path replica, Runnable wakeUp);
+    /** Opens a replica, or begins a new one.  */
+    ReplicaFeed open(String database, Path replica);
 }

@@ -1,19 +1,26 @@
 package io.rowtail.connect.task;
 
+import io.rowtail.RetriableException;
+import io.rowtail.RowtailException;
+import io.rowtail.StreamLostException;
 import io.rowtail.capture.Event;
 import io.rowtail.capture.Status;
 import io.rowtail.capture.stream.ChangeStream;
+import io.rowtail.capture.stream.FailurePolicy;
 import io.rowtail.capture.stream.Lag;
+import io.rowtail.capture.stream.StreamRunner;
 import io.rowtail.connect.config.NamedDatabase;
 import io.rowtail.connect.config.Offsets;
+import io.rowtail.connect.config.Settings;
 import io.rowtail.connect.config.SnapshotMode;
 import io.rowtail.connect.config.SourceOffset;
 import io.rowtail.connect.metrics.DatabaseState;
 import io.rowtail.connect.metrics.ProgressLog;
 import io.rowtail.connect.record.RecordBuilder;
+import io.rowtail.store.StoreLostException;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
+import java.util.Objects;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -21,38 +28,29 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One database for the life of a task: opens its stream, reads it, and opens it again as its {@link FailurePolicy}
- * says. The task's thread polls and the {@link MaintenanceThread} opens and acknowledges, under this object's lock.
- * Opening can take long, so the others take the lock only if there is a stream.
+ * One database for the life of a task. The task's thread polls it, and the {@link MaintenanceThread} has it opened and
+ * passes on the stored offsets.
  */
-final class DatabaseRunner {
+final class DatabaseRunner extends StreamRunner {
     private static final Logger LOG = LoggerFactory.getLogger(DatabaseRunner.class);
 
-    private sealed interface State {}
-
-    private record Waiting(OpenReason reason) implements State {}
-
-    private record Opening(OpenReason reason) implements State {}
-
-    private record Streaming(ChangeStream stream, RecordBuilder builder) implements State {}
-
-    /** It has failed the task, and only records. */
-    private record Failed() implements State {}
-
-    private record Closed() implements State {}
+    private static final long LONGEST_PAUSE_MILLIS = 10_000;
 
     final NamedDatabase database;
     final Delivery delivery;
     private final TaskScope scope;
     private final StreamSource source;
-    private final Consumer<DatabaseRunner> wakeUp;
+    private final Consumer<DatabaseRunner> ready;
     private final Consumer<RuntimeException> failTask;
     private final boolean snapshotOnly;
-    private final FailurePolicy policy;
+
     private final ProgressLog progress;
-    private volatile State state = new Waiting(OpenReason.START);
-    private volatile boolean leaving;
+    private volatile boolean isOpening;
     private boolean stopped;
+    private OpenReason reason = OpenReason.START;
+
+    /** That of the latest stream. */
+    private @Nullable RecordBuilder builder;
 
     /** Whether the stream may have more to deliver. */
     private volatile boolean hasWork;
@@ -65,34 +63,31 @@ final class DatabaseRunner {
             Delivery delivery,
             TaskScope scope,
             StreamSource source,
-            Consumer<DatabaseRunner> wakeUp,
+            Consumer<DatabaseRunner> ready,
             Consumer<RuntimeException> failTask) {
+        super(new FailurePolicy(database.file().toString(), LONGEST_PAUSE_MILLIS, scope.clock()));
         this.database = database;
         this.scope = scope;
         this.source = source;
-        this.wakeUp = wakeUp;
+        this.ready = ready;
         this.failTask = failTask;
         snapshotOnly = scope.config().snapshotMode() == SnapshotMode.INITIAL_ONLY;
-        policy = new FailurePolicy(database, scope);
+
         progress = new ProgressLog(database.name());
         this.delivery = delivery;
-    }
-
-    Optional<ChangeStream> stream() {
-        return state instanceof Streaming open ? Optional.of(open.stream) : Optional.empty();
-    }
-
-    boolean isClosed() {
-        return state instanceof Closed;
-    }
-
-    boolean isLeaving() {
-        return leaving;
+        if (database.isRemoved()) {
+            int delayMillis = scope.config().getInt(Settings.REMOVED_DELAY);
+            LOG.warn(
+                    "{} has been removed. Unless it is back in {} ms, its rows are deleted.",
+                    database.file(),
+                    delayMillis);
+            policy.pauseFor(delayMillis);
+        }
     }
 
     /** Safe on any thread. */
     DatabaseState describe() {
-        boolean isFailing = state instanceof Failed || (policy.isFailing() && !isClosed());
+        boolean isFailing = hasGivenUp() || (policy.problem().isPresent() && !isClosed());
         return new DatabaseState(
                 database,
                 stream().map(ChangeStream::status),
@@ -108,68 +103,62 @@ final class DatabaseRunner {
         return stream().map(ChangeStream::unread).orElse(Lag.NONE).max(stuck);
     }
 
-    boolean isDueToOpen() {
-        return state instanceof Waiting && policy.allowsOpening();
-    }
-
     boolean isOpening() {
-        return state instanceof Opening;
+        return isOpening;
     }
 
     boolean awaitsOffset() {
-        return state instanceof Streaming && delivery.isAhead();
+        return stream().isPresent() && delivery.isAhead();
     }
 
-    synchronized void open(@Nullable Map<String, ?> storedOffset, Executor threads) {
-        if (state instanceof Waiting waiting) {
-            state = new Opening(waiting.reason);
-            threads.execute(() -> open(storedOffset));
-        }
-    }
-
-    private synchronized void open(@Nullable Map<String, ?> storedOffset) {
-        if (!(state instanceof Opening opening)) {
-            return;
-        }
-        try {
-            database.checkName();
-            SourceOffset stored = Offsets.parse(storedOffset);
-            ChangeStream stream = source.open(stored == null ? null : stored.position(), opening.reason, this::wake);
-            state = new Streaming(stream, new RecordBuilder(database, stream, scope.records(), stored != null));
-            delivery.resumeAt(stored);
-            acknowledge(storedOffset);
-            wake();
-            if (opening.reason != OpenReason.RETRY) {
-                LOG.info("Following {}", database.file());
-            }
-        } catch (RuntimeException e) {
-            fail(e);
-        }
-    }
-
-    void acknowledge(@Nullable Map<String, ?> storedOffset) {
-        withStream(open -> delivery.acknowledge(open.stream, Offsets.parse(storedOffset)));
-    }
-
-    void poll(Batch batch) {
-        withStream(open -> {
-            hasWork = false;
-            Lag unread = open.stream.unread();
-            List<Event> events = open.stream.poll(batch.room());
-            for (Event event : snapshotOnly ? throughLastSnapshot(events, open.stream) : events) {
-                if (delivery.isNew(event)) {
-                    deliver(event, unread.including(event.transaction().seenAtMillis()), open.builder, batch);
-                }
-            }
-            if (leaving && !hasWork && !open.stream.awaitsEvents()) {
-                close();
+    void open(@Nullable Map<String, ?> storedOffset, Executor threads) {
+        isOpening = true;
+        threads.execute(() -> {
+            synchronized (this) {
+                open(() -> openAt(Offsets.parse(storedOffset)));
+                acknowledge(storedOffset);
+                isOpening = false;
             }
         });
     }
 
-    private void deliver(Event event, Lag lag, RecordBuilder builder, Batch batch) {
+    private ChangeStream openAt(@Nullable SourceOffset stored) {
+        database.checkName();
+        ChangeStream stream = source.open(stored == null ? null : stored.position(), reason, this::wake);
+        builder = new RecordBuilder(database, stream, scope.records(), stored != null);
+        delivery.resumeAt(stored);
+        if (reason != OpenReason.RETRY) {
+            LOG.info("Following {}", database.file());
+        }
+        reason = OpenReason.RETRY;
+        return stream;
+    }
+
+    void acknowledge(@Nullable Map<String, ?> storedOffset) {
+        withStream(stream -> delivery.acknowledge(stream, Offsets.parse(storedOffset)));
+    }
+
+    void poll(Batch batch) {
+        takeTurn(() -> withStream(stream -> read(stream, batch)));
+    }
+
+    private void read(ChangeStream stream, Batch batch) {
+        hasWork = false;
+        Lag unread = stream.unread();
+        List<Event> events = stream.poll(batch.room());
+        for (Event event : snapshotOnly ? throughLastSnapshot(events, stream) : events) {
+            if (delivery.isNew(event)) {
+                deliver(event, unread.including(event.transaction().seenAtMillis()), batch);
+            }
+        }
+        if (isLeaving() && !hasWork && !stream.awaitsEvents()) {
+            letGo();
+        }
+    }
+
+    private void deliver(Event event, Lag lag, Batch batch) {
         try {
-            if (delivery.add(event, builder, batch)) {
+            if (delivery.add(event, Objects.requireNonNull(builder), batch)) {
                 batch.addLag(lag);
                 recovered();
             }
@@ -184,26 +173,35 @@ final class DatabaseRunner {
 
     /** Looks after a database that may have nothing to deliver. Called about once a second. */
     void tend() {
-        withStream(open -> {
-            ChangeStream stream = open.stream;
+        withStream(stream -> {
             stream.lookAhead();
             progress.report(stream);
             if (database.isRemoved() && !stream.status().snapshotPending() && !hasWork && !delivery.isAhead()) {
                 source.forget();
-                close();
+                letGo();
                 LOG.info("Deleted the rows and the store of {}", database.file());
             } else if (snapshotOnly && !stream.status().snapshotPending()) {
                 LOG.info("Letting go of {}, as snapshot.mode is initial_only", database.file());
-                close();
-            } else if (!hasWork && stream.status().state() == Status.State.FOLLOWING) {
+                letGo();
+            } else if (isLevel(stream)) {
                 recovered();
             }
         });
     }
 
+    /** A stream that has just been opened may not have come to what has failed before. */
+    private boolean isLevel(ChangeStream stream) {
+        Status status = stream.status();
+        return !hasWork
+                && status.state() == Status.State.FOLLOWING
+                && !status.snapshotPending()
+                && !stream.awaitsEvents();
+    }
+
+    /** The database has delivered an event, or is level with none to deliver. */
     private void recovered() {
-        if (policy.isFailing()) {
-            policy.recovered();
+        if (policy.recovered()) {
+            LOG.info("{} is being followed again", database.file());
             stuck = Lag.NONE;
         }
     }
@@ -211,78 +209,86 @@ final class DatabaseRunner {
     /** Does something to a stream, unless it has been closed. A failure counts as one of that stream. */
     void ifOpen(ChangeStream stream, Runnable work) {
         withStream(open -> {
-            if (open.stream.equals(stream)) {
+            if (open.equals(stream)) {
                 work.run();
             }
         });
     }
 
-    private void withStream(Consumer<Streaming> work) {
-        if (state instanceof Streaming) {
-            synchronized (this) {
-                try {
-                    if (state instanceof Streaming open) {
-                        work.accept(open);
-                    }
-                } catch (RuntimeException e) {
-                    fail(e);
-                }
-            }
-        }
-    }
-
     /** Closes once the commits that are already journalled have been delivered. */
-    synchronized void leave() {
-        leaving = true;
-        if ((!(state instanceof Streaming) || database.isRemoved()) && !stopped) {
-            close();
-        }
-        wake();
+    @Override
+    public synchronized void leave() {
+        super.leave();
+        letGoUnlessOwing();
     }
 
-    private void close() {
-        moveTo(new Closed());
+    private void letGoUnlessOwing() {
+        if (isLeaving() && (stream().isEmpty() || database.isRemoved()) && !stopped) {
+            letGo();
+        }
+    }
+
+    private void letGo() {
+        close();
         closeQuietly(source::close);
     }
 
-    /** Ends the task's part; see {@link StreamSource#handOver}. */
+    /** Ends the task's part; see {@link StreamSource#handOver}. One that has given up goes on showing that. */
     synchronized void stop(boolean inOutage, Runnable released) {
         stopped = true;
-        if (isClosed() || leaving || database.isRemoved()) {
-            close();
+        if (isClosed() || isLeaving() || database.isRemoved()) {
+            letGo();
             released.run();
         } else {
             stuck = lag();
-            moveTo(state instanceof Failed ? state : new Closed());
+            if (!hasGivenUp()) {
+                close();
+            }
             source.handOver(inOutage, released);
         }
     }
 
-    synchronized void fail(RuntimeException cause) {
-        if (isClosed() || state instanceof Failed) {
+    @Override
+    public synchronized void fail(RuntimeException cause) {
+        if (isClosed() || hasGivenUp()) {
             return;
         }
         stuck = lag().including(System.currentTimeMillis());
-        FailurePolicy.Decision decision = policy.decide(cause);
-        if (decision instanceof FailurePolicy.Reopen reopen) {
-            // What an open was meant to do, such as to take a snapshot, stands until one has succeeded.
-            OpenReason reason = state instanceof Opening opening
-                    ? opening.reason
-                    : state instanceof Waiting waiting ? waiting.reason : OpenReason.RETRY;
-            moveTo(new Waiting(reopen.afresh() ? OpenReason.AFRESH : reason));
-        } else if (decision instanceof FailurePolicy.FailTask failure) {
-            moveTo(new Failed());
-            failTask.accept(failure.cause());
-        }
+        delivery.dropWaiting();
+        super.fail(cause instanceof StreamLostException lost ? meet(lost) : cause);
+        letGoUnlessOwing();
     }
 
-    private void moveTo(State next) {
-        State former = state;
-        state = next;
-        delivery.dropWaiting();
-        if (former instanceof Streaming open) {
-            closeQuietly(open.stream::close);
+    /** Has the next stream start afresh if that is allowed, and otherwise names the remedy. */
+    private RuntimeException meet(StreamLostException lost) {
+        if (scope.config().snapshotMode() != SnapshotMode.WHEN_NEEDED) {
+            String remedy = lost instanceof StoreLostException
+                    ? " Put it back, or start afresh with a new snapshot, which does not report the rows "
+                            + "deleted meanwhile: reset the connector's offsets, or set snapshot.mode=when_needed."
+                    : " Set snapshot.mode=when_needed to start afresh with a new snapshot, which does not report the rows deleted meanwhile.";
+            return new RowtailException(lost.getMessage() + remedy, lost);
         }
+        if (reason != OpenReason.AFRESH) {
+            LOG.warn("Starting {} afresh; rows deleted meanwhile will not be reported", database.file());
+            reason = OpenReason.AFRESH;
+        }
+        return lost;
+    }
+
+    @Override
+    protected boolean isWorthRetrying(RuntimeException cause, boolean hasBeenOpen) {
+        return scope.config().isFleet() || cause instanceof RetriableException || cause instanceof StreamLostException;
+    }
+
+    @Override
+    protected void gaveUp(RuntimeException cause) {
+        failTask.accept(cause);
+    }
+
+    @Override
+    public synchronized void close() {
+        delivery.dropWaiting();
+        closeQuietly(super::close);
     }
 
     /** The other databases still have to be closed. */
@@ -305,8 +311,14 @@ final class DatabaseRunner {
         return events.subList(0, end);
     }
 
-    private void wake() {
+    @Override
+    public void wake() {
         hasWork = true;
-        wakeUp.accept(this);
+        super.wake();
+    }
+
+    @Override
+    protected void queueTurn() {
+        ready.accept(this);
     }
 }

@@ -1,18 +1,21 @@
 package io.rowtail.connect.task;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElseGet;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.rowtail.RowtailException;
+import io.rowtail.capture.stream.StreamRegistry;
 import io.rowtail.connect.config.NamedDatabase;
-import io.rowtail.support.ReadyQueue;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.zip.CRC32;
@@ -21,10 +24,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * The databases of one task; with database.path there is one. Those that have work queue up, and one with work left
- * after its turn goes to the back. So an idle database costs a poll nothing, and a busy one starves no other.
- */
+/** The databases of one task; with database.path there is one. */
 final class Fleet {
     private static final Logger LOG = LoggerFactory.getLogger(Fleet.class);
     /** How long the first record of a batch may wait for more databases' turns. */
@@ -32,8 +32,8 @@ final class Fleet {
 
     private final TaskScope scope;
     private final Function<NamedDatabase, StreamSource> sources;
-    private final Map<String, DatabaseRunner> runners = new ConcurrentHashMap<>();
-    private final ReadyQueue<DatabaseRunner> ready = new ReadyQueue<>();
+    private final StreamRegistry<DatabaseRunner> registry = new StreamRegistry<>();
+    private final BlockingQueue<DatabaseRunner> ready = new LinkedBlockingQueue<>();
     /** How far the files that have gone were sent, which the stored offsets may not say yet when one comes back. */
     private final Map<String, Delivery> departed = new HashMap<>();
 
@@ -47,40 +47,42 @@ final class Fleet {
     }
 
     Collection<DatabaseRunner> runners() {
-        return runners.values();
+        return registry.runners();
     }
 
     /** Follows this task's share of these databases from now on, and no others. */
-    void update(List<NamedDatabase> databases) {
-        // Forgotten only once closed, so that a file that comes back cannot have two runners.
-        for (DatabaseRunner runner : List.copyOf(runners.values())) {
-            if (runner.isLeaving() && runner.isClosed()) {
-                if (runner.delivery.isAhead()) {
-                    departed.put(runner.database.name(), runner.delivery);
-                }
-                runners.remove(runner.database.name());
+    synchronized void update(List<NamedDatabase> databases) {
+        if (closed) {
+            return;
+        }
+        for (DatabaseRunner runner : registry.removeDeparted()) {
+            if (runner.delivery.isAhead()) {
+                departed.put(runner.database.name(), runner.delivery);
             }
         }
-        Map<String, Boolean> isRemoved = new HashMap<>();
-        for (NamedDatabase database : databases) {
-            isRemoved.putIfAbsent(database.name(), database.isRemoved());
-            if (!runners.containsKey(database.name()) && isOurs(database)) {
-                add(database);
-            }
-        }
-        for (DatabaseRunner runner : runners.values()) {
-            if (!Objects.equals(isRemoved.get(runner.database.name()), runner.database.isRemoved())) {
-                if (!runner.isLeaving()
-                        && !runner.database.isRemoved()
-                        && !isRemoved.containsKey(runner.database.name())) {
-                    LOG.info(
-                            "Releasing {}, which is gone. Its rows are not reported as deleted, and its store stays.",
-                            runner.database.file());
-                }
+        Map<String, NamedDatabase> ours = new LinkedHashMap<>();
+        databases.stream().filter(this::isOurs).forEach(database -> ours.putIfAbsent(database.name(), database));
+        for (DatabaseRunner runner : runners()) {
+            if (ours.getOrDefault(runner.database.name(), runner.database).isRemoved() != runner.database.isRemoved()) {
                 runner.leave();
             }
         }
+        registry.follow(ours.keySet(), name -> start(requireNonNull(ours.get(name))), Fleet::logGone);
         isListed = true;
+    }
+
+    private DatabaseRunner start(NamedDatabase database) {
+        Delivery delivery =
+                requireNonNullElseGet(departed.remove(database.name()), () -> new Delivery(database, scope));
+        return new DatabaseRunner(database, delivery, scope, sources.apply(database), ready::add, this::fail);
+    }
+
+    private static void logGone(DatabaseRunner runner) {
+        if (!runner.database.isRemoved()) {
+            LOG.info(
+                    "Releasing {}, which is gone. Its rows are not reported as deleted, and its store stays.",
+                    runner.database.file());
+        }
     }
 
     /** Whether it is known which databases there are. */
@@ -100,11 +102,11 @@ final class Fleet {
                     cause instanceof RowtailException ? cause.getMessage() : cause.toString(), cause);
         }
         Batch batch = new Batch(maxRecords);
-        DatabaseRunner next = ready.poll(waitNanos);
+        DatabaseRunner next = ready.poll(waitNanos, TimeUnit.NANOSECONDS);
         long start = System.nanoTime();
         while (next != null) {
             next.poll(batch);
-            next = batch.room() > 0 && System.nanoTime() - start < MAX_ROUND_NANOS ? ready.poll(0) : null;
+            next = batch.room() > 0 && System.nanoTime() - start < MAX_ROUND_NANOS ? ready.poll() : null;
         }
         return batch;
     }
@@ -117,7 +119,7 @@ final class Fleet {
     /** @param released runs once every database has been taken over by another task, or let go */
     synchronized void stop(boolean inOutage, Runnable released) {
         closed = true;
-        List<DatabaseRunner> all = List.copyOf(runners.values());
+        List<DatabaseRunner> all = List.copyOf(runners());
         AtomicInteger left = new AtomicInteger(all.size() + 1);
         Runnable oneLess = () -> {
             if (left.decrementAndGet() == 0) {
@@ -126,16 +128,6 @@ final class Fleet {
         };
         all.forEach(runner -> runner.stop(inOutage, oneLess));
         oneLess.run();
-    }
-
-    private synchronized void add(NamedDatabase database) {
-        if (!closed) {
-            Delivery delivery =
-                    requireNonNullElseGet(departed.remove(database.name()), () -> new Delivery(database, scope));
-            runners.put(
-                    database.name(),
-                    new DatabaseRunner(database, delivery, scope, sources.apply(database), ready::add, this::fail));
-        }
     }
 
     /** By name alone, so that tasks agree without talking, and files come and go without moving others. */

@@ -104,8 +104,9 @@ final class MaintenanceThread {
     }
 
     private void open() {
-        List<DatabaseRunner> due =
-                fleet.runners().stream().filter(DatabaseRunner::isDueToOpen).toList();
+        List<DatabaseRunner> due = fleet.runners().stream()
+                .filter(runner -> !runner.isOpening() && runner.isDueToOpen())
+                .toList();
         if (due.isEmpty()) {
             return;
         }

@@ -38,6 +38,7 @@ class DatabaseRunnerTest {
     private final List<RuntimeException> taskFailures = new ArrayList<>();
     private RuntimeException onOpen;
     private RuntimeException onPoll;
+    private boolean awaitsEvents;
     private int closes;
     private DatabaseRunner runner;
 
@@ -59,6 +60,22 @@ class DatabaseRunnerTest {
         failPoll(new RowtailException("It is broken again."));
         assertThat(millisUntilReopened()).isEqualTo(250);
         assertThat(taskFailures).isEmpty();
+    }
+
+    @Test
+    void aStreamWhoseEventsAreStillOnTheirWayHasNotRecovered() {
+        start(FLEET);
+        failPoll(new RowtailException("It is broken."));
+        onPoll = null;
+        awaitsEvents = true;
+        millisUntilReopened();
+        runner.poll(new Batch(1));
+        runner.tend();
+        assertThat(runner.describe().isFailing()).isTrue();
+
+        awaitsEvents = false;
+        runner.tend();
+        assertThat(runner.describe().isFailing()).isFalse();
     }
 
     @Test
@@ -174,6 +191,11 @@ class DatabaseRunnerTest {
 
         @Override
         public void skipTo(Position position) {}
+
+        @Override
+        public boolean awaitsEvents() {
+            return awaitsEvents;
+        }
 
         @Override
         public Lag unread() {
