@@ -16,23 +16,23 @@ import org.jspecify.annotations.Nullable;
  * For one thread at a time.
  */
 final class DeliveryClock {
-    private static final int MAX_CHECKPOINTS = 256;
+    private static final int MAX_MILESTONES = 256;
 
     /**
      * All commits made before a moment lie before a transaction.
      *
-     * @param lag of the commits since the checkpoint before
+     * @param lag of the commits since the milestone before
      */
-    private record Checkpoint(long transaction, long atMillis, Lag lag) {}
+    private record Milestone(long transaction, long atMillis, Lag lag) {}
 
-    private final Deque<Checkpoint> undelivered = new ArrayDeque<>();
+    private final Deque<Milestone> undelivered = new ArrayDeque<>();
     private @Nullable UUID store;
     /** Has the head just after its marker was asked for. */
-    private @Nullable Checkpoint asked;
+    private @Nullable Milestone asked;
 
     private long lastMarker;
     private boolean isWanted;
-    /** Since when there may be commits that no checkpoint covers. */
+    /** Since when there may be commits that no milestone covers. */
     private Lag uncovered = Lag.NONE;
 
     private @Nullable Instant deliveredUntil;
@@ -49,11 +49,11 @@ final class DeliveryClock {
         if (asked != null && backlog.lastMarker() > asked.transaction) {
 
             Lag lag = backlog.lastChange() > asked.transaction ? asked.lag.including(asked.atMillis) : asked.lag;
-            if (undelivered.size() == MAX_CHECKPOINTS) {
+            if (undelivered.size() == MAX_MILESTONES) {
                 lag = lag.max(undelivered.removeLast().lag);
             }
             lastMarker = backlog.lastMarker();
-            undelivered.add(new Checkpoint(lastMarker, asked.atMillis, lag));
+            undelivered.add(new Milestone(lastMarker, asked.atMillis, lag));
             asked = null;
         }
         while (!undelivered.isEmpty() && undelivered.element().transaction <= backlog.released()) {
@@ -79,7 +79,7 @@ final class DeliveryClock {
         }
         Lag lag = backlog.lastChange() > lastMarker ? uncovered.including(nowMillis) : uncovered;
         if (!lag.isNone() || isWanted) {
-            asked = new Checkpoint(mark.getAsLong(), nowMillis, lag);
+            asked = new Milestone(mark.getAsLong(), nowMillis, lag);
             uncovered = Lag.NONE;
             isWanted = false;
         }
@@ -96,7 +96,7 @@ final class DeliveryClock {
 
     long lagMillis(long nowMillis) {
         return Stream.concat(undelivered.stream(), Stream.ofNullable(asked))
-                .map(Checkpoint::lag)
+                .map(Milestone::lag)
                 .reduce(uncovered, Lag::max)
                 .millisAt(nowMillis);
     }

@@ -36,11 +36,12 @@ public final class StreamingJsonConverter extends JsonConverter {
 
     /** @param opening the bytes before the payload; null if schemas are not written */
     @SuppressWarnings("ArrayRecordComponent")
-    private record Plan(JsonPayload.Writer writer, byte @Nullable [] opening) {}
+    private record SchemaPlan(JsonPayload.Writer writer, byte @Nullable [] opening) {}
 
-    private record Setup(JsonPayload payload, boolean withSchemas, LruCache<SameInstance, Optional<Plan>> plans) {}
+    private record Configured(
+            JsonPayload payload, boolean withSchemas, LruCache<SameInstance, Optional<SchemaPlan>> plans) {}
 
-    private @Nullable Setup setup;
+    private @Nullable Configured configured;
 
     @Override
     public String version() {
@@ -51,7 +52,7 @@ public final class StreamingJsonConverter extends JsonConverter {
     public void configure(Map<String, ?> settings) {
         super.configure(settings);
         JsonConverterConfig config = new JsonConverterConfig(settings);
-        setup = new Setup(
+        configured = new Configured(
                 new JsonPayload(config.decimalFormat(), config.replaceNullWithDefault()),
                 config.schemasEnabled(),
                 new LruCache<>(config.schemaCacheSize()));
@@ -59,15 +60,17 @@ public final class StreamingJsonConverter extends JsonConverter {
 
     @Override
     public byte @Nullable [] fromConnectData(String topic, @Nullable Schema schema, @Nullable Object value) {
-        byte[] json = setup == null || schema == null || value == null ? null : stream(setup, topic, schema, value);
+        byte[] json =
+                configured == null || schema == null || value == null ? null : stream(configured, topic, schema, value);
         return json != null ? json : super.fromConnectData(topic, schema, value);
     }
 
-    private synchronized byte @Nullable [] stream(Setup setup, String topic, Schema schema, Object value) {
-        Plan plan = setup.plans
-                .get(new SameInstance(schema), absent -> plan(setup, topic, schema, value))
+    private synchronized byte @Nullable [] stream(Configured configured, String topic, Schema schema, Object value) {
+        SchemaPlan plan = configured
+                .plans
+                .get(new SameInstance(schema), absent -> plan(configured, topic, schema, value))
                 .orElse(null);
-        byte[] payload = plan == null ? null : setup.payload.write(plan.writer, value);
+        byte[] payload = plan == null ? null : configured.payload.write(plan.writer, value);
         if (plan == null || payload == null || plan.opening == null) {
             return payload;
         }
@@ -78,17 +81,17 @@ public final class StreamingJsonConverter extends JsonConverter {
     }
 
     /** Takes the opening from what Kafka writes. Empty if its payload is another, so that it keeps this schema's records. */
-    private Optional<Plan> plan(Setup setup, String topic, Schema schema, Object value) {
-        JsonPayload.Writer writer = setup.payload.writer(schema);
-        if (!setup.withSchemas) {
-            return Optional.of(new Plan(writer, null));
+    private Optional<SchemaPlan> plan(Configured configured, String topic, Schema schema, Object value) {
+        JsonPayload.Writer writer = configured.payload.writer(schema);
+        if (!configured.withSchemas) {
+            return Optional.of(new SchemaPlan(writer, null));
         }
         byte[] whole = super.fromConnectData(topic, schema, value);
-        byte[] payload = setup.payload.write(writer, value);
+        byte[] payload = configured.payload.write(writer, value);
         int end = whole.length - 1;
         int start = payload == null ? -1 : end - payload.length;
         return payload != null && start > 0 && Arrays.equals(whole, start, end, payload, 0, payload.length)
-                ? Optional.of(new Plan(writer, Arrays.copyOf(whole, start)))
+                ? Optional.of(new SchemaPlan(writer, Arrays.copyOf(whole, start)))
                 : Optional.empty();
     }
 }

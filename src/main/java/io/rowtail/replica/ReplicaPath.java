@@ -1,11 +1,11 @@
 package io.rowtail.replica;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import io.rowtail.RowtailException;
 import io.rowtail.capture.Databases;
 import io.rowtail.support.DurableFiles;
+import io.rowtail.support.Names;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -14,7 +14,6 @@ import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Set;
-import java.util.UUID;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -149,9 +148,6 @@ public record ReplicaPath(Path file, Set<PosixFilePermission> permissions) {
     }
 
     private static String tag(String text) {
-        return UUID.nameUUIDFromBytes(text.getBytes(UTF_8))
-                .toString()
-                .replace("-", "")
-                .substring(0, 12);
+        return Names.digest(text).replace("-", "").substring(0, 12);
     }
 }

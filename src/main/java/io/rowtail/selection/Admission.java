@@ -23,7 +23,7 @@ final class Admission {
         approvals.tables.forEach((table, known) -> known.shapes.stream()
                 .flatMap(shape -> shape.columns().stream())
                 .distinct()
-                .filter(column -> holdsSecret(new ColumnName(table, column)))
+                .filter(column -> carriesSecret(new ColumnName(table, column)))
                 .forEach(hiddenNames::add));
     }
 
@@ -80,13 +80,13 @@ final class Admission {
     }
 
     /** Whether the settings hide it as a secret, or it may have the data of a column that they hide so. */
-    boolean holdsSecret(ColumnName name) {
+    boolean carriesSecret(ColumnName name) {
         return layer.isSecret(name) || (doubt(name).isPresent() && !isSpelledOut(name));
     }
 
     /** The same, or it is withheld from a table that is sent, or for having a hidden column's name. */
     boolean hides(ColumnName name) {
-        return holdsSecret(name)
+        return carriesSecret(name)
                 || ((!approvals.of(name.table()).approved.isEmpty() || needsExactName(name))
                         && objection(name).isPresent());
     }

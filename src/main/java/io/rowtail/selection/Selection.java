@@ -5,8 +5,8 @@ import io.rowtail.diff.Row;
 import io.rowtail.schema.Column;
 import io.rowtail.schema.ColumnName;
 import io.rowtail.schema.Table;
+import io.rowtail.support.Names;
 import java.nio.charset.Charset;
-import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -14,7 +14,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.UUID;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -125,8 +124,7 @@ public final class Selection {
 
     /** Tells settings apart without showing them, as a mask's name has its salt. */
     public static String digest(Map<String, String> settings) {
-        return UUID.nameUUIDFromBytes(new TreeMap<>(settings).toString().getBytes(StandardCharsets.UTF_8))
-                .toString();
+        return Names.digest(new TreeMap<>(settings).toString());
     }
 
     /** The same without what a replica can follow a change of: {@value #COPY_ALLOW}, and which row filters there are. */

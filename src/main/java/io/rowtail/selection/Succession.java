@@ -58,7 +58,7 @@ final class Succession {
         return IntStream.range(0, old.size())
                 .filter(i -> i >= present.size() || !old.subList(0, i + 1).equals(present.subList(0, i + 1)))
                 .mapToObj(i -> ColumnName.of(was, was.columns().get(i)))
-                .filter(now == null ? admission::holdsSecret : admission::hides)
+                .filter(now == null ? admission::carriesSecret : admission::hides)
                 .toList();
     }
 
@@ -97,7 +97,7 @@ final class Succession {
             if (was != null) {
                 followColumns(was, table, moves);
             } else {
-                followUnseen(table, before == null ? admission::hides : admission::holdsSecret);
+                followUnseen(table, before == null ? admission::hides : admission::carriesSecret);
             }
             if (known.approved.isEmpty() && layer.includesExactly(table.name())) {
                 approveIncluded(table);
@@ -150,7 +150,7 @@ final class Succession {
         Shape old = Shape.of(was);
         for (int i = 0; i < old.columns().size(); i++) {
             ColumnName hidden = new ColumnName(was.name(), old.columns().get(i));
-            if (admission.holdsSecret(hidden)) {
+            if (admission.carriesSecret(hidden)) {
                 List<String> heirs = new ArrayList<>(new Place(old, i, now).heirs(true));
                 heirs.add(hidden.column());
                 heirs.retainAll(Shape.of(now).columns());
@@ -191,7 +191,7 @@ final class Succession {
             }
             // A fleet's new database runs through old migrations, whose names are not approved but hold nothing yet.
             boolean isBlind = !moves.containsKey(hidden);
-            if (newNames.isEmpty() && (isBlind || admission.holdsSecret(hidden))) {
+            if (newNames.isEmpty() && (isBlind || admission.carriesSecret(hidden))) {
                 place.heirs(isBlind)
                         .forEach(heir -> doubt(new ColumnName(now.name(), heir), hidden, !place.isNew(heir)));
             }

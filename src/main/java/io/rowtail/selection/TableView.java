@@ -90,17 +90,17 @@ final class TableView {
         boolean isCopy = layers.stream()
                 .anyMatch(layer ->
                         layer.isExcludedCopy(table.name()) || new FilteredCopies(layer).includes(table.name()));
-        // A new table may be part of a rebuild, so it is held back where another would stop the stream.
+        // A new table may be part of a rebuild, so it is withheld where another would stop the stream.
         if (refusal != null && isNew) {
             notices.add("%s Until then table %s is not sent.".formatted(refusal, table.name()));
             refusal = null;
         }
-        boolean isHeldBack = refusal == null && (lacksKey || (sent.isEmpty() && (isNew || isCopy)));
+        boolean isWithheld = refusal == null && (lacksKey || (sent.isEmpty() && (isNew || isCopy)));
         if (table.shadow() && refusal == null) {
             refusal = selection.otherNameProblem(table, version.tables()).orElse(null);
         }
         boolean isPlain = masked.isEmpty() && sent.size() == table.columns().size();
-        ofRows = isHeldBack
+        ofRows = isWithheld
                 ? null
                 : isPlain ? table : new Table(table.name(), rowColumns, table.kind(), table.shadow(), "");
         objections.forEach(this::report);

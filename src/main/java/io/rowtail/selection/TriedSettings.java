@@ -1,16 +1,15 @@
 package io.rowtail.selection;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.function.Predicate.not;
 import static java.util.stream.Collectors.toSet;
 
+import io.rowtail.support.Names;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
-import java.util.UUID;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -21,7 +20,7 @@ import java.util.stream.Stream;
 public record TriedSettings(Set<String> digests) {
     public static TriedSettings of(Map<String, String> settings) {
         return new TriedSettings(settings.entrySet().stream()
-                .map(setting -> digest(setting.toString()))
+                .map(setting -> Names.digest(setting.toString()))
                 .collect(toSet()));
     }
 
@@ -50,12 +49,8 @@ public record TriedSettings(Set<String> digests) {
         Map<String, String> untried = new HashMap<>(settings);
         // The files of 0.2.0's agent have the second spelling.
         untried.entrySet()
-                .removeIf(setting ->
-                        digests.contains(digest(setting.toString())) || digests.contains(digest("{" + setting + "}")));
+                .removeIf(setting -> digests.contains(Names.digest(setting.toString()))
+                        || digests.contains(Names.digest("{" + setting + "}")));
         return untried;
-    }
-
-    private static String digest(String setting) {
-        return UUID.nameUUIDFromBytes(setting.getBytes(UTF_8)).toString();
     }
 }

@@ -49,6 +49,11 @@ public final class Names {
         return shorten(escape(path, NOT_IN_PATH));
     }
 
+    /** Tells texts apart without showing them. It is in stored files and their names, so it never changes. */
+    public static String digest(String text) {
+        return UUID.nameUUIDFromBytes(text.getBytes(UTF_8)).toString();
+    }
+
     /** A legal Avro name, unchanged if it was one. */
     public static String avro(String name) {
         return escape(name, NOT_IN_AVRO);
@@ -74,7 +79,7 @@ public final class Names {
         if (name.length() <= MAX_TOPIC_LENGTH) {
             return name;
         }
-        String digest = "-" + UUID.nameUUIDFromBytes(name.getBytes(UTF_8));
+        String digest = "-" + digest(name);
         return name.substring(0, MAX_TOPIC_LENGTH - digest.length()) + digest;
     }
 }

@@ -19,19 +19,19 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Turns a transaction's changes into events, for every way of capturing: filters them, numbers them, and leaves out
- * those that were delivered before a restart. It holds one back, until it knows whether that ends its transaction.
+ * those that were delivered before a restart. It keeps the latest pending, until it knows whether that ends its transaction.
  */
 public final class EventAssembler {
     private static final int MAX_BATCH_BYTES = 4 << 20;
-    private static final long MAX_HELD_BYTES = Runtime.getRuntime().maxMemory() / 256;
+    private static final long MAX_PENDING_BYTES = Runtime.getRuntime().maxMemory() / 256;
     private static final int VALUE_OVERHEAD_BYTES = 32;
 
     private final ChangeFilter filter;
     private final List<Event.Total> totals = new ArrayList<>();
     private List<Event> batch = new ArrayList<>();
     private long batchBytes;
-    private @Nullable Event held;
-    /** The content of the held event's rows, if that has only their outline. */
+    private @Nullable Event pending;
+    /** The content of the pending event's rows, if that has only their outline. */
     private @Nullable ParkedChange parked;
 
     private @Nullable String table;
@@ -63,7 +63,7 @@ public final class EventAssembler {
             return false;
         }
         release();
-        held = new Event(transaction, change, section, index, order, tableOrder, null);
+        pending = new Event(transaction, change, section, index, order, tableOrder, null);
         if (change instanceof RowChange rows) {
             batchBytes += bytes(rows);
         }
@@ -82,25 +82,28 @@ public final class EventAssembler {
         order = 0;
     }
 
-    /** Lets the held event go as one that is not the last. */
+    /** Lets the pending event go as one that is not the last. */
     void release() {
         release(null);
     }
 
     private void release(@Nullable List<Event.Total> ending) {
-        Event event = held;
-        held = null;
+        Event event = pending;
+        pending = null;
         if (event != null) {
             batch.add(parked == null && ending == null ? event : with(event, unpark(event.change()), ending));
         }
     }
 
-    /** Moves a large held event out of the heap, as the next poll may be long in coming and many streams may wait so. */
+    /** Moves a large pending event out of the heap, as the next poll may be long in coming and many streams may wait so. */
     void park(SpillSpace space) {
-        if (parked == null && held != null && held.change() instanceof RowChange rows && bytes(rows) > MAX_HELD_BYTES) {
+        if (parked == null
+                && pending != null
+                && pending.change() instanceof RowChange rows
+                && bytes(rows) > MAX_PENDING_BYTES) {
             try {
                 parked = new ParkedChange(rows, space);
-                held = with(held, parked.outline(), null);
+                pending = with(pending, parked.outline(), null);
             } catch (IOException noRoom) {
                 // It stays in the heap, then.
             }
@@ -125,7 +128,7 @@ public final class EventAssembler {
     void close() {
         try (ParkedChange unused = parked) {
             parked = null;
-            held = null;
+            pending = null;
         } catch (IOException nothingToKeep) {
             // The file has no name, and is not needed again.
         }

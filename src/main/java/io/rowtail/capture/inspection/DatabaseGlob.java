@@ -182,9 +182,9 @@ public record DatabaseGlob(Path root, PathMatcher matcher, int depth, Predicate<
                     requireNonNullElse(attributes.fileKey(), entry), match, (a, b) -> preferred(a, b, search));
         } else if (attributes.isDirectory() && realAncestors.size() < depth && (!isLink || follows.test(entry))) {
             Path real = entry.toRealPath();
-            boolean holdsStores =
+            boolean isStateDirectory =
                     search.stateDirectory.filter(state -> isSame(state, real)).isPresent();
-            if (!holdsStores && !Files.exists(real.resolve(REPLICAS_MARK)) && !realAncestors.contains(real)) {
+            if (!isStateDirectory && !Files.exists(real.resolve(REPLICAS_MARK)) && !realAncestors.contains(real)) {
                 List<Path> ancestors = new ArrayList<>(realAncestors);
                 ancestors.add(real);
                 walk(entry, ancestors, search);

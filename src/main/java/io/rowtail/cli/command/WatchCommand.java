@@ -31,11 +31,9 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.TypeConversionException;
 
 @Command(name = "watch", description = "Print each change that is committed to SQLite databases.")
 public final class WatchCommand extends Subcommand {
@@ -61,9 +59,8 @@ public final class WatchCommand extends Subcommand {
     @Option(
             names = "--interval",
             paramLabel = "MS",
-            converter = Millis.class,
             description = "Once all is printed, wait this long before printing more (default: 0).")
-    long intervalMillis;
+    int intervalMillis;
 
     @Option(
             names = "--exec",
@@ -83,19 +80,10 @@ public final class WatchCommand extends Subcommand {
     private final List<Watcher> watchers = new ArrayList<>();
     private @Nullable AgentSubscription subscribed;
 
-    static final class Millis implements ITypeConverter<Long> {
-        @Override
-        public Long convert(String text) {
-            if (!text.matches("[0-9]{1,9}")) {
-                throw new TypeConversionException("'" + text + "' is not a number of milliseconds");
-            }
-            return Long.valueOf(text);
-        }
-    }
-
     @Override
     public Integer call() throws InterruptedException {
         boolean isRemote = databases.stream().anyMatch(AgentAccess::isUrl);
+        require(intervalMillis >= 0, "--interval takes a number of milliseconds.");
         require(!isRemote || databases.size() == 1, "Give an agent's URL alone.");
         require(
                 isRemote ? from.state == null : subscription == null,

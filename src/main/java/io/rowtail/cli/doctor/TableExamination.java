@@ -30,7 +30,7 @@ import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
-/** Reads every row of some databases twice: to choose the types as a connector would, and to hold each value to them. */
+/** Reads every row of some databases twice: to choose the types as a connector would, and to check each value against them. */
 final class TableExamination {
     private static final int ROWS_PER_UPDATE = 4096;
 
@@ -42,7 +42,7 @@ final class TableExamination {
     private final ColumnTypes types;
     private final ProgressLine progress;
     /** For each definition of a captured table, the databases that have it. */
-    private final Map<Table, List<Path>> holders = new LinkedHashMap<>();
+    private final Map<Table, List<Path>> filesByTable = new LinkedHashMap<>();
 
     private long rowsRead;
 
@@ -54,14 +54,15 @@ final class TableExamination {
         AgreedTypes agreed = new AgreedTypes(contract.draft(), new AgreedTypes.Cache(false));
         types = new ColumnTypes(policy, agreed, new ReleasedTypes(agreed, Map.of(), false, any -> {}), any -> {});
         databases.forEach(database -> captured(database)
-                .forEach(table ->
-                        holders.computeIfAbsent(table, any -> new ArrayList<>()).add(database.file())));
+                .forEach(table -> filesByTable
+                        .computeIfAbsent(table, any -> new ArrayList<>())
+                        .add(database.file())));
     }
 
     /** For each definition of a captured table. */
     Map<Table, RowFindings> run(long maxRowBytes) {
         Map<Table, Survey> surveys = new HashMap<>();
-        holders.keySet().forEach(table -> surveys.put(table, types.questions(sent(table))));
+        filesByTable.keySet().forEach(table -> surveys.put(table, types.questions(sent(table))));
         for (DatabaseInfo database : databases) {
             surveys.putAll(read(database, rows -> {
                 Map<Table, Survey> further = new HashMap<>();
@@ -77,7 +78,9 @@ final class TableExamination {
             }));
         }
         Map<Table, List<TypedColumn>> chosen = new HashMap<>();
-        holders.keySet().forEach(table -> chosen.put(table, types.of(sent(table), requireNonNull(surveys.get(table)))));
+        filesByTable
+                .keySet()
+                .forEach(table -> chosen.put(table, types.of(sent(table), requireNonNull(surveys.get(table)))));
         Map<Table, RowFindings> all = new LinkedHashMap<>();
         rowsRead = 0;
         for (DatabaseInfo database : databases) {
@@ -101,7 +104,8 @@ final class TableExamination {
     /** A sentence for each column or key that is not declared alike in all databases that have its table. */
     List<String> differences() {
         Map<String, List<Table>> versions = new TreeMap<>();
-        holders.keySet()
+        filesByTable
+                .keySet()
                 .forEach(table -> versions.computeIfAbsent(table.name(), any -> new ArrayList<>())
                         .add(table));
         List<String> sentences = new ArrayList<>();
@@ -112,7 +116,7 @@ final class TableExamination {
                 Map<String, List<Path>> byDeclaration = new TreeMap<>();
                 tables.forEach(table -> byDeclaration
                         .computeIfAbsent(declaration(table, column), any -> new ArrayList<>())
-                        .addAll(holders.get(table)));
+                        .addAll(filesByTable.get(table)));
                 if (byDeclaration.size() > 1) {
                     sentences.add(byDeclaration.entrySet().stream()
                             .map(way -> "%s in %d, such as %s"

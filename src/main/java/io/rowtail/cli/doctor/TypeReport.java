@@ -12,6 +12,7 @@ import io.rowtail.mapping.TypedColumn;
 import io.rowtail.schema.Column;
 import io.rowtail.schema.Table;
 import io.rowtail.selection.Mask;
+import io.rowtail.selection.NamePatterns;
 import io.rowtail.selection.Selection;
 import io.rowtail.support.Names;
 import io.rowtail.support.Sql;
@@ -24,11 +25,10 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
-import java.util.regex.Pattern;
 
 /** Says what the connector makes of each table, and collects the warnings and the settings that would help. It shows no value. */
 final class TypeReport {
-    private static final Pattern SPECIAL = Pattern.compile("[\\p{ASCII}&&\\W]");
+
     private static final int POSTGRES_NAME_BYTES = 63;
     private static final Set<String> POSTGRES_COLUMNS = Set.of("tableoid", "xmin", "cmin", "xmax", "cmax", "ctid");
 
@@ -133,7 +133,7 @@ final class TypeReport {
             warnings.add("%s is sent as %s, since its keys could collide as %s"
                     .formatted(name, typed.type(), found.declared));
         }
-        String rule = pattern(table.name()) + "." + pattern(column.name());
+        String rule = NamePatterns.quote(table.name()) + "." + NamePatterns.quote(column.name());
         if (found.counts.containsKey(Kind.NUL)) {
             typeRules.put(rule, PlainType.BYTES);
         } else if (found.hasValues && !found.hints.isEmpty()) {
@@ -162,11 +162,5 @@ final class TypeReport {
     private static String sentence(Kind kind, Count count, long rows, String noun) {
         String first = count.first().isEmpty() ? "" : ", the first" + count.first();
         return "%d of %d %s %s%s".formatted(count.rows(), rows, noun, kind.words, first);
-    }
-
-    /** Matches the name, and has none of the characters that separate a setting's parts. */
-    private static String pattern(String name) {
-        return SPECIAL.matcher(name)
-                .replaceAll(match -> "\\\\x%02x".formatted((int) match.group().charAt(0)));
     }
 }

@@ -9,12 +9,11 @@ import io.rowtail.capture.stream.StoreOptions;
 import io.rowtail.capture.stream.StreamOptions;
 import io.rowtail.store.Store;
 import io.rowtail.store.StoreDirectory;
+import io.rowtail.support.Names;
 import java.io.IOException;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
-import java.util.UUID;
 
 /** The directory of {@code --state}: one database's store, or a folder with a store for each of several. */
 public final class StateDirectory {
@@ -42,8 +41,7 @@ public final class StateDirectory {
         // The path between the two names the folder, so that they can move together.
         String relative =
                 state.toAbsolutePath().normalize().relativize(database).toString();
-        Path own = state.resolve(UUID.nameUUIDFromBytes(relative.getBytes(StandardCharsets.UTF_8))
-                .toString());
+        Path own = state.resolve(Names.digest(relative));
         if (several && Files.exists(state.resolve("store.properties"))) {
             throw new RowtailException(
                     state + " holds the store of a single database; give --state another directory for several.");

@@ -4,6 +4,7 @@ import io.rowtail.capture.Status;
 import io.rowtail.capture.stream.Lag;
 import io.rowtail.connect.config.NamedDatabase;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What the metrics know of one of a task's databases.
@@ -24,6 +25,29 @@ public record DatabaseState(
         Optional<String> problem,
         boolean isFailing,
         boolean isClosed) {
+    DatabaseMetrics row() {
+        return new DatabaseMetrics(
+                state(stream.orElse(null)),
+                problem.or(() -> stream.map(Status::problem)).orElse(""),
+                lag.millisAt(System.currentTimeMillis()),
+                recording.map(Status::journalBytes).orElse(0L));
+    }
+
+    private String state(@Nullable Status status) {
+        if (isFailing || isClosed) {
+            return isFailing ? "FAILING" : "CLOSED";
+        }
+        if (database.isRemoved()) {
+            return status == null ? "REMOVED" : "DELETING";
+        }
+        if (status == null) {
+            return "OPENING";
+        }
+        return status.state() == Status.State.FOLLOWING && status.snapshotPending()
+                ? "SNAPSHOT"
+                : status.state().name();
+    }
+
     boolean isWaiting() {
         return stream.filter(status -> status.state() == Status.State.WAITING).isPresent();
     }

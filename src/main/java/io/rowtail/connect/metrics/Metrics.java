@@ -206,7 +206,7 @@ public final class Metrics {
         public Map<String, DatabaseMetrics> getDatabases() {
             return databases
                     .get()
-                    .collect(toMap(database -> database.database().name(), DatabaseMetrics::new, (old, now) -> now));
+                    .collect(toMap(database -> database.database().name(), DatabaseState::row, (old, now) -> now));
         }
 
         @Override

@@ -38,7 +38,7 @@ public final class Deltas {
      * The after image with deltas in those of the given slots where they are smaller, if there are any. It works on the
      * images, which are masked, and which are what a consumer has.
      */
-    static Optional<RowImage> patch(RowImage before, RowImage after, List<Integer> candidates, SchemaCache cache) {
+    static Optional<RowImage> patch(RowImage before, RowImage after, List<Integer> candidates, RecordScope scope) {
         RowLayout layout = after.schemas().layout;
         if (candidates.isEmpty()) {
             return Optional.empty();
@@ -58,7 +58,7 @@ public final class Deltas {
         return slots.equals(layout.slots())
                 ? Optional.empty()
                 : Optional.of(new RowImage(
-                        cache.schemas(new RowLayout(layout.name(), slots, layout.key(), layout.parameters())),
+                        scope.schemas(new RowLayout(layout.name(), slots, layout.key(), layout.parameters())),
                         values,
                         after.stored(),
                         after.omitted()));

@@ -37,7 +37,7 @@ public final class JsonPayload {
     }
 
     /** A place for a value, which may be null: a struct's field, or an array's item. */
-    private record Place(Writer writer, Schema schema) {}
+    private record Member(Writer writer, Schema schema) {}
 
     private final DecimalFormat decimals;
     private final boolean replacesNull;
@@ -94,28 +94,28 @@ public final class JsonPayload {
             case BOOLEAN -> (out, value) -> out.writeBoolean((Boolean) value);
             case STRING -> (out, value) -> out.writeString((String) value);
             case BYTES -> (out, value) -> out.writeBinary((byte[]) value);
-            case ARRAY -> schema.valueSchema() == null ? REFUSING : array(place(schema.valueSchema()));
+            case ARRAY -> schema.valueSchema() == null ? REFUSING : array(member(schema.valueSchema()));
             case STRUCT -> schema.equals(Metadata.SOURCE) ? source() : new StructWriter(schema);
             case MAP -> REFUSING;
         };
     }
 
-    private Place place(Schema schema) {
-        return new Place(writer(schema), schema);
+    private Member member(Schema schema) {
+        return new Member(writer(schema), schema);
     }
 
-    private void write(JsonGenerator out, Place place, @Nullable Object given) throws IOException {
-        Object value = given == null && replacesNull ? place.schema.defaultValue() : given;
+    private void write(JsonGenerator out, Member member, @Nullable Object given) throws IOException {
+        Object value = given == null && replacesNull ? member.schema.defaultValue() : given;
         if (value != null) {
-            place.writer.write(out, value);
-        } else if (place.schema.isOptional()) {
+            member.writer.write(out, value);
+        } else if (member.schema.isOptional()) {
             out.writeNull();
         } else {
             throw refusal();
         }
     }
 
-    private Writer array(Place item) {
+    private Writer array(Member item) {
         return (out, values) -> {
             out.writeStartArray();
             for (Object value : (Collection<?>) values) {
@@ -141,7 +141,7 @@ public final class JsonPayload {
         /** Null for a name with a surrogate, which Jackson escapes only in a plain string. */
         private final @Nullable SerializedString[] names;
 
-        private final Place[] places;
+        private final Member[] members;
 
         StructWriter(Schema schema) {
             this.schema = schema;
@@ -151,19 +151,20 @@ public final class JsonPayload {
                             ? null
                             : new SerializedString(name))
                     .toArray(SerializedString[]::new);
-            places =
-                    schema.fields().stream().map(field -> place(field.schema())).toArray(Place[]::new);
+            members = schema.fields().stream()
+                    .map(field -> member(field.schema()))
+                    .toArray(Member[]::new);
         }
 
         @Override
         public void write(JsonGenerator out, Object value) throws IOException {
             Struct struct = (Struct) value;
             List<Field> fields = schema.fields();
-            if (!struct.schema().equals(schema) || fields.size() != places.length) {
+            if (!struct.schema().equals(schema) || fields.size() != members.length) {
                 throw refusal();
             }
             out.writeStartObject();
-            for (int i = 0; i < places.length; i++) {
+            for (int i = 0; i < members.length; i++) {
                 Field field = fields.get(i);
                 if (names[i] == null) {
                     out.writeFieldName(field.name());
@@ -172,7 +173,7 @@ public final class JsonPayload {
                 }
                 // Only the first of these goes by the field's index, without looking its name up.
                 JsonPayload.this.write(
-                        out, places[i], replacesNull ? struct.get(field) : struct.getWithoutDefault(field.name()));
+                        out, members[i], replacesNull ? struct.get(field) : struct.getWithoutDefault(field.name()));
             }
             out.writeEndObject();
         }

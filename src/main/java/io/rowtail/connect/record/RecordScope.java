@@ -3,6 +3,7 @@ package io.rowtail.connect.record;
 import io.rowtail.connect.config.ConnectorConfig;
 import io.rowtail.connect.config.TypeSettings;
 import io.rowtail.selection.Selection;
+import io.rowtail.support.LruCache;
 import io.rowtail.typing.AgreedTypes;
 import java.util.concurrent.atomic.LongAdder;
 
@@ -18,9 +19,12 @@ public record RecordScope(
         TypeSettings typeSettings,
         AgreedTypes.Cache agreed,
         FieldTypes fields,
-        SchemaCache schemas,
+        LruCache<RowLayout, RowSchemas> schemas,
         LongAdder misfits,
         LongAdder adjusted) {
+    /** Bounded, since misfits can combine without end. */
+    private static final int CACHED_SCHEMAS = 1000;
+
     public static RecordScope of(ConnectorConfig config, Selection selection, LongAdder misfits, LongAdder adjusted) {
         TypeSettings types = config.types();
         return new RecordScope(
@@ -29,8 +33,12 @@ public record RecordScope(
                 types,
                 new AgreedTypes.Cache(config.taskCount() > 1),
                 new FieldTypes(types),
-                new SchemaCache(),
+                new LruCache<>(CACHED_SCHEMAS),
                 misfits,
                 adjusted);
+    }
+
+    RowSchemas schemas(RowLayout layout) {
+        return schemas.get(layout, RowSchemas::new);
     }
 }

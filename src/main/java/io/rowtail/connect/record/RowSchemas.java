@@ -5,7 +5,7 @@ import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaBuilder;
 
 /**
- * The Connect schemas of one {@link RowLayout}. Converters cache by instance, so these come from a {@link SchemaCache}.
+ * The Connect schemas of one {@link RowLayout}. Converters cache by instance, so these come from the {@link RecordScope}.
  */
 final class RowSchemas {
     final RowLayout layout;

@@ -215,7 +215,7 @@ final class TableMapping {
         // Where a misfit comes or goes, the before image is not what the consumer was sent.
         boolean asSent = after.schemas() == usual
                 && after.stored().keySet().containsAll(before.stored().keySet());
-        return asSent ? Deltas.patch(before, after, deltaSlots, scope.schemas()) : Optional.empty();
+        return asSent ? Deltas.patch(before, after, deltaSlots, scope) : Optional.empty();
     }
 
     /** The column behind a slot, unless that is one of Rowtail's own fields. */
@@ -279,8 +279,7 @@ final class TableMapping {
             wholeKey.add(0, all.size());
             all.add(DATABASE);
         }
-        return scope.schemas()
-                .schemas(
-                        new RowLayout(schemaName, all, wholeKey, sourceTypes.parameters(withRowid, database.tagged())));
+        return scope.schemas(
+                new RowLayout(schemaName, all, wholeKey, sourceTypes.parameters(withRowid, database.tagged())));
     }
 }

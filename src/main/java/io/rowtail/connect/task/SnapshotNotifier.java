@@ -1,7 +1,5 @@
 package io.rowtail.connect.task;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.rowtail.capture.Event;
 import io.rowtail.capture.Transaction;
 import io.rowtail.capture.stream.SnapshotNotice;
@@ -12,9 +10,9 @@ import io.rowtail.connect.record.ChangeRecord;
 import io.rowtail.connect.record.Notification;
 import io.rowtail.diff.RowChange;
 import io.rowtail.store.Position;
+import io.rowtail.support.Names;
 import java.util.List;
 import java.util.Map;
-import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -53,8 +51,7 @@ final class SnapshotNotifier {
         if (!transaction.equals(running)) {
             running = transaction;
             table = null;
-            id = UUID.nameUUIDFromBytes((transaction.store() + " " + transaction.number()).getBytes(UTF_8))
-                    .toString();
+            id = Names.digest(transaction.store() + " " + transaction.number());
             if (resumed == null || resumed.position().transaction() != transaction.number()) {
                 sendInitial(SnapshotNotice.of(id, SnapshotNotice.Type.STARTED, List.of()), event.start(), ahead);
             }
