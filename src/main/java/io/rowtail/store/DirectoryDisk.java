@@ -14,7 +14,9 @@ import java.nio.file.attribute.FileAttribute;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -26,12 +28,15 @@ public final class DirectoryDisk implements Disk {
     static final int IN_USE = 0;
     static final int LEVEL = 1;
 
+    private static final long RETRY_MILLIS = 50;
+
     /** Consulted first, since even opening and closing the lock file would drop a lock that this process holds. */
     private static final Set<Object> LOCKED = ConcurrentHashMap.newKeySet();
 
     private final Path directory;
     private final Object identity;
     private final SharedFile lock;
+    private boolean isLevel;
     private @Nullable FileLock level;
 
     public DirectoryDisk(Path path) throws IOException {
@@ -153,9 +158,19 @@ public final class DirectoryDisk implements Disk {
     /** A lock costs no writing, and ends with the process. */
     @Override
     public synchronized void showLevel(boolean isLevel) {
+        this.isLevel = isLevel;
+        lockLevel();
+    }
+
+    /** Another process that asks is in the way for an instant, or for as long as it is stopped. So nobody waits for it. */
+    private synchronized void lockLevel() {
         try {
             if (isLevel && level == null) {
                 level = lock.tryLock(LEVEL, 1, false);
+                if (level == null) {
+                    CompletableFuture.delayedExecutor(RETRY_MILLIS, TimeUnit.MILLISECONDS, Runnable::run)
+                            .execute(this::lockLevel);
+                }
             } else if (!isLevel && level != null) {
                 level.release();
                 level = null;
