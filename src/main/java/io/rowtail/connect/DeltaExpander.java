@@ -32,7 +32,7 @@ public final class DeltaExpander {
      *     durable as its offsets.
      */
     public DeltaExpander(Map<Struct, Struct> latest) {
-        this(latest::get, latest::put, latest::clear);
+        this(latest::get, (key, event) -> latest.put(key, withoutBefore(event)), latest::clear);
     }
 
     DeltaExpander(Function<Struct, @Nullable Struct> latest, BiConsumer<Struct, Struct> keep, Runnable forgetAll) {
@@ -68,12 +68,16 @@ public final class DeltaExpander {
             whole = update(previous.getStruct("after"), value);
         }
         // A delete stays too, as it is what shows the row's earlier deltas to be repeats.
-        Struct kept = new Struct(whole.schema());
-        for (Field field : whole.schema().fields()) {
-            kept.put(field, field.name().equals("before") ? null : whole.get(field));
-        }
-        keep.accept(key, kept);
+        keep.accept(key, whole);
         return Optional.of(whole);
+    }
+
+    private static Struct withoutBefore(Struct event) {
+        Struct kept = new Struct(event.schema());
+        for (Field field : event.schema().fields()) {
+            kept.put(field, field.name().equals("before") ? null : event.get(field));
+        }
+        return kept;
     }
 
     /** A connector that starts afresh may use a number again, but at a later time. */

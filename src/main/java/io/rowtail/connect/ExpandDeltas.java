@@ -17,10 +17,10 @@ import org.apache.kafka.connect.components.Versioned;
 import org.apache.kafka.connect.connector.ConnectRecord;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.errors.ConnectException;
+import org.apache.kafka.connect.header.ConnectHeaders;
 import org.apache.kafka.connect.header.Headers;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.apache.kafka.connect.transforms.Transformation;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A sink's transform that turns the records of {@code delta.columns} into ordinary updates. A transform is told nothing
@@ -79,7 +79,7 @@ public final class ExpandDeltas<R extends ConnectRecord<R>> implements Transform
     }
 
     @Override
-    public @Nullable R apply(R record) {
+    public R apply(R record) {
         if (!(record instanceof SinkRecord received)) {
             throw new ConnectException("ExpandDeltas is for sinks. Move it to the sink connector's transforms.");
         }
@@ -93,21 +93,21 @@ public final class ExpandDeltas<R extends ConnectRecord<R>> implements Transform
         if (!Deltas.isPatch(value)) {
             return record;
         }
-        return partitions
+        Struct event = partitions
                 .computeIfAbsent(
                         new TopicPartition(received.originalTopic(), received.originalKafkaPartition()),
                         partition -> new PartitionExpander(partition, consumers.apply(consumerSettings), timeout))
-                .expand(received.originalKafkaOffset(), value)
-                .map(update -> record.newRecord(
-                        record.topic(),
-                        record.kafkaPartition(),
-                        record.keySchema(),
-                        record.key(),
-                        update.schema(),
-                        update,
-                        record.timestamp(),
-                        asOfAnUpdate(record.headers())))
-                .orElse(null);
+                .expand(received.originalKafkaOffset(), value);
+        boolean isOwn = event.get("source").equals(value.get("source"));
+        return record.newRecord(
+                record.topic(),
+                record.kafkaPartition(),
+                record.keySchema(),
+                record.key(),
+                event.schema(),
+                event,
+                record.timestamp(),
+                isOwn ? asOfAnUpdate(record.headers()) : new ConnectHeaders());
     }
 
     /** Rowtail's own headers name the envelope's field that they are about. */

@@ -49,8 +49,11 @@ final class PartitionExpander implements AutoCloseable {
         consumer.assign(List.of(partition));
     }
 
-    /** The update that the delta at this offset stands for; empty if it repeats an earlier one. */
-    Optional<Struct> expand(long offset, Struct delta) {
+    /**
+     * The update that the delta at this offset stands for, or its row's latest event if it is a repeat. A sink may not commit
+     * the offset of a record that it is not given, and would then seem to be behind for good.
+     */
+    Struct expand(long offset, Struct delta) {
         if (offset <= reached) {
             startAgain();
         }
@@ -68,7 +71,8 @@ final class PartitionExpander implements AutoCloseable {
                     .formatted(offset, partition, ExpandDeltas.SERVERS));
         }
         try {
-            Optional<Struct> update = take(record);
+            Struct key = requireNonNull(struct(record.key()));
+            Struct update = take(record).orElseGet(() -> requireNonNull(latest.get(key)));
             reached = offset;
             return update;
         } catch (RowtailException refused) {

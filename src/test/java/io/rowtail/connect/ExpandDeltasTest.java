@@ -72,7 +72,7 @@ class ExpandDeltasTest extends ConnectorFixture {
                 default -> {}
             }
             SinkRecord record = workers.get(worker).apply(received(offset));
-            if (record != null && record.value() instanceof Struct value) {
+            if (record.value() instanceof Struct value) {
                 String body = body(value, "after");
                 sink.compute(((Struct) record.key()).getInt64("id"), (id, old) -> body);
                 if (value.get("op").equals("u")) {
@@ -83,6 +83,27 @@ class ExpandDeltasTest extends ConnectorFixture {
         }
         assertThat(sink).isEqualTo(source);
         assertThat(updates).isGreaterThan(50);
+    }
+
+    /** Debezium's sink commits only the offsets of the records that it is given. */
+    @Test
+    void aRepeatBecomesItsRowsLatestEventWithoutTheOlderHeaders() {
+        start();
+        change("INSERT INTO docs (id, body) VALUES (1, '%s'), (2, '%<s')".formatted(LONG), 2);
+        List<SourceRecord> repeated = change("UPDATE docs SET body = body || '!'", 2);
+        change("UPDATE docs SET body = body || '?' WHERE id = 1", 1);
+        change("DELETE FROM docs WHERE id = 2", 2);
+        partition.addAll(repeated);
+        ExpandDeltas<SinkRecord> transform = transform();
+        SinkRecord repeat = received(7);
+        repeat.headers().addString("__rowtail.stored.patch.n", "older");
+
+        assertThat(transform.apply(repeat)).satisfies(latest -> {
+            assertThat(body(latest)).isEqualTo(LONG + "!?");
+            assertThat(latest.headers()).isEmpty();
+            assertThat(latest.originalKafkaOffset()).isEqualTo(7);
+        });
+        assertThat(transform.apply(received(8)).value()).isEqualTo(received(5).value());
     }
 
     @Test
