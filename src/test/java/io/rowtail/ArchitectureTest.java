@@ -66,7 +66,7 @@ class ArchitectureTest {
             connect.record        values delta mapping contract selection typing capture.stream capture connect.config
             connect.metrics       values capture.stream capture connect.config connect.record:records
             connect.task          values selection capture.stream capture.engine capture.inspection capture threephase.stream agent.client connect.config connect.record connect.metrics
-            connect.verify        values format diff store mapping contract selection typing capture.stream capture.engine capture agent.protocol agent.client connect.config connect.record
+            connect.verify        values format diff store mapping contract selection typing capture.stream capture.decoding capture.engine capture agent.protocol agent.client connect.config connect.record
             connect               values delta agent.client connect.config connect.record connect.task
             replica               values schema diff capture.stream capture
             cli.source            values store selection capture.stream capture.engine capture.inspection capture agent.protocol agent.client

@@ -116,6 +116,9 @@ final class ApiRoutes {
             }
             case "GET /contract" ->
                 call.answer(hiding.of(grant).contract(key.name()).get(section(call)));
+            case "GET /sections" ->
+                call.answer(hiding.of(grant).contract(key.name()).sections(section(call)));
+            case "GET /spellings" -> call.answer(subscription.spellings());
             case "POST /contract" -> {
                 Messages.Replacement request = call.body(Messages.Replacement.class);
                 call.answer(hiding.of(grant)

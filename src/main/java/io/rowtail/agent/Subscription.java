@@ -115,6 +115,10 @@ final class Subscription {
         return reader;
     }
 
+    synchronized String spellings() {
+        return recording.subscriber.spellings();
+    }
+
     private Contract contract(ImposedHiding imposed, SubscriptionSettings settings) {
         String owner = ShadowName.owner(registration.name);
         if (!owner.equals(registration.name)) {

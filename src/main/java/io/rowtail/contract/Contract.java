@@ -5,6 +5,7 @@ import static io.rowtail.contract.ContractJson.JSON;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.rowtail.RowtailException;
 import java.io.IOException;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
@@ -18,6 +19,9 @@ import java.util.function.Function;
 public interface Contract {
     /** A section as it is now; JSON's null if there is none. */
     JsonNode get(String section);
+
+    /** The names of its sections that start so. */
+    List<String> sections(String prefix);
 
     /** Replaces a section, durably, unless it differs from what is expected. Returns whether it did. */
     boolean replace(String section, JsonNode expected, JsonNode next);
@@ -51,22 +55,27 @@ public interface Contract {
         }
     }
 
-    /** One that starts as this one is, and keeps its own changes in memory. */
+    /** One that starts as this one is, and keeps its own changes in memory. It lists only this one's sections. */
     default Contract draft() {
-        return inMemory(this::get);
+        return inMemory(this::get, this::sections);
     }
 
-    /** For a consumer that does not resume. */
+    /** For a consumer that does not resume. It lists no sections. */
     static Contract inMemory() {
-        return inMemory(section -> JSON.valueToTree(null));
+        return inMemory(section -> JSON.valueToTree(null), prefix -> List.of());
     }
 
-    private static Contract inMemory(Function<String, JsonNode> start) {
+    private static Contract inMemory(Function<String, JsonNode> start, Function<String, List<String>> names) {
         Map<String, JsonNode> sections = new ConcurrentHashMap<>();
         return new Contract() {
             @Override
             public JsonNode get(String section) {
                 return sections.computeIfAbsent(section, start);
+            }
+
+            @Override
+            public List<String> sections(String prefix) {
+                return names.apply(prefix);
             }
 
             @Override

@@ -14,6 +14,8 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.locks.LockSupport;
 
@@ -31,7 +33,15 @@ public record ContractFile(Path file) implements Contract {
 
     @Override
     public JsonNode get(String section) {
-        return Objects.requireNonNullElse(sections().get(section), NullNode.getInstance());
+        return Objects.requireNonNullElse(whole().get(section), NullNode.getInstance());
+    }
+
+    @Override
+    public List<String> sections(String prefix) {
+        return whole().propertyStream()
+                .map(Map.Entry::getKey)
+                .filter(name -> name.startsWith(prefix))
+                .toList();
     }
 
     @Override
@@ -45,7 +55,7 @@ public record ContractFile(Path file) implements Contract {
                     while (lock.tryLock(0, 1, false) == null) {
                         LockSupport.parkNanos(LOCK_RETRY_NANOS);
                     }
-                    ObjectNode sections = sections();
+                    ObjectNode sections = whole();
                     boolean isExpected = expected.equals(
                             Objects.requireNonNullElse(sections.replace(section, next), NullNode.getInstance()));
                     if (isExpected) {
@@ -69,7 +79,7 @@ public record ContractFile(Path file) implements Contract {
         DurableFiles.replace(file, Files.write(file.resolveSibling(".draft"), json));
     }
 
-    private ObjectNode sections() {
+    private ObjectNode whole() {
         try {
             if (JSON.readTree(Files.readAllBytes(file)) instanceof ObjectNode sections) {
                 return sections;

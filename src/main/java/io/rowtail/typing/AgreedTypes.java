@@ -7,6 +7,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /** The sections of a contract that hold types, one for each table, behind a cache. Thread-safe. */
 public record AgreedTypes(Contract contract, Cache cache) {
@@ -44,6 +45,12 @@ public record AgreedTypes(Contract contract, Cache cache) {
         }
         Section copy = cache.copies.get(table);
         return copy != null ? copy : read(table);
+    }
+
+    /** The tables that have a section. */
+    Stream<String> tables() {
+        String prefix = name("");
+        return contract.sections(prefix).stream().map(name -> name.substring(prefix.length()));
     }
 
     /** Has the other tasks read the contract again. */

@@ -54,9 +54,9 @@ public final class ColumnTypes {
         return agreed.get(table.name());
     }
 
-    /** Whether any type has been chosen for the table, as one is before its first row is sent. */
-    public boolean areChosen(String table) {
-        return !agreed.get(table).fields().isEmpty();
+    /** The tables for which types have been chosen, as they are before a table's first row is sent. */
+    public List<String> tables() {
+        return agreed.tables().toList();
     }
 
     /** What must be found out from the table's rows before {@link #of} is called. It has no columns if nothing must. */

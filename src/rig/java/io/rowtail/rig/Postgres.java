@@ -4,11 +4,13 @@ import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.stream.Stream;
@@ -43,6 +45,16 @@ public final class Postgres extends Server {
                         "--no-sync"));
     }
 
+    /** One without a {@link Rig}, and so without the built archive, in a new folder of this directory. */
+    public static Postgres startIn(Path directory) throws IOException {
+        // Under root it runs as another account, which has to pass through.
+        Files.setPosixFilePermissions(directory, PosixFilePermissions.fromString("rwx--x--x"));
+        Path home = Files.createDirectory(directory.resolve("postgres"));
+        Postgres postgres = new Postgres(new Home(home, directory.resolve("postgres.log")));
+        postgres.start();
+        return postgres;
+    }
+
     public static boolean isInstalled() {
         return programs().isPresent();
     }
@@ -57,6 +69,11 @@ public final class Postgres extends Server {
 
     public String url() {
         return "jdbc:postgresql://" + HOST + ":" + port + "/postgres";
+    }
+
+    /** What Debezium's JDBC sink needs to connect. */
+    public Map<String, String> sinkSettings() {
+        return Map.of("connection.url", url(), "connection.username", USER, "connection.password", password);
     }
 
     public Connection connect() throws SQLException {

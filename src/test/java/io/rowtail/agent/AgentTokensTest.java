@@ -26,6 +26,8 @@ class AgentTokensTest extends ApiFixture {
             "GET /changes",
             "POST /survey",
             "GET /contract",
+            "GET /sections",
+            "GET /spellings",
             "POST /contract",
             "POST /acknowledge",
             "POST /close",

@@ -98,6 +98,7 @@ final class VerifiedCopy implements AutoCloseable {
             sinkSettings.put("connection.url", ((MariaDb) server).url());
             sinkSettings.put("connection.username", MariaDb.USER);
         }
+        sinkSettings.put("collection.name.format", "\"${source.table}\"");
         sinkSettings.put("topics.regex", name + "\\..*");
         sinkSettings.put("consumer.override.metadata.max.age.ms", "200");
         sinkSettings.put("connection.pool.min_size", "1");

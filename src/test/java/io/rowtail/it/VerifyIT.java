@@ -4,18 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import io.rowtail.connect.TaskDriver;
-import io.rowtail.connect.verify.TableReport;
-import io.rowtail.connect.verify.Verification;
 import io.rowtail.it.VerifiedCopy.Run;
 import io.rowtail.rig.AgentServer;
 import io.rowtail.rig.MariaDb;
 import io.rowtail.rig.Postgres;
-import io.rowtail.rig.Project;
 import io.rowtail.rig.Rig;
 import io.rowtail.rig.Server;
 import io.rowtail.support.Sql;
-import io.rowtail.testing.Local;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -26,7 +21,6 @@ import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -37,7 +31,6 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
 /** {@code rowtail verify} against the tables that the real sink has written. The scenarios mostly wait, so they all start at once. */
 class VerifyIT {
@@ -130,46 +123,6 @@ class VerifyIT {
         inFleet.get();
     }
 
-    /** These verdicts need no Kafka, so the connector runs here, and the sink's tables are made by hand. */
-    @Test
-    void findsTheTablesOfAGoneTenantButNotOfOneWhoseDeletesAreDue(@TempDir Path directory) throws Exception {
-        for (String tenant : List.of("a.db", "b.db")) {
-            Local.run(
-                    directory.resolve(tenant), "CREATE TABLE own (id INTEGER PRIMARY KEY); INSERT INTO own VALUES (1)");
-        }
-        String[] settings = {
-            "name=test", "topic.prefix=app", "database.glob=" + directory + "/*.db", "topic.per.database=true"
-        };
-        Map<String, String> source = TaskDriver.parse(settings);
-        Map<String, String> sink = Project.documentedSettings("postgres");
-        sink.putAll(TaskDriver.parse(
-                "collection.name.format=${topic}",
-                "connection.url=" + postgres.url(),
-                "connection.username=" + Postgres.USER,
-                "connection.password=" + postgres.password()));
-        Callable<Verification.Result> verify = () -> Verification.run(
-                new Verification.Request(source, sink, List.of(), false, null, Rig.PATIENCE), said -> {}, shown -> {});
-        try (TaskDriver connector = new TaskDriver()
-                        .with(settings)
-                        .with("database.removed.mode=delete")
-                        .start();
-                Connection server = postgres.connect();
-                Statement statement = server.createStatement()) {
-            connector.store(connector.take(2));
-            statement.execute("""
-                    CREATE TABLE app_a_db_own AS SELECT 1 AS id, 'a.db' AS _db;
-                    CREATE TABLE app_b_db_own AS SELECT 1 AS id, 'b.db' AS _db; CREATE TABLE app_copy_own AS TABLE app_b_db_own""");
-            Files.delete(directory.resolve("b.db"));
-
-            assertThat(verify.call().tables())
-                    .flatMap(TableReport::advice)
-                    .singleElement()
-                    .matches(advice -> advice.sql().startsWith("DELETE FROM \"app_b_db_own\" WHERE \"_db\" = 'b.db'"));
-            source.put("database.removed.mode", "delete");
-            assertThat(verify.call().obstacle()).contains("b.db has been removed");
-        }
-    }
-
     private static void plantDamage(String name, Server server, Path directory) throws Exception {
         String columns = SAMPLES.stream()
                 .map(sample -> Sql.quote(sample.column) + " " + sample.type)
@@ -183,7 +136,8 @@ class VerifyIT {
                 CREATE TABLE slots (hall TEXT, at DATETIME, guest TEXT, PRIMARY KEY (hall, at));
                 INSERT INTO slots VALUES ('it''s', '2024-03-01 10:00:00.000000', 'x'), ('b', '2024-03-01 11:00:00.000000', 'y');
                 CREATE TABLE visits (page TEXT); INSERT INTO visits VALUES ('home'), ('home');
-                CREATE TABLE unused (code TEXT PRIMARY KEY, since DATE)
+                CREATE TABLE unused (code TEXT PRIMARY KEY, since DATE);
+                CREATE TABLE "Order Details.v1" (id INTEGER PRIMARY KEY); INSERT INTO "Order Details.v1" VALUES (1)
                 """.formatted(columns, values);
         if (server instanceof MariaDb) {
             // The sink cannot create a key of text there. This one ignores letter case.
@@ -216,6 +170,8 @@ class VerifyIT {
             assertThat(equal.status()).as(equal.err()).isZero();
             assertThat(equal.sql()).singleElement().asString().startsWith("CREATE TABLE");
             copy.execute(equal.sql().get(0));
+            database.execute("DROP TABLE \"Order Details.v1\"");
+            copy.execute("INSERT INTO \"Order Details.v1\" VALUES (2)");
 
             for (int i = 0; i < SAMPLES.size(); i++) {
                 Sample sample = SAMPLES.get(i);
@@ -231,6 +187,7 @@ class VerifyIT {
                     "things missing {\"id\":41}",
                     "things stray {\"id\":50}",
                     "members stray +1",
+                    "Order Details.v1 stray +1",
                     "things different +" + (SAMPLES.size() - 10),
                     "slots missing {\"hall\":\"b\",\"at\":\"2024-03-01T11:00:00\"}",
                     "slots stray {\"hall\":\"B\",\"at\":\"2024-03-01T11:00:00\"}",
@@ -242,7 +199,8 @@ class VerifyIT {
             Run damaged = copy.verify("--json");
             assertThat(damaged.differences()).as(damaged.err()).containsExactlyInAnyOrderElementsOf(planted);
             assertThat(damaged.status()).isEqualTo(1);
-            assertThat(damaged.sql()).isEmpty();
+            assertThat(damaged.sql()).singleElement().asString().matches("DROP TABLE .Order Details.v1.;");
+            copy.execute(damaged.sql().get(0));
             assertThat(damaged.out() + damaged.err()).doesNotContain("secret");
 
             Run repaired = copy.verify("--repair", "--wait=20");

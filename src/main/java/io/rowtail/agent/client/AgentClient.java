@@ -157,11 +157,22 @@ public final class AgentClient {
             }
 
             @Override
+            public List<String> sections(String prefix) {
+                String list = target(name, database, "/sections") + "&section=" + encode(prefix);
+                return List.of(connection.call("GET", list, null, String[].class));
+            }
+
+            @Override
             public boolean replace(String section, JsonNode expected, JsonNode next) {
                 Messages.Replacement request = new Messages.Replacement(expected, next);
                 return connection.call("POST", target + encode(section), request, Boolean.class);
             }
         };
+    }
+
+    /** See {@link io.rowtail.capture.engine.Subscriber#spellings}. */
+    public String spellings(String name, String database) {
+        return connection.call("GET", target(name, database, "/spellings"), null, String.class);
     }
 
     /** Makes the next opening start afresh, if it has no position. */

@@ -2,6 +2,7 @@ package io.rowtail.capture.engine;
 
 import io.rowtail.capture.Status;
 import io.rowtail.capture.decoding.KeptIndex;
+import io.rowtail.capture.decoding.Spellings;
 import io.rowtail.capture.stream.ChangeStream;
 import io.rowtail.capture.stream.StoreOptions;
 import io.rowtail.capture.stream.StreamOptions;
@@ -146,6 +147,11 @@ public final class Subscriber implements AutoCloseable {
     /** Empty unless it {@link #isAtWork}. */
     public Optional<Backlog> backlog() {
         return atWork().map(at -> at.recording.backlog(at.cursor));
+    }
+
+    /** Its note of {@link Spellings}, which has no names unless it {@link #isAtWork}. */
+    public String spellings() {
+        return atWork().map(at -> at.cursor.labels().get(Spellings.NOTE)).orElse("[]");
     }
 
     /** Has a marker journalled soon, after every commit that has been made so far. */

@@ -41,6 +41,13 @@ final class DatabaseTypes {
         }
 
         @Override
+        public List<String> sections(String prefix) {
+            return stream.notes().keySet().stream()
+                    .filter(name -> name.startsWith(prefix))
+                    .toList();
+        }
+
+        @Override
         public boolean replace(String section, JsonNode expected, JsonNode next) {
             stream.putNotes(Map.of(section, next.toString()));
             return true;

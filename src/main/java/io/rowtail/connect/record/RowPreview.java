@@ -41,9 +41,9 @@ public final class RowPreview {
         rows = new RowRecords(database, types, scope, new Metadata(config.topicPrefix(), database));
     }
 
-    /** Whether the connector has ever sent a row of a table with this name. */
-    public boolean hasSent(String table) {
-        return types.columns.areChosen(table);
+    /** Every table of which the connector has ever sent a row, from any database that shares this one's topics. */
+    public List<String> sentTables() {
+        return types.columns.tables();
     }
 
     /** Throws where the connector would stop, or would send a key that no sink takes. */

@@ -3,6 +3,7 @@ package io.rowtail.connect.verify;
 import io.rowtail.RowtailException;
 import io.rowtail.agent.protocol.Messages;
 import io.rowtail.capture.Status;
+import io.rowtail.capture.decoding.Spellings;
 import io.rowtail.capture.stream.SnapshotSignal;
 import io.rowtail.connect.config.ConnectorConfig;
 import io.rowtail.connect.config.NamedDatabase;
@@ -34,11 +35,20 @@ record ConnectorState(ConnectorConfig config, NamedDatabase database) {
         return StoreSummary.read(store).get(0);
     }
 
-    Messages.SubscriptionStatus subscription() {
+    private Messages.SubscriptionStatus subscription() {
         return config.agent()
                 .client()
                 .subscription(config.connectorName(), database.file().toString())
                 .orElseThrow(() -> notBegun("its subscription"));
+    }
+
+    Spellings spellings() {
+        if (!config.usesAgent()) {
+            return new Spellings(store().labels().get(Spellings.NOTE));
+        }
+        return new Spellings(config.agent()
+                .client()
+                .spellings(config.connectorName(), subscription().database()));
     }
 
     private RowtailException notBegun(String what) {

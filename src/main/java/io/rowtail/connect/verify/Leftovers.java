@@ -6,15 +6,15 @@ import io.rowtail.connect.config.NamedDatabase;
 import io.rowtail.connect.config.Settings;
 import io.rowtail.support.Names;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Predicate;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -23,60 +23,66 @@ import org.jspecify.annotations.Nullable;
  * sink's database may have tables of its own, so only those count that the connector has sent and the sink has read.
  */
 final class Leftovers {
-    /** Stands for a part of a table's name, and is changed by no escaping or folding of case. */
-    private static final String MARK = "0mark0";
+    private static final String DROPPED = "The source no longer sends this table.";
 
     private final ConnectorConfig config;
     private final SinkDatabase sink;
     private final Transit transit;
-    /** Each table of the sink that has been compared, with the source's name for it. */
-    private final Map<List<String>, String> compared = new LinkedHashMap<>();
-    /** The same for those that some database no longer has. */
+    private final Predicate<String> asked;
+    /** The sink's tables that some database sends. */
+    private final Set<List<String>> inUse = new HashSet<>();
+    /** Those that some database no longer sends, each with the source's name for it. */
     private final Map<List<String>, String> dropped = new LinkedHashMap<>();
 
+    private final Set<String> tables = new TreeSet<>();
     private final Set<String> tenants = new HashSet<>();
 
-    Leftovers(ConnectorConfig config, SinkDatabase sink, Transit transit) {
+    Leftovers(ConnectorConfig config, SinkDatabase sink, Transit transit, Predicate<String> asked) {
         this.config = config;
         this.sink = sink;
         this.transit = transit;
+        this.asked = asked;
     }
 
-    /** Refuses tables that the sink keeps in one. */
-    void note(TableCheck check) {
-        String other = compared.computeIfAbsent(check.sinkName, name -> check.table.name());
-        if (!other.equals(check.table.name())) {
-            throw new RowtailException("The sink keeps tables %s and %s in one table. Change collection.name.format."
-                    .formatted(other, check.table.name()));
+    /** The sink's tables that a database sends. Refuses tables that the sink keeps in one. */
+    Set<List<String>> note(SourceReading source) {
+        Map<List<String>, String> sent = new HashMap<>();
+        for (String table : source.tables()) {
+            String other = sinkName(source.database.name(), table)
+                    .map(name -> sent.put(name, table))
+                    .orElse(null);
+            if (other != null) {
+                throw new RowtailException(
+                        "The sink keeps tables %s and %s in one table. Change collection.name.format."
+                                .formatted(other, table));
+            }
+            tables.add(table);
         }
+        tenants.add(source.database.name());
+        inUse.addAll(sent.keySet());
+        return sent.keySet();
     }
 
     /** One database's rows in the tables that it no longer sends. */
-    List<TableReport> ofTables(SourceReading source, Predicate<String> asked) throws InterruptedException {
+    List<TableReport> ofTables(SourceReading source) throws InterruptedException {
         NamedDatabase database = source.database;
-        tenants.add(database.name());
         String tenant = database.tagged() ? database.name() : null;
+        Set<List<String>> seen = new HashSet<>(note(source));
         List<TableReport> found = new ArrayList<>();
-        for (Map.Entry<List<String>, String> each :
-                matching(database.name(), MARK).entrySet()) {
-            List<String> name = each.getKey();
-            String table = each.getValue();
-            String topic = config.topic(database.topicPrefix(), table);
-            if (!source.hasDropped(table)
-                    || !asked.test(table)
-                    || !sink.settings.consumes(topic)
-                    || !compared.getOrDefault(name, table).equals(table)
-                    || (tenant != null && !hasTenants(name))) {
+        for (String table : source.preview().sentTables().stream().filter(asked).toList()) {
+            tables.add(table);
+            List<String> name = sinkName(database.name(), table).orElse(null);
+            if (name == null || !seen.add(name) || !exists(name, tenant)) {
                 continue;
             }
             dropped.put(name, table);
             if (sink.count(name, tenant) > 0) {
-                transit.await(source.delivery(), List.of(topic), () -> {
+                transit.await(source.delivery(), List.of(config.topic(database.topicPrefix(), table)), () -> {
                     source.catchUp("waiting for the deletes that are on their way");
                     long rows = sink.count(name, tenant);
                     return rows == 0 ? null : rows;
                 });
-                found.addAll(strays(name, table, tenant, "The source no longer sends this table."));
+                found.addAll(strays(name, table, tenant, DROPPED));
                 source.catchUp("comparing " + table);
             }
         }
@@ -87,18 +93,21 @@ final class Leftovers {
     List<TableReport> ofTenants() throws InterruptedException {
         List<TableReport> found = new ArrayList<>();
         dropped.forEach((name, table) -> {
-            if (!compared.containsKey(name) && sink.count(name, null) == 0) {
-                found.add(report(
-                        table, null, 0, "The source no longer sends this table.", "DROP TABLE " + sink.quote(name)));
+            if (!inUse.contains(name) && sink.count(name, null) == 0) {
+                found.add(report(table, null, 0, DROPPED, "DROP TABLE " + sink.quote(name)));
             }
         });
-        Set<String> tables = new TreeSet<>(compared.values());
-        tables.addAll(dropped.values());
-        for (String table : config.isFleet() ? tables : Set.<String>of()) {
-            // With topic.per.database, each tenant may have a table of its own.
-            for (List<String> name : matching(MARK, table).keySet()) {
-                if (hasTenants(name)) {
-                    ofTenants(name, table, found);
+        tables.removeIf(asked.negate());
+        for (String tenant : config.isFleet() ? goneTenants() : Set.<String>of()) {
+            Set<List<String>> seen = new HashSet<>();
+            for (String table : tables) {
+                List<String> name = sinkName(tenant, table).orElse(null);
+                if (name != null && seen.add(name) && exists(name, tenant)) {
+                    if (config.deletesRemoved()) {
+                        String topic = config.topic(config.topicPrefix(tenant), table);
+                        transit.await(() -> new Transit.Leg(true, ""), List.of(topic), () -> "");
+                    }
+                    found.addAll(strays(name, table, tenant, "The database is gone, or is no longer captured."));
                 }
             }
         }
@@ -106,8 +115,11 @@ final class Leftovers {
     }
 
     /** Another namespace is another connector's. The databases are listed last, so that a new one is among them. */
-    private void ofTenants(List<String> name, String table, List<TableReport> found) throws InterruptedException {
-        Set<String> gone = sink.tenants(name);
+    private Set<String> goneTenants() {
+        Set<String> gone = new TreeSet<>();
+        for (List<String> name : sink.settings.namesTenants(config) ? sink.tablesOfTenants() : shared()) {
+            gone.addAll(sink.tenants(name));
+        }
         gone.removeAll(tenants);
         gone.removeIf(tenant -> !config.namespace().isEmpty() && !tenant.startsWith(config.namespace() + "/"));
         for (NamedDatabase database : gone.isEmpty() ? List.<NamedDatabase>of() : config.databasesAndRemoved()) {
@@ -117,35 +129,28 @@ final class Leftovers {
                                 .formatted(database.name(), Settings.REMOVED_DELAY));
             }
         }
-        for (String tenant : gone) {
-            String topic = config.topic(config.topicPrefix(tenant), table);
-            if (sink.settings.consumes(topic) && name.equals(sink.settings.tableName(config, tenant, table))) {
-                if (config.deletesRemoved()) {
-                    transit.await(() -> new Transit.Leg(true, ""), List.of(topic), () -> "");
-                }
-                found.addAll(strays(name, table, tenant, "The database is gone, or is no longer captured."));
-            }
-        }
+        return gone;
     }
 
-    /** The sink's tables whose names fit where a mark is, each with what stands there, if anything. */
-    private Map<List<String>, String> matching(String database, String table) {
-        List<String> pattern = sink.settings.tableName(config, database, table);
-        List<String> schema = pattern.subList(0, pattern.size() - 1);
-        Pattern names = Pattern.compile(
-                Pattern.quote(pattern.get(schema.size())).replace(MARK, "\\E(.+)\\Q") + "()", Pattern.DOTALL);
-        Map<List<String>, String> found = new LinkedHashMap<>();
-        for (String neighbour : sink.neighbours(pattern)) {
-            Matcher name = names.matcher(neighbour);
-            if (name.matches()) {
-                found.put(Stream.concat(schema.stream(), Stream.of(neighbour)).toList(), name.group(1));
-            }
-        }
-        return found;
+    /** The sink's tables, if all tenants share them. */
+    private List<List<String>> shared() {
+        return Stream.concat(inUse.stream(), dropped.keySet().stream())
+                .distinct()
+                .filter(name -> exists(name, ""))
+                .toList();
     }
 
-    private boolean hasTenants(List<String> name) {
-        return sink.columns(name).stream().anyMatch(column -> column.name().equals(Names.DATABASE));
+    /** Empty if the sink does not read the table's topic. */
+    private Optional<List<String>> sinkName(String database, String table) {
+        return sink.settings.consumes(config.topic(config.topicPrefix(database), table))
+                ? Optional.of(sink.settings.tableName(config, database, table))
+                : Optional.empty();
+    }
+
+    /** Whether the sink has the table, and that can hold a tenant's rows if one is given. */
+    private boolean exists(List<String> name, @Nullable String tenant) {
+        return sink.columns(name).stream()
+                .anyMatch(column -> tenant == null || column.name().equals(Names.DATABASE));
     }
 
     /** A tenant's table may be shared, so only its own rows go. */

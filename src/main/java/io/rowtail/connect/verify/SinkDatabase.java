@@ -137,15 +137,15 @@ final class SinkDatabase implements AutoCloseable {
         return tenants;
     }
 
-    /** The names of the tables in this one's schema. */
-    List<String> neighbours(List<String> table) {
-        List<String> names = new ArrayList<>();
-        String usual = dialect == Dialect.MARIADB ? "database()" : "current_schema()";
+    /** Each table that has a column for the tenant, after its schema. In MariaDB, only those of the sink's database. */
+    List<List<String>> tablesOfTenants() {
+        List<List<String>> tables = new ArrayList<>();
         query(
-                "SELECT table_name FROM information_schema.tables WHERE table_type = 'BASE TABLE' AND table_schema = "
-                        + (table.size() > 1 ? dialect.literal(table.get(0)) : usual),
-                row -> names.add(row.getString(1)));
-        return names;
+                "SELECT table_schema, table_name FROM information_schema.columns WHERE column_name = "
+                        + dialect.literal(Names.DATABASE)
+                        + (dialect == Dialect.MARIADB ? " AND table_schema = database()" : ""),
+                row -> tables.add(List.of(row.getString(1), row.getString(2))));
+        return tables;
     }
 
     private void query(String sql, RowReader rows) {

@@ -2,11 +2,12 @@ package io.rowtail.connect.verify;
 
 import io.rowtail.RowtailException;
 import io.rowtail.connect.config.ConnectorConfig;
+import io.rowtail.connect.config.Settings;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /** What the settings of Debezium's JDBC sink say about where rows go. It refuses those that it cannot account for. */
 final class SinkSettings {
@@ -25,6 +26,10 @@ final class SinkSettings {
             List.of("column.naming.strategy", "", "|.*\\.DefaultColumnNamingStrategy"));
 
     private static final Pattern PLACEHOLDER = Pattern.compile("\\$\\{([^}]*)}");
+
+    /** As the sink takes a table's name apart: in any kind of quotes, which are doubled inside, or else without blanks. */
+    private static final Pattern NAME_PART =
+            Pattern.compile("(?s)\\G\\s*(?:([\"'`])((?:(?!\\1).|\\1\\1)+)\\1|([^.\\s\"'`][^.\\s]*))\\s*(\\.|\\z)");
 
     final Dialect dialect;
     private final Map<String, String> given;
@@ -62,9 +67,8 @@ final class SinkSettings {
 
     /** The name of a table in the sink, after that of its schema if it has one. */
     List<String> tableName(ConnectorConfig source, String database, String table) {
-        String format = get("collection.name.format", get("table.name.format", "${topic}"));
         String name = PLACEHOLDER
-                .matcher(format)
+                .matcher(format())
                 .replaceAll(found -> Matcher.quoteReplacement(
                         switch (found.group(1)) {
                             case "topic" ->
@@ -77,12 +81,27 @@ final class SinkSettings {
                                 throw new RowtailException(
                                         "Cannot account for %s in collection.name.format.".formatted(found.group()));
                         }));
-        List<String> parts = Stream.of(name.split("\\.", -1)).map(this::stored).toList();
-        if (parts.size() > (dialect == Dialect.POSTGRESQL ? 2 : 1)) {
-            throw new RowtailException(
-                    "Cannot tell where the sink keeps table %s, as it takes the dots in %s for separators."
-                            .formatted(table, name));
+        List<String> parts = new ArrayList<>();
+        for (Matcher part = NAME_PART.matcher(name);
+                parts.size() < (dialect == Dialect.POSTGRESQL ? 2 : 1) && part.find(); ) {
+            String quote = part.group(1);
+            parts.add(stored(quote == null ? part.group(3) : part.group(2).replace(quote + quote, quote)));
+            if (part.group(4).isEmpty()) {
+                return parts;
+            }
         }
-        return parts;
+        throw new RowtailException(
+                "The sink cannot keep table %s under the name %s. For blanks and dots, quote it in collection.name.format, as in \"${source.table}\"."
+                        .formatted(table, name));
+    }
+
+    /** Whether each of a fleet's databases has tables of its own. */
+    boolean namesTenants(ConnectorConfig source) {
+        return format().contains("${source.db}")
+                || (format().contains("${topic}") && source.getBoolean(Settings.TOPIC_PER_DATABASE));
+    }
+
+    private String format() {
+        return get("collection.name.format", get("table.name.format", "${topic}"));
     }
 }

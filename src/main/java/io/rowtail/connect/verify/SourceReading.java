@@ -4,6 +4,7 @@ import io.rowtail.RowtailException;
 import io.rowtail.agent.protocol.ShadowName;
 import io.rowtail.capture.Event;
 import io.rowtail.capture.Status;
+import io.rowtail.capture.decoding.Spellings;
 import io.rowtail.capture.engine.StoreNotes;
 import io.rowtail.capture.engine.Subscriber;
 import io.rowtail.capture.stream.ChangeFilter;
@@ -15,15 +16,15 @@ import io.rowtail.connect.config.ConnectorConfig;
 import io.rowtail.connect.config.NamedDatabase;
 import io.rowtail.connect.config.Settings;
 import io.rowtail.connect.record.RowPreview;
+import io.rowtail.diff.Change;
 import io.rowtail.diff.RowChange;
+import io.rowtail.diff.SchemaChange;
 import io.rowtail.schema.Table;
 import io.rowtail.selection.Selection;
-import io.rowtail.support.Sql;
-import java.util.HashSet;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -46,8 +47,9 @@ final class SourceReading implements AutoCloseable {
     private final Predicate<String> wanted;
     private final Consumer<Supplier<String>> progress;
     private final Semaphore news = new Semaphore(0);
-    /** The folded names of all that are captured. */
-    private final Set<String> tables = new HashSet<>();
+    private final Spellings spellings;
+    /** All that are captured, as the connector spells them. */
+    private final List<Table> tables = new ArrayList<>();
     /** In the order in which they read the sink. */
     private final Map<String, TableCheck> checks = new LinkedHashMap<>();
     /** The tables that are to be checked, until their first row shows their types. */
@@ -75,6 +77,7 @@ final class SourceReading implements AutoCloseable {
         this.wanted = wanted;
         this.progress = progress;
         connector = new ConnectorState(config, database);
+        spellings = connector.spellings();
         SubscriptionSettings settings = new SubscriptionSettings();
         settings.purpose = ChangeFilter.Purpose.SINK;
         settings.announcesSnapshots = true;
@@ -96,7 +99,6 @@ final class SourceReading implements AutoCloseable {
     }
 
     private ChangeStream subscribe(SubscriptionSettings settings) {
-        connector.subscription();
         settings.selection = Selection.among(config.given());
         settings.temporary = true;
         settings.feeds = "verify";
@@ -123,9 +125,15 @@ final class SourceReading implements AutoCloseable {
         return List.copyOf(checks.values());
     }
 
-    /** Whether the connector has sent a table of this name, and no longer does. */
-    boolean hasDropped(String table) {
-        return !tables.contains(Sql.foldCase(table)) && preview().hasSent(table);
+    /** The captured tables. Throws if the connector has turned out to spell one otherwise, as it was behind. */
+    List<String> tables() {
+        Spellings now = connector.spellings();
+        for (Table table : tables) {
+            if (!now.respell(new SchemaChange(null, table)).table().equals(table)) {
+                throw migrated(table);
+            }
+        }
+        return tables.stream().map(Table::name).toList();
     }
 
     Supplier<Transit.Leg> delivery() {
@@ -179,8 +187,9 @@ final class SourceReading implements AutoCloseable {
     }
 
     private void add(Event event) {
-        Table table = event.change().table();
-        if (event.change() instanceof RowChange change) {
+        Change spelled = spellings.respell(event.change());
+        Table table = spelled.table();
+        if (spelled instanceof RowChange change) {
             if (awaited.containsKey(table.name())) {
                 begin(table, preview().of(event, change.row()).shape());
             }
@@ -189,15 +198,19 @@ final class SourceReading implements AutoCloseable {
                 check.add(event, change);
             }
         } else if (!hasSnapshot && event.inSnapshot()) {
-            tables.add(Sql.foldCase(table.name()));
+            tables.add(table);
             if (wanted.test(table.name())) {
                 awaited.put(table.name(), table);
             }
         } else if (wanted.test(table.name())) {
-            throw new RowtailException("Table %s of %s was migrated during the check. Run it again."
-                    .formatted(table.name(), database.name()));
+            throw migrated(table);
         }
         hasSnapshot |= event.last() && event.inSnapshot();
+    }
+
+    private RowtailException migrated(Table table) {
+        return new RowtailException(
+                "Table %s of %s was migrated during the check. Run it again.".formatted(table.name(), database.name()));
     }
 
     private void begin(Table table, RowPreview.Shape shape) {
@@ -205,7 +218,7 @@ final class SourceReading implements AutoCloseable {
         checks.put(table.name(), new TableCheck(table, shape, database, config, preview(), sink));
     }
 
-    private RowPreview preview() {
+    RowPreview preview() {
         preview = preview == null ? new RowPreview(database, stream, config) : preview;
         return preview;
     }

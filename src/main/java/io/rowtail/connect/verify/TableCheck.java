@@ -12,7 +12,6 @@ import io.rowtail.diff.RowChange;
 import io.rowtail.diff.SpillSpace;
 import io.rowtail.format.Value;
 import io.rowtail.schema.Table;
-import io.rowtail.selection.Selection;
 import io.rowtail.support.Names;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -47,7 +46,6 @@ final class TableCheck implements AutoCloseable {
     /** Indexes into the fields, with the key's first. */
     private final int[] order;
 
-    private final boolean hasHiddenKey;
     /** Every version that the rows have had since the snapshot. */
     private final RowFile history;
 
@@ -78,9 +76,6 @@ final class TableCheck implements AutoCloseable {
         order = IntStream.concat(shape.key().stream().mapToInt(i -> i), IntStream.range(0, fields.size()))
                 .distinct()
                 .toArray();
-        Selection selection = config.selection();
-        hasHiddenKey = selection.key(table).stream()
-                .anyMatch(column -> selection.mask(table, column).isPresent());
         Path temporary = Path.of(System.getProperty("java.io.tmpdir"));
         history = new RowFile(
                 new SpillSpace(temporary, config.getLong(Settings.DISK_RESERVE_BYTES), Engine.SHARED.sortBudget()));
@@ -187,7 +182,18 @@ final class TableCheck implements AutoCloseable {
         return Optional.of(stored);
     }
 
-    /** A stray may be from before its key was masked, so it is not shown then. */
+    /**
+     * A stray may be from before its key was hashed, and an agent does not say what it hashes. But a hashed column is declared
+     * TEXT, and a table in which anything is hidden comes without its SQL.
+     */
+    private boolean mayHashKey() {
+        List<String> key = keyColumns();
+        return table.sql().isEmpty()
+                && table.columns().stream()
+                        .anyMatch(column -> key.contains(column.name())
+                                && column.declaredType().equals("TEXT"));
+    }
+
     TableReport report() {
         List<String> key = keyColumns();
         return new TableReport(
@@ -195,7 +201,7 @@ final class TableCheck implements AutoCloseable {
                 table.name(),
                 history.rows(),
                 found.missing.report(key),
-                found.stray.report(hasHiddenKey ? List.of() : key),
+                found.stray.report(mayHashKey() ? List.of() : key),
                 found.different.report(key),
                 sinkTable().advice(history.rows() > 0));
     }

@@ -69,14 +69,14 @@ public final class Verification {
         RepairSignals signals = request.repair ? new RepairSignals(config, sinkSettings, kafka, messages) : null;
         try (SinkDatabase sink = new SinkDatabase(sinkSettings);
                 Transit transit = new Transit(kafka, sinkSettings, request.patience)) {
-            Leftovers leftovers = new Leftovers(config, sink, transit);
+            Leftovers leftovers = new Leftovers(config, sink, transit, this::isAsked);
             for (NamedDatabase database : config.databases()) {
                 try (SourceReading source = new SourceReading(
                         database, config, sink, table -> isChecked(database, table), messages, progress)) {
                     source.readSnapshot();
-                    source.checks().forEach(leftovers::note);
+                    leftovers.note(source);
                     check(source, transit, signals);
-                    reports.addAll(leftovers.ofTables(source, this::isAsked));
+                    reports.addAll(leftovers.ofTables(source));
                 }
             }
             reports.addAll(leftovers.ofTenants());
