@@ -28,8 +28,8 @@ final class AccessHandler extends Handler.Abstract {
     public boolean handle(Request request, Response response, Callback callback) {
         String header = request.getHeaders().get(HttpHeader.AUTHORIZATION);
         Supplier<Grant> grant = () -> tokens.grant(header);
-        String holder = holder(grant);
-        connections.usedBy(holder, request.getConnectionMetaData().getConnection());
+        String bearer = bearer(grant);
+        connections.usedBy(bearer, request.getConnectionMetaData().getConnection());
         String path = Request.getPathInContext(request);
         ApiCall call = new ApiCall(request, response, callback, error -> {
             boolean isMereAnswer =
@@ -37,12 +37,12 @@ final class AccessHandler extends Handler.Abstract {
             if (error != ApiError.RETRY && !isMereAnswer) {
                 // Not the message, which can quote a mask's salt.
                 refusals.add(
-                        holder,
+                        bearer,
                         "Refused %.20s %.300s of %s at %s: %d %s"
                                 .formatted(
                                         request.getMethod(),
                                         path,
-                                        holder,
+                                        bearer,
                                         Request.getRemoteAddr(request),
                                         error.httpStatus,
                                         error));
@@ -58,9 +58,9 @@ final class AccessHandler extends Handler.Abstract {
         return true;
     }
 
-    private static String holder(Supplier<Grant> grant) {
+    private static String bearer(Supplier<Grant> grant) {
         try {
-            return grant.get().holder();
+            return grant.get().bearer();
         } catch (ApiException none) {
             return ConnectionLimit.STRANGER;
         }

@@ -212,7 +212,7 @@ final class ApiRoutes {
         LOG.log(
                 System.Logger.Level.INFO,
                 () -> "%s the %s, for %s at %s"
-                        .formatted(deed, key, grant.holder(), Request.getRemoteAddr(call.request())));
+                        .formatted(deed, key, grant.bearer(), Request.getRemoteAddr(call.request())));
     }
 
     private String database(ApiCall call, Grant grant) {

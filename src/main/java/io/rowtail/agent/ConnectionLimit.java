@@ -9,7 +9,7 @@ import org.eclipse.jetty.io.Connection;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Limits the connections of each token's holder, and of those who have shown none, separately. Past the limit, the one
+ * Limits the connections of each token's bearer, and of those who have shown none, separately. Past the limit, the one
  * that has gone longest without a request is closed. So idle connections keep out no new one, and nobody's cost anybody
  * else theirs. Thread-safe.
  */
@@ -18,9 +18,9 @@ final class ConnectionLimit implements Connection.Listener {
 
     private final IntSupplier limit;
     /** Each set starts with the connection that has been quiet for longest. */
-    private final Map<String, Set<Connection>> byHolder = new HashMap<>();
+    private final Map<String, Set<Connection>> byBearer = new HashMap<>();
 
-    private final Map<Connection, String> holders = new HashMap<>();
+    private final Map<Connection, String> bearers = new HashMap<>();
 
     ConnectionLimit(IntSupplier limit) {
         this.limit = limit;
@@ -32,8 +32,8 @@ final class ConnectionLimit implements Connection.Listener {
     }
 
     /** A request has come on it. */
-    void usedBy(String holder, Connection connection) {
-        close(move(connection, holder));
+    void usedBy(String bearer, Connection connection) {
+        close(move(connection, bearer));
     }
 
     @Override
@@ -41,15 +41,15 @@ final class ConnectionLimit implements Connection.Listener {
         remove(connection);
     }
 
-    private synchronized @Nullable Connection move(Connection connection, String holder) {
-        return remove(connection) ? add(connection, holder) : null;
+    private synchronized @Nullable Connection move(Connection connection, String bearer) {
+        return remove(connection) ? add(connection, bearer) : null;
     }
 
     /** Returns the connection that has to go. */
-    private synchronized @Nullable Connection add(Connection connection, String holder) {
-        Set<Connection> own = byHolder.computeIfAbsent(holder, first -> new LinkedHashSet<>());
+    private synchronized @Nullable Connection add(Connection connection, String bearer) {
+        Set<Connection> own = byBearer.computeIfAbsent(bearer, first -> new LinkedHashSet<>());
         own.add(connection);
-        holders.put(connection, holder);
+        bearers.put(connection, bearer);
         if (own.size() <= limit.getAsInt()) {
             return null;
         }
@@ -59,7 +59,7 @@ final class ConnectionLimit implements Connection.Listener {
     }
 
     private synchronized boolean remove(Connection connection) {
-        Set<Connection> own = byHolder.get(holders.remove(connection));
+        Set<Connection> own = byBearer.get(bearers.remove(connection));
         return own != null && own.remove(connection);
     }
 

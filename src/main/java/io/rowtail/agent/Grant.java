@@ -67,7 +67,7 @@ record Grant(@Nullable String consumer, NamedBy databases, Map<String, String> h
     }
 
     /** Who has it, for the log. */
-    String holder() {
+    String bearer() {
         return consumer == null ? "the operator" : "the consumer " + consumer;
     }
 }

@@ -168,7 +168,7 @@ final class ImposedHiding {
                 LOG.log(
                         System.Logger.Level.WARNING,
                         () -> "Serving no changes%s. %s"
-                                .formatted(outer == null ? "" : " to " + grant.holder(), e.getMessage()));
+                                .formatted(outer == null ? "" : " to " + grant.bearer(), e.getMessage()));
             }
             return false;
         }

@@ -2,7 +2,7 @@ package io.rowtail.agent;
 
 import io.rowtail.RowtailException;
 import io.rowtail.agent.protocol.Messages;
-import io.rowtail.capture.stream.SubscriptionSettings;
+import io.rowtail.capture.stream.StreamOptions;
 import io.rowtail.support.DurableFiles;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -25,7 +25,7 @@ final class Registration {
 
     public String name = "";
     public String database = "";
-    public SubscriptionSettings settings = new SubscriptionSettings();
+    public StreamOptions settings = new StreamOptions();
     public @Nullable String consumer;
     /** When that one started, by the agent's clock. */
     public long consumerStartMillis;

@@ -6,7 +6,7 @@ import static java.util.stream.Collectors.toList;
 
 import io.rowtail.RowtailException;
 import io.rowtail.agent.protocol.Messages;
-import io.rowtail.capture.stream.SubscriptionSettings;
+import io.rowtail.capture.stream.StreamOptions;
 import io.rowtail.format.Value;
 import io.rowtail.selection.Mask;
 import io.rowtail.selection.NamePatterns;
@@ -31,7 +31,7 @@ final class SettingsCheck {
 
     private SettingsCheck() {}
 
-    static void check(SubscriptionSettings settings, AgentOptions.Limits limits) {
+    static void check(StreamOptions settings, AgentOptions.Limits limits) {
         check(settings.selection, List.of(settings.snapshotTables));
         if (settings.journalMaxBytes < 1) {
             throw new RowtailException("journalMaxBytes must be at least 1.");

@@ -10,10 +10,9 @@ import io.rowtail.capture.CaptureOptions.Snapshot;
 import io.rowtail.capture.engine.Backlog;
 import io.rowtail.capture.engine.EndedStreams;
 import io.rowtail.capture.stream.ChangeStream;
-import io.rowtail.capture.stream.StreamOptions;
 import io.rowtail.capture.stream.StreamOptions.Afresh;
 import io.rowtail.capture.stream.StreamOptions.Start;
-import io.rowtail.capture.stream.SubscriptionSettings;
+import io.rowtail.capture.stream.StreamOptions;
 import io.rowtail.contract.Contract;
 import io.rowtail.selection.Selection;
 import io.rowtail.selection.TriedSettings;
@@ -70,7 +69,7 @@ final class Subscription {
             // As a local stream does, one that has begun waits for its file.
             throw ApiError.RETRY.because(recording.absence());
         }
-        SubscriptionSettings settings = request.settings() == null
+        StreamOptions settings = request.settings() == null
                 ? registration.settings
                 : request.settings().replacing(registration.settings);
         if (request.consumer() == null) {
@@ -92,7 +91,7 @@ final class Subscription {
     }
 
     /** A misspelt exclusion would hide nothing. Rowtail's own clients ask beforehand, about all of their databases. */
-    private void checkNewNames(SubscriptionSettings settings) {
+    private void checkNewNames(StreamOptions settings) {
         Map<String, String> changed =
                 TriedSettings.of(registration.settings.selection).untried(settings.selection);
         if (!changed.isEmpty()) {
@@ -101,7 +100,7 @@ final class Subscription {
         }
     }
 
-    private SubscriptionReader read(SubscriptionSettings settings, Snapshot snapshot, Start start) {
+    private SubscriptionReader read(StreamOptions settings, Snapshot snapshot, Start start) {
         Path database = recording.locate(settings);
         ImposedHiding imposed = hiding.of(registration.name);
         Selection selection = imposed.under(settings.selection, contract(imposed, settings));
@@ -109,8 +108,7 @@ final class Subscription {
 
         usedAtNanos = System.nanoTime();
         readersHiding = imposed;
-        StreamOptions options = settings.toOptions(selection, start, this::wake).withSnapshot(snapshot);
-        ChangeStream stream = recording.read(database, settings, options);
+        ChangeStream stream = recording.read(database, settings.under(selection).from(start, this::wake).withSnapshot(snapshot));
         reader = new SubscriptionReader(stream, recording.acknowledged());
         return reader;
     }
@@ -119,7 +117,7 @@ final class Subscription {
         return recording.subscriber.spellings();
     }
 
-    private Contract contract(ImposedHiding imposed, SubscriptionSettings settings) {
+    private Contract contract(ImposedHiding imposed, StreamOptions settings) {
         String owner = ShadowName.owner(registration.name);
         if (!owner.equals(registration.name)) {
             return imposed.contract(owner).draft();

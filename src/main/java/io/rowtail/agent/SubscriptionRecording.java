@@ -11,9 +11,8 @@ import io.rowtail.capture.inspection.PresenceMark;
 import io.rowtail.capture.stream.ChangeStream;
 import io.rowtail.capture.stream.FailurePolicy;
 import io.rowtail.capture.stream.StoreOptions;
-import io.rowtail.capture.stream.StreamOptions;
 import io.rowtail.capture.stream.StreamOptions.Afresh;
-import io.rowtail.capture.stream.SubscriptionSettings;
+import io.rowtail.capture.stream.StreamOptions;
 import io.rowtail.store.Position;
 import io.rowtail.store.Store;
 import io.rowtail.store.StoreLostException;
@@ -67,7 +66,7 @@ final class SubscriptionRecording {
     }
 
     /** The file that a stream with these settings reads, which is marked if they ask for that. */
-    Path locate(SubscriptionSettings settings) {
+    Path locate(StreamOptions settings) {
         Path database = settings.removed
                 ? presence()
                         .filter(PresenceMark::showsRemoval)
@@ -80,14 +79,14 @@ final class SubscriptionRecording {
         return database;
     }
 
-    ChangeStream read(Path database, SubscriptionSettings settings, StreamOptions options) {
+    ChangeStream read(Path database, StreamOptions options) {
         StreamOptions.Start start = options.start();
         // A consumer without a position could not tell that the store is a new one.
         boolean mustExist = start.position() != null || (isSaved && !start.callerKeepsPosition());
         if (mustExist && start.afresh() != Afresh.ALWAYS) {
             checkExists();
         }
-        ChangeStream stream = subscriber.read(database, storage(settings, settings.removed), options);
+        ChangeStream stream = subscriber.read(database, storage(options, options.removed), options);
         policy.recovered();
         return stream;
     }
@@ -98,7 +97,7 @@ final class SubscriptionRecording {
         }
     }
 
-    private StoreOptions storage(SubscriptionSettings settings, boolean isRemoved) {
+    private StoreOptions storage(StreamOptions settings, boolean isRemoved) {
         return new StoreOptions(
                 directory,
                 Math.min(settings.journalMaxBytes, limits.journalBytes()),

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The tokens that the operator's files hold now. While a file is wrong, none of its tokens works, since the edit may
- * have been meant to withdraw one. Their holders are told to ask again, so that a slip stops nobody for good.
+ * have been meant to withdraw one. Their bearers are told to ask again, so that a slip stops nobody for good.
  */
 final class Tokens {
     private static final String MEANWHILE = "Until then, requests with its tokens have to wait.";

@@ -27,13 +27,13 @@ public final class CaptureOptions {
     }
 
     private @Nullable Path store;
-    private Snapshot snapshot = Snapshot.NEVER;
+    private StreamOptions stream = new StreamOptions().withSnapshot(Snapshot.NEVER);
     private Predicate<Table> tables = table -> !table.shadow();
     private Predicate<Change> changes = change -> true;
     private boolean callerKeepsPosition;
     private @Nullable Position position;
     private boolean afresh;
-    private @Nullable String snapshotRequest;
+    
     private Predicate<Table> requestedTables = table -> false;
     private long journalLimitBytes = DEFAULT_JOURNAL_LIMIT_BYTES;
     private long diskReserveBytes = DEFAULT_DISK_RESERVE_BYTES;
@@ -49,7 +49,7 @@ public final class CaptureOptions {
 
     /** The default is {@link Snapshot#NEVER}. */
     public CaptureOptions snapshot(Snapshot when) {
-        snapshot = when;
+        stream = stream.withSnapshot(when);
         return this;
     }
 
@@ -84,7 +84,7 @@ public final class CaptureOptions {
 
     /** Snapshots some captured tables again, once for each new {@code request} text. */
     public CaptureOptions snapshotAgain(String request, Predicate<Table> filter) {
-        snapshotRequest = request;
+        stream.snapshotRequest = request;
         requestedTables = filter;
         return this;
     }
@@ -129,14 +129,9 @@ public final class CaptureOptions {
     /** @param signal runs before the caller's own listener */
     StreamOptions forStream(Runnable signal) {
         Runnable listener = wakeUp;
-        return new StreamOptions(
-                ChangeFilter.of(tables, changes),
-                new StreamOptions.Snapshots(snapshot, snapshotRequest, requestedTables),
-                new StreamOptions.Start(
-                        callerKeepsPosition,
-                        position,
-                        afresh ? Afresh.ALWAYS : callerKeepsPosition ? Afresh.IF_POSITION_IS_LOST : Afresh.NEVER),
-                () -> {
+        Afresh discards = afresh ? Afresh.ALWAYS : callerKeepsPosition ? Afresh.IF_POSITION_IS_LOST : Afresh.NEVER;
+        return stream.filtered(ChangeFilter.of(tables, changes), requestedTables)
+                .from(new StreamOptions.Start(callerKeepsPosition, position, discards), () -> {
                     signal.run();
                     listener.run();
                 });

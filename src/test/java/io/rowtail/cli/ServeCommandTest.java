@@ -12,7 +12,6 @@ import io.rowtail.agent.protocol.Messages;
 import io.rowtail.capture.Event;
 import io.rowtail.capture.stream.ChangeStream;
 import io.rowtail.capture.stream.StreamOptions;
-import io.rowtail.capture.stream.SubscriptionSettings;
 import io.rowtail.cli.command.ServeCommand;
 import io.rowtail.diff.RowChange;
 import io.rowtail.format.Value;
@@ -123,10 +122,10 @@ class ServeCommandTest {
             agent.saying("serving at");
             String url = agent.err().replaceFirst("(?s).*serving at (\\S+).*", "$1");
             AgentClient client = new AgentClient(url, new AccessToken(TestAgent.TOKEN), null);
-            SubscriptionSettings settings = new SubscriptionSettings();
+            StreamOptions settings = new StreamOptions();
             settings.schemaChanges = false;
             StreamOptions.Start start = new StreamOptions.Start(false, null, StreamOptions.Afresh.NEVER);
-            try (ChangeStream stream = client.open("mine", client.onlyDatabase(), settings, start, () -> {});
+            try (ChangeStream stream = client.open("mine", client.onlyDatabase(), settings.from(start, () -> {}));
                     Rowtail second = new Rowtail(folder, arguments)) {
                 List<Event> events =
                         await().atMost(Duration.ofSeconds(60)).until(() -> stream.poll(1), some -> !some.isEmpty());

@@ -83,11 +83,10 @@ abstract class ReplicaFixture {
                     false);
         }
         Position position = replica.position();
-        StreamOptions options = new StreamOptions(
-                ChangeFilter.of(new Selection(settings), ChangeFilter.Purpose.MIRROR),
-                new StreamOptions.Snapshots(Snapshot.INITIAL, UUID.randomUUID().toString(), ObjectRows.TABLE::equals),
-                new StreamOptions.Start(true, position, position == null ? Afresh.ALWAYS : Afresh.NEVER),
-                () -> {});
+        StreamOptions options = new StreamOptions()
+.filtered(ChangeFilter.of(new Selection(settings), ChangeFilter.Purpose.MIRROR), ObjectRows.TABLE::equals)
+.from(new StreamOptions.Start(true, position, position == null ? Afresh.ALWAYS : Afresh.NEVER), () -> {});
+options.snapshotRequest = UUID.randomUUID().toString();
 
         StoreOptions storage = new StoreOptions(folder.resolve("state"), 1 << 30, 0, false, warning -> {});
         stream = subscriber.read(source, storage, options);

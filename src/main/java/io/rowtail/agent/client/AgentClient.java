@@ -11,7 +11,6 @@ import io.rowtail.agent.protocol.Messages;
 import io.rowtail.capture.inspection.DatabaseSchema;
 import io.rowtail.capture.stream.ChangeStream;
 import io.rowtail.capture.stream.StreamOptions;
-import io.rowtail.capture.stream.SubscriptionSettings;
 import io.rowtail.contract.Contract;
 import io.rowtail.support.Names;
 import java.net.URI;
@@ -30,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <pre>
  * AgentClient agent = new AgentClient("https://db1:7470", AccessToken.read(file), null);
- * ChangeStream stream = agent.open("search", agent.onlyDatabase(), new SubscriptionSettings(), start, wakeUp);
+ * ChangeStream stream = agent.open("search", agent.onlyDatabase(), new StreamOptions().from(start, wakeUp));
  * </pre>
  *
  * <p>After an {@link AgentUnavailableException}, close the stream and open it again through the same client. Opening a
@@ -129,13 +128,13 @@ public final class AgentClient {
      * Creates a subscription, or takes it over.
      *
      * @param name any text; the agent knows it as {@link Names#flatten} spells it
-     * @param wakeUp runs on any thread whenever the stream has something to poll, and must not block
+     
      * @throws io.rowtail.store.StoreLostException if the subscription cannot go on from the position
      */
     public ChangeStream open(
-            String name, String database, SubscriptionSettings settings, StreamOptions.Start start, Runnable wakeUp) {
-        Messages.Open request = new Messages.Open(
-                settings,
+            String name, String database, StreamOptions options) {
+StreamOptions.Start start = options.start();
+        Messages.Open request = new Messages.Open(options,
                 consumer,
                 TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - startedAtNanos),
                 start.callerKeepsPosition(),
@@ -144,7 +143,7 @@ public final class AgentClient {
         Messages.Opened opened = connection.call("PUT", target(name, database, ""), request, Messages.Opened.class);
         UnaryOperator<String> targets =
                 action -> target(name, database, "/" + action) + "&reader=" + encode(opened.reader());
-        return new AgentStream(connection, targets, opened, openStreams, wakeUp).start();
+        return new AgentStream(connection, targets, opened, openStreams, options.wakeUp()).start();
     }
 
     /** The contract of all subscriptions of this name, reached through that to one database. */

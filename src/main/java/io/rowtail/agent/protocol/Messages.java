@@ -23,7 +23,7 @@ import com.fasterxml.jackson.databind.module.SimpleModule;
 import io.rowtail.capture.Status;
 import io.rowtail.capture.stream.Lag;
 import io.rowtail.capture.stream.StreamOptions.Afresh;
-import io.rowtail.capture.stream.SubscriptionSettings;
+import io.rowtail.capture.stream.StreamOptions;
 import io.rowtail.mapping.Survey;
 import io.rowtail.selection.NameQuery;
 import io.rowtail.store.Position;
@@ -33,7 +33,7 @@ import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** The bodies of requests and answers, but for {@link SubscriptionSettings} and the changes themselves. */
+/** The bodies of requests and answers, but for {@link StreamOptions} and the changes themselves. */
 public final class Messages {
     /** Passes over fields that it does not know, so that an agent can be newer than its client. */
     public static final ObjectMapper JSON = JsonMapper.builder(JsonFactory.builder()
@@ -94,7 +94,7 @@ public final class Messages {
      * @param ageMillis how long ago the consumer started, which needs no clock that agrees with the agent's
      */
     public record Open(
-            @Nullable SubscriptionSettings settings,
+            @Nullable StreamOptions settings,
             @Nullable String consumer,
             long ageMillis,
             boolean keepsPosition,

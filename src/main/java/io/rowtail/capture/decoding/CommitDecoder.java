@@ -94,8 +94,8 @@ final class CommitDecoder {
                     definitions(new Differ(context.store().version(last), scope, context.spill(), context.layouts())));
         }
         filters = new FilterHistory(context.cursor(), filter.selection(), incremental, present, current + 1);
-        plan = new DeliveryPlan(context.cursor(), context.options().snapshots(), present, from, current + 1, isMirror);
-        plan.passOn(context.options().snapshots().request(), incremental);
+        plan = new DeliveryPlan(context.cursor(), context.options(), present, from, current + 1, isMirror);
+        plan.passOn(context.options().snapshotRequest, incremental);
         plan.noteKeys(
                 filter.selection().keyRules() + filter.selection().describeFilters(),
                 from == null || from.endsTransaction() ? -1 : from.transaction());

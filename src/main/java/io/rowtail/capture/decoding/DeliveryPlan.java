@@ -70,7 +70,7 @@ final class DeliveryPlan {
      */
     DeliveryPlan(
             Cursor cursor,
-            StreamOptions.Snapshots options,
+            StreamOptions options,
             Collection<Table> tables,
             @Nullable Position from,
             long next,
@@ -78,8 +78,8 @@ final class DeliveryPlan {
         this.cursor = cursor;
         this.startsWhole = startsWhole;
         Map<String, String> saved = cursor.labels();
-        boolean wantsSnapshots = options.when() != CaptureOptions.Snapshot.NEVER;
-        boolean isNewRequest = options.request() != null && !options.request().equals(saved.get(REQUEST));
+        boolean wantsSnapshots = options.snapshot != CaptureOptions.Snapshot.NEVER;
+        boolean isNewRequest = options.snapshotRequest != null && !options.snapshotRequest.equals(saved.get(REQUEST));
         long firstWhole = from != null && from.transaction() == next ? next + 1 : next;
         for (Table table : tables) {
             String text = saved.get(TABLE + table.name());
@@ -87,9 +87,9 @@ final class DeliveryPlan {
                     ? Entry.parse(text)
                     : new Entry(wantsSnapshots ? NEXT_MARKER : firstWhole, new TreeSet<>());
             entry.snapshots.removeIf(number -> number < next);
-            boolean due = text == null || options.when() == CaptureOptions.Snapshot.ALWAYS;
+            boolean due = text == null || options.snapshot == CaptureOptions.Snapshot.ALWAYS;
             boolean isRequested = isNewRequest && options.requestedTables().test(table);
-            if ((due && wantsSnapshots && entry.snapshots.isEmpty()) || (isRequested && options.chunkRows() == 0)) {
+            if ((due && wantsSnapshots && entry.snapshots.isEmpty()) || (isRequested && options.snapshotChunkRows == 0)) {
                 entry.snapshots.add(NEXT_MARKER);
             } else if (isRequested && !entry.snapshots.contains(NEXT_MARKER)) {
                 requested.add(table.name());
@@ -103,8 +103,8 @@ final class DeliveryPlan {
                 labels.put(WIDENED, Long.toString(cursor.store().head().number()));
             }
             write(labels);
-            if (options.request() != null && requested.isEmpty()) {
-                labels.put(REQUEST, options.request());
+            if (options.snapshotRequest != null && requested.isEmpty()) {
+                labels.put(REQUEST, options.snapshotRequest);
             }
         });
     }

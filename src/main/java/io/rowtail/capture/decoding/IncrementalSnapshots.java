@@ -40,7 +40,7 @@ final class IncrementalSnapshots {
 
     IncrementalSnapshots(Cursor cursor, int chunkRows, Runnable askForMarker) {
         this.cursor = cursor;
-        this.chunkRows = chunkRows > 0 ? chunkRows : StreamOptions.Snapshots.DEFAULT_CHUNK_ROWS;
+        this.chunkRows = chunkRows > 0 ? chunkRows : StreamOptions.DEFAULT_CHUNK_ROWS;
         this.askForMarker = askForMarker;
         String saved = cursor.labels().get(SnapshotSignal.QUEUE_LABEL);
         queue = saved == null ? new SnapshotQueue() : SignalJson.read(saved, SnapshotQueue.class);

@@ -110,7 +110,7 @@ public final class StoreReader {
         HidingLabels.establish(cursor, options.filter().selection());
         long head = store.isReady() ? store.head().number() : -1;
         IncrementalSnapshots incremental =
-                new IncrementalSnapshots(cursor, options.snapshots().chunkRows(), askForMarker);
+                new IncrementalSnapshots(cursor, options.snapshotChunkRows, askForMarker);
         context = new Context(
                 cursor,
                 options,
@@ -180,7 +180,7 @@ public final class StoreReader {
             return Optional.of(() -> store.rollBack(last.get()));
         }
         boolean isFirstCopy = sound == 0 && context.cursor.acknowledged() == null;
-        return isFirstCopy && context.options.snapshots().when() != CaptureOptions.Snapshot.NEVER
+        return isFirstCopy && context.options.snapshot != CaptureOptions.Snapshot.NEVER
                 ? Optional.of(store::discard)
                 : Optional.empty();
     }

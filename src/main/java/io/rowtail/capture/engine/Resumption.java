@@ -88,7 +88,7 @@ record Resumption(@Nullable Position from, StreamOptions options) {
                             .formatted(cursor.store().name()));
             return new Resumption(
                     saved.endsTransaction() ? saved : startOfTransaction(saved),
-                    options.snapshots().when() == Snapshot.NEVER ? options : options.withSnapshot(Snapshot.ALWAYS));
+                    options.snapshot == Snapshot.NEVER ? options : options.withSnapshot(Snapshot.ALWAYS));
         }
         return new Resumption(
                 start.callerKeepsPosition() && start.afresh() != Afresh.ALWAYS ? start.position() : saved, options);

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.rowtail.RowtailException;
 import io.rowtail.capture.inspection.DatabaseSchema;
 import io.rowtail.capture.stream.ChangeFilter;
-import io.rowtail.capture.stream.SubscriptionSettings;
+import io.rowtail.capture.stream.StreamOptions;
 import io.rowtail.cli.output.ChangeWriter;
 import io.rowtail.cli.output.JsonWriter;
 import io.rowtail.cli.output.SchemaEdit;
@@ -50,9 +50,9 @@ final class OutputOptions {
         return filter(chosen, purpose());
     }
 
-    /** The same, for an agent. */
-    SubscriptionSettings subscription() {
-        SubscriptionSettings settings = new SubscriptionSettings();
+    /** The same as data, which is all that an agent gets. */
+StreamOptions subscription() {
+        StreamOptions settings = new StreamOptions();
         settings.purpose = purpose();
         settings.schemaChanges = settings.purpose.followsSchema();
         settings.selection = settingsWithNames();

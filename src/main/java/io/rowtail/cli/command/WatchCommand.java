@@ -1,5 +1,7 @@
 package io.rowtail.cli.command;
 
+import io.rowtail.selection.Selection;
+
 import io.rowtail.RowtailException;
 import io.rowtail.StreamLostException;
 import io.rowtail.agent.client.AgentClient;
@@ -8,8 +10,8 @@ import io.rowtail.capture.Databases;
 import io.rowtail.capture.inspection.DatabaseSchema;
 import io.rowtail.capture.stream.ChangeFilter;
 import io.rowtail.capture.stream.ChangeStream;
+import io.rowtail.capture.stream.StreamOptions.Start;
 import io.rowtail.capture.stream.StreamOptions;
-import io.rowtail.capture.stream.SubscriptionSettings;
 import io.rowtail.cli.output.ChangeWriter;
 import io.rowtail.cli.output.ProgressLine;
 import io.rowtail.cli.output.StandardStreams;
@@ -121,8 +123,7 @@ public final class WatchCommand extends Subcommand {
 
     private void subscribe(String url, ProgressLine progress) {
         AgentClient agent = from.agent.connect(url);
-        SubscriptionSettings settings = output.subscription();
-        settings.snapshot = snapshot ? Snapshot.INITIAL : Snapshot.NEVER;
+        StreamOptions settings = options();
         settings.keepOpen = from.keepOpen;
         settings.temporary = subscription == null;
         settings.feeds = OWNER;
@@ -130,7 +131,7 @@ public final class WatchCommand extends Subcommand {
         String name = subscription != null ? subscription : "watch-" + UUID.randomUUID();
         AgentSubscription own = new AgentSubscription(agent, name, from.agent.database(agent), settings);
         output.check(own::check, !own.exists());
-        start(url, wakeUp -> own.open(StreamOptions.Start.WHERE_ACKNOWLEDGED, wakeUp), progress);
+        start(url, wakeUp -> own.open(Start.WHERE_ACKNOWLEDGED, wakeUp), progress);
         subscribed = own;
     }
 
@@ -149,8 +150,9 @@ public final class WatchCommand extends Subcommand {
                                 .toList())
                         .check(query),
                 isNew);
-        ChangeFilter filter = output.filter(output.selection.selection(
-                state == null ? Contract.inMemory() : ContractFile.in(state, OWNER), byRealPath::keySet));
+        Selection selection = output.selection.selection(
+                state == null ? Contract.inMemory() : ContractFile.in(state, OWNER), byRealPath::keySet);
+StreamOptions options = options().filtered(output.filter(selection), table -> false);
         byRealPath.forEach((real, database) -> {
             Path store = state == null ? null : StateDirectory.storeFor(state, real, several);
             if (store != null) {
@@ -159,7 +161,7 @@ public final class WatchCommand extends Subcommand {
             start(
                     database,
                     wakeUp -> StateDirectory.follow(
-                            Path.of(database), from.storage(store, progress), options(filter, wakeUp), OWNER),
+                            Path.of(database), from.storage(store, progress), options.from(Start.WHERE_ACKNOWLEDGED, wakeUp), OWNER),
                     progress);
         });
     }
@@ -170,13 +172,9 @@ public final class WatchCommand extends Subcommand {
         watcher.openIfDue();
     }
 
-    private StreamOptions options(ChangeFilter filter, Runnable wakeUp) {
-        return new StreamOptions(
-                filter,
-                new StreamOptions.Snapshots(snapshot ? Snapshot.INITIAL : Snapshot.NEVER, null, table -> false),
-                StreamOptions.Start.WHERE_ACKNOWLEDGED,
-                wakeUp);
-    }
+    private StreamOptions options() {
+return output.subscription().withSnapshot(snapshot ? Snapshot.INITIAL : Snapshot.NEVER);
+}
 
     private void print(StopSignal stop, ProgressLine progress) throws IOException, InterruptedException {
         ChangeWriter writer = output.writer(StandardStreams.stdout());

@@ -4,7 +4,7 @@ import io.rowtail.RowtailException;
 import io.rowtail.agent.client.AgentClient;
 import io.rowtail.agent.protocol.Messages;
 import io.rowtail.capture.inspection.DatabaseGlob;
-import io.rowtail.capture.stream.SubscriptionSettings;
+import io.rowtail.capture.stream.StreamOptions;
 import io.rowtail.cli.output.ProgressLine;
 import io.rowtail.cli.source.AgentSubscription;
 import io.rowtail.cli.source.StateDirectory;
@@ -54,7 +54,7 @@ record AgentReplicaSource(
     @Override
     public ReplicaFeed open(String database, Path file) {
         ReplicaPath path = ReplicaPath.check(file, null);
-        SubscriptionSettings settings = ReplicaFeed.settings(command.selection.settings());
+        StreamOptions settings = ReplicaFeed.settings(command.selection.settings());
         settings.keepOpen = command.from.keepOpen;
         settings.memo = StateDirectory.REPLICA_OWNER + path.file();
         settings.feeds = settings.memo + " on " + HOST;

@@ -89,7 +89,7 @@ record LocalReplicaSource(
                     contract(store),
                     () -> databases().stream().map(this::describe).map(Path::of).toList());
 
-            StreamOptions options = ReplicaFeed.settings(settings).toOptions(selection, start, wakeUp);
+            StreamOptions options = ReplicaFeed.settings(settings).under(selection).from(start, wakeUp);
             return StateDirectory.follow(database, command.from.storage(store, progress), options, owner);
         });
     }

@@ -6,7 +6,7 @@ import io.rowtail.capture.stream.ChangeFilter;
 import io.rowtail.capture.stream.ChangeStream;
 import io.rowtail.capture.stream.StreamOptions.Afresh;
 import io.rowtail.capture.stream.StreamOptions.Start;
-import io.rowtail.capture.stream.SubscriptionSettings;
+import io.rowtail.capture.stream.StreamOptions;
 import io.rowtail.diff.ObjectRows;
 import io.rowtail.replica.LiveReplica;
 import io.rowtail.store.Position;
@@ -40,8 +40,8 @@ final class ReplicaFeed implements AutoCloseable {
     }
 
     /** What one feed's streams deliver. They ask for a snapshot of the schema, which marks when the replica has caught up. */
-    static SubscriptionSettings settings(Map<String, String> selection) {
-        SubscriptionSettings settings = new SubscriptionSettings();
+    static StreamOptions settings(Map<String, String> selection) {
+        StreamOptions settings = new StreamOptions();
         settings.purpose = ChangeFilter.Purpose.MIRROR;
         settings.selection = selection;
         settings.snapshotTables = ObjectRows.TABLE.name();

@@ -6,7 +6,6 @@ import io.rowtail.agent.protocol.Messages;
 import io.rowtail.capture.inspection.DatabaseSchema;
 import io.rowtail.capture.stream.ChangeStream;
 import io.rowtail.capture.stream.StreamOptions;
-import io.rowtail.capture.stream.SubscriptionSettings;
 import io.rowtail.selection.NameQuery;
 import java.util.List;
 import java.util.Objects;
@@ -17,7 +16,7 @@ import java.util.Optional;
  *
  * @param settings their memo says whose it is
  */
-public record AgentSubscription(AgentClient agent, String name, String database, SubscriptionSettings settings) {
+public record AgentSubscription(AgentClient agent, String name, String database, StreamOptions settings) {
     /** Refuses one of another kind of reader, which would be fenced and would miss what this command reads. */
     public boolean exists() {
         Optional<Messages.SubscriptionStatus> found = agent.subscription(name, database);
@@ -43,7 +42,7 @@ public record AgentSubscription(AgentClient agent, String name, String database,
     }
 
     public ChangeStream open(StreamOptions.Start start, Runnable wakeUp) {
-        return agent.open(name, database, settings, start, wakeUp);
+        return agent.open(name, database, settings.from(start, wakeUp));
     }
 
     /** The agent would drop a temporary one by itself, but only after a minute. */

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.rowtail.RowtailException;
 import io.rowtail.capture.inspection.DatabaseGlob;
 import io.rowtail.capture.stream.ChangeFilter;
-import io.rowtail.capture.stream.SubscriptionSettings;
+import io.rowtail.capture.stream.StreamOptions;
 import io.rowtail.contract.Contract;
 import io.rowtail.diff.RowChange.Operation;
 import io.rowtail.mapping.TypeChoice;
@@ -246,8 +246,8 @@ public final class ConnectorConfig extends AbstractConfig {
     }
 
     /** What a database's stream delivers, here or at an agent. */
-    public SubscriptionSettings subscription(NamedDatabase database) {
-        SubscriptionSettings settings = new SubscriptionSettings();
+    public StreamOptions subscription(NamedDatabase database) {
+        StreamOptions settings = new StreamOptions();
         settings.selection = Selection.among(given());
         settings.snapshotRequest =
                 given.containsKey(Settings.SNAPSHOT_REQUEST_ID) ? getString(Settings.SNAPSHOT_REQUEST_ID) : null;

@@ -235,7 +235,7 @@ public final class Settings {
                 Patterns for the tables that `snapshot.request.id` asks for; by default all captured tables.""");
         add(SNAPSHOT_REQUEST_DATABASES, STRING, "", PATTERNS, LOW, """
                 Patterns for the databases that `snapshot.request.id` asks for, as `_db` names them; by default all.""");
-        add(CHUNK_SIZE, INT, StreamOptions.Snapshots.DEFAULT_CHUNK_ROWS, atLeast(1), LOW, """
+        add(CHUNK_SIZE, INT, StreamOptions.DEFAULT_CHUNK_ROWS, atLeast(1), LOW, """
                 The most rows that an incremental snapshot sends before it lets waiting changes pass.""");
     }
 

@@ -64,8 +64,7 @@ final class LocalSource implements StreamSource {
         DatabaseMarks marks = new DatabaseMarks(config.local().store(database));
         boolean afresh = reason == OpenReason.AFRESH || (stored == null && marks.isResetRequested());
         StreamOptions options = config.subscription(database)
-                .toOptions(
-                        selection, new StreamOptions.Start(true, stored, afresh ? Afresh.ALWAYS : Afresh.NEVER), wakeUp)
+                .under(selection).from(new StreamOptions.Start(true, stored, afresh ? Afresh.ALWAYS : Afresh.NEVER), wakeUp)
                 .withSnapshot(reason.snapshot(config.snapshotMode()));
         ChangeStream stream = config.isThreePhase() ? threePhase(options) : wal(options);
         try {

@@ -11,7 +11,6 @@ import io.rowtail.capture.stream.ChangeFilter;
 import io.rowtail.capture.stream.ChangeStream;
 import io.rowtail.capture.stream.StoreOptions;
 import io.rowtail.capture.stream.StreamOptions;
-import io.rowtail.capture.stream.SubscriptionSettings;
 import io.rowtail.connect.config.ConnectorConfig;
 import io.rowtail.connect.config.NamedDatabase;
 import io.rowtail.connect.config.Settings;
@@ -78,13 +77,13 @@ final class SourceReading implements AutoCloseable {
         this.progress = progress;
         connector = new ConnectorState(config, database);
         spellings = connector.spellings();
-        SubscriptionSettings settings = new SubscriptionSettings();
+        StreamOptions settings = new StreamOptions();
         settings.purpose = ChangeFilter.Purpose.SINK;
         settings.announcesSnapshots = true;
         stream = config.usesAgent() ? subscribe(settings) : record(settings, warnings);
     }
 
-    private ChangeStream record(SubscriptionSettings settings, Consumer<String> warnings) {
+    private ChangeStream record(StreamOptions settings, Consumer<String> warnings) {
         StoreOptions storage = new StoreOptions(
                 null,
                 config.getLong(Settings.JOURNAL_MAX_BYTES),
@@ -92,17 +91,17 @@ final class SourceReading implements AutoCloseable {
                 false,
                 warnings);
         Map<String, String> notes = StoreNotes.among(connector.store().labels());
-        StreamOptions options = settings.toOptions(config.selection(), AFRESH, news::release);
+        StreamOptions options = settings.under(config.selection()).from(AFRESH, news::release);
         ChangeStream recorded = Subscriber.readOnce(database.file(), storage, options);
         recorded.putNotes(notes);
         return recorded;
     }
 
-    private ChangeStream subscribe(SubscriptionSettings settings) {
+    private ChangeStream subscribe(StreamOptions settings) {
         settings.selection = Selection.among(config.given());
         settings.temporary = true;
         settings.feeds = "verify";
-        return config.agent().client().open(shadowName(), database.file().toString(), settings, AFRESH, news::release);
+        return config.agent().client().open(shadowName(), database.file().toString(), settings.from(AFRESH, news::release));
     }
 
     private String shadowName() {

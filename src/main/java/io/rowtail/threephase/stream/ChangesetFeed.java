@@ -85,12 +85,12 @@ final class ChangesetFeed {
             cursor.write(source.ledger(), reader);
             transaction.commit();
         }
-        StreamOptions.Snapshots snapshots = options.snapshots();
-        if (snapshots.when() == CaptureOptions.Snapshot.ALWAYS) {
+        
+        if (options.snapshot == CaptureOptions.Snapshot.ALWAYS) {
             snapshot(table -> true, cursor.request());
         }
-        if (snapshots.request() != null && !snapshots.request().equals(cursor.request())) {
-            snapshot(snapshots.requestedTables(), snapshots.request());
+        if (options.snapshotRequest != null && !options.snapshotRequest.equals(cursor.request())) {
+            snapshot(options.requestedTables(), options.snapshotRequest);
         }
     }
 
@@ -150,7 +150,7 @@ final class ChangesetFeed {
             throw FeedLostException.taken(source.database().file());
         }
         Map<String, String> definitions = source.database().read(this::definitions);
-        boolean wantsSnapshots = options.snapshots().when() != CaptureOptions.Snapshot.NEVER;
+        boolean wantsSnapshots = options.snapshot != CaptureOptions.Snapshot.NEVER;
         Map<String, String> snapshot = new TreeMap<>();
         definitions.forEach((name, definition) -> {
             String known = cursor.known().getOrDefault(name, "");

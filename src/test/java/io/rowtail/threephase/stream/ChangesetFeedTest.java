@@ -20,11 +20,9 @@ class ChangesetFeedTest extends Replication {
     @Test
     void aTableThatIsMadeAnewWithTheSameDefinitionIsSnapshottedAgain() {
         put(1, "a");
-        StreamOptions options = new StreamOptions(
-                ChangeFilter.of(table -> true, change -> change instanceof RowChange),
-                new StreamOptions.Snapshots(CaptureOptions.Snapshot.INITIAL, null, table -> false),
-                new StreamOptions.Start(true, null, StreamOptions.Afresh.NEVER),
-                () -> {});
+        StreamOptions options = new StreamOptions()
+.filtered(ChangeFilter.of(table -> true, change -> change instanceof RowChange), table -> false)
+.from(new StreamOptions.Start(true, null, StreamOptions.Afresh.NEVER), () -> {});
         try (SqlSession session = new SqlSession(source, Duration.ZERO)) {
             SourceDatabase database = new SourceDatabase(session, Pace.POLITE);
             ChangesetFeed feed = new ChangesetFeed(database, "r", options);
