@@ -10,9 +10,9 @@ import io.rowtail.capture.CaptureOptions.Snapshot;
 import io.rowtail.capture.engine.Backlog;
 import io.rowtail.capture.engine.EndedStreams;
 import io.rowtail.capture.stream.ChangeStream;
+import io.rowtail.capture.stream.StreamOptions;
 import io.rowtail.capture.stream.StreamOptions.Afresh;
 import io.rowtail.capture.stream.StreamOptions.Start;
-import io.rowtail.capture.stream.StreamOptions;
 import io.rowtail.contract.Contract;
 import io.rowtail.selection.Selection;
 import io.rowtail.selection.TriedSettings;
@@ -108,7 +108,8 @@ final class Subscription {
 
         usedAtNanos = System.nanoTime();
         readersHiding = imposed;
-        ChangeStream stream = recording.read(database, settings.under(selection).from(start, this::wake).withSnapshot(snapshot));
+        ChangeStream stream = recording.read(
+                database, settings.under(selection).from(start, this::wake).withSnapshot(snapshot));
         reader = new SubscriptionReader(stream, recording.acknowledged());
         return reader;
     }

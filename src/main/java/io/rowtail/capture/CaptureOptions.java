@@ -33,7 +33,7 @@ public final class CaptureOptions {
     private boolean callerKeepsPosition;
     private @Nullable Position position;
     private boolean afresh;
-    
+
     private Predicate<Table> requestedTables = table -> false;
     private long journalLimitBytes = DEFAULT_JOURNAL_LIMIT_BYTES;
     private long diskReserveBytes = DEFAULT_DISK_RESERVE_BYTES;

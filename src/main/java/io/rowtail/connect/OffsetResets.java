@@ -26,7 +26,9 @@ final class OffsetResets {
                 .allMatch(entry -> Offsets.isHeartbeat(entry.getKey()) && entry.getValue() == null);
         try {
             ConnectorConfig config = new ConnectorConfig(settings);
-            for (NamedDatabase database : config.usesAgent() ? config.agent().subscribed() : config.databases()) {
+            for (NamedDatabase database : config.usesAgent()
+                    ? config.agent().subscribed()
+                    : config.databases().present()) {
                 if (all || (offsets.containsKey(database.partition()) && offsets.get(database.partition()) == null)) {
                     request(config, database);
                 }

@@ -76,7 +76,7 @@ class FleetTest extends ConnectorFixture {
         ConnectorConfig config = new ConnectorConfig(TaskDriver.parse(
                 "topic.prefix=app", "database.glob=" + directory + "/**", "state.dir=" + directory.resolve("state")));
 
-        assertThat(config.databases()).extracting(NamedDatabase::name).containsExactly("m.db");
+        assertThat(config.databases().present()).extracting(NamedDatabase::name).containsExactly("m.db");
     }
 
     @Test

@@ -3,7 +3,6 @@ package io.rowtail.replica;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.rowtail.capture.CaptureOptions.Snapshot;
 import io.rowtail.capture.Event;
 import io.rowtail.capture.engine.Engine;
 import io.rowtail.capture.engine.Subscriber;
@@ -84,9 +83,12 @@ abstract class ReplicaFixture {
         }
         Position position = replica.position();
         StreamOptions options = new StreamOptions()
-.filtered(ChangeFilter.of(new Selection(settings), ChangeFilter.Purpose.MIRROR), ObjectRows.TABLE::equals)
-.from(new StreamOptions.Start(true, position, position == null ? Afresh.ALWAYS : Afresh.NEVER), () -> {});
-options.snapshotRequest = UUID.randomUUID().toString();
+                .filtered(
+                        ChangeFilter.of(new Selection(settings), ChangeFilter.Purpose.MIRROR), ObjectRows.TABLE::equals)
+                .from(
+                        new StreamOptions.Start(true, position, position == null ? Afresh.ALWAYS : Afresh.NEVER),
+                        () -> {});
+        options.snapshotRequest = UUID.randomUUID().toString();
 
         StoreOptions storage = new StoreOptions(folder.resolve("state"), 1 << 30, 0, false, warning -> {});
         stream = subscriber.read(source, storage, options);

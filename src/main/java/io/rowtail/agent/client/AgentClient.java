@@ -128,13 +128,13 @@ public final class AgentClient {
      * Creates a subscription, or takes it over.
      *
      * @param name any text; the agent knows it as {@link Names#flatten} spells it
-     
+     *
      * @throws io.rowtail.store.StoreLostException if the subscription cannot go on from the position
      */
-    public ChangeStream open(
-            String name, String database, StreamOptions options) {
-StreamOptions.Start start = options.start();
-        Messages.Open request = new Messages.Open(options,
+    public ChangeStream open(String name, String database, StreamOptions options) {
+        StreamOptions.Start start = options.start();
+        Messages.Open request = new Messages.Open(
+                options,
                 consumer,
                 TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - startedAtNanos),
                 start.callerKeepsPosition(),

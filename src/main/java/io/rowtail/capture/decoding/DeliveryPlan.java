@@ -89,7 +89,8 @@ final class DeliveryPlan {
             entry.snapshots.removeIf(number -> number < next);
             boolean due = text == null || options.snapshot == CaptureOptions.Snapshot.ALWAYS;
             boolean isRequested = isNewRequest && options.requestedTables().test(table);
-            if ((due && wantsSnapshots && entry.snapshots.isEmpty()) || (isRequested && options.snapshotChunkRows == 0)) {
+            if ((due && wantsSnapshots && entry.snapshots.isEmpty())
+                    || (isRequested && options.snapshotChunkRows == 0)) {
                 entry.snapshots.add(NEXT_MARKER);
             } else if (isRequested && !entry.snapshots.contains(NEXT_MARKER)) {
                 requested.add(table.name());

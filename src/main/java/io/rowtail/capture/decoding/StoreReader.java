@@ -109,8 +109,7 @@ public final class StoreReader {
         Watermark watermark = cursor.watermark();
         HidingLabels.establish(cursor, options.filter().selection());
         long head = store.isReady() ? store.head().number() : -1;
-        IncrementalSnapshots incremental =
-                new IncrementalSnapshots(cursor, options.snapshotChunkRows, askForMarker);
+        IncrementalSnapshots incremental = new IncrementalSnapshots(cursor, options.snapshotChunkRows, askForMarker);
         context = new Context(
                 cursor,
                 options,

@@ -1,23 +1,22 @@
 package io.rowtail.capture.stream;
 
-import io.rowtail.schema.Table;
-import io.rowtail.store.Cursor;
-import io.rowtail.store.Position;
-import io.rowtail.store.StoreLostException;
-import java.util.Objects;
-import java.util.function.Consumer;
-import java.util.function.Predicate;
-
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
 import io.rowtail.capture.CaptureOptions.Snapshot;
 import io.rowtail.capture.stream.ChangeFilter.Purpose;
 import io.rowtail.diff.RowChange;
 import io.rowtail.diff.RowChange.Operation;
+import io.rowtail.schema.Table;
 import io.rowtail.selection.NamePatterns;
 import io.rowtail.selection.Selection;
+import io.rowtail.store.Cursor;
+import io.rowtail.store.Position;
+import io.rowtail.store.StoreLostException;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,8 +29,6 @@ public final class StreamOptions implements Cloneable {
 
     /** The settings that {@link io.rowtail.selection.Selection} reads, and no others. */
     public Map<String, String> selection = Map.of();
-
-    
 
     @JsonSetter(nulls = Nulls.SKIP)
     public Snapshot snapshot = Snapshot.INITIAL;

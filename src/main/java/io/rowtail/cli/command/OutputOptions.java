@@ -51,7 +51,7 @@ final class OutputOptions {
     }
 
     /** The same as data, which is all that an agent gets. */
-StreamOptions subscription() {
+    StreamOptions subscription() {
         StreamOptions settings = new StreamOptions();
         settings.purpose = purpose();
         settings.schemaChanges = settings.purpose.followsSchema();

@@ -1,17 +1,14 @@
 package io.rowtail.cli.command;
 
-import io.rowtail.selection.Selection;
-
 import io.rowtail.RowtailException;
 import io.rowtail.StreamLostException;
 import io.rowtail.agent.client.AgentClient;
 import io.rowtail.capture.CaptureOptions.Snapshot;
 import io.rowtail.capture.Databases;
 import io.rowtail.capture.inspection.DatabaseSchema;
-import io.rowtail.capture.stream.ChangeFilter;
 import io.rowtail.capture.stream.ChangeStream;
-import io.rowtail.capture.stream.StreamOptions.Start;
 import io.rowtail.capture.stream.StreamOptions;
+import io.rowtail.capture.stream.StreamOptions.Start;
 import io.rowtail.cli.output.ChangeWriter;
 import io.rowtail.cli.output.ProgressLine;
 import io.rowtail.cli.output.StandardStreams;
@@ -20,6 +17,7 @@ import io.rowtail.cli.source.AgentSubscription;
 import io.rowtail.cli.source.StateDirectory;
 import io.rowtail.contract.Contract;
 import io.rowtail.contract.ContractFile;
+import io.rowtail.selection.Selection;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -152,7 +150,7 @@ public final class WatchCommand extends Subcommand {
                 isNew);
         Selection selection = output.selection.selection(
                 state == null ? Contract.inMemory() : ContractFile.in(state, OWNER), byRealPath::keySet);
-StreamOptions options = options().filtered(output.filter(selection), table -> false);
+        StreamOptions options = options().filtered(output.filter(selection), table -> false);
         byRealPath.forEach((real, database) -> {
             Path store = state == null ? null : StateDirectory.storeFor(state, real, several);
             if (store != null) {
@@ -161,7 +159,10 @@ StreamOptions options = options().filtered(output.filter(selection), table -> fa
             start(
                     database,
                     wakeUp -> StateDirectory.follow(
-                            Path.of(database), from.storage(store, progress), options.from(Start.WHERE_ACKNOWLEDGED, wakeUp), OWNER),
+                            Path.of(database),
+                            from.storage(store, progress),
+                            options.from(Start.WHERE_ACKNOWLEDGED, wakeUp),
+                            OWNER),
                     progress);
         });
     }
@@ -173,8 +174,8 @@ StreamOptions options = options().filtered(output.filter(selection), table -> fa
     }
 
     private StreamOptions options() {
-return output.subscription().withSnapshot(snapshot ? Snapshot.INITIAL : Snapshot.NEVER);
-}
+        return output.subscription().withSnapshot(snapshot ? Snapshot.INITIAL : Snapshot.NEVER);
+    }
 
     private void print(StopSignal stop, ProgressLine progress) throws IOException, InterruptedException {
         ChangeWriter writer = output.writer(StandardStreams.stdout());

@@ -89,7 +89,8 @@ record LocalReplicaSource(
                     contract(store),
                     () -> databases().stream().map(this::describe).map(Path::of).toList());
 
-            StreamOptions options = ReplicaFeed.settings(settings).under(selection).from(start, wakeUp);
+            StreamOptions options =
+                    ReplicaFeed.settings(settings).under(selection).from(start, wakeUp);
             return StateDirectory.follow(database, command.from.storage(store, progress), options, owner);
         });
     }

@@ -66,7 +66,7 @@ public final class AgentSettings {
 
     private NamedDatabase database(String name) {
         try {
-            return config.database(name, Path.of(name));
+            return config.databases().named(name, Path.of(name));
         } catch (InvalidPathException e) {
             throw new RowtailException(
                     "The name %s is not text in the worker's locale. Start the worker with LC_ALL=C.UTF-8."

@@ -66,7 +66,7 @@ final class AgentValidation {
             Set<String> untried =
                     config.agent().used().untried(config.namingSettings()).keySet();
             culprit = config.isFleet() ? Settings.DATABASE_GLOB : Settings.DATABASE_PATH;
-            List<String> names = config.databases().stream()
+            List<String> names = config.databases().present().stream()
                     .limit(Messages.Check.MAX_DATABASES)
                     .map(database -> database.file().toString())
                     .toList();

@@ -23,7 +23,7 @@ public record LocalSettings(ConnectorConfig config) {
             return search(glob -> glob.scan(stateDirectory(), match -> hasStore(database(match))));
         }
         Path file = Path.of(config.getString(Settings.DATABASE_PATH)).toAbsolutePath();
-        return List.of(config.database(String.valueOf(file.getFileName()), file));
+        return List.of(config.databases().named(String.valueOf(file.getFileName()), file));
     }
 
     List<NamedDatabase> removed() {
@@ -45,7 +45,7 @@ public record LocalSettings(ConnectorConfig config) {
     }
 
     private NamedDatabase database(DatabaseGlob.Match match) {
-        return config.database(match.path(), match.file());
+        return config.databases().named(match.path(), match.file());
     }
 
     private boolean hasStore(NamedDatabase database) {

@@ -35,8 +35,12 @@ public final class Offsets {
     /** Refuses a partition that the connector would never read. */
     public static void checkPartition(@Nullable Map<String, ?> partition, ConnectorConfig config) {
         Map<String, String> expected = config.isFleet()
-                ? config.database("<path>", config.glob().orElseThrow().root()).partition()
-                : config.isTagged() ? config.databases().get(0).partition() : partition(config.topicPrefix(), null);
+                ? config.databases()
+                        .named("<path>", config.glob().orElseThrow().root())
+                        .partition()
+                : config.databases().isTagged()
+                        ? config.databases().present().get(0).partition()
+                        : partition(config.topicPrefix(), null);
         boolean known = config.isFleet()
                 ? partition != null
                         && partition.size() == 1

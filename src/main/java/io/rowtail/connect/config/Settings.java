@@ -177,7 +177,7 @@ public final class Settings {
                 consumers that expand deltas can then read those tables' topics.""");
         add(Selection.KEY_COLUMNS, STRING, "", parsedBy(Selection::parseKeys), MEDIUM, """
                 Keys to use in place of the primary key, such as `users:email;lines:order_id,sku`.""");
-        add(SKIPPED_OPERATIONS, STRING, "t", parsedBy(ConnectorConfig::parseOperations), LOW, """
+        add(SKIPPED_OPERATIONS, STRING, "t", parsedBy(StreamSettings::parseOperations), LOW, """
                 Operations to leave out of the stream: any of `c`, `u`, `d` and `t`, or `none`. A snapshot's rows \
                 are always sent. Without `t` here, it begins each table with a truncate event. No other statement \
                 yields one: `DELETE FROM t` yields deletes.""");

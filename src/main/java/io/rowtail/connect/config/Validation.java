@@ -141,7 +141,7 @@ public final class Validation {
                 checkTables(config, tables);
             }
         } else if (sound.containsKey(Settings.DATABASE_PATH)) {
-            NamedDatabase database = config.databases().get(0);
+            NamedDatabase database = config.databases().present().get(0);
             noteUntried(config, database);
             try {
                 tables.addAll(
@@ -170,7 +170,7 @@ public final class Validation {
 
     /** Searches as many databases for the names in the settings as an agent would. */
     private void inspectFleet(ConnectorConfig config, List<Table> tables) {
-        config.databases().stream()
+        config.databases().present().stream()
                 .filter(NamedDatabase::hasReadableName)
                 .limit(Messages.Check.MAX_DATABASES)
                 .forEach(database -> {
@@ -241,7 +241,7 @@ public final class Validation {
         check(Selection.TABLE_INCLUDE, () -> checked.schema().checkChoice(isSent));
         if (!config.getBoolean(Settings.TOPIC_PER_DATABASE)) {
             for (Table table : tables.stream().filter(isSent).toList()) {
-                check(Settings.TRANSACTION_TOPIC, () -> config.topic(config.topicPrefix(), table.name()));
+                check(Settings.TRANSACTION_TOPIC, () -> config.topics().ofTable(config.topicPrefix(), table.name()));
             }
         }
     }

@@ -86,7 +86,7 @@ final class DatabaseTypes {
     List<TypedColumn> of(Table table, List<Row> atHand) {
         Survey survey = columns.questions(table);
         if (!survey.columns().isEmpty()) {
-            List<Path> others = (sharesTopics ? config.databases() : List.<NamedDatabase>of())
+            List<Path> others = (sharesTopics ? config.databases().present() : List.<NamedDatabase>of())
                     .stream()
                             .map(NamedDatabase::file)
                             .filter(file -> !file.equals(database.file()))

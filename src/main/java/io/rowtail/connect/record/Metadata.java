@@ -93,7 +93,7 @@ public final class Metadata {
         return new SourceRecord(
                 Offsets.heartbeatPartition(config.topicPrefix()),
                 Offsets.HEARTBEAT,
-                config.heartbeatTopic(),
+                config.topics().ofHeartbeats(),
                 HEARTBEAT_KEY,
                 new Struct(HEARTBEAT_KEY).put("serverName", config.topicPrefix()),
                 HEARTBEAT_VALUE,

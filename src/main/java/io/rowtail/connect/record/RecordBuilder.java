@@ -39,10 +39,10 @@ public final class RecordBuilder {
         this.scope = scope;
         ConnectorConfig config = scope.config();
         metadata = new Metadata(config.topicPrefix(), database);
-        transactionTopic = config.transactionTopic().orElse(null);
+        transactionTopic = config.topics().ofTransactions().orElse(null);
         tombstones = config.getBoolean(Settings.TOMBSTONES);
         schemaChanges = config.getBoolean(Settings.SCHEMA_CHANGES);
-        truncates = config.truncates(database);
+        truncates = config.streams().truncates(database);
         rows = new RowRecords(database, new DatabaseTypes(database, stream, scope, hasSent), scope, metadata);
     }
 

@@ -43,7 +43,7 @@ final class RowRecords {
         this.scope = scope;
         this.metadata = metadata;
         misfits = new Misfits(database, scope);
-        withTransactions = scope.config().transactionTopic().isPresent();
+        withTransactions = scope.config().topics().ofTransactions().isPresent();
         maxBytes = scope.config().recordMaxBytes();
     }
 

@@ -77,8 +77,8 @@ final class TableMapping {
         this.scope = scope;
         this.misfits = misfits;
         ConnectorConfig config = scope.config();
-        topic = config.topic(database.topicPrefix(), table.name());
-        schemaName = config.schemaName(database.topicPrefix(), table.name());
+        topic = config.topics().ofTable(database.topicPrefix(), table.name());
+        schemaName = config.topics().schemaName(database.topicPrefix(), table.name());
 
         List<Column> columns = table.columns();
         List<Column> keyColumns = scope.selection().key(table);

@@ -2,8 +2,8 @@ package io.rowtail.connect.task;
 
 import io.rowtail.capture.Status;
 import io.rowtail.capture.stream.ChangeStream;
-import io.rowtail.capture.stream.StreamOptions.Afresh;
 import io.rowtail.capture.stream.StreamOptions;
+import io.rowtail.capture.stream.StreamOptions.Afresh;
 import io.rowtail.connect.config.AgentSettings;
 import io.rowtail.connect.config.ConnectorConfig;
 import io.rowtail.connect.config.NamedDatabase;
@@ -27,11 +27,15 @@ final class AgentSource implements StreamSource {
 
     @Override
     public ChangeStream open(@Nullable Position stored, OpenReason reason, Runnable wakeUp) {
-        
+
         StreamOptions.Start start =
                 new StreamOptions.Start(true, stored, reason == OpenReason.AFRESH ? Afresh.ALWAYS : Afresh.NEVER);
-        StreamOptions options = config.subscription(database).from(start, wakeUp).withSnapshot(reason.snapshot(config.snapshotMode()));
-ChangeStream stream = agent.client().open(config.connectorName(), database.file().toString(), options);
+        StreamOptions options = config.streams()
+                .options(database)
+                .from(start, wakeUp)
+                .withSnapshot(reason.snapshot(config.snapshotMode()));
+        ChangeStream stream =
+                agent.client().open(config.connectorName(), database.file().toString(), options);
         latest = stream;
         return stream;
     }

@@ -23,7 +23,7 @@ public final class ConnectorLease {
 
     private static void renew(ConnectorConfig config) {
         try {
-            config.databases().forEach(database -> KeptRecordings.WORKER.renew(config, database));
+            config.databases().present().forEach(database -> KeptRecordings.WORKER.renew(config, database));
         } catch (RowtailException e) {
             LOG.debug("Could not list the databases, which their tasks report", e);
         }

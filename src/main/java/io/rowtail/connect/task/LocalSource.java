@@ -58,13 +58,15 @@ final class LocalSource implements StreamSource {
         if (database.isRemoved() && !config.local().presence(database).showsRemoval()) {
             throw new RetriableException("The database is not known to have been removed.");
         }
-        if (config.deletesRemoved()) {
+        if (config.databases().deletesRemoved()) {
             config.local().presence(database).set();
         }
         DatabaseMarks marks = new DatabaseMarks(config.local().store(database));
         boolean afresh = reason == OpenReason.AFRESH || (stored == null && marks.isResetRequested());
-        StreamOptions options = config.subscription(database)
-                .under(selection).from(new StreamOptions.Start(true, stored, afresh ? Afresh.ALWAYS : Afresh.NEVER), wakeUp)
+        StreamOptions options = config.streams()
+                .options(database)
+                .under(selection)
+                .from(new StreamOptions.Start(true, stored, afresh ? Afresh.ALWAYS : Afresh.NEVER), wakeUp)
                 .withSnapshot(reason.snapshot(config.snapshotMode()));
         ChangeStream stream = config.isThreePhase() ? threePhase(options) : wal(options);
         try {

@@ -141,7 +141,7 @@ final class MaintenanceThread {
             return;
         }
         try {
-            fleet.update(config.databasesAndRemoved());
+            fleet.update(config.databases().presentAndRemoved());
             agentProblem.clear();
             open();
         } catch (RetriableException e) {
@@ -154,7 +154,7 @@ final class MaintenanceThread {
 
     private void scan(DatabaseGlob glob) {
         try {
-            fleet.update(config.databasesAndRemoved());
+            fleet.update(config.databases().presentAndRemoved());
         } catch (RowtailException e) {
             if (!Files.isDirectory(glob.root())) {
                 throw e;

@@ -59,7 +59,7 @@ public final class RunningTask {
         try {
             // An agent may be away, so it is asked in the background.
             if (!config.usesAgent()) {
-                fleet.update(config.databases());
+                fleet.update(config.databases().present());
             }
         } catch (RowtailException e) {
             throw new ConnectException(e.getMessage(), e);

@@ -77,11 +77,12 @@ final class Leftovers {
             }
             dropped.put(name, table);
             if (sink.count(name, tenant) > 0) {
-                transit.await(source.delivery(), List.of(config.topic(database.topicPrefix(), table)), () -> {
-                    source.catchUp("waiting for the deletes that are on their way");
-                    long rows = sink.count(name, tenant);
-                    return rows == 0 ? null : rows;
-                });
+                transit.await(
+                        source.delivery(), List.of(config.topics().ofTable(database.topicPrefix(), table)), () -> {
+                            source.catchUp("waiting for the deletes that are on their way");
+                            long rows = sink.count(name, tenant);
+                            return rows == 0 ? null : rows;
+                        });
                 found.addAll(strays(name, table, tenant, DROPPED));
                 source.catchUp("comparing " + table);
             }
@@ -103,8 +104,8 @@ final class Leftovers {
             for (String table : tables) {
                 List<String> name = sinkName(tenant, table).orElse(null);
                 if (name != null && seen.add(name) && exists(name, tenant)) {
-                    if (config.deletesRemoved()) {
-                        String topic = config.topic(config.topicPrefix(tenant), table);
+                    if (config.databases().deletesRemoved()) {
+                        String topic = config.topics().ofTable(config.topics().prefix(tenant), table);
                         transit.await(() -> new Transit.Leg(true, ""), List.of(topic), () -> "");
                     }
                     found.addAll(strays(name, table, tenant, "The database is gone, or is no longer captured."));
@@ -121,8 +122,10 @@ final class Leftovers {
             gone.addAll(sink.tenants(name));
         }
         gone.removeAll(tenants);
-        gone.removeIf(tenant -> !config.namespace().isEmpty() && !tenant.startsWith(config.namespace() + "/"));
-        for (NamedDatabase database : gone.isEmpty() ? List.<NamedDatabase>of() : config.databasesAndRemoved()) {
+        gone.removeIf(tenant -> !config.databases().namespace().isEmpty()
+                && !tenant.startsWith(config.databases().namespace() + "/"));
+        for (NamedDatabase database :
+                gone.isEmpty() ? List.<NamedDatabase>of() : config.databases().presentAndRemoved()) {
             if (gone.remove(database.name()) && database.isRemoved()) {
                 throw new StalledException(
                         "%s has been removed, and the connector has yet to delete its rows. Run it again after %s."
@@ -142,7 +145,7 @@ final class Leftovers {
 
     /** Empty if the sink does not read the table's topic. */
     private Optional<List<String>> sinkName(String database, String table) {
-        return sink.settings.consumes(config.topic(config.topicPrefix(database), table))
+        return sink.settings.consumes(config.topics().ofTable(config.topics().prefix(database), table))
                 ? Optional.of(sink.settings.tableName(config, database, table))
                 : Optional.empty();
     }

@@ -55,7 +55,9 @@ final class PostedSettings {
     static ConnectorConfig source(Map<String, String> posted) {
         ConnectorConfig config = ConnectorConfig.readOnly(resolve(posted, "source"));
         refuseIf(config.isThreePhase(), "three-phase capture, which a second reader would disturb");
-        refuseIf(!config.skippedOperations().isEmpty(), "skipped.operations, which makes the copy differ on purpose");
+        refuseIf(
+                !config.streams().skippedOperations().isEmpty(),
+                "skipped.operations, which makes the copy differ on purpose");
         refuseIf(
                 config.usesAgent() && config.isFleet() && config.getBoolean(Settings.TOPIC_PER_DATABASE),
                 Settings.TOPIC_PER_DATABASE + " through an agent, which shows those types only to the connector");

@@ -72,7 +72,8 @@ final class SinkSettings {
                 .replaceAll(found -> Matcher.quoteReplacement(
                         switch (found.group(1)) {
                             case "topic" ->
-                                source.topic(source.topicPrefix(database), table)
+                                source.topics()
+                                        .ofTable(source.topics().prefix(database), table)
                                         .replace('.', '_');
                             case "source.table" -> table;
                             case "source.db" -> database;

@@ -101,7 +101,9 @@ final class SourceReading implements AutoCloseable {
         settings.selection = Selection.among(config.given());
         settings.temporary = true;
         settings.feeds = "verify";
-        return config.agent().client().open(shadowName(), database.file().toString(), settings.from(AFRESH, news::release));
+        return config.agent()
+                .client()
+                .open(shadowName(), database.file().toString(), settings.from(AFRESH, news::release));
     }
 
     private String shadowName() {

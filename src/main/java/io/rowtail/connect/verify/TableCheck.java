@@ -67,7 +67,7 @@ final class TableCheck implements AutoCloseable {
         this.shape = shape;
         this.preview = preview;
         this.sink = sink;
-        topic = config.topic(database.topicPrefix(), table.name());
+        topic = config.topics().ofTable(database.topicPrefix(), table.name());
         sinkName = sink.settings.tableName(config, database.name(), table.name());
         tenant = database.tagged() ? database.name() : null;
         fields = shape.fields().stream()

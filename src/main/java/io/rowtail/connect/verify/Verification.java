@@ -70,7 +70,7 @@ public final class Verification {
         try (SinkDatabase sink = new SinkDatabase(sinkSettings);
                 Transit transit = new Transit(kafka, sinkSettings, request.patience)) {
             Leftovers leftovers = new Leftovers(config, sink, transit, this::isAsked);
-            for (NamedDatabase database : config.databases()) {
+            for (NamedDatabase database : config.databases().present()) {
                 try (SourceReading source = new SourceReading(
                         database, config, sink, table -> isChecked(database, table), messages, progress)) {
                     source.readSnapshot();
@@ -115,7 +115,7 @@ public final class Verification {
         if (!isAsked(table)) {
             return false;
         }
-        String topic = config.topic(database.topicPrefix(), table);
+        String topic = config.topics().ofTable(database.topicPrefix(), table);
         if (!sinkSettings.consumes(topic) && passedOver.add(topic)) {
             messages.accept("Leaving out table %s, as the sink does not read %s.".formatted(table, topic));
         }

@@ -85,7 +85,7 @@ final class ChangesetFeed {
             cursor.write(source.ledger(), reader);
             transaction.commit();
         }
-        
+
         if (options.snapshot == CaptureOptions.Snapshot.ALWAYS) {
             snapshot(table -> true, cursor.request());
         }

@@ -1,14 +1,12 @@
 package io.rowtail.capture.decoding;
 
-import io.rowtail.capture.stream.StreamOptions;
-import io.rowtail.selection.Selection;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rowtail.capture.CaptureOptions.Snapshot;
-
+import io.rowtail.capture.stream.StreamOptions;
 import io.rowtail.format.WalPosition;
 import io.rowtail.schema.Table;
+import io.rowtail.selection.Selection;
 import io.rowtail.store.Commit;
 import io.rowtail.store.Cursor;
 import io.rowtail.store.JournalWriter;
@@ -117,9 +115,10 @@ class DeliveryPlanTest {
 
     private DeliveryPlan plan(Snapshot when, String request, Position from, Table... tables) throws IOException {
         long next = from == null ? 1 : from.lastWhole() + 1;
-        StreamOptions options = new StreamOptions().under(new Selection(Map.of())).withSnapshot(when);
-options.snapshotRequest = request;
-return new DeliveryPlan(cursor, options, List.of(tables), from, next, false);
+        StreamOptions options =
+                new StreamOptions().under(new Selection(Map.of())).withSnapshot(when);
+        options.snapshotRequest = request;
+        return new DeliveryPlan(cursor, options, List.of(tables), from, next, false);
     }
 
     private Position inside(long transaction) {

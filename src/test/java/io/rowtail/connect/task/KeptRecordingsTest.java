@@ -44,7 +44,7 @@ public class KeptRecordingsTest {
         }
         config = new ConnectorConfig(
                 TaskDriver.parse("topic.prefix=app", "database.path=" + file, "outage.follow.ms=300000"));
-        database = config.databases().get(0);
+        database = config.databases().present().get(0);
         recording.record(file, new StoreOptions(config.local().store(database), 1 << 20, 0, false, warning -> {}));
     }
 

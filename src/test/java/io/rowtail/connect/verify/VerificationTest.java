@@ -26,7 +26,7 @@ class VerificationTest {
         Map<String, String> settings =
                 Map.of("topic.prefix", "app", "database.path", "app.db", "state.dir", directory.toString());
         ConnectorConfig connector = new ConnectorConfig(settings);
-        NamedDatabase database = connector.databases().get(0);
+        NamedDatabase database = connector.databases().present().get(0);
         connector.contract(database).update("count", Integer.class, none -> 1);
 
         ConnectorConfig reader = PostedSettings.source(settings);

@@ -2,7 +2,6 @@ package io.rowtail.threephase.stream;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.rowtail.capture.CaptureOptions;
 import io.rowtail.capture.Event;
 import io.rowtail.capture.stream.ChangeFilter;
 import io.rowtail.capture.stream.StreamOptions;
@@ -21,8 +20,8 @@ class ChangesetFeedTest extends Replication {
     void aTableThatIsMadeAnewWithTheSameDefinitionIsSnapshottedAgain() {
         put(1, "a");
         StreamOptions options = new StreamOptions()
-.filtered(ChangeFilter.of(table -> true, change -> change instanceof RowChange), table -> false)
-.from(new StreamOptions.Start(true, null, StreamOptions.Afresh.NEVER), () -> {});
+                .filtered(ChangeFilter.of(table -> true, change -> change instanceof RowChange), table -> false)
+                .from(new StreamOptions.Start(true, null, StreamOptions.Afresh.NEVER), () -> {});
         try (SqlSession session = new SqlSession(source, Duration.ZERO)) {
             SourceDatabase database = new SourceDatabase(session, Pace.POLITE);
             ChangesetFeed feed = new ChangesetFeed(database, "r", options);
