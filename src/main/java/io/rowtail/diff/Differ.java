@@ -23,10 +23,10 @@ import org.jspecify.annotations.Nullable;
  * <p>Run {@link #index} once, and finish each {@link #next} before the following one. Not thread-safe.
  */
 public final class Differ {
-    private final DiffScope scope;
+    final DiffScope scope;
     final SpillSpace spill;
+    final CapturedTables captured;
     private final LayoutCache layouts;
-    private final CapturedTables captured;
 
     private PageIndex index = new PageIndex();
 
@@ -104,16 +104,8 @@ public final class Differ {
             return index();
         }
         index = other.pages;
-        return new VersionDiff(
-                        there.image,
-                        image.pages(),
-                        changed,
-                        index,
-                        there.captured,
-                        there.scope,
-                        spill,
-                        this::noteIndexed)
-                .walks;
+        there.index = index;
+        return new VersionDiff(there, there.image, image.pages(), changed, this::noteIndexed).walks;
     }
 
     private void noteIndexed() {
@@ -152,8 +144,7 @@ public final class Differ {
      */
     public Step next(PageSource before, PageSource after, PageList changed, ChangeSink sink) {
         isIndexed = false;
-        VersionDiff diff =
-                new VersionDiff(image.with(before), after, changed, index, captured, scope, spill, this::noteIndexed);
+        VersionDiff diff = new VersionDiff(this, image.with(before), after, changed, this::noteIndexed);
         image = diff.image;
         latest = diff;
         return diff.changes(sink, true);

@@ -47,24 +47,16 @@ final class VersionDiff {
     private final List<Touched> touched = new ArrayList<>();
 
     /**
-     * Moves the captured tables to the later version at once.
+     * Moves the differ's captured tables to the later version at once.
      *
      * @param onIndexed runs in the very step that changes the page index, since the work may stop after any
      */
-    VersionDiff(
-            Image old,
-            PageSource after,
-            PageList changed,
-            PageIndex index,
-            CapturedTables captured,
-            DiffScope scope,
-            SpillSpace spill,
-            Runnable onIndexed) {
+    VersionDiff(Differ differ, Image old, PageSource after, PageList changed, Runnable onIndexed) {
         this.old = old;
-        this.index = index;
-        this.captured = captured;
-        this.scope = scope;
-        this.spill = spill;
+        index = differ.pageIndex();
+        captured = differ.captured;
+        scope = differ.scope;
+        spill = differ.spill;
         Map<Integer, PageList> dirty = index.markChanged(changed);
         boolean schemaIsDirty = old.pages().pageCount() == 0 || after.pageCount() == 0 || index.has(1, PageIndex.DIRTY);
         image = schemaIsDirty ? Image.of(after) : old.with(after);
