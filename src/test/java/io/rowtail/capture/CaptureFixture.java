@@ -1,5 +1,8 @@
 package io.rowtail.capture;
 
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.stream.Stream;
 import io.rowtail.testing.Application;
 import java.nio.file.Path;
 import org.junit.jupiter.api.AfterEach;
@@ -56,7 +59,25 @@ abstract class CaptureFixture {
     /** Shows Rowtail that the application locks as usual, after which it lays out the next log. */
     void openAndClose() {
         sql("SELECT count(*) FROM sqlite_schema");
+        closeOnceSeen();
+    }
+
+    /** Ends the connection, but not before Rowtail has opened its log. On a busy host it could miss a brief one. */
+    void closeOnceSeen() {
+        Follower.waitFor(() -> {
+            try (Stream<Path> descriptors = Files.list(Path.of("/proc/self/fd"))) {
+                return !Files.exists(side("-wal")) || descriptors.anyMatch(this::isLog);
+            }
+        });
         app.disconnect(database);
+    }
+
+    private boolean isLog(Path descriptor) {
+        try {
+            return Files.isSameFile(descriptor, side("-wal"));
+        } catch (IOException closed) {
+            return false;
+        }
     }
 
     /** Waits until Rowtail is ready for the next connection. */

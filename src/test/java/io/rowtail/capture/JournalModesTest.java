@@ -6,7 +6,7 @@ import io.rowtail.diff.Row;
 import io.rowtail.format.Value;
 import io.rowtail.testing.Application;
 import io.rowtail.testing.Contents;
-import io.rowtail.testing.GatedSink;
+import io.rowtail.live.GatedSink;
 import io.rowtail.testing.Local;
 import io.rowtail.testing.RandomWork;
 import io.rowtail.testing.Writer;

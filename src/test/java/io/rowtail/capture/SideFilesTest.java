@@ -6,7 +6,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.rowtail.testing.Application;
 import io.rowtail.testing.Contents;
-import io.rowtail.testing.GatedSink;
+import io.rowtail.live.GatedSink;
 import io.rowtail.testing.Local;
 import io.rowtail.testing.Writer;
 import java.io.IOException;

@@ -8,6 +8,8 @@ public final class BusyTimeout {
     private static final long LIMIT_NANOS = 3_000_000_000L;
     private static final long BRIEF_LIMIT_NANOS = 20_000_000;
     private static final long MAX_NAP_NANOS = 1_000_000;
+    /** Time also passes while this thread is kept from running, which says nothing of what it waits for. */
+    private static final int MIN_ATTEMPTS = 8;
 
     public interface Attempt {
         boolean succeeds() throws IOException;
@@ -27,9 +29,9 @@ public final class BusyTimeout {
 
     public static boolean until(Attempt attempt, long limitNanos) throws IOException {
         long start = System.nanoTime();
-        while (!attempt.succeeds()) {
+        for (int attempts = 1; !attempt.succeeds(); attempts++) {
             long waited = System.nanoTime() - start;
-            if (waited > limitNanos) {
+            if (waited > limitNanos && attempts >= MIN_ATTEMPTS) {
                 return false;
             }
             LockSupport.parkNanos(Math.min(MAX_NAP_NANOS, waited / 16));

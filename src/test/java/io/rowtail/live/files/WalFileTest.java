@@ -84,10 +84,10 @@ class WalFileTest {
 
     @Test
     void transactionsAreCounted() throws IOException {
-        assertThat(sample.file().holdsTransactions(stated, SampleLog.COMMITS)).isTrue();
-        assertThat(sample.file().holdsTransactions(stated, SampleLog.COMMITS - 1))
+        assertThat(sample.file().hasTransactions(stated, SampleLog.COMMITS)).isTrue();
+        assertThat(sample.file().hasTransactions(stated, SampleLog.COMMITS - 1))
                 .isFalse();
-        assertThat(sample.file().holdsTransactions(stated, SampleLog.COMMITS + 1))
+        assertThat(sample.file().hasTransactions(stated, SampleLog.COMMITS + 1))
                 .isFalse();
     }
 

@@ -33,7 +33,7 @@ public final class WalFuzzer {
         WalIndex.Header stated = sample.header();
         if (stated != null) {
             file.fits(stated, recovered);
-            file.holdsTransactions(stated, stated.change());
+            file.hasTransactions(stated, stated.change());
             WalPosition start = new WalPosition(stated.salts(), 0, 0);
             file.read(stated, sample.index(), start, BUFFER)
                     .forEach((page, bytes, offset, pagesAfterCommit, position) -> {

@@ -18,7 +18,7 @@ public final class RollbackFuzzer {
         RollbackJournal journal = sample.open();
         for (int length : new int[] {whole.length * (input[0] & 0xff) / 255, whole.length}) {
             sample.journal().bytes = Arrays.copyOf(whole, length);
-            journal.holdsTransaction();
+            journal.hasTransaction();
             if (!journal.readOn(whole.length)) {
                 throw new AssertionError("It read more records than there are bytes.");
             }

@@ -15,7 +15,7 @@ class RollbackJournalTest {
         RollbackJournal journal = sample.open();
         for (int length = 0; length < whole.length + 97; length += 97) {
             sample.journal().bytes = Arrays.copyOf(whole, Math.min(length, whole.length));
-            assertThat(journal.holdsTransaction()).isEqualTo(length > 0);
+            assertThat(journal.hasTransaction()).isEqualTo(length > 0);
             assertThat(journal.readOn(Integer.MAX_VALUE)).isTrue();
         }
 
@@ -35,7 +35,7 @@ class RollbackJournalTest {
         SampleJournal sample = SampleJournal.copy();
         sample.journal().bytes[512 + 3 * (PAGE_SIZE + 8) - 1]++;
         RollbackJournal journal = sample.open();
-        journal.holdsTransaction();
+        journal.hasTransaction();
         journal.readOn(Integer.MAX_VALUE);
         assertThat(journal.pages().cardinality()).isEqualTo(2);
     }
@@ -44,10 +44,10 @@ class RollbackJournalTest {
     void aClearedHeaderOrAnotherNonceIsNotTheSameTransaction() throws IOException {
         SampleJournal sample = SampleJournal.copy();
         RollbackJournal journal = sample.open();
-        assertThat(journal.holdsTransaction()).isTrue();
+        assertThat(journal.hasTransaction()).isTrue();
         sample.journal().bytes[12]++;
-        assertThat(journal.holdsTransaction()).isFalse();
+        assertThat(journal.hasTransaction()).isFalse();
         Arrays.fill(sample.journal().bytes, 0, 28, (byte) 0);
-        assertThat(sample.open().holdsTransaction()).isFalse();
+        assertThat(sample.open().hasTransaction()).isFalse();
     }
 }

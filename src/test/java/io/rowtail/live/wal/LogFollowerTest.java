@@ -1,11 +1,13 @@
 package io.rowtail.live.wal;
 
+import java.nio.file.attribute.FileTime;
+import java.util.concurrent.CompletableFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.rowtail.live.files.GapException;
 import io.rowtail.testing.Application;
-import io.rowtail.testing.GatedSink;
+import io.rowtail.live.GatedSink;
 import io.rowtail.testing.Local;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -67,6 +69,18 @@ class LogFollowerTest {
     }
 
     @Test
+    void aBarrierDoesNotOvertakeTheCommitsOfALogThatHasNotBeenHeardOf() throws Exception {
+        APP.disconnect(database);
+        Files.setLastModifiedTime(database, FileTime.fromMillis(0)); // A recent time is a reason of its own to look.
+        try (GatedSink sink = new GatedSink(database).open();
+                AutoCloseable unused = sink.blockFileEvents()) {
+            APP.execute(database, "UPDATE wide SET n = -1 WHERE rowid = 1");
+            Object outcome = CompletableFuture.anyOf(sink.requestBarrier(), sink.stopped).join();
+            assertThat(outcome).matches(found -> found.equals(1) || found instanceof GapException);
+        }
+    }
+
+    @Test
     void anErrorReleasesThePinAndReachesItsSinkButNotOtherDatabases() throws IOException {
         Path other = APP.create(folder.resolve("other.db"), "CREATE TABLE t(a)");
         InternalError error = new InternalError("a fault");
@@ -118,13 +132,13 @@ class LogFollowerTest {
         APP.execute(database, BATCH);
         await().until(sink::isStuck);
         for (int batch = 2; batch <= 6; batch++) {
+            sink.tendPin(); // It learns the length of a cycle by seeing each checkpoint.
             assertThat(canReset()).isFalse();
             APP.execute(database, BATCH);
         }
         await().until(this::canReset);
     }
 
-    /** Waits a little, which also gives the pin time to see each transaction. */
     private boolean canReset() {
         APP.execute(database, "PRAGMA busy_timeout = 50");
         return APP.query(database, "PRAGMA wal_checkpoint(RESTART)").get(0).startsWith("0|");
