@@ -144,7 +144,7 @@ public final class FrozenDatabase implements StableVersion {
     private boolean readJournal() throws IOException {
         SideFile file = SideFile.open(files.journalPath());
         journal = file == null ? null : new RollbackJournal(file.file(), pageSize);
-        if (journal == null || !journal.holdsTransaction()) {
+        if (journal == null || !journal.hasTransaction()) {
             return false;
         }
         journal.readOn(Integer.MAX_VALUE);
@@ -224,7 +224,7 @@ public final class FrozenDatabase implements StableVersion {
         try {
             WalFile wal = log.wal();
             return stamp.equals(FileStamp.of(files.path()))
-                    && (journal == null || !journal.hasBegun() || journal.holdsTransaction())
+                    && (journal == null || !journal.hasBegun() || journal.hasTransaction())
                     && (wal == null || unpinned == null || wal.positionAt(unpinned, 1) != null);
         } catch (IOException e) {
             throw FileSystemChecks.failure(files.path(), e);

@@ -123,7 +123,7 @@ public final class LiveDatabase implements AutoCloseable {
             return file != null
                     && header != null
                     && file.stamp().isNoOlderThan(FileStamp.of(files.path()))
-                    && !new RollbackJournal(file.file(), header.pageSize()).holdsTransaction();
+                    && !new RollbackJournal(file.file(), header.pageSize()).hasTransaction();
         } catch (IOException e) {
             throw FileSystemChecks.failure(files.path(), e);
         }

@@ -150,7 +150,7 @@ final class CommitDecoder {
             return true;
         }
         incremental.askIfDue();
-        if (rebuilds != null && rebuilds.isHolding()) {
+        if (rebuilds != null && rebuilds.isPending()) {
             if (!rebuilds.isWhole()) {
                 return rebuilds.gather();
             }
@@ -169,7 +169,7 @@ final class CommitDecoder {
 
     private void reached(Commit commit) {
         if (rebuilds != null && !tables.isEmpty() && RebuildSearch.changesSchema(replay)) {
-            rebuilds.hold(differ, plan.hasSnapshotAfter(commit.number()));
+            rebuilds.postpone(differ, plan.hasSnapshotAfter(commit.number()));
         } else {
             begin(commit);
         }
@@ -312,7 +312,7 @@ final class CommitDecoder {
 
     /** The one that the differ is at. */
     private Version version() {
-        return rebuilds != null && rebuilds.isHolding() ? replay.before() : replay.current();
+        return rebuilds != null && rebuilds.isPending() ? replay.before() : replay.current();
     }
 
     /** Null unless the page index is complete. */

@@ -59,8 +59,8 @@ final class Rebuilds {
                 .reduce(commit, Math::max);
     }
 
-    /** Holds back the replay's commit, which changes the schema. The differ is at the version before it. */
-    void hold(Differ differ, boolean snapshotPending) {
+    /** Postpones the replay's commit, which changes the schema. The differ is at the version before it. */
+    void postpone(Differ differ, boolean snapshotPending) {
         long first = replay.commit().number();
         pending = replay.commit();
         pendingLast = lastCommit(cursor, first);
@@ -69,7 +69,7 @@ final class Rebuilds {
         }
     }
 
-    boolean isHolding() {
+    boolean isPending() {
         return pending != null;
     }
 
@@ -77,7 +77,7 @@ final class Rebuilds {
         return search != null;
     }
 
-    /** Whether the replay has reached the version in which the held commit's transaction ends. */
+    /** Whether the replay has reached the version in which the pending commit's transaction ends. */
     boolean isWhole() {
         return search == null && replay.commit().number() >= pendingLast;
     }

@@ -37,7 +37,7 @@ public final class Recorder implements JournalSink.Listener {
     private record Attempt(JournalSink sink, RecorderState from) {}
 
     private interface Condition {
-        boolean holds() throws IOException;
+        boolean isMet() throws IOException;
     }
 
     private final Store store;
@@ -94,7 +94,7 @@ public final class Recorder implements JournalSink.Listener {
 
     private void followOnce(long delayMillis, Condition isReady) {
         jobs.bulk(delayMillis, () -> {
-            if (finishingCopy.isDone() && isReady.holds()) {
+            if (finishingCopy.isDone() && isReady.isMet()) {
                 follow();
             } else {
                 followOnce(RETRY_MILLIS, isReady);

@@ -28,7 +28,7 @@ public final class ShmFile {
     private final WalIndex index;
     private final List<Closeable> descriptors = new ArrayList<>();
     private final @Nullable FileLock[] locks = new FileLock[WalIndex.SIZE];
-    private final int[] holders = new int[WalIndex.SIZE];
+    private final int[] users = new int[WalIndex.SIZE];
     private @Nullable FileChannel probe;
     private int awaited = -1;
 
@@ -49,12 +49,12 @@ public final class ShmFile {
     }
 
     public synchronized boolean tryLock(int offset) throws IOException {
-        if (holders[offset] == 0 && offset != awaited) {
+        if (users[offset] == 0 && offset != awaited) {
             locks[offset] = file.tryLock(offset, 1, true);
         }
-        boolean held = locks[offset] != null;
-        holders[offset] += held ? 1 : 0;
-        return held;
+        boolean isLocked = locks[offset] != null;
+        users[offset] += isLocked ? 1 : 0;
+        return isLocked;
     }
 
     /** Waits for the lock, which others here are refused meanwhile. Not for a thread that can be interrupted. */
@@ -75,7 +75,7 @@ public final class ShmFile {
         } finally {
             synchronized (this) {
                 locks[offset] = lock;
-                holders[offset] = lock == null ? 0 : 1;
+                users[offset] = lock == null ? 0 : 1;
                 awaited = -1;
             }
         }
@@ -83,7 +83,7 @@ public final class ShmFile {
 
     public synchronized void unlock(int offset) throws IOException {
         FileLock lock = locks[offset];
-        if (lock != null && --holders[offset] == 0) {
+        if (lock != null && --users[offset] == 0) {
             locks[offset] = null;
             lock.release();
         }
@@ -94,7 +94,7 @@ public final class ShmFile {
      * That needs a descriptor that could write.
      */
     public synchronized Use use() throws IOException {
-        if (holders[WalIndex.DEAD_MAN_LOCK] > 0) {
+        if (users[WalIndex.DEAD_MAN_LOCK] > 0) {
             return Use.IN_USE;
         }
         if (probe == null && Files.isWritable(path)) {

@@ -191,7 +191,7 @@ public final class WalFile implements Closeable {
      * Whether the log holds this many transactions. To fill a sector, SQLite may repeat a commit frame, which looks
      * like one more transaction that wrote the same page.
      */
-    public boolean holdsTransactions(WalIndex.Header log, int count) throws IOException {
+    public boolean hasTransactions(WalIndex.Header log, int count) throws IOException {
         int commits = 0;
         int repeats = 0;
         long previous = 0;
@@ -221,7 +221,7 @@ public final class WalFile implements Closeable {
             boolean justReset = (int) (stated.end().salt1() - recovered.end().salt1()) == 1;
             return justReset || recovered.change() <= 1;
         }
-        return stated.frames() >= recovered.frames() || holdsTransactions(stated, recovered.change() - 1);
+        return stated.frames() >= recovered.frames() || hasTransactions(stated, recovered.change() - 1);
     }
 
     /** The pages of the frames after {@code first}, up to {@code last}. */

@@ -43,21 +43,17 @@ public abstract class CommitFollower {
     private static final long UPKEEP_NANOS = 20_000_000;
 
     private static final long UNHEARD_UPKEEP_NANOS_PER_DATABASE = 4_000_000;
-    private static final long BRISK_NANOS = 2_000_000;
-    private static final long BURST_NANOS = 12_000_000;
-    private static final long LONGEST_BURST_NANOS = 60_000_000;
 
     protected final DatabaseFiles files;
     protected final Copier copier;
     private final FileMode mode;
+    private final ConnectionBurst burst;
     private final List<CommitSink> sinks = new CopyOnWriteArrayList<>();
     private final List<CommitSink> barriers = new ArrayList<>();
     private final List<DirectoryWatch.WatchedFile> watched = new CopyOnWriteArrayList<>();
     private volatile boolean woken;
     private volatile boolean stirred;
     private volatile boolean needsUpkeep = true;
-    private volatile long burstAt;
-    private volatile long steppedAt;
     private long stirredAt;
     private long upkeepAt;
     private boolean hearsWrites;
@@ -71,7 +67,7 @@ public abstract class CommitFollower {
         this.mode = mode;
         stirredAt = copier.scheduler().nanoTime();
         upkeepAt = stirredAt - UPKEEP_NANOS;
-        burstAt = stirredAt - BURST_NANOS;
+        burst = new ConnectionBurst(stirredAt);
         watch(files.path(), event -> {
             needsUpkeep = true;
             stir();
@@ -180,9 +176,8 @@ public abstract class CommitFollower {
     }
 
     private Pace takeTurn(long now, int crowd, byte[] buffer) throws IOException {
-        if (now - burstAt < BURST_NANOS && now - steppedAt < LONGEST_BURST_NANOS && canWait()) {
-            burstAt = openAhead() ? now : burstAt;
-            return now - burstAt < BRISK_NANOS ? Pace.BRISK : Pace.ACTIVE;
+        if (burst.putsOffStep(now) && canWait()) {
+            return burst.pace(now, openAhead());
         }
         // Each flag is cleared before the files are read, so that no event is lost.
         hearsWrites = watched.get(0).hearsWrites();
@@ -200,8 +195,10 @@ public abstract class CommitFollower {
         if (prompted) {
             woken = false;
         }
-        Pace pace = follow(now, crowd, prompted || isUpkeep || !barriers.isEmpty(), buffer);
-        steppedAt = pace == Pace.URGENT ? steppedAt : now;
+        Pace pace = follow(now, crowd, prompted || isUpkeep || owesBarrier(), buffer);
+        if (pace != Pace.URGENT) {
+            burst.stepped(now);
+        }
         if (isUpkeep && !ended && !tendEmptyFiles()) {
             needsUpkeep = true;
         }
@@ -230,14 +227,9 @@ public abstract class CommitFollower {
         }
     }
 
-    /**
-     * Says that a side file has come or gone, and that more may follow at once. They are queued, so they can wait for the
-     * burst to end. Until then the watch's thread needs the processor, and has no time to hear of writes. For that thread.
-     */
+    /** Says that a side file has come or gone. In a {@link ConnectionBurst} there is no time to hear of writes. */
     protected final void inBurst() {
-        long now = copier.scheduler().nanoTime();
-        steppedAt = now - burstAt > LONGEST_BURST_NANOS ? now : steppedAt;
-        burstAt = now;
+        burst.heard(copier.scheduler().nanoTime());
         watched.get(0).mute();
     }
 
@@ -292,6 +284,10 @@ public abstract class CommitFollower {
                 stop(sink, e);
             }
         }
+    }
+
+    protected final boolean owesBarrier() {
+        return !barriers.isEmpty();
     }
 
     /** Whether the sink has asked for a barrier, which the caller then owes it. */

@@ -53,17 +53,7 @@ public final class RollbackFollower extends CommitFollower {
     private record Transfer(RollbackJournal journal, FileVersion after, boolean committed, BitSet pages) {}
 
     private final int pageSize;
-    private final List<CommitSink> waiting = new ArrayList<>();
-    /**
-     * With the file's stamp when each began. These need the pages of transactions that did not commit too, since their scans
-     * may have seen them.
-     */
-    private final Map<CommitSink, FileStamp> scanning = new HashMap<>();
-
-    private final Set<CommitSink> level = new HashSet<>();
-    /** The sinks that are owed a barrier, each with the last transaction that had begun when it asked, if any. */
-    private final Map<CommitSink, Optional<RollbackJournal>> owed = new HashMap<>();
-
+    private final RollbackSinks sinks;
     private RollbackSequence journals;
     private PastPages past;
     private @Nullable FileVersion version;
@@ -76,6 +66,7 @@ public final class RollbackFollower extends CommitFollower {
     public RollbackFollower(DatabaseFiles files, Copier copier, FileMode mode) throws IOException {
         super(files, copier, mode);
         pageSize = mode.pageSize();
+        sinks = new RollbackSinks(this::forEachSink, pageSize);
         writes = new UnjournalledWrites(files);
         lookedAt = copier.scheduler().nanoTime();
         try {
@@ -90,15 +81,12 @@ public final class RollbackFollower extends CommitFollower {
     @Override
     protected void joined(CommitSink sink, @Nullable WalPosition resumeAt) {
         waitingSince = copier.scheduler().nanoTime();
-        waiting.add(sink);
+        sinks.add(sink);
     }
 
     @Override
     protected void left(CommitSink sink) {
-        waiting.remove(sink);
-        scanning.remove(sink);
-        level.remove(sink);
-        owed.remove(sink);
+        sinks.remove(sink);
     }
 
     @Override
@@ -128,7 +116,7 @@ public final class RollbackFollower extends CommitFollower {
             isSettled = false;
             return step(stamp, now, buffer);
         } catch (GapException gap) {
-            if (!scanning.isEmpty() || !level.isEmpty() || !files.hasMode(mode())) {
+            if (sinks.haveBegun() || !files.hasMode(mode())) {
                 throw gap;
             }
             startOver(); // No sink has begun, so nothing is lost.
@@ -159,10 +147,9 @@ public final class RollbackFollower extends CommitFollower {
         if (!past.readJournals(pending.journals()) || (version == null && (version = read(0)) == null)) {
             return Pace.URGENT;
         }
-        Optional<RollbackJournal> last = pending.journals().stream().reduce((earlier, later) -> later);
         forEachSink(sink -> {
             if (takeBarrier(sink)) {
-                owed.put(sink, last);
+                sinks.oweBarrier(sink, pending.journals());
             }
         });
         if (pending.finished() > 0) {
@@ -173,30 +160,25 @@ public final class RollbackFollower extends CommitFollower {
         if (running == null && !account(stamp, mayHideAWrite, version, pending.idle())) {
             return Pace.URGENT;
         }
-        if (!waiting.isEmpty()
+        if (sinks.areWaiting()
                 && (running != null
                         ? writes.hasSeenJournal() || !mayHideAWrite
                         : writes.isCommitted(stamp, pending.idle(), now))) {
             startScans(stamp);
-        } else if (!waiting.isEmpty() && writes.isLocked()) {
+        } else if (sinks.areWaiting() && writes.isLocked()) {
             keepWaiting(
                     now,
                     "the application has locked it exclusively, and keeps no journal that shows what is committed");
         }
         undoForScans(running, version, stamp, buffer);
-        passBarriers(owed::containsKey, version);
-        isSettled = running == null && waiting.isEmpty();
+        sinks.passBarriers(null, position(version));
+        isSettled = running == null && !sinks.areWaiting();
         return isSettled && writes.isUntouched(stamp) ? Pace.IDLE : Pace.POLLING;
     }
 
     private void startScans(FileStamp stamp) {
         pause(null);
-        waiting.forEach(sink -> scanning.put(sink, stamp));
-        forEachSink(sink -> {
-            if (waiting.remove(sink)) {
-                sink.started();
-            }
-        });
+        sinks.startScans(stamp);
     }
 
     /** The version after so many of the pending transactions. Null asks for another call. */
@@ -233,7 +215,7 @@ public final class RollbackFollower extends CommitFollower {
         if (current == null) {
             return Pace.URGENT;
         }
-        Predicate<CommitSink> wants = sink -> scanning.containsKey(sink) || (current.committed && level.contains(sink));
+        Predicate<CommitSink> wants = sinks.thatNeed(current.committed);
         for (int turn = 0; turn < BUFFERS_PER_TURN && !current.pages.isEmpty(); turn++) {
             int[] pages = current.pages.stream().limit(buffer.length / pageSize).toArray();
             if (!past.read(pages, 1, buffer)) {
@@ -258,8 +240,7 @@ public final class RollbackFollower extends CommitFollower {
         }
         commit(current.after, wants);
         // Beside a steady writer a transaction is always pending, so scans have to begin and end between two of them.
-        passBarriers(
-                sink -> owed.containsKey(sink) && owed.get(sink).orElse(journal).equals(journal), current.after);
+        sinks.passBarriers(journal, position(current.after));
         startScans(stamp);
         if (hasEnded()) {
             return Pace.IDLE;
@@ -284,7 +265,7 @@ public final class RollbackFollower extends CommitFollower {
         }
         BitSet pages = journal.pages();
         if (commits == 0) {
-            return new Transfer(journal, after, false, scanning.isEmpty() ? new BitSet() : pages);
+            return new Transfer(journal, after, false, sinks.areScanning() ? pages : new BitSet());
         }
         int pageCount = files.pageCountOf(after.header);
         pages.set(Math.min(journal.originalPages(), pageCount) + 1, pageCount + 1);
@@ -307,53 +288,30 @@ public final class RollbackFollower extends CommitFollower {
     /** A scan may have seen pages of the transaction that is under way, so it gets them as they were before. */
     private void undoForScans(@Nullable RollbackJournal running, FileVersion current, FileStamp stamp, byte[] buffer)
             throws IOException {
-        Set<CommitSink> due = owed.keySet();
-        Predicate<CommitSink> hasScanned = sink -> due.contains(sink) && scanning.containsKey(sink);
-        if (running != null && due.stream().anyMatch(hasScanned)) {
+        Map<CommitSink, FileStamp> scans = sinks.finishedScans();
+        if (running != null && !scans.isEmpty()) {
             // A journal that is reused may have served other transactions during the scan.
-            boolean stoodStill =
-                    due.stream().filter(hasScanned).map(scanning::get).allMatch(stamp::equals);
+            boolean stoodStill = scans.values().stream().allMatch(stamp::equals);
             FileVersion before = read(0);
             if (before == null || !before.isSame(current) || !(stoodStill || writes.hasSeenJournal())) {
                 throw new GapException(UNJOURNALLED, "it was written while it was being scanned");
             }
             for (int page : (Iterable<Integer>) running.pages().stream()::iterator) {
                 running.read(page, buffer, 0);
-                send(new int[] {page}, buffer, hasScanned);
+                send(new int[] {page}, buffer, scans::containsKey);
             }
             journals.look();
-            commit(current, hasScanned);
+            commit(current, scans::containsKey);
         }
-    }
-
-    private void passBarriers(Predicate<CommitSink> isDue, FileVersion current) {
-        forEachSink(sink -> {
-            if (isDue.test(sink)) {
-                owed.remove(sink);
-                scanning.remove(sink);
-                level.add(sink);
-                sink.barrier(position(current));
-            }
-        });
     }
 
     private void send(int[] pages, byte[] buffer, Predicate<CommitSink> wants) {
         copier.beforeWriting();
-        forEachSink(sink -> {
-            for (int i = 0; wants.test(sink) && i < pages.length; i++) {
-                sink.page(pages[i], buffer, i * pageSize);
-            }
-        });
+        sinks.send(pages, buffer, wants);
     }
 
     private void commit(FileVersion reached, Predicate<CommitSink> wants) throws IOException {
-        int pageCount = files.pageCountOf(reached.header);
-        forEachSink(sink -> {
-            if (wants.test(sink)) {
-                sink.commit(position(reached), pageCount);
-                sink.flush();
-            }
-        });
+        sinks.commit(position(reached), files.pageCountOf(reached.header), wants);
     }
 
     private WalPosition position(FileVersion of) {

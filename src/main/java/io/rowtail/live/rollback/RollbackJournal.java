@@ -58,7 +58,7 @@ public final class RollbackJournal implements Closeable {
      * Whether the file holds a transaction, and the same one as before. One that SQLite keeps for the next transaction is
      * emptied, or has its header cleared.
      */
-    public boolean holdsTransaction() throws IOException {
+    public boolean hasTransaction() throws IOException {
         byte[] header = header(0);
         int sector = Bytes.i32(header, SECTOR_SIZE);
         if (Bytes.i32(header, PAGE_SIZE) != pageSize
@@ -77,7 +77,7 @@ public final class RollbackJournal implements Closeable {
         return Bytes.i32(header, NONCE) == firstNonce;
     }
 
-    /** Whether {@link #holdsTransaction} has ever been true. */
+    /** Whether {@link #hasTransaction} has ever been true. */
     public boolean hasBegun() {
         return hasBegun;
     }

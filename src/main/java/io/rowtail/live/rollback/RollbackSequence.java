@@ -105,16 +105,16 @@ final class RollbackSequence implements Closeable {
             boolean isAboutToBegin = wasWritten && view.inPlace().size() == 0;
             Seen known = see(file);
             RollbackJournal journal = known.journal;
-            boolean holds = (isAboutToBegin && finished > 0)
-                    ? BusyTimeout.briefly(journal::holdsTransaction)
-                    : journal.holdsTransaction();
-            if (holds && !known.wasUsed) {
+            boolean isInUse = (isAboutToBegin && finished > 0)
+                    ? BusyTimeout.briefly(journal::hasTransaction)
+                    : journal.hasTransaction();
+            if (isInUse && !known.wasUsed) {
                 journals.add(journal);
                 finished += removed ? 1 : 0;
             } else if (removed && !journal.isEmpty()) {
                 // As when an exclusive connection closes, whose commits the change counter does not count.
                 throw new GapException(MISSED, "its journal was used for more than one transaction");
-            } else if (holds || journal.hasBegun() || (isAboutToBegin ? finished > 0 : wasWritten)) {
+            } else if (isInUse || journal.hasBegun() || (isAboutToBegin ? finished > 0 : wasWritten)) {
                 throw new GapException(UNJOURNALLED, "its journal is reused");
             } else if (removed) {
                 discard(journal);
@@ -129,7 +129,7 @@ final class RollbackSequence implements Closeable {
         Seen known = seen.get(file);
         if (known == null) {
             RollbackJournal journal = new RollbackJournal(file.file(), pageSize);
-            known = new Seen(journal, file.stamp().size() > 0 && !journal.holdsTransaction());
+            known = new Seen(journal, file.stamp().size() > 0 && !journal.hasTransaction());
             seen.put(file, known);
             sources.put(journal, file);
         }

@@ -34,7 +34,7 @@ final class LogContinuity {
         // The wal-index counts transactions across resets. It starts from 0 after a recovery, and so does a new one.
         int counted = old.index() == null ? 0 : old.log().change();
         boolean isComplete = fresh.index() != null
-                ? wal.holdsTransactions(log, log.change() - counted)
+                ? wal.hasTransactions(log, log.change() - counted)
                 : old.log().salts() == 0 && !wal.wasReset();
         boolean mayHideASession = counted == 0 && persistent == logs.number();
         // SQLite discards commits only after a checkpoint.

@@ -43,7 +43,7 @@ public final class LogFollower extends CommitFollower {
     private record Draining(CommittedLog trusted, GapException gap) implements State {}
 
     private final ExpectedPages expected;
-    private final FrameDelivery cursors;
+    private final FrameDelivery delivery;
     private final LogSequence logs;
     private final MainFileCheck mainFile;
     private final LogContinuity continuity;
@@ -61,7 +61,7 @@ public final class LogFollower extends CommitFollower {
         super(files, copier, mode);
         movedAt = lookedAt = askedAt = copier.scheduler().nanoTime();
         expected = new ExpectedPages(mode.pageSize());
-        cursors = new FrameDelivery(expected, this::forEachSink);
+        delivery = new FrameDelivery(expected, this::forEachSink);
         logs = new LogSequence(files, copier.watch(), new SideFileQueue.Observer(this::wake, this::failSoon) {
             @Override
             protected void written(SideFile file) throws IOException {
@@ -104,12 +104,12 @@ public final class LogFollower extends CommitFollower {
 
     @Override
     protected void joined(CommitSink sink, @Nullable WalPosition resumeAt) {
-        cursors.add(sink, resumeAt);
+        delivery.add(sink, resumeAt);
     }
 
     @Override
     protected void left(CommitSink sink) {
-        cursors.remove(sink);
+        delivery.remove(sink);
     }
 
     @Override
@@ -136,10 +136,10 @@ public final class LogFollower extends CommitFollower {
 
     @Override
     public void tendLocks() {
-        Pin held = pin;
+        Pin placed = pin;
         try {
-            if (held != null) {
-                held.tend();
+            if (placed != null) {
+                placed.tend();
             }
         } catch (IOException | RuntimeException | Error e) {
             failSoon(e);
@@ -167,7 +167,7 @@ public final class LogFollower extends CommitFollower {
         try {
             if (state instanceof Draining draining) {
                 copy(false, buffer);
-                if (!cursors.hasBacklog(draining.trusted)) {
+                if (!delivery.hasBacklog(draining.trusted)) {
                     throw draining.gap;
                 }
                 return Pace.URGENT;
@@ -182,7 +182,7 @@ public final class LogFollower extends CommitFollower {
         boolean wantsLook = mainFile.isInDoubt() || now - stirredAt() > ACTIVE_NANOS;
         if (prompted || now - lookedAt > (wantsLook ? ACTIVE_NANOS + crowd * LOOK_NANOS_PER_LOG : PATIENCE_NANOS)) {
             lookedAt = now;
-            logs.look(false);
+            logs.look(owesBarrier()); // A new log may have commits before its event arrives.
             mainFile.recheck();
         }
         CommittedLog seen = logs.current().committed();
@@ -192,7 +192,7 @@ public final class LogFollower extends CommitFollower {
         if (seen == null) {
             return awaitReadable(now);
         }
-        boolean hasWork = moved || mainFile.isDue() || cursors.hasBacklog(seen) || logs.isBetweenLogs();
+        boolean hasWork = moved || mainFile.isDue() || delivery.hasBacklog(seen) || logs.isBetweenLogs();
         if (hasWork && !step(seen, now, buffer)) {
             return Pace.URGENT;
         }
@@ -200,14 +200,14 @@ public final class LogFollower extends CommitFollower {
     }
 
     private Pace pace(CommittedLog seen, long now) throws IOException {
-        Pin held = pin;
-        if (held != null && (held.isMisplaced() || held.shouldSpin())) {
+        Pin placed = pin;
+        if (placed != null && (placed.isMisplaced() || placed.shouldSpin())) {
             tendLocks();
         }
-        if (held != null && held.shouldSpin()) {
+        if (placed != null && placed.shouldSpin()) {
             return Pace.URGENT;
         }
-        if (!hearsWrites() || (held != null && held.isAwaitingCheckpoint())) {
+        if (!hearsWrites() || (placed != null && placed.isAwaitingCheckpoint())) {
             return now - movedAt < ACTIVE_NANOS || hearsWrites() ? Pace.ACTIVE : Pace.POLLING;
         }
         // A commit or a checkpoint shows in the wal-index only some time after its last write, and with no event.
@@ -217,7 +217,7 @@ public final class LogFollower extends CommitFollower {
                 && (seen.attempted() > seen.backfilled() || (wal != null && wal.isWrittenPast(seen.log())))) {
             return quiet < ACTIVE_NANOS ? Pace.ACTIVE : Pace.POLLING;
         }
-        return mainFile.isInDoubt() || (held != null && held.isMisplaced()) ? Pace.POLLING : Pace.IDLE;
+        return mainFile.isInDoubt() || (placed != null && placed.isMisplaced()) ? Pace.POLLING : Pace.IDLE;
     }
 
     /** The wal-index is torn for an instant at each commit. Any longer, and something else is going on. */
@@ -243,7 +243,7 @@ public final class LogFollower extends CommitFollower {
         pause(null);
         placePin(seen);
         CommittedLog last = state.trusted();
-        if (last.log().salts() != seen.log().salts() && cursors.hasBacklog(last)) {
+        if (last.log().salts() != seen.log().salts() && delivery.hasBacklog(last)) {
             // The new log overwrites the old one from its start, so the rest may still be there.
             copy(false, buffer);
             mainFile.recheck();
@@ -259,12 +259,12 @@ public final class LogFollower extends CommitFollower {
                 return false;
             }
             state = proven;
-            cursors.start(wal, seen, seen.backfilled(), proven.mayResume);
+            delivery.start(wal, seen, seen.backfilled(), proven.mayResume);
         } else {
             int readAfter = mainFile.start(seen, now, buffer);
             boolean mayResume = readAfter < seen.backfilled() || seen.backfilled() == 0;
             state = new Following(seen, mayResume);
-            cursors.start(wal, seen, readAfter, mayResume);
+            delivery.start(wal, seen, readAfter, mayResume);
         }
         boolean isCopied = copy(!mainFile.isDue(), buffer);
         if (isCopied && !hasEnded() && logs.advance()) {
@@ -290,7 +290,7 @@ public final class LogFollower extends CommitFollower {
             boolean isProven = !mainFile.isDue() || mainFile.proves(seen, now, buffer);
             return isProven ? new Following(seen, wasReset || before.mayResume) : null;
         } catch (GapException gap) {
-            if (!cursors.hasBacklog(state.trusted())) {
+            if (!delivery.hasBacklog(state.trusted())) {
                 throw gap;
             }
             state = new Draining(state.trusted(), gap);
@@ -300,28 +300,28 @@ public final class LogFollower extends CommitFollower {
 
     private void startLog(CommittedLog start) {
         state = new Following(start, true);
-        cursors.startLog(start.log().salts());
+        delivery.startLog(start.log().salts());
         mainFile.recheck();
     }
 
     /** Returns whether every sink has reached the end of what is trusted. */
     private boolean copy(boolean passesBarriers, byte[] buffer) throws IOException {
         CommittedLog log = state.trusted();
-        if (cursors.hasBacklog(log)) {
+        if (delivery.hasBacklog(log)) {
             copier.beforeWriting();
         }
-        cursors.copy(logs.current().wal(), log, buffer, sink -> {
+        delivery.copy(logs.current().wal(), log, buffer, sink -> {
             // A scan may have seen pages of the logs that are still to be copied.
             if (passesBarriers && logs.later().isEmpty() && takeBarrier(sink)) {
                 expected.complete();
-                sink.barrier(cursors.position(sink));
+                sink.barrier(delivery.position(sink));
             }
         });
-        PinPolicy.Progress progress = cursors.progress(log.log());
-        Pin held = pin;
-        if (held != null) {
-            held.update(progress);
-            held.tend();
+        PinPolicy.Progress progress = delivery.progress(log.log());
+        Pin placed = pin;
+        if (placed != null) {
+            placed.update(progress);
+            placed.tend();
         }
         return progress.copied() == log.log().frames();
     }
@@ -334,22 +334,22 @@ public final class LogFollower extends CommitFollower {
             unpin();
             return;
         }
-        Pin held = pin != null
+        Pin placed = pin != null
                 ? pin
                 : new Pin(files, shm, requireNonNull(log.wal()), copier.scheduler(), this::stir, this::failSoon);
-        pin = held;
-        held.update(cursors.progress(state.trusted().log()));
-        held.tend();
+        pin = placed;
+        placed.update(delivery.progress(state.trusted().log()));
+        placed.tend();
         if (log.isLive()) {
             files.lock().keepIndex(shm);
         }
     }
 
     private void unpin() throws IOException {
-        Pin held = pin;
+        Pin placed = pin;
         pin = null;
-        if (held != null) {
-            held.close();
+        if (placed != null) {
+            placed.close();
         }
     }
 }

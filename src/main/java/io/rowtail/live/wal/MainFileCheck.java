@@ -71,6 +71,7 @@ final class MainFileCheck {
     private final DatabaseFiles files;
     private final LogSequence logs;
     private final ExpectedPages expected;
+    private final PageComparison pages;
     private final int pageSize;
     private State state = Rest.DUE;
     private volatile Evidence proven = new Evidence(FileStamp.ABSENT, true, CommittedLog.EMPTY, 0, -1);
@@ -89,6 +90,7 @@ final class MainFileCheck {
         this.logs = logs;
         this.expected = expected;
         this.pageSize = pageSize;
+        pages = new PageComparison(files, logs, expected, pageSize);
     }
 
     /**
@@ -102,7 +104,7 @@ final class MainFileCheck {
         Evidence first = new Evidence(stamp, stamp.mayHideAWrite(), seen, misses, -1);
         int after = Math.max(0, seen.backfilled() - ExpectedPages.RECENT);
         expected.startLog(after);
-        if (!isExcused(differingRecentPages(seen, Integer.MAX_VALUE, buffer), seen)) {
+        if (!pages.isExcused(pages.differingRecent(seen, Integer.MAX_VALUE, buffer), seen)) {
             after = seen.backfilled();
             expected.startLog(after);
         }
@@ -207,7 +209,7 @@ final class MainFileCheck {
         }
         boolean staysOpen = seen.index() != null && seen.index().equals(last.log.index()) && !log.isRemoved();
         int most = staysOpen || !(changed || backfilledMore) ? FEW_PAGES : Integer.MAX_VALUE;
-        if (!confirm(differingRecentPages(seen, most, buffer), seen)) {
+        if (!confirm(pages.differingRecent(seen, most, buffer), seen)) {
             return false;
         }
         owesWhole |= changed && couldHaveBeenCopiedOver(stamp.size(), seen, now);
@@ -243,24 +245,12 @@ final class MainFileCheck {
         return bytes <= Math.max(SMALL_BYTES, unseen * COPY_BYTES_PER_NANO);
     }
 
-    private BitSet differingRecentPages(CommittedLog seen, int most, byte[] buffer) throws IOException {
-        int[] pages = expected.lastChanged(logs.current().wal(), seen, most);
-        BitSet differing = new BitSet();
-        compare(1, 1, buffer, differing);
-        for (int i = 0; i < pages.length; i++) {
-            compare(pages[i], 1, buffer, differing);
-        }
-        return differing;
-    }
-
     private boolean compareSlice(Comparing comparing, CommittedLog seen, long now, byte[] buffer) throws IOException {
         state = comparing;
-        BitSet differing = differingRecentPages(seen, 0, buffer);
+        BitSet differing = pages.differingRecent(seen, 0, buffer);
         long lastPage = comparing.evidence.stamp.size() / pageSize;
         long end = Math.min(lastPage + 1, comparing.nextPage + SLICE_BYTES / pageSize);
-        for (long page = comparing.nextPage; page < end; page += buffer.length / pageSize) {
-            compare((int) page, (int) Math.min(buffer.length / pageSize, end - page), buffer, differing);
-        }
+        pages.compareRange(comparing.nextPage, end, buffer, differing);
         if (!confirm(differing, seen)) {
             return false;
         }
@@ -277,19 +267,9 @@ final class MainFileCheck {
         return true;
     }
 
-    private void compare(int first, int count, byte[] buffer, BitSet differing) throws IOException {
-        int length = count * pageSize;
-        Arrays.fill(buffer, files.main().read((first - 1L) * pageSize, buffer, 0, length), length, (byte) 0);
-        for (int i = 0; i < count; i++) {
-            if (expected.differs(first + i, buffer, i * pageSize, logs.current().wal())) {
-                differing.set(first + i);
-            }
-        }
-    }
-
     /** Returns false if the log has reset meanwhile, so that there is no telling yet. */
     private boolean confirm(BitSet differing, CommittedLog seen) throws IOException {
-        if (isExcused(differing, seen)) {
+        if (pages.isExcused(differing, seen)) {
             return true;
         }
         CommittedLog latest = logs.current().awaitCommitted();
@@ -302,35 +282,6 @@ final class MainFileCheck {
             throw gap();
         }
         return false;
-    }
-
-    /** Whether checkpoints that ran while the pages were being read account for all that differ. */
-    private boolean isExcused(BitSet differing, CommittedLog seen) throws IOException {
-        excuse(differing, logs.current(), seen.backfilled(), expected.frame());
-        if (!differing.isEmpty()) {
-            logs.look(true);
-            excuse(differing, logs.current(), seen.backfilled(), expected.frame());
-        }
-        for (LogFiles later : logs.hasMissed() ? List.<LogFiles>of() : logs.later()) {
-            excuse(differing, later, 0, 0);
-        }
-        return differing.isEmpty();
-    }
-
-    private void excuse(BitSet differing, LogFiles source, int backfilled, int copied) throws IOException {
-        WalFile wal = source.wal();
-        CommittedLog latest = differing.isEmpty() ? null : source.awaitCommitted();
-        if (wal == null || latest == null) {
-            return;
-        }
-        WalIndex.Header log = latest.log();
-        int last = expected.mayHaveSkippedPages(backfilled) ? log.frames() : latest.attempted();
-        differing.andNot(wal.pagesBetween(log, backfilled, last));
-        if (!differing.isEmpty()) {
-            // A checkpoint after a commit that shrank the database leaves out the pages past that size.
-            int kept = wal.fewestPages(log, Math.min(backfilled, copied), last);
-            differing.clear(Math.min(kept, Integer.MAX_VALUE - 1) + 1, Integer.MAX_VALUE);
-        }
     }
 
     private GapException gap() throws IOException {

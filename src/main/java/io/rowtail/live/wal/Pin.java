@@ -38,7 +38,7 @@ final class Pin {
     private final Consumer<Throwable> failures;
     private final PinPolicy policy;
     private PinPolicy.Progress progress = PinPolicy.Progress.NONE;
-    private int held = NONE;
+    private int locked = NONE;
     private int turn;
     private boolean isWaiting;
     private volatile boolean isMisplaced;
@@ -82,8 +82,8 @@ final class Pin {
             case STAY -> {}
         }
         isMisplaced = switch (stance) {
-            case BLOCK_RESET -> held <= 0 || isSpilling || isBehind(index);
-            case ALLOW_RESET -> held != 0;
+            case BLOCK_RESET -> locked <= 0 || isSpilling || isBehind(index);
+            case ALLOW_RESET -> locked != 0;
             case ALLOW_RECOVERY, STAY -> true;
             case RELEASE -> false;
         };
@@ -115,7 +115,7 @@ final class Pin {
     private void blockReset(WalIndex.State index) throws IOException {
         // SQLite's readers take the locks from 1 up, so 4 is the likeliest to stay unused.
         for (int lock = WalIndex.READ_LOCKS - 1; lock > 0; lock--) {
-            if (held <= 0 || index.readMarks().get(lock) > index.readMarks().get(held)) {
+            if (locked <= 0 || index.readMarks().get(lock) > index.readMarks().get(locked)) {
                 tryMoveTo(lock);
             }
         }
@@ -129,12 +129,12 @@ final class Pin {
 
     private boolean isBehind(WalIndex.State index) {
         WalIndex.Header log = index.header();
-        return held > 0 && log != null && index.readMarks().get(held) < log.frames();
+        return locked > 0 && log != null && index.readMarks().get(locked) < log.frames();
     }
 
     /** Gives up the old lock only if nothing was committed, and so perhaps backfilled, before lock 0 was taken. */
     private void allowReset(WalIndex.State index) throws IOException {
-        if (held != 0 && shm.tryLock(WalIndex.READ_LOCK_0)) {
+        if (locked != 0 && shm.tryLock(WalIndex.READ_LOCK_0)) {
             if (Objects.equals(shm.index().read().header(), index.header())) {
                 swapFor(0);
             } else {
@@ -144,7 +144,7 @@ final class Pin {
     }
 
     private void release(WalIndex.State index) throws IOException {
-        if (held != NONE) {
+        if (locked != NONE) {
             swapFor(NONE);
             WalIndex.Header log = requireNonNull(index.header());
             int behind = log.frames() - progress.copiedOf(log);
@@ -182,14 +182,14 @@ final class Pin {
     }
 
     private void tryMoveTo(int lock) throws IOException {
-        if (lock != held && shm.tryLock(WalIndex.READ_LOCK_0 + lock)) {
+        if (lock != locked && shm.tryLock(WalIndex.READ_LOCK_0 + lock)) {
             swapFor(lock);
         }
     }
 
     private void swapFor(int taken) throws IOException {
-        int old = held;
-        held = taken;
+        int old = locked;
+        locked = taken;
         if (old != NONE) {
             shm.unlock(WalIndex.READ_LOCK_0 + old);
         }

@@ -1,0 +1,41 @@
+package io.rowtail.live.follow;
+
+import io.rowtail.live.follow.CommitFollower.Pace;
+
+/**
+ * Connections that follow each other at once. Their side files are queued, so copying them can wait for the burst to end.
+ * Until then the thread that opens them needs the processor. Thread-safe.
+ */
+final class ConnectionBurst {
+    private static final long BRISK_NANOS = 2_000_000;
+    private static final long PAUSE_NANOS = 12_000_000;
+    private static final long LONGEST_WAIT_NANOS = 60_000_000;
+
+    private volatile long heardAt;
+    private volatile long waitingSince;
+
+    ConnectionBurst(long now) {
+        heardAt = now - PAUSE_NANOS;
+    }
+
+    /** A side file has come or gone. */
+    void heard(long now) {
+        waitingSince = now - heardAt > LONGEST_WAIT_NANOS ? now : waitingSince;
+        heardAt = now;
+    }
+
+    /** The follower has done all that there was to do. */
+    void stepped(long now) {
+        waitingSince = now;
+    }
+
+    boolean putsOffStep(long now) {
+        return now - heardAt < PAUSE_NANOS && now - waitingSince < LONGEST_WAIT_NANOS;
+    }
+
+    /** How soon to look for the next side file, while the step is put off. */
+    Pace pace(long now, boolean foundOne) {
+        heardAt = foundOne ? now : heardAt;
+        return now - heardAt < BRISK_NANOS ? Pace.BRISK : Pace.ACTIVE;
+    }
+}
