@@ -1,10 +1,10 @@
 package io.rowtail.capture;
 
+import io.rowtail.testing.Application;
 import java.io.IOException;
 import java.nio.file.Files;
-import java.util.stream.Stream;
-import io.rowtail.testing.Application;
 import java.nio.file.Path;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
@@ -59,17 +59,17 @@ abstract class CaptureFixture {
     /** Shows Rowtail that the application locks as usual, after which it lays out the next log. */
     void openAndClose() {
         sql("SELECT count(*) FROM sqlite_schema");
-        closeOnceSeen();
+        awaitLogOpened();
+        app.disconnect(database);
     }
 
-    /** Ends the connection, but not before Rowtail has opened its log. On a busy host it could miss a brief one. */
-    void closeOnceSeen() {
+    /** Waits until Rowtail has opened the log, if there is one. On a busy host it could miss a brief one. */
+    void awaitLogOpened() {
         Follower.waitFor(() -> {
             try (Stream<Path> descriptors = Files.list(Path.of("/proc/self/fd"))) {
                 return !Files.exists(side("-wal")) || descriptors.anyMatch(this::isLog);
             }
         });
-        app.disconnect(database);
     }
 
     private boolean isLog(Path descriptor) {

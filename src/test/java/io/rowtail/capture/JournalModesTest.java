@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rowtail.diff.Row;
 import io.rowtail.format.Value;
+import io.rowtail.live.GatedSink;
 import io.rowtail.testing.Application;
 import io.rowtail.testing.Contents;
-import io.rowtail.live.GatedSink;
 import io.rowtail.testing.Local;
 import io.rowtail.testing.RandomWork;
 import io.rowtail.testing.Writer;

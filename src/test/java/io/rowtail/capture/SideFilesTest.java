@@ -4,9 +4,9 @@ import static java.nio.file.StandardCopyOption.REPLACE_EXISTING;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.rowtail.live.GatedSink;
 import io.rowtail.testing.Application;
 import io.rowtail.testing.Contents;
-import io.rowtail.live.GatedSink;
 import io.rowtail.testing.Local;
 import io.rowtail.testing.Writer;
 import java.io.IOException;
@@ -280,6 +280,7 @@ class SideFilesTest extends CaptureFixture {
     private void leaveALogBehind(String ending) {
         try (Application doomed = new Application()) {
             doomed.execute(database, "PRAGMA user_version = 1;" + ending);
+            awaitLogOpened();
         }
     }
 }

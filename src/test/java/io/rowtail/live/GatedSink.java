@@ -1,15 +1,16 @@
 package io.rowtail.live;
 
-import java.nio.file.Files;
-import io.rowtail.live.files.DirectoryWatch.WatchedFile;
 import static org.awaitility.Awaitility.await;
+
 import io.rowtail.format.WalPosition;
 import io.rowtail.live.files.DatabaseFiles;
+import io.rowtail.live.files.DirectoryWatch.WatchedFile;
 import io.rowtail.live.follow.CommitFollower;
+import io.rowtail.live.follow.CommitSink;
 import io.rowtail.live.follow.Copier;
 import io.rowtail.live.wal.LogFollower;
-import io.rowtail.live.follow.CommitSink;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.BitSet;
 import java.util.concurrent.CompletableFuture;

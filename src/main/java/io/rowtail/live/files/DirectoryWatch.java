@@ -38,7 +38,10 @@ public final class DirectoryWatch {
     private static final boolean SUPPORTED = "Linux".equals(System.getProperty("os.name"));
 
     private static final long LINGER_SECONDS = 5;
-    private static final long FLUSH_MILLIS = 500;
+    /** Of a few milliseconds each. A pause of the whole process then uses up only one. */
+    private static final int FLUSH_WAITS = 100;
+
+    private static final long FLUSH_WAIT_MILLIS = 10;
     private static final long WINDOW_NANOS = 100_000_000;
     /** With more writes in a window than this and one for each watched name, polling costs less than hearing them. */
     private static final int WRITES_PER_WINDOW = 100;
@@ -211,7 +214,12 @@ public final class DirectoryWatch {
                             + Long.toHexString(ThreadLocalRandom.current().nextLong()));
             try (WatchedFile watched = watch(marker, listener, false)) {
                 Files.delete(Files.createFile(marker));
-                return watched.isWorking() && heard.await(FLUSH_MILLIS, TimeUnit.MILLISECONDS);
+                for (int waits = 0; waits < FLUSH_WAITS && watched.isWorking(); waits++) {
+                    if (heard.await(FLUSH_WAIT_MILLIS, TimeUnit.MILLISECONDS)) {
+                        return true;
+                    }
+                }
+                return false;
             }
         } catch (IOException e) {
             LOG.log(

@@ -15,15 +15,9 @@ import io.rowtail.live.follow.CommitFollower;
 import io.rowtail.live.follow.CommitSink;
 import io.rowtail.live.follow.Copier;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 

@@ -8,13 +8,9 @@ import io.rowtail.live.files.DatabaseFiles;
 import io.rowtail.live.files.FileMode;
 import io.rowtail.live.files.FileStamp;
 import io.rowtail.live.files.GapException;
-import io.rowtail.live.files.WalFile;
-import io.rowtail.live.files.WalIndex;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
-import java.util.Arrays;
 import java.util.BitSet;
-import java.util.List;
 
 /**
  * Proves that the main file is still the one that the log's frames apply to, before they are trusted. An unchanged stamp

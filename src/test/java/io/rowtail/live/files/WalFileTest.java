@@ -85,10 +85,8 @@ class WalFileTest {
     @Test
     void transactionsAreCounted() throws IOException {
         assertThat(sample.file().hasTransactions(stated, SampleLog.COMMITS)).isTrue();
-        assertThat(sample.file().hasTransactions(stated, SampleLog.COMMITS - 1))
-                .isFalse();
-        assertThat(sample.file().hasTransactions(stated, SampleLog.COMMITS + 1))
-                .isFalse();
+        assertThat(sample.file().hasTransactions(stated, SampleLog.COMMITS - 1)).isFalse();
+        assertThat(sample.file().hasTransactions(stated, SampleLog.COMMITS + 1)).isFalse();
     }
 
     private int framesRead(WalIndex.Header log, WalIndex index) throws IOException {

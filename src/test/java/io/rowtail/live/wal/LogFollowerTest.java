@@ -1,17 +1,17 @@
 package io.rowtail.live.wal;
 
-import java.nio.file.attribute.FileTime;
-import java.util.concurrent.CompletableFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.rowtail.live.GatedSink;
 import io.rowtail.live.files.GapException;
 import io.rowtail.testing.Application;
-import io.rowtail.live.GatedSink;
 import io.rowtail.testing.Local;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -75,7 +75,8 @@ class LogFollowerTest {
         try (GatedSink sink = new GatedSink(database).open();
                 AutoCloseable unused = sink.blockFileEvents()) {
             APP.execute(database, "UPDATE wide SET n = -1 WHERE rowid = 1");
-            Object outcome = CompletableFuture.anyOf(sink.requestBarrier(), sink.stopped).join();
+            Object outcome =
+                    CompletableFuture.anyOf(sink.requestBarrier(), sink.stopped).join();
             assertThat(outcome).matches(found -> found.equals(1) || found instanceof GapException);
         }
     }
