@@ -1,5 +1,6 @@
 package io.rowtail.capture;
 
+import io.rowtail.testing.Descriptors;
 import io.rowtail.testing.Application;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -63,21 +64,8 @@ abstract class CaptureFixture {
         app.disconnect(database);
     }
 
-    /** Waits until Rowtail has opened the log, if there is one. On a busy host it could miss a brief one. */
     void awaitLogOpened() {
-        Follower.waitFor(() -> {
-            try (Stream<Path> descriptors = Files.list(Path.of("/proc/self/fd"))) {
-                return !Files.exists(side("-wal")) || descriptors.anyMatch(this::isLog);
-            }
-        });
-    }
-
-    private boolean isLog(Path descriptor) {
-        try {
-            return Files.isSameFile(descriptor, side("-wal"));
-        } catch (IOException closed) {
-            return false;
-        }
+        Descriptors.awaitOpen(ProcessHandle.current(), side("-wal"));
     }
 
     /** Waits until Rowtail is ready for the next connection. */

@@ -159,7 +159,9 @@ class FrozenProcessTest {
     /** Once a connection has come and gone, Rowtail has the next log open in advance. */
     private Rowtail watchWithAnEmptyLog() {
         Rowtail rowtail = watch();
-        Local.run(database, "SELECT * FROM a");
+        APP.execute(database, "SELECT * FROM a");
+        rowtail.awaitOpen(Path.of(database + "-wal"));
+        APP.disconnect(database);
         await().until(() -> Files.exists(Path.of(database + "-wal")));
         return rowtail;
     }

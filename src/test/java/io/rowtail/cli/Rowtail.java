@@ -1,5 +1,6 @@
 package io.rowtail.cli;
 
+import io.rowtail.testing.Descriptors;
 import static org.awaitility.Awaitility.await;
 
 import io.rowtail.testing.Jvm;
@@ -67,6 +68,10 @@ final class Rowtail implements AutoCloseable {
 
     int exitStatus() {
         return process.onExit().join().exitValue();
+    }
+
+    void awaitOpen(Path file) {
+        Descriptors.awaitOpen(process.toHandle(), file);
     }
 
     /** Stops the process as kill -STOP does, which returns before its threads stand still. */

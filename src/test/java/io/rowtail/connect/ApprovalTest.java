@@ -1,5 +1,6 @@
 package io.rowtail.connect;
 
+import io.rowtail.testing.Local;
 import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -107,6 +108,19 @@ class ApprovalTest extends HidingFixture {
                 .doesNotContain("SECRET");
         assertThat(withheld()).isNotEmpty().doesNotContainKey(column);
         assertThat(restart()).doesNotContain("seen");
+    }
+
+    @Test
+    void aNewlyAllowedColumnsSnapshotIsPendingWhileEarlierCommitsAreSent() {
+        assumeLocal(); // An agent sends all of this in one answer.
+        follow(TABLES, HIDDEN);
+        migrate("ALTER TABLE users ADD bio DEFAULT 'seen'");
+        driver.stop();
+        execute("INSERT INTO notes SELECT i + 1, i FROM " + Local.series(100));
+
+        driver.with("copy.allow.list=users.bio", "max.batch.size=10").start().take(1);
+
+        assertThat(driver.metric("snapshot", "SnapshotCompleted")).isEqualTo(false);
     }
 
     @Test

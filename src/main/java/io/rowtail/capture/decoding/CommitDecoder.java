@@ -186,7 +186,7 @@ final class CommitDecoder {
             filters.begin(commit.number(), isLevel, view.guard);
         }
         if (isLevel) {
-            withheld.reach(commit.number(), plan, definitions(differ));
+            withheld.reach(commit.number(), plan, differ.tables());
         }
         if (plan.isSnapshot(commit.number())) {
             transaction = context.describe(commit, Transaction.Kind.SNAPSHOT);
@@ -285,7 +285,8 @@ final class CommitDecoder {
         return Status.UNREAD.withProgress(
                 tableNames,
                 plan.hasSnapshotAfter(context.watermark().decoded())
-                        || incremental.isPendingAfter(context.watermark().decoded()),
+                        || incremental.isPendingAfter(context.watermark().decoded())
+                        || !withheld.owed(tables).isEmpty(),
                 work instanceof SnapshotStep snapshot ? snapshot.tablesLeft() : 0,
                 view.guard == null ? Map.of() : view.guard.withheld());
     }

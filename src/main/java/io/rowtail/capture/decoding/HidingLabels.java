@@ -1,5 +1,6 @@
 package io.rowtail.capture.decoding;
 
+import io.rowtail.schema.Catalog;
 import io.rowtail.schema.Table;
 import io.rowtail.selection.HidingGuard;
 import io.rowtail.selection.LegacyNotes;
@@ -52,12 +53,17 @@ final class HidingLabels {
         }
     }
 
-    /** Has the plan reach a marker, with a snapshot of each table that has a column which is no longer withheld. */
-    void reach(long marker, DeliveryPlan plan, List<Table> tables) {
-        if (!hasCaughtUp) {
-            WithheldNote saved = WithheldNote.in(cursor.labels());
-            tables.stream().filter(table -> saved.owes(table, guard)).forEach(plan::owe);
-        }
+    /** The tables that have a column which is no longer withheld, until their snapshots are planned. */
+    List<Table> owed(List<Catalog.Entry> tables) {
+        WithheldNote saved = WithheldNote.in(hasCaughtUp ? Map.of() : cursor.labels());
+        return saved.columns().isEmpty()
+                ? List.of()
+                : tables.stream().map(Catalog.Entry::table).filter(table -> saved.owes(table, guard)).toList();
+    }
+
+    /** Has the plan reach a marker, with a snapshot of each table that is {@link #owed}. */
+    void reach(long marker, DeliveryPlan plan, List<Catalog.Entry> tables) {
+        owed(tables).forEach(plan::owe);
         plan.reach(marker);
         hasCaughtUp = true;
         save();
