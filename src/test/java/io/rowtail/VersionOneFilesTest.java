@@ -221,7 +221,7 @@ class VersionOneFilesTest {
 
     private static <T> List<T> take(int atLeast, Callable<List<T>> poll) {
         List<T> taken = new ArrayList<>();
-        await().pollInSameThread().atMost(Duration.ofSeconds(30)).untilAsserted(() -> {
+        await().pollInSameThread().untilAsserted(() -> {
             taken.addAll(poll.call());
             assertThat(taken).hasSizeGreaterThanOrEqualTo(atLeast);
         });

@@ -7,7 +7,6 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.rowtail.agent.protocol.Messages;
 import java.io.IOException;
 import java.net.http.HttpResponse;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -85,7 +84,7 @@ class AgentApiTest extends ApiFixture {
 
         await().until(() -> status().get("lagMillis").asLong() > 0);
 
-        await().atMost(Duration.ofSeconds(30)).until(() -> {
+        await().until(() -> {
             List<JsonNode> lines = changes(MINE, "?wait=0");
             if (!lines.isEmpty()) {
                 acknowledge(lines);

@@ -165,8 +165,7 @@ class AgentSoakTest {
                         "--journal-max-bytes=1000000")
                 .redirectError(log.toFile())
                 .start();
-        url = await().atMost(Duration.ofMinutes(1))
-                .until(() -> Pattern.compile("serving at (\\S+)\n").matcher(Files.readString(log)), Matcher::find)
+        url = await().until(() -> Pattern.compile("serving at (\\S+)\n").matcher(Files.readString(log)), Matcher::find)
                 .group(1);
     }
 

@@ -170,7 +170,7 @@ class SharedRecordingTest extends ApiFixture {
         execute("UPDATE t SET v = 'b'");
 
         Map<String, String> answers = new HashMap<>(Map.of(MINE, "", OTHER, ""));
-        await().atMost(Duration.ofSeconds(60)).untilAsserted(() -> {
+        await().untilAsserted(() -> {
             answers.replaceAll(
                     (path, old) -> send("GET", path + "/changes?wait=0", "").body());
             assertThat(answers.values())
@@ -206,19 +206,15 @@ class SharedRecordingTest extends ApiFixture {
     /** Reads so many changes, and acknowledges them. */
     private List<String> take(String path, int count) {
         List<String> taken = new ArrayList<>();
-        await().pollInSameThread()
-                .pollDelay(Duration.ZERO)
-                .atMost(Duration.ofSeconds(60))
-                .until(() -> {
-                    String from = positions.containsKey(path) ? "&from=" + positions.get(path) : "";
-                    for (JsonNode line : changes(path, "?wait=1&limit=" + (count - taken.size()) + from)) {
-                        JsonNode row = line.get(line.hasNonNull("after") ? "after" : "before");
-                        taken.add(
-                                line.get("kind").asText() + " " + line.get("op").asText() + " " + row.get("id"));
-                        positions.put(path, line.get("position").asText());
-                    }
-                    return taken.size() == count;
-                });
+        await().pollInSameThread().pollDelay(Duration.ZERO).until(() -> {
+            String from = positions.containsKey(path) ? "&from=" + positions.get(path) : "";
+            for (JsonNode line : changes(path, "?wait=1&limit=" + (count - taken.size()) + from)) {
+                JsonNode row = line.get(line.hasNonNull("after") ? "after" : "before");
+                taken.add(line.get("kind").asText() + " " + line.get("op").asText() + " " + row.get("id"));
+                positions.put(path, line.get("position").asText());
+            }
+            return taken.size() == count;
+        });
         send("POST", path + "/acknowledge", "{\"position\":\"" + positions.get(path) + "\"}");
         return taken;
     }

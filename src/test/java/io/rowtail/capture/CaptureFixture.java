@@ -1,11 +1,8 @@
 package io.rowtail.capture;
 
-import io.rowtail.testing.Descriptors;
 import io.rowtail.testing.Application;
-import java.io.IOException;
-import java.nio.file.Files;
+import io.rowtail.testing.Descriptors;
 import java.nio.file.Path;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;

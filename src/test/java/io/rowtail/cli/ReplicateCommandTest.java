@@ -14,7 +14,6 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -82,10 +81,8 @@ class ReplicateCommandTest {
                 assertThat(watch.lines(2))
                         .map(line -> line.replaceFirst(".*?  ", ""))
                         .containsExactly("t.1 INSERT rowid=1  v=1, secret=1", "t.1 INSERT rowid=2  v=2, secret=2");
-                await().atMost(Duration.ofSeconds(60))
-                        .until(() -> Contents.strings(reader, "SELECT v FROM \"t.1\"")
-                                        .size()
-                                == 2);
+                await().until(() ->
+                        Contents.strings(reader, "SELECT v FROM \"t.1\"").size() == 2);
                 second.terminate();
             }
             try (Rowtail third = serve(db, url, "--hide", "column.exclude.list=.*secret")) {

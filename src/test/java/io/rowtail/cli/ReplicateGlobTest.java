@@ -14,7 +14,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
@@ -127,8 +126,7 @@ class ReplicateGlobTest {
     }
 
     private void awaitRows(String name, String... expected) {
-        await().atMost(Duration.ofSeconds(60))
-                .until(() -> Files.exists(replicas.resolve(name)) && rows(name).equals(List.of(expected)));
+        await().until(() -> Files.exists(replicas.resolve(name)) && rows(name).equals(List.of(expected)));
     }
 
     private List<String> rows(String name) throws SQLException {

@@ -1,8 +1,8 @@
 package io.rowtail.cli;
 
-import io.rowtail.testing.Descriptors;
 import static org.awaitility.Awaitility.await;
 
+import io.rowtail.testing.Descriptors;
 import io.rowtail.testing.Jvm;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -108,9 +108,7 @@ final class Rowtail implements AutoCloseable {
     }
 
     private void waitFor(BooleanSupplier condition) {
-        await().pollInterval(Duration.ofMillis(5))
-                .atMost(Duration.ofSeconds(60))
-                .until(() -> condition.getAsBoolean() || !process.isAlive());
+        await().pollInterval(Duration.ofMillis(5)).until(() -> condition.getAsBoolean() || !process.isAlive());
         if (!condition.getAsBoolean()) {
             throw new AssertionError("Rowtail exited: " + err());
         }

@@ -24,7 +24,6 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -127,8 +126,7 @@ class ServeCommandTest {
             StreamOptions.Start start = new StreamOptions.Start(false, null, StreamOptions.Afresh.NEVER);
             try (ChangeStream stream = client.open("mine", client.onlyDatabase(), settings.from(start, () -> {}));
                     Rowtail second = new Rowtail(folder, arguments)) {
-                List<Event> events =
-                        await().atMost(Duration.ofSeconds(60)).until(() -> stream.poll(1), some -> !some.isEmpty());
+                List<Event> events = await().until(() -> stream.poll(1), some -> !some.isEmpty());
 
                 assertThat(((RowChange) events.get(0).change()).row().values()).containsExactly(new Value.Int(2));
                 assertThat(second.exitStatus()).isEqualTo(1);

@@ -1,11 +1,11 @@
 package io.rowtail.connect;
 
-import io.rowtail.testing.Local;
 import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rowtail.contract.ContractFile;
+import io.rowtail.testing.Local;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

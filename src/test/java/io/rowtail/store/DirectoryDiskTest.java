@@ -8,7 +8,6 @@ import io.rowtail.testing.Jvm;
 import java.io.IOException;
 import java.nio.channels.FileLock;
 import java.nio.file.Path;
-import java.time.Duration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -20,7 +19,7 @@ class DirectoryDiskTest {
             try {
                 assertThat(asker.inputReader().readLine()).isEqualTo("asking");
                 disk.showLevel(true);
-                await().atMost(Duration.ofSeconds(60)).until(() -> showsLevel(asker));
+                await().until(() -> showsLevel(asker));
 
                 disk.showLevel(false);
                 assertThat(showsLevel(asker)).isFalse();

@@ -58,7 +58,10 @@ final class HidingLabels {
         WithheldNote saved = WithheldNote.in(hasCaughtUp ? Map.of() : cursor.labels());
         return saved.columns().isEmpty()
                 ? List.of()
-                : tables.stream().map(Catalog.Entry::table).filter(table -> saved.owes(table, guard)).toList();
+                : tables.stream()
+                        .map(Catalog.Entry::table)
+                        .filter(table -> saved.owes(table, guard))
+                        .toList();
     }
 
     /** Has the plan reach a marker, with a snapshot of each table that is {@link #owed}. */
