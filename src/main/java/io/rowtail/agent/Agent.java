@@ -1,7 +1,7 @@
 package io.rowtail.agent;
 
 import io.rowtail.RowtailException;
-import io.rowtail.support.LastProblem;
+import io.rowtail.capture.stream.FailurePolicy;
 import io.rowtail.support.Threads;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
@@ -23,7 +23,7 @@ public final class Agent implements AutoCloseable {
     private final ScheduledExecutorService upkeep = Threads.pool("rowtail-agent", 2);
 
     private String url = "";
-    private final LastProblem scanProblem = new LastProblem();
+    private final FailurePolicy listing = new FailurePolicy("--glob");
 
     private Agent(Subscriptions subscriptions) {
         this.subscriptions = subscriptions;
@@ -76,7 +76,7 @@ public final class Agent implements AutoCloseable {
             throw new RowtailException("Cannot start the HTTP server: " + e, e);
         }
         repeat(tick, "look after the subscriptions", () -> {
-            scan();
+            listing.attempt(subscriptions::scanDatabases);
             subscriptions.tend();
         });
         repeat(tick, "reload the tokens and the certificate", () -> {
@@ -96,17 +96,6 @@ public final class Agent implements AutoCloseable {
             }
         };
         upkeep.scheduleWithFixedDelay(logged, period.toMillis(), period.toMillis(), TimeUnit.MILLISECONDS);
-    }
-
-    private void scan() {
-        try {
-            subscriptions.scanDatabases();
-            scanProblem.clear();
-        } catch (RowtailException e) {
-            if (scanProblem.set(e.getMessage())) {
-                LOG.log(Level.WARNING, () -> String.valueOf(e.getMessage()));
-            }
-        }
     }
 
     public String url() {

@@ -9,11 +9,10 @@ import java.util.concurrent.ConcurrentHashMap;
  * the name and not by who asks, so that the operator cannot open a stream which the consumer then reads. Thread-safe.
  */
 final class ConsumerHiding {
-    private record Layer(Grant grant, ImposedHiding hiding) {}
 
     final ImposedHiding ofAgent;
     private final Tokens tokens;
-    private final Map<String, Layer> layers = new ConcurrentHashMap<>();
+    private final Map<String, ImposedHiding> layers = new ConcurrentHashMap<>();
 
     ConsumerHiding(ImposedHiding ofAgent, Tokens tokens) {
         this.ofAgent = ofAgent;
@@ -30,11 +29,7 @@ final class ConsumerHiding {
         return name == null
                 ? ofAgent
                 : layers.compute(
-                                name,
-                                (same, known) -> known != null && known.grant.equals(grant)
-                                        ? known
-                                        : new Layer(grant, ofAgent.and(grant)))
-                        .hiding;
+                        name, (same, known) -> known != null && known.grant.equals(grant) ? known : ofAgent.and(grant));
     }
 
     /** Approves the names that exist as a token is issued, and not only those at its first use. */

@@ -20,7 +20,6 @@ import io.rowtail.selection.Selection;
 import io.rowtail.selection.TriedSettings;
 import io.rowtail.selection.WithheldNote;
 import io.rowtail.store.StoreDirectory;
-import io.rowtail.support.LastProblem;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -43,7 +42,7 @@ final class ImposedHiding {
     private final @Nullable ImposedHiding outer;
     private final Map<String, String> settings;
     /** Whose databases it is for. */
-    private final Grant grant;
+    final Grant grant;
 
     private final Path state;
     private final ServedDatabases databases;
@@ -51,7 +50,7 @@ final class ImposedHiding {
     /** Only asked about names, as its masks are for one thread. */
     private final Selection names;
 
-    private final LastProblem problem = new LastProblem();
+    private volatile @Nullable String problem;
     private volatile boolean isPrepared;
 
     /** The operator's {@code --hide}. */
@@ -164,7 +163,8 @@ final class ImposedHiding {
         } catch (RetriableException e) {
             throw e;
         } catch (RowtailException e) {
-            if (problem.set(e.getMessage())) {
+            if (!Objects.equals(problem, e.getMessage())) {
+                problem = e.getMessage();
                 LOG.log(
                         System.Logger.Level.WARNING,
                         () -> "Serving no changes%s. %s"

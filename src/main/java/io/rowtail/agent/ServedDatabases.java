@@ -70,7 +70,7 @@ final class ServedDatabases {
     }
 
     Optional<DatabaseSchema> schema(List<String> names, boolean isFleet) {
-        return DatabaseSchema.read(names, name -> Databases.checkCapturable(file(name)), isFleet);
+        return DatabaseSchema.read(names, name -> DatabaseSchema.of(Databases.checkCapturable(file(name))), isFleet);
     }
 
     /** @param hasSubscription says which of several names for one file to keep */

@@ -5,11 +5,13 @@ import io.rowtail.capture.DatabaseInfo;
 import io.rowtail.schema.Table;
 import io.rowtail.selection.NameCheck;
 import io.rowtail.selection.NameQuery;
-import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
 
@@ -30,32 +32,38 @@ public record DatabaseSchema(List<Table> tables, Map<String, String> refusals) {
      *
      * @param isFleet whether a file that cannot be read is passed over, as it stops only itself
      */
-    public static Optional<DatabaseSchema> read(
-            List<String> names, Function<String, DatabaseInfo> inspector, boolean isFleet) {
-        List<DatabaseInfo> found = new ArrayList<>();
-        for (String name : names) {
+    public static <T> Optional<DatabaseSchema> read(
+            Collection<T> databases, Function<T, DatabaseSchema> reader, boolean isFleet) {
+        Set<Table> tables = new LinkedHashSet<>();
+        Map<String, String> refusals = new HashMap<>();
+        for (T database : databases) {
             try {
-                found.add(inspector.apply(name));
+                DatabaseSchema found = reader.apply(database);
+                tables.addAll(found.tables);
+                refusals.putAll(found.refusals);
             } catch (RowtailException e) {
                 if (!isFleet) {
                     throw e;
                 }
             }
         }
-        return Optional.of(of(found)).filter(all -> !isFleet || !all.tables().isEmpty());
+        // What is a table in one database is not refused for being something else in another.
+        tables.forEach(table -> refusals.remove(table.name()));
+        return isFleet && tables.isEmpty()
+                ? Optional.empty()
+                : Optional.of(new DatabaseSchema(List.copyOf(tables), refusals));
     }
 
-    public static DatabaseSchema of(List<DatabaseInfo> databases) {
-        Map<String, String> refusals = new HashMap<>();
-        databases.forEach(database -> refusals.putAll(database.refusals()));
-        return of(databases.stream().flatMap(it -> it.tables().stream()).toList(), refusals);
+    public static DatabaseSchema of(DatabaseInfo database) {
+        return new DatabaseSchema(database.tables(), database.refusals());
     }
 
-    /** What is a table in one database is not refused for being something else in another. */
-    public static DatabaseSchema of(List<Table> tables, Map<String, String> refusals) {
-        Map<String, String> others = new HashMap<>(refusals);
-        tables.forEach(table -> others.remove(table.name()));
-        return new DatabaseSchema(tables.stream().distinct().toList(), others);
+    /** Checks settings against what {@link #read} finds. */
+    public static <T> Checked check(
+            Collection<T> databases, Function<T, DatabaseSchema> reader, boolean isFleet, NameQuery query) {
+        return read(databases, reader, isFleet)
+                .map(schema -> schema.check(query))
+                .orElse(Checked.NOTHING);
     }
 
     public Checked check(NameQuery query) {

@@ -4,27 +4,34 @@ import io.rowtail.RetriableException;
 import io.rowtail.RowtailException;
 import io.rowtail.store.StoreBusyException;
 import io.rowtail.support.Backoff;
-import io.rowtail.support.LastProblem;
 import java.lang.System.Logger.Level;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
 
-/** Says when a stream that has failed may be opened again, and logs each cause once. Thread-safe. */
+/** Says when a stream, or anything else that keeps failing, may be tried again, and logs each cause once. Thread-safe. */
 public final class FailurePolicy {
     private static final System.Logger LOG = System.getLogger(FailurePolicy.class.getName());
     private static final long FIRST_PAUSE_MILLIS = 250;
 
     private final String subject;
     private final Backoff backoff;
-    private final LastProblem problem = new LastProblem();
+    private final AtomicReference<@Nullable String> problem = new AtomicReference<>();
 
     /**
-     * @param subject what the log calls the stream
+     * @param subject what the log calls it
      * @param clock as {@link System#nanoTime}
      */
     public FailurePolicy(String subject, long longestPauseMillis, LongSupplier clock) {
         this.subject = subject;
         backoff = new Backoff(FIRST_PAUSE_MILLIS, longestPauseMillis, clock);
+    }
+
+    /** For what does not pause longer and longer. */
+    public FailurePolicy(String subject) {
+        this(subject, 0, System::nanoTime);
     }
 
     public boolean allowsOpening() {
@@ -49,7 +56,7 @@ public final class FailurePolicy {
         }
         boolean isExplained = cause instanceof RowtailException;
         String message = isExplained ? cause.getMessage() : cause.toString();
-        if (problem.set(message)) {
+        if (!Objects.equals(problem.getAndSet(message), message)) {
             LOG.log(Level.WARNING, () -> format.formatted(subject, message), isExplained ? null : cause);
         }
     }
@@ -58,14 +65,24 @@ public final class FailurePolicy {
     public boolean recovered() {
         boolean wasFailing = problem().isPresent();
         if (wasFailing) {
-            problem.clear();
+            problem.set(null);
             backoff.reset();
         }
         return wasFailing;
     }
 
+    /** For a chore that is repeated at a pace of its own, such as listing databases. */
+    public void attempt(Runnable chore) {
+        try {
+            chore.run();
+            recovered();
+        } catch (RowtailException e) {
+            note(e);
+        }
+    }
+
     /** The latest cause, until the stream has {@link #recovered}. */
     public Optional<String> problem() {
-        return problem.get();
+        return Optional.ofNullable(problem.get());
     }
 }

@@ -40,8 +40,8 @@ public final class DiffCommand implements Callable<Integer> {
             StandardStreams.failWith(2);
         }
         output.check(
-                query -> DatabaseSchema.of(List.of(Databases.inspect(before), Databases.inspect(after)))
-                        .check(query),
+                query -> DatabaseSchema.check(
+                        List.of(before, after), file -> DatabaseSchema.of(Databases.inspect(file)), false, query),
                 true);
         ChangeFilter filter = output.filter(ChangeFilter.Purpose.SCHEMA);
         ChangeWriter writer = output.writer(StandardStreams.stdout());

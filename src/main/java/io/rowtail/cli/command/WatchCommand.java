@@ -143,10 +143,8 @@ public final class WatchCommand extends Subcommand {
                 || byRealPath.keySet().stream()
                         .noneMatch(real -> StateDirectory.hasBegun(StateDirectory.storeFor(state, real, several)));
         output.check(
-                query -> DatabaseSchema.of(byRealPath.keySet().stream()
-                                .map(Databases::checkCapturable)
-                                .toList())
-                        .check(query),
+                query -> DatabaseSchema.check(
+                        byRealPath.keySet(), file -> DatabaseSchema.of(Databases.checkCapturable(file)), false, query),
                 isNew);
         Selection selection = output.selection.selection(
                 state == null ? Contract.inMemory() : ContractFile.in(state, OWNER), byRealPath::keySet);

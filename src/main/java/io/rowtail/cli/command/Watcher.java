@@ -33,7 +33,7 @@ final class Watcher extends StreamRunner {
 
     /** @param opener takes the wake-up, and opens a stream at its last acknowledgement */
     Watcher(String database, Function<Runnable, ChangeStream> opener, WatchCommand command, ProgressLine progress) {
-        super(new FailurePolicy(database, 0, System::nanoTime));
+        super(new FailurePolicy(database));
         this.database = database;
         this.opener = opener;
         this.command = command;

@@ -47,10 +47,11 @@ record LocalReplicaSource(
 
     @Override
     public void checkSelection(List<String> databases) {
-        command.selection.check(query -> DatabaseSchema.read(
-                        databases, name -> Databases.checkCapturable(Path.of(describe(name))), glob != null)
-                .map(schema -> schema.check(query))
-                .orElse(DatabaseSchema.Checked.NOTHING));
+        command.selection.check(query -> DatabaseSchema.check(
+                databases,
+                name -> DatabaseSchema.of(Databases.checkCapturable(Path.of(describe(name)))),
+                glob != null,
+                query));
     }
 
     @Override

@@ -1,10 +1,9 @@
 package io.rowtail.cli.replicate;
 
-import io.rowtail.RowtailException;
+import io.rowtail.capture.stream.FailurePolicy;
 import io.rowtail.capture.stream.StreamRegistry;
 import io.rowtail.cli.command.StopSignal;
 import io.rowtail.cli.output.ProgressLine;
-import io.rowtail.support.LastProblem;
 import io.rowtail.support.Threads;
 import java.nio.file.Path;
 import java.util.Collection;
@@ -27,7 +26,7 @@ final class ReplicaJobs {
     private final ProgressLine progress;
     private final Executor threads = Threads.pool("rowtail-replica", THREADS);
     private final StreamRegistry<ReplicaJob> registry = new StreamRegistry<>();
-    private final LastProblem listingProblem = new LastProblem();
+    private final FailurePolicy listing = new FailurePolicy("--glob");
 
     /** @param places gives the path of a database's replica */
     ReplicaJobs(ReplicaSource source, Function<String, Path> places, ReplicaJob.Mode mode, ProgressLine progress) {
@@ -46,7 +45,7 @@ final class ReplicaJobs {
                 (isEndless || !jobs.stream().allMatch(job -> job.end.isDone())) && !stop.await(TICK_MILLIS);
                 tick++) {
             if (isEndless && tick % TICKS_PER_LISTING == 0) {
-                followListing();
+                listing.attempt(() -> follow(source.databases()));
             }
             if (tick % (1 + jobs.size() / WAKE_UPS_PER_TICK) == 0) {
                 jobs.forEach(ReplicaJob::wake); // To try again, and to notice another writer.
@@ -55,17 +54,6 @@ final class ReplicaJobs {
         }
         jobs.forEach(ReplicaJob::leave);
         return jobs.stream().map(job -> job.end.join()).reduce(true, Boolean::logicalAnd);
-    }
-
-    private void followListing() {
-        try {
-            follow(source.databases());
-            listingProblem.clear();
-        } catch (RowtailException e) {
-            if (listingProblem.set(e.getMessage())) {
-                progress.say("Cannot look for new databases. " + e.getMessage());
-            }
-        }
     }
 
     private void follow(List<String> databases) {

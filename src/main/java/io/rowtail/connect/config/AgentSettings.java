@@ -5,6 +5,8 @@ import io.rowtail.agent.client.AgentClient;
 import io.rowtail.agent.client.TrustStore;
 import io.rowtail.agent.protocol.AccessToken;
 import io.rowtail.agent.protocol.Messages;
+import io.rowtail.capture.inspection.DatabaseSchema;
+import io.rowtail.selection.NameQuery;
 import io.rowtail.selection.TriedSettings;
 import io.rowtail.support.Names;
 import java.nio.file.InvalidPathException;
@@ -73,6 +75,12 @@ public final class AgentSettings {
                             .formatted(name),
                     e);
         }
+    }
+
+    DatabaseSchema.Checked check(List<NamedDatabase> databases, NameQuery query) {
+        List<String> names =
+                databases.stream().map(database -> database.file().toString()).toList();
+        return client.check(new Messages.Check(names, config.isFleet(), query));
     }
 
     /** This connector's subscriptions. */

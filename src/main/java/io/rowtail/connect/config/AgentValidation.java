@@ -1,20 +1,15 @@
 package io.rowtail.connect.config;
 
-import io.rowtail.RetriableException;
 import io.rowtail.RowtailException;
 import io.rowtail.agent.client.AgentClient;
 import io.rowtail.agent.client.UntrustedAgentException;
 import io.rowtail.agent.protocol.AccessToken;
 import io.rowtail.agent.protocol.ApiError;
 import io.rowtail.agent.protocol.ApiException;
-import io.rowtail.agent.protocol.Messages;
-import io.rowtail.capture.inspection.DatabaseSchema;
-import io.rowtail.selection.NameQuery;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.Optional;
 import java.util.function.BiConsumer;
-import java.util.function.Function;
 
 /** The part of {@link Validation} that concerns an agent. Each problem is reported with the setting to change. */
 final class AgentValidation {
@@ -54,36 +49,11 @@ final class AgentValidation {
         }
     }
 
-    /**
-     * Has the agent check the settings against some of its databases. The answer is empty after a problem.
-     *
-     * @param query makes the query, given the settings that no task has run with
-     */
-    static DatabaseSchema.Checked check(
-            ConnectorConfig config, Function<Set<String>, NameQuery> query, BiConsumer<String, String> report) {
-        String culprit = Settings.DATABASE_URL;
-        try {
-            Set<String> untried =
-                    config.agent().used().untried(config.namingSettings()).keySet();
-            culprit = config.isFleet() ? Settings.DATABASE_GLOB : Settings.DATABASE_PATH;
-            List<String> names = config.databases().present().stream()
-                    .limit(Messages.Check.MAX_DATABASES)
-                    .map(database -> database.file().toString())
-                    .toList();
-            try {
-                return config.agent().client().check(new Messages.Check(names, config.isFleet(), query.apply(untried)));
-            } catch (RetriableException e) {
-                // As with a local file, the task waits for a lock.
-                if (!untried.isEmpty()) {
-                    throw e;
-                }
-            }
-        } catch (UntrustedAgentException e) {
-            report.accept(Settings.TRUST_STORE, String.valueOf(e.getMessage()));
-        } catch (RowtailException e) {
-            boolean isToken = e instanceof ApiException refusal && refusal.error == ApiError.UNAUTHORIZED;
-            report.accept(isToken ? Settings.DATABASE_TOKEN : culprit, String.valueOf(e.getMessage()));
+    /** The setting to blame for a failure to ask the agent, if the failure tells. */
+    static Optional<String> culprit(RowtailException failure) {
+        if (failure instanceof ApiException refusal && refusal.error == ApiError.UNAUTHORIZED) {
+            return Optional.of(Settings.DATABASE_TOKEN);
         }
-        return DatabaseSchema.Checked.NOTHING;
+        return failure instanceof UntrustedAgentException ? Optional.of(Settings.TRUST_STORE) : Optional.empty();
     }
 }

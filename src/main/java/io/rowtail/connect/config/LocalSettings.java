@@ -1,17 +1,22 @@
 package io.rowtail.connect.config;
 
 import io.rowtail.RowtailException;
+import io.rowtail.capture.DatabaseInfo;
 import io.rowtail.capture.Databases;
 import io.rowtail.capture.inspection.DatabaseGlob;
+import io.rowtail.capture.inspection.DatabaseSchema;
 import io.rowtail.capture.inspection.PresenceMark;
 import io.rowtail.contract.Contract;
 import io.rowtail.contract.ContractFile;
 import io.rowtail.schema.Table;
+import io.rowtail.selection.NameQuery;
 import io.rowtail.support.Names;
 import io.rowtail.threephase.ThreePhase;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 
@@ -88,6 +93,29 @@ public record LocalSettings(ConnectorConfig config) {
                 .or(() -> config.glob().map(DatabaseGlob::root))
                 .orElseGet(() -> store(databases().get(0)).resolveSibling(""));
         return ContractFile.in(directory, config.connectorName());
+    }
+
+    DatabaseSchema.Checked check(List<NamedDatabase> databases, NameQuery query) {
+        return DatabaseSchema.check(databases, database -> schema(database.file()), config.isFleet(), query);
+    }
+
+    private DatabaseSchema schema(Path file) {
+        if (!config.isThreePhase()) {
+            return DatabaseSchema.of(config.isFleet() ? Databases.inspect(file) : Databases.checkCapturable(file));
+        }
+        Map<String, String> others = new HashMap<>();
+        try {
+            DatabaseInfo info = Databases.inspect(file);
+            others.putAll(info.refusals());
+            for (Table table : info.tables()) {
+                others.put(
+                        table.name(),
+                        table.name() + " is not a three-phase table. Convert it with rowtail three-phase setup.");
+            }
+        } catch (RowtailException e) {
+            // The names only make a message more exact, and a file that this worker follows in three phases is refused.
+        }
+        return new DatabaseSchema(tables(file), others);
     }
 
     /** Those that the capture mode can send. */

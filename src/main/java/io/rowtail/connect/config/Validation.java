@@ -3,7 +3,6 @@ package io.rowtail.connect.config;
 import io.rowtail.RetriableException;
 import io.rowtail.RowtailException;
 import io.rowtail.agent.protocol.Messages;
-import io.rowtail.capture.DatabaseInfo;
 import io.rowtail.capture.Databases;
 import io.rowtail.capture.inspection.DatabaseSchema;
 import io.rowtail.schema.Table;
@@ -13,10 +12,8 @@ import io.rowtail.selection.NameQuery;
 import io.rowtail.selection.NameQuery.Lookup;
 import io.rowtail.selection.RowFilter;
 import io.rowtail.selection.Selection;
-import io.rowtail.threephase.ThreePhase;
+import io.rowtail.selection.TriedSettings;
 import io.rowtail.typing.TypeRules;
-import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -39,8 +36,6 @@ public final class Validation {
 
     private final Map<String, String> given;
     private final Map<String, ConfigValue> values = new LinkedHashMap<>();
-    /** What the databases have besides the tables that can be captured, each with what to say about it. */
-    private final Map<String, String> uncapturable = new HashMap<>();
 
     /** Checks what needs no file. */
     public Validation(Map<String, String> properties) {
@@ -120,94 +115,60 @@ public final class Validation {
         sound.putIfAbsent(Settings.TOPIC_PREFIX, "prefix");
         ConnectorConfig config = new ConnectorConfig(sound);
         untried.addAll(config.given().keySet());
-        List<Table> tables = new ArrayList<>();
         if (given.containsKey(Settings.DATABASE_URL)) {
             if (AgentValidation.SETTINGS.stream().noneMatch(this::failed)) {
-                DatabaseSchema.Checked checked = AgentValidation.check(
-                        config,
-                        newSettings -> {
-                            untried.retainAll(newSettings);
-                            return query(config);
-                        },
-                        this::report);
-                review(config, checked);
+                inspect(config);
             }
         } else if (config.isFleet()) {
-            check(Settings.DATABASE_GLOB, () -> inspectFleet(config, tables));
+            inspect(config);
             config.local()
                     .ownStateDirectory()
                     .ifPresent(own -> check(Settings.STATE_DIR, () -> Databases.checkStore(own)));
-            if (!tables.isEmpty()) {
-                checkTables(config, tables);
-            }
-        } else if (sound.containsKey(Settings.DATABASE_PATH)) {
-            NamedDatabase database = config.databases().present().get(0);
-            noteUntried(config, database);
-            try {
-                tables.addAll(
-                        config.isThreePhase()
-                                ? ThreePhase.tables(database.file())
-                                : Databases.checkCapturable(database.file()).tables());
-            } catch (RowtailException e) {
-                // The task waits for a lock. But a name that has never been checked could be a misspelt exclusion.
-                if (e instanceof RetriableException && untried.isEmpty()) {
-                    return this;
-                }
-                report(Settings.DATABASE_PATH, String.valueOf(e.getMessage()));
-            }
-            if (!failed(Settings.DATABASE_PATH)) {
-                if (!config.isThreePhase()) {
-                    check(
-                            Settings.STATE_DIR,
-                            () -> Databases.checkStore(config.local().store(database)));
-                }
-                findUncapturable(config, database.file());
-                checkTables(config, tables);
-            }
+        } else if (sound.containsKey(Settings.DATABASE_PATH) && inspect(config) && !config.isThreePhase()) {
+            NamedDatabase only = config.databases().present().get(0);
+            check(Settings.STATE_DIR, () -> Databases.checkStore(config.local().store(only)));
         }
         return this;
     }
 
-    /** Searches as many databases for the names in the settings as an agent would. */
-    private void inspectFleet(ConnectorConfig config, List<Table> tables) {
-        config.databases().present().stream()
-                .filter(NamedDatabase::hasReadableName)
-                .limit(Messages.Check.MAX_DATABASES)
-                .forEach(database -> {
-                    noteUntried(config, database);
-                    findUncapturable(config, database.file());
-                    try {
-                        tables.addAll(config.local().tables(database.file()));
-                    } catch (RowtailException broken) {
-                        // It stops only itself, and the task reports it.
-                    }
-                });
-    }
-
-    private void findUncapturable(ConnectorConfig config, Path file) {
+    /** Checks the settings against some of the databases, here or at the agent. Returns whether it could. */
+    private boolean inspect(ConnectorConfig config) {
+        String culprit = Settings.DATABASE_URL;
         try {
-            DatabaseInfo info = Databases.inspect(file);
-            uncapturable.putAll(info.refusals());
-            if (config.isThreePhase()) {
-                info.tables()
-                        .forEach(table -> uncapturable.put(
-                                table.name(),
-                                table.name()
-                                        + " is not a three-phase table. Convert it with rowtail three-phase setup."));
+            if (config.usesAgent()) {
+                noteUsed(config.agent().used(), config);
+            }
+            culprit = config.isFleet() ? Settings.DATABASE_GLOB : Settings.DATABASE_PATH;
+            List<NamedDatabase> some = config.databases().present().stream()
+                    .filter(database -> !config.isFleet() || database.hasReadableName())
+                    .limit(Messages.Check.MAX_DATABASES)
+                    .toList();
+            if (!config.usesAgent()) {
+                some.forEach(database ->
+                        DatabaseMarks.of(config, database).ifPresent(marks -> noteUsed(marks.used(), config)));
+            }
+            try {
+                NameQuery query = query(config);
+                review(
+                        config,
+                        config.usesAgent()
+                                ? config.agent().check(some, query)
+                                : config.local().check(some, query));
+                return true;
+            } catch (RetriableException e) {
+                // The task waits for a lock. But a name that has never been checked could be a misspelt exclusion.
+                if (!untried.isEmpty()) {
+                    throw e;
+                }
             }
         } catch (RowtailException e) {
-            // The names only make a message more exact, and a file that this worker follows in three phases is refused.
+            report(AgentValidation.culprit(e).orElse(culprit), String.valueOf(e.getMessage()));
         }
+        return false;
     }
 
-    private void noteUntried(ConnectorConfig config, NamedDatabase database) {
-        DatabaseMarks.of(config, database)
-                .ifPresent(marks -> untried.retainAll(
-                        marks.used().untried(config.namingSettings()).keySet()));
-    }
-
-    private void checkTables(ConnectorConfig config, List<Table> tables) {
-        review(config, DatabaseSchema.of(tables, uncapturable).check(query(config)));
+    private void noteUsed(TriedSettings used, ConnectorConfig config) {
+        untried.retainAll(used.untried(config.namingSettings()).keySet());
     }
 
     private NameQuery query(ConnectorConfig config) {

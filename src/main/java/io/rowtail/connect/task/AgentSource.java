@@ -3,12 +3,10 @@ package io.rowtail.connect.task;
 import io.rowtail.capture.Status;
 import io.rowtail.capture.stream.ChangeStream;
 import io.rowtail.capture.stream.StreamOptions;
-import io.rowtail.capture.stream.StreamOptions.Afresh;
 import io.rowtail.connect.config.AgentSettings;
 import io.rowtail.connect.config.ConnectorConfig;
 import io.rowtail.connect.config.NamedDatabase;
 import io.rowtail.connect.config.SnapshotMode;
-import io.rowtail.store.Position;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -26,14 +24,7 @@ final class AgentSource implements StreamSource {
     }
 
     @Override
-    public ChangeStream open(@Nullable Position stored, OpenReason reason, Runnable wakeUp) {
-
-        StreamOptions.Start start =
-                new StreamOptions.Start(true, stored, reason == OpenReason.AFRESH ? Afresh.ALWAYS : Afresh.NEVER);
-        StreamOptions options = config.streams()
-                .options(database)
-                .from(start, wakeUp)
-                .withSnapshot(reason.snapshot(config.snapshotMode()));
+    public ChangeStream open(StreamOptions options) {
         ChangeStream stream =
                 agent.client().open(config.connectorName(), database.file().toString(), options);
         latest = stream;

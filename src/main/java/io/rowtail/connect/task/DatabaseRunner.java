@@ -3,11 +3,14 @@ package io.rowtail.connect.task;
 import io.rowtail.RetriableException;
 import io.rowtail.RowtailException;
 import io.rowtail.StreamLostException;
+import io.rowtail.capture.CaptureOptions.Snapshot;
 import io.rowtail.capture.Event;
 import io.rowtail.capture.Status;
 import io.rowtail.capture.stream.ChangeStream;
 import io.rowtail.capture.stream.FailurePolicy;
 import io.rowtail.capture.stream.Lag;
+import io.rowtail.capture.stream.StreamOptions.Afresh;
+import io.rowtail.capture.stream.StreamOptions.Start;
 import io.rowtail.capture.stream.StreamRunner;
 import io.rowtail.connect.config.NamedDatabase;
 import io.rowtail.connect.config.Offsets;
@@ -43,13 +46,14 @@ final class DatabaseRunner extends StreamRunner {
     private final Consumer<DatabaseRunner> ready;
     private final Consumer<RuntimeException> failTask;
     private final boolean snapshotOnly;
-
     private final ProgressLog progress;
     private volatile boolean isOpening;
     private boolean stopped;
-    private OpenReason reason = OpenReason.START;
 
-    /** That of the latest stream. */
+    /** Whether the stream cannot go on from where it was, and the user has allowed a new one. */
+    private boolean startsAfresh;
+
+    /** That of the latest stream; null before the first. */
     private @Nullable RecordBuilder builder;
 
     /** Whether the stream may have more to deliver. */
@@ -72,7 +76,6 @@ final class DatabaseRunner extends StreamRunner {
         this.ready = ready;
         this.failTask = failTask;
         snapshotOnly = scope.config().snapshotMode() == SnapshotMode.INITIAL_ONLY;
-
         progress = new ProgressLog(database.name());
         this.delivery = delivery;
         if (database.isRemoved()) {
@@ -124,13 +127,24 @@ final class DatabaseRunner extends StreamRunner {
 
     private ChangeStream openAt(@Nullable SourceOffset stored) {
         database.checkName();
-        ChangeStream stream = source.open(stored == null ? null : stored.position(), reason, this::wake);
-        builder = new RecordBuilder(database, stream, scope.records(), stored != null);
-        delivery.resumeAt(stored);
-        if (reason != OpenReason.RETRY) {
+        Snapshot snapshot = switch (scope.config().snapshotMode()) {
+            case NO_DATA -> Snapshot.NEVER;
+            case ALWAYS -> builder == null ? Snapshot.ALWAYS : Snapshot.INITIAL; // A failure is no reason for another.
+            case INITIAL, INITIAL_ONLY, WHEN_NEEDED -> Snapshot.INITIAL;
+        };
+        Start start =
+                new Start(true, stored == null ? null : stored.position(), startsAfresh ? Afresh.ALWAYS : Afresh.NEVER);
+        ChangeStream stream = source.open(scope.config()
+                .streams()
+                .options(database)
+                .withSnapshot(snapshot)
+                .from(start, this::wake));
+        if (builder == null || startsAfresh) {
             LOG.info("Following {}", database.file());
         }
-        reason = OpenReason.RETRY;
+        builder = new RecordBuilder(database, stream, scope.records(), stored != null);
+        delivery.resumeAt(stored);
+        startsAfresh = false;
         return stream;
     }
 
@@ -268,13 +282,14 @@ final class DatabaseRunner extends StreamRunner {
                     : " Set snapshot.mode=when_needed to start afresh with a new snapshot, which does not report the rows deleted meanwhile.";
             return new RowtailException(lost.getMessage() + remedy, lost);
         }
-        if (reason != OpenReason.AFRESH) {
+        if (!startsAfresh) {
             LOG.warn("Starting {} afresh; rows deleted meanwhile will not be reported", database.file());
-            reason = OpenReason.AFRESH;
+            startsAfresh = true;
         }
         return lost;
     }
 
+    /** A loss gets here only if the next stream starts afresh. */
     @Override
     protected boolean isWorthRetrying(RuntimeException cause, boolean hasBeenOpen) {
         return scope.config().isFleet() || cause instanceof RetriableException || cause instanceof StreamLostException;

@@ -52,8 +52,9 @@ final class LocalSource implements StreamSource {
     }
 
     @Override
-    public ChangeStream open(@Nullable Position offset, OpenReason reason, Runnable wakeUp) {
+    public ChangeStream open(StreamOptions asked) {
         takeOver();
+        Position offset = asked.start().position();
         Position stored = ended == null ? offset : ended.unlessEnded(offset);
         if (database.isRemoved() && !config.local().presence(database).showsRemoval()) {
             throw new RetriableException("The database is not known to have been removed.");
@@ -62,12 +63,11 @@ final class LocalSource implements StreamSource {
             config.local().presence(database).set();
         }
         DatabaseMarks marks = new DatabaseMarks(config.local().store(database));
-        boolean afresh = reason == OpenReason.AFRESH || (stored == null && marks.isResetRequested());
-        StreamOptions options = config.streams()
-                .options(database)
-                .under(selection)
-                .from(new StreamOptions.Start(true, stored, afresh ? Afresh.ALWAYS : Afresh.NEVER), wakeUp)
-                .withSnapshot(reason.snapshot(config.snapshotMode()));
+        Afresh afresh = stored == null && marks.isResetRequested()
+                ? Afresh.ALWAYS
+                : asked.start().afresh();
+        StreamOptions options =
+                asked.under(selection).from(new StreamOptions.Start(true, stored, afresh), asked.wakeUp());
         ChangeStream stream = config.isThreePhase() ? threePhase(options) : wal(options);
         try {
             marks.clearReset();

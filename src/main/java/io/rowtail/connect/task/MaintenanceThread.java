@@ -5,9 +5,9 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import io.rowtail.RetriableException;
 import io.rowtail.RowtailException;
 import io.rowtail.capture.inspection.DatabaseGlob;
+import io.rowtail.capture.stream.FailurePolicy;
 import io.rowtail.connect.config.ConnectorConfig;
 import io.rowtail.connect.config.Offsets;
-import io.rowtail.support.LastProblem;
 import io.rowtail.support.Threads;
 import java.nio.file.Files;
 import java.time.Duration;
@@ -45,7 +45,7 @@ final class MaintenanceThread {
     private final ScheduledExecutorService thread;
     private final ExecutorService openers;
     private final @Nullable SignalChannel signals;
-    private final LastProblem agentProblem = new LastProblem();
+    private final FailurePolicy asking = new FailurePolicy("the agent");
 
     MaintenanceThread(Fleet fleet, ConnectorConfig config, OffsetStorageReader offsets, TaskPace pace) {
         this.fleet = fleet;
@@ -142,13 +142,11 @@ final class MaintenanceThread {
         }
         try {
             fleet.update(config.databases().presentAndRemoved());
-            agentProblem.clear();
+            asking.recovered();
             open();
         } catch (RetriableException e) {
             fleet.listingFailed();
-            if (agentProblem.set(e.getMessage())) {
-                LOG.warn("Waiting for the agent: {}", e.getMessage());
-            }
+            asking.note(e);
         }
     }
 

@@ -2,13 +2,12 @@ package io.rowtail.connect.task;
 
 import io.rowtail.capture.Status;
 import io.rowtail.capture.stream.ChangeStream;
-import io.rowtail.store.Position;
+import io.rowtail.capture.stream.StreamOptions;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /** Opens one database's stream, again after each failure, and may go on recording in between. Close the stream first. */
 interface StreamSource {
-    ChangeStream open(@Nullable Position stored, OpenReason reason, Runnable wakeUp);
+    ChangeStream open(StreamOptions options);
 
     /** Safe on any thread. */
     Optional<Status> recording();

@@ -5,10 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.rowtail.RetriableException;
 import io.rowtail.RowtailException;
 import io.rowtail.StreamLostException;
+import io.rowtail.capture.CaptureOptions.Snapshot;
 import io.rowtail.capture.Event;
 import io.rowtail.capture.Status;
 import io.rowtail.capture.stream.ChangeStream;
 import io.rowtail.capture.stream.Lag;
+import io.rowtail.capture.stream.StreamOptions;
+import io.rowtail.capture.stream.StreamOptions.Afresh;
 import io.rowtail.connect.TaskDriver;
 import io.rowtail.connect.config.ConnectorConfig;
 import io.rowtail.connect.config.NamedDatabase;
@@ -34,7 +37,7 @@ class DatabaseRunnerTest {
     private Path state;
 
     private final FakeScheduler clock = new FakeScheduler();
-    private final List<OpenReason> opens = new ArrayList<>();
+    private final List<StreamOptions> opens = new ArrayList<>();
     private final List<RuntimeException> taskFailures = new ArrayList<>();
     private RuntimeException onOpen;
     private RuntimeException onPoll;
@@ -81,11 +84,20 @@ class DatabaseRunnerTest {
     @Test
     void aRetriableFailureIsTriedAtOnePaceAndNeverFailsTheTask() {
         onOpen = new RetriableException("It is locked.") {};
-        start(SINGLE);
+        start(SINGLE, "snapshot.mode=always");
 
         assertThat(Stream.generate(this::millisUntilReopened).limit(20)).containsOnly(250);
-        assertThat(opens).containsOnly(OpenReason.START);
+        assertThat(opens).extracting(options -> options.snapshot).containsOnly(Snapshot.ALWAYS);
         assertThat(taskFailures).isEmpty();
+    }
+
+    @Test
+    void aStreamThatIsOpenedAgainTakesNoSecondSnapshot() {
+        start(FLEET, "snapshot.mode=always");
+        failPoll(new RowtailException("It is broken."));
+        millisUntilReopened();
+
+        assertThat(opens).extracting(options -> options.snapshot).containsExactly(Snapshot.ALWAYS, Snapshot.INITIAL);
     }
 
     @Test
@@ -117,7 +129,9 @@ class DatabaseRunnerTest {
         failPoll(new RetriableException("It is locked.") {});
         millisUntilReopened();
 
-        assertThat(opens).containsExactly(OpenReason.START, OpenReason.AFRESH, OpenReason.AFRESH, OpenReason.RETRY);
+        assertThat(opens)
+                .extracting(options -> options.start().afresh())
+                .containsExactly(Afresh.NEVER, Afresh.ALWAYS, Afresh.ALWAYS, Afresh.NEVER);
         assertThat(taskFailures).isEmpty();
     }
 
@@ -140,8 +154,8 @@ class DatabaseRunnerTest {
         }
 
         @Override
-        public ChangeStream open(Position stored, OpenReason reason, Runnable wakeUp) {
-            opens.add(reason);
+        public ChangeStream open(StreamOptions options) {
+            opens.add(options);
             if (onOpen != null) {
                 throw onOpen;
             }
