@@ -31,13 +31,12 @@ final class Admission {
     Optional<String> objection(Table table, Column column) {
         ColumnName name = ColumnName.of(table, column);
         // A mask is nobody's consent to a key, which can be the masked value in another form.
-        boolean isRowid = table.kind() == Table.Kind.ROWID_KEY && column.keyPosition() > 0;
         boolean comesAsKey = isNew(table)
                 && !needsExactName(name)
                 && layer.key(table).contains(column)
                 && table.columns().stream()
                         .map(other -> ColumnName.of(table, other))
-                        .filter(other -> isRowid || isSpelledOut(other) || !layer.masksAsSecret(other))
+                        .filter(other -> isSpelledOut(other) || !layer.masksAsSecret(other))
                         .anyMatch(other ->
                                 layer.listsAdmit(other) && objection(other).isEmpty());
         return comesAsKey ? Optional.empty() : objection(name);

@@ -138,7 +138,7 @@ class ApprovalTest extends HidingFixture {
 
     @ParameterizedTest
     @CsvSource(delimiter = '@', textBlock = """
-            column.mask.with.2.chars=(posts.title) @ {id=7, title='**'}
+            column.mask.with.2.chars=(users.title) @ plan='free', title='**'}
             table.include.list=users,z,(posts) @ {id=7, title='seen'}
             column.include.list=z.n,users.id,notes.id,(posts.title),(posts.id) @ {id=7, title='seen'}
             """)
@@ -150,19 +150,25 @@ class ApprovalTest extends HidingFixture {
 
         assertThat(
                         migrate(
-                                "CREATE TABLE posts (id INTEGER PRIMARY KEY, title, ssn) | INSERT INTO posts VALUES (7, 'seen', 'x')"))
+                                "CREATE TABLE posts (id INTEGER PRIMARY KEY, title, ssn) | INSERT INTO posts VALUES (7, 'seen', 'x')"
+                                        + " | ALTER TABLE users ADD title | UPDATE users SET title = 'x'"))
                 .contains(arrives);
     }
 
-    @Test
-    void aMaskAdmitsNoKeyButTheRowid() {
+    @ParameterizedTest
+    @CsvSource(delimiter = '@', quoteCharacter = '^', textBlock = """
+            TEXT @ upper(ssn) @ 'SECRET-1'
+            INTEGER @ 987654320 + substr(ssn, -1) @ 987654321
+            """)
+    void aMaskAdmitsNoKey(String type, String derived, String secret) {
         follow(TABLES, "column.mask.with.2.chars=.*\\.ssn", "table.exclude.list=tokens");
 
-        assertThat(migrate("""
-                CREATE TABLE lookup (plain TEXT PRIMARY KEY, ssn) \
-                | INSERT INTO lookup SELECT upper(ssn), ssn FROM users""")).doesNotContain("SECRET");
+        assertThat(migrate(
+                        "CREATE TABLE lookup (plain %s PRIMARY KEY, ssn) | INSERT INTO lookup SELECT %s, ssn FROM users"
+                                .formatted(type, derived)))
+                .doesNotContain("app.lookup");
         assertThat(withheld()).containsOnlyKeys("lookup.plain");
-        assertThat(restart(requireNonNull(withheld().get("lookup.plain")))).contains("plain='SECRET-1', ssn='**'");
+        assertThat(restart(requireNonNull(withheld().get("lookup.plain")))).contains("plain=" + secret + ", ssn='**'");
     }
 
     @Test
