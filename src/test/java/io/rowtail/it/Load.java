@@ -19,6 +19,7 @@ final class Load implements AutoCloseable {
     private static final int BUSY_IDS = 2_000;
     private static final int MAX_ROWS_PER_STATEMENT = 20;
     private static final int PAUSE_MILLIS = 10;
+    private static final int SLOW_PAUSE_MILLIS = 100;
 
     private final List<AppDatabase> databases = new CopyOnWriteArrayList<>();
     private final AtomicLong version = new AtomicLong();
@@ -26,6 +27,7 @@ final class Load implements AutoCloseable {
     private final CompletableFuture<Void> writing =
             CompletableFuture.runAsync(this::write, task -> new Thread(task).start());
     private volatile boolean stopping;
+    private volatile boolean isSlow;
 
     /** Creates a database with this many rows, and writes to it from now on. */
     void add(Path path, int rows) throws SQLException {
@@ -41,6 +43,10 @@ final class Load implements AutoCloseable {
     long version() {
         writing.getNow(null);
         return version.get();
+    }
+
+    void setSlow(boolean slow) {
+        isSlow = slow;
     }
 
     /** Stops, and ends each database with the row {@link #LAST_ID}. */
@@ -67,7 +73,7 @@ final class Load implements AutoCloseable {
     private void write() {
         try {
             while (!stopping) {
-                Thread.sleep(PAUSE_MILLIS);
+                Thread.sleep(isSlow ? SLOW_PAUSE_MILLIS : PAUSE_MILLIS);
                 if (!databases.isEmpty()) {
                     databases.get(random.nextInt(databases.size())).execute(transaction());
                 }

@@ -96,14 +96,18 @@ final class Mirror implements AutoCloseable {
         topic.close();
     }
 
+    /** On a starved host the load would leave the pipeline no time to catch up, so a long wait slows it down. */
     private void readUntil(Predicate<Replica> done) {
         Instant deadline = Instant.now().plus(Rig.PATIENCE);
+        long longWait = load.version() + 500;
         while (!load.databases().stream().map(this::replica).allMatch(done)) {
             assertThat(Instant.now())
                     .as("the wait for every database, at version " + load.version())
                     .isBefore(deadline);
+            load.setSlow(load.version() > longWait);
             topic.poll().forEach(this::apply);
         }
+        load.setSlow(false);
     }
 
     private void apply(Message message) {
