@@ -148,10 +148,9 @@ class ApprovalTest extends HidingFixture {
                 setting,
                 setting.startsWith("column") ? "table.exclude.list=tokens" : "column.exclude.list=users.ssn");
 
-        assertThat(
-                        migrate(
-                                "CREATE TABLE posts (id INTEGER PRIMARY KEY, title, ssn) | INSERT INTO posts VALUES (7, 'seen', 'x')"
-                                        + " | ALTER TABLE users ADD title | UPDATE users SET title = 'x'"))
+        assertThat(migrate(
+                        "CREATE TABLE posts (id INTEGER PRIMARY KEY, title, ssn) | INSERT INTO posts VALUES (7, 'seen', 'x')"
+                                + " | ALTER TABLE users ADD title | UPDATE users SET title = 'x'"))
                 .contains(arrives);
     }
 

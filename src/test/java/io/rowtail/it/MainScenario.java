@@ -19,7 +19,7 @@ final class MainScenario {
         /** A file that does not exist yet, as the worker names it. */
         Path database();
 
-        /** Opens the database, runs the script and closes it again. */
+        /** Its connection may stay open until {@link #startWorker}. A brief one can be missed, which merges its commits. */
         void execute(String script) throws Exception;
 
         void stopWorker() throws Exception;
