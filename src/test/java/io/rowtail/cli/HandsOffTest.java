@@ -5,7 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import com.fasterxml.jackson.databind.ObjectMapper;
 import io.rowtail.agent.TestAgent;
+import io.rowtail.connect.TaskDriver;
+import io.rowtail.rig.Postgres;
+import io.rowtail.rig.Project;
 import io.rowtail.testing.Contents;
 import io.rowtail.testing.Local;
 import java.io.IOException;
@@ -13,11 +17,14 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -29,6 +36,9 @@ class HandsOffTest {
             "/write|trunc|fallocate|unlink|rename|^open|mmap|copy_file|sendfile|splice|fcntl|stat";
     private static final List<String> MODES = List.of("WAL", "DELETE", "TRUNCATE", "PERSIST", "MEMORY", "OFF");
     private static final Pattern APPLICATION_FILE = Pattern.compile("/data/[A-Z]+\\.db(-wal|-shm|-journal)?[\">]");
+    /** What is written to a descriptor may name any file. */
+    private static final Pattern DATA = Pattern.compile("^(\\w*write\\w*\\(\\d+<[^>]*>).*");
+
     private static final Pattern HARMLESS = Pattern.compile("(\\w*stat\\w*|fcntl)\\(.*|open(?!.*O_(TRUNC|CREAT)).*");
     private static final String TABLE = "CREATE TABLE log(id INTEGER PRIMARY KEY, v); CREATE INDEX by_v ON log(v)";
 
@@ -82,6 +92,38 @@ class HandsOffTest {
 
         run("three-phase", "setup", all[0], "log");
         assertThat(harmfulCalls()).as("the one command that does write").anyMatch(call -> call.startsWith("pwrite"));
+    }
+
+    @Test
+    void verifyWritesNoneOfTheApplicationsFilesInAnyJournalMode() throws Exception {
+        assumeTrue(Files.isExecutable(STRACE), "Tracing needs strace.");
+        assumeTrue(Postgres.isInstalled(), Postgres.MISSING);
+        Path data = Files.createDirectory(folder.resolve("data"));
+        MODES.forEach(mode -> Local.run(
+                database(mode), "PRAGMA journal_mode = %s; %s; INSERT INTO log VALUES (1, 2)".formatted(mode, TABLE)));
+        String[] source = {
+            "name=test", "topic.prefix=app", "database.glob=" + data + "/*.db", "include.schema.changes=false"
+        };
+        try (TaskDriver connector = new TaskDriver().with(source).start()) {
+            connector.take(MODES.size());
+        }
+        try (Postgres postgres = Postgres.startIn(folder);
+                Connection server = postgres.connect();
+                Statement statement = server.createStatement()) {
+            statement.execute("CREATE TABLE log AS SELECT 1 AS id, 2 AS v, unnest('{%s}'::text[]) || '.db' AS _db"
+                    .formatted(String.join(",", MODES)));
+            Map<String, String> sink = Project.documentedSettings("postgres");
+            sink.putAll(postgres.sinkSettings());
+
+            run("verify", "--config", json("source", TaskDriver.parse(source)), "--sink", json("sink", sink));
+        }
+        assertThat(harmfulCalls()).isEmpty();
+        List<String> calls = calls().flatMap(List::stream).toList();
+        assertThat(MODES).allMatch(mode -> calls.stream().anyMatch(call -> call.contains(mode + ".db\", O_RDONLY")));
+    }
+
+    private Path json(String name, Map<String, String> settings) throws IOException {
+        return Files.write(folder.resolve(name + ".json"), new ObjectMapper().writeValueAsBytes(settings));
     }
 
     /** {@code -Dseed=N} chooses other moments. */
@@ -177,24 +219,28 @@ class HandsOffTest {
                 arguments);
     }
 
-    private List<String> harmfulCalls() throws IOException {
-        List<String> harmful = new ArrayList<>();
+    /** Each thread's calls on the application's files. */
+    private Stream<List<String>> calls() throws IOException {
+        List<List<String>> threads = new ArrayList<>();
         try (Stream<Path> files = Files.list(folder)) {
             for (Path trace : files.filter(file -> file.getFileName().toString().startsWith("trace."))
                     .toList()) {
-                List<String> calls = Files.readAllLines(trace).stream()
+                threads.add(Files.readAllLines(trace).stream()
                         .filter(call -> APPLICATION_FILE
-                                .matcher(call.replaceAll("(?<=>, )\".*", ""))
+                                .matcher(DATA.matcher(call).replaceFirst("$1"))
                                 .find())
-                        .toList();
-                for (int i = 0; i < calls.size(); i++) {
-                    if (!HARMLESS.matcher(calls.get(i)).matches() && !removesAnUnusedFile(calls.subList(0, i + 1))) {
-                        harmful.add(calls.get(i));
-                    }
-                }
+                        .toList());
             }
         }
-        return harmful;
+        return threads.stream();
+    }
+
+    private List<String> harmfulCalls() throws IOException {
+        return calls().flatMap(calls -> IntStream.range(0, calls.size())
+                        .filter(i -> !HARMLESS.matcher(calls.get(i)).matches()
+                                && !removesAnUnusedFile(calls.subList(0, i + 1)))
+                        .mapToObj(calls::get))
+                .toList();
     }
 
     /** Whether the last call removes a log or journal that was found empty under the exclusive lock that is still held. */
