@@ -1,5 +1,8 @@
 package io.rowtail.bench;
 
+import io.rowtail.connect.TaskDriver;
+import io.rowtail.contract.ContractFile;
+import java.nio.file.Files;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.rowtail.rig.Postgres;
 import io.rowtail.rig.Project;
@@ -35,42 +38,42 @@ public final class VerifyBench {
             psql(postgres, "CREATE UNLOGGED TABLE app_orders(id bigint, customer text, items bigint, total float8)");
             psql(postgres, "INSERT INTO app_orders " + row + "generate_series(1, " + ROWS + ") i");
             psql(postgres, "VACUUM app_orders");
-            // Equal tables need no Kafka, so any store will do for the connector's.
-            new Launcher("256m", "watch", file, "--state", scratch.file("state/app"))
-                    .following()
-                    .close();
-            Path source = write(
-                    scratch.file("source.json"),
-                    Map.of(
-                            "topic.prefix",
-                            "app",
-                            "database.path",
-                            file.toString(),
-                            "state.dir",
-                            scratch.file("state").toString()));
+            String[] connector = {
+                "name=app", "topic.prefix=app", "database.path=" + file, "state.dir=" + scratch.file("state"), "include.schema.changes=false"
+            };
+            // Equal tables need no Kafka. With its first row the connector has its store, and has chosen the types.
+            try (TaskDriver driver = new TaskDriver().with(connector).start()) {
+                while (driver.poll().isEmpty()) {
+                    Thread.onSpinWait();
+                }
+            }
+            Path source = write(scratch.file("source.json"), TaskDriver.parse(connector));
             Map<String, String> settings = Project.documentedSettings("postgres");
             settings.remove("collection.name.format");
-            settings.putAll(Map.of(
-                    "connection.url",
-                    postgres.url(),
-                    "connection.username",
-                    Postgres.USER,
-                    "connection.password",
-                    postgres.password()));
+            settings.putAll(postgres.sinkSettings());
             Path sink = write(scratch.file("sink.json"), settings);
             for (int run = 0; run < Figures.RUNS; run++) {
                 long start = System.nanoTime();
                 psql(postgres, "\\copy app_orders TO '/dev/null'");
                 figures.add("psql, COPY of %,d rows, s".formatted(ROWS), Figures.secondsSince(start));
-                start = System.nanoTime();
-                try (Launcher verify = new Launcher("128m", "verify", "--config", source, "--sink", sink)) {
-                    verify.awaitExit();
-                    figures.add("rowtail verify, s", Figures.secondsSince(start));
-                    verify.await(1); // Only the verdict "Equal" takes a single line.
-                }
+                figures.add("rowtail verify, s", verify(source, sink));
+            }
+            Files.delete(ContractFile.in(scratch.file("state"), "app").file());
+            for (int run = 0; run < Figures.RUNS; run++) {
+                figures.add("the same with types still to choose, s", verify(source, sink));
             }
         }
         figures.print();
+    }
+
+    private static double verify(Path source, Path sink) throws IOException, InterruptedException {
+        long start = System.nanoTime();
+        try (Launcher verify = new Launcher("128m", "verify", "--config", source, "--sink", sink)) {
+            verify.awaitExit();
+            double seconds = Figures.secondsSince(start);
+            verify.await(1); // Only the verdict "Equal" takes a single line.
+            return seconds;
+        }
     }
 
     private static Path write(Path file, Map<String, String> settings) throws IOException {
