@@ -1,9 +1,8 @@
 package io.rowtail.bench;
 
+import com.fasterxml.jackson.databind.ObjectMapper;
 import io.rowtail.connect.TaskDriver;
 import io.rowtail.contract.ContractFile;
-import java.nio.file.Files;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import io.rowtail.rig.Postgres;
 import io.rowtail.rig.Project;
 import io.rowtail.rig.Rig;
@@ -11,6 +10,7 @@ import io.rowtail.rig.Server;
 import io.rowtail.testing.Local;
 import io.rowtail.testing.Scratch;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -39,7 +39,11 @@ public final class VerifyBench {
             psql(postgres, "INSERT INTO app_orders " + row + "generate_series(1, " + ROWS + ") i");
             psql(postgres, "VACUUM app_orders");
             String[] connector = {
-                "name=app", "topic.prefix=app", "database.path=" + file, "state.dir=" + scratch.file("state"), "include.schema.changes=false"
+                "name=app",
+                "topic.prefix=app",
+                "database.path=" + file,
+                "state.dir=" + scratch.file("state"),
+                "include.schema.changes=false"
             };
             // Equal tables need no Kafka. With its first row the connector has its store, and has chosen the types.
             try (TaskDriver driver = new TaskDriver().with(connector).start()) {

@@ -25,7 +25,10 @@ import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Has one database's types chosen together with those of the databases that share its topics. */
+/**
+ * Has one database's types chosen together with those of the databases that share its topics. It locks the stream to use it,
+ * since another thread polls a {@link RowPreview}'s.
+ */
 final class DatabaseTypes {
     private static final Logger LOG = LoggerFactory.getLogger(DatabaseTypes.class);
 
@@ -34,7 +37,7 @@ final class DatabaseTypes {
         @Override
         public JsonNode get(String section) {
             try {
-                return JSON.readTree(stream.notes().getOrDefault(section, "null"));
+                return JSON.readTree(notesOf(stream).getOrDefault(section, "null"));
             } catch (JsonProcessingException e) {
                 throw new UncheckedIOException(e);
             }
@@ -42,14 +45,16 @@ final class DatabaseTypes {
 
         @Override
         public List<String> sections(String prefix) {
-            return stream.notes().keySet().stream()
+            return notesOf(stream).keySet().stream()
                     .filter(name -> name.startsWith(prefix))
                     .toList();
         }
 
         @Override
         public boolean replace(String section, JsonNode expected, JsonNode next) {
-            stream.putNotes(Map.of(section, next.toString()));
+            synchronized (stream) {
+                stream.putNotes(Map.of(section, next.toString()));
+            }
             return true;
         }
     }
@@ -78,8 +83,14 @@ final class DatabaseTypes {
                         settings.rules(),
                         settings.misfits() != TypeSettings.MisfitMode.KEEP),
                 agreed,
-                new ReleasedTypes(agreed, stream.notes(), hasSent, warnings),
+                new ReleasedTypes(agreed, notesOf(stream), hasSent, warnings),
                 warnings);
+    }
+
+    private static Map<String, String> notesOf(ChangeStream stream) {
+        synchronized (stream) {
+            return stream.notes();
+        }
     }
 
     /** @param atHand rows that may be gone by where the stream has been read to; none for a record without values */
@@ -91,7 +102,9 @@ final class DatabaseTypes {
                             .map(NamedDatabase::file)
                             .filter(file -> !file.equals(database.file()))
                             .toList();
-            survey = stream.survey(survey, others);
+            synchronized (stream) {
+                survey = stream.survey(survey, others);
+            }
             atHand.forEach(survey.reader());
         }
         return atHand.isEmpty() ? columns.provisional(table, survey) : columns.of(table, survey);

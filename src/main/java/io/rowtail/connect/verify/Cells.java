@@ -27,8 +27,12 @@ final class Cells {
 
     private Cells() {}
 
+    static boolean isWhole(double value) {
+        return value == Math.rint(value) && Math.abs(value) < 0x1p63;
+    }
+
     static Object number(double value) {
-        return value == Math.rint(value) && Math.abs(value) < 0x1p63 ? (Object) (long) value : (Object) value;
+        return isWhole(value) ? (Object) (long) value : (Object) value;
     }
 
     static Object number(BigDecimal value) {

@@ -27,7 +27,6 @@ final class ComparedField {
     private final Dialect dialect;
     private final ChronoUnit unit;
     private final int scale;
-    private boolean needsText;
 
     ComparedField(Field field, SinkSettings sink) {
         column = sink.stored(field.name());
@@ -42,18 +41,21 @@ final class ComparedField {
     }
 
     /** Takes what the connector would put into the field, and notes it in the range. */
-    @Nullable
-    Object sent(@Nullable Object value) {
-        if (value == null) {
-            return null;
+    void write(@Nullable Object value, CellBytes out) {
+        if (value instanceof Double real) {
+            range.addReal(real);
+            out.addNumber(real);
+        } else if (value instanceof Long whole && kind.isNumber()) {
+            range.addWhole(whole);
+            out.addWhole(whole);
+        } else {
+            Object cell = value == null ? null : convert(value);
+            range.add(cell);
+            out.add(common(cell));
         }
-        Object cell = convert(value);
-        range.add(cell);
-        needsText |= cell instanceof String && kind != FieldKind.JSON && kind != FieldKind.UUID;
-        return common(cell);
     }
 
-    /** The same for a value that no row has. */
+    /** The cell of a value that no row has. */
     @Nullable
     Object cell(Object value) {
         return common(convert(value));
@@ -112,6 +114,7 @@ final class ComparedField {
 
     /** The type of a column that holds all that has been sent. */
     String sqlType(boolean inKey) {
+        boolean needsText = range.hasText() && kind != FieldKind.JSON && kind != FieldKind.UUID;
         return (needsText ? FieldKind.STRING : kind).sqlType(dialect, scale, inKey);
     }
 }

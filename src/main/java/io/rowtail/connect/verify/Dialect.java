@@ -11,45 +11,10 @@ import org.jspecify.annotations.Nullable;
 
 /** What differs between the servers that a sink can write to. */
 enum Dialect {
-    POSTGRESQL(
-            "\"",
-            "42P01",
-            "SET row_security = off",
-            "convert_from(decode('%s', 'hex'), 'UTF8')",
-            "convert_to(%s, 'UTF8')",
-            "ALTER TABLE %1$s ALTER COLUMN %2$s TYPE %3$s USING %2$s::%3$s;"),
-    MARIADB(
-            "`",
-            "42S02",
-            "SET time_zone = '+00:00'",
-            "_utf8mb4 x'%s'",
-            "CAST(CONVERT(%s USING utf8mb4) AS BINARY)",
-            "ALTER TABLE %s MODIFY %s %s;");
+    POSTGRESQL,
+    MARIADB;
 
     private static final int POSTGRESQL_NAME_BYTES = 63;
-
-    /** The SQLSTATE for a table that does not exist. */
-    final String noSuchTable;
-
-    /** Has a session see every row or fail, and see times in UTC. */
-    final String setUp;
-    /** Takes the hexadecimal digits of UTF-8, and gives the text. */
-    private final String textOf;
-    /** Takes a text column, and gives its bytes, which no collation can confuse. */
-    final String bytesOf;
-    /** Takes a table, a column and a type. */
-    final String retype;
-
-    private final String quote;
-
-    Dialect(String quote, String noSuchTable, String setUp, String textOf, String bytesOf, String retype) {
-        this.quote = quote;
-        this.noSuchTable = noSuchTable;
-        this.setUp = setUp;
-        this.textOf = textOf;
-        this.bytesOf = bytesOf;
-        this.retype = retype;
-    }
 
     static Dialect of(String url) {
         if (url.startsWith("jdbc:postgresql:")) {
@@ -61,8 +26,20 @@ enum Dialect {
         throw new RowtailException("The sink's connection.url must start with jdbc:postgresql: or jdbc:mariadb:.");
     }
 
+    /** What PostgreSQL takes, or else what MariaDB does. */
+    String choose(String inPostgres, String inMariaDb) {
+        return this == POSTGRESQL ? inPostgres : inMariaDb;
+    }
+
     String quote(String name) {
+        String quote = choose("\"", "`");
         return quote + name.replace(quote, quote + quote) + quote;
+    }
+
+    /** No collation can confuse the bytes of a text. */
+    String bytesOf(String text) {
+        return choose("convert_to(%s, 'UTF8')", "CAST(CONVERT(%s USING utf8mb4) AS BINARY)")
+                .formatted(text);
     }
 
     /** Chooses exactly this tenant's rows, whatever the column's collation. The first condition can use the key's index. */
@@ -72,14 +49,15 @@ enum Dialect {
         }
         String column = quote(Names.DATABASE);
         String text = literal(tenant);
-        return " WHERE %s = %s AND %s = %s".formatted(column, text, bytesOf.formatted(column), bytesOf.formatted(text));
+        return " WHERE %s = %s AND %s = %s".formatted(column, text, bytesOf(column), bytesOf(text));
     }
 
     /** No setting of the server changes how this is read. */
     String literal(String text) {
         return text.matches("[\\w./ -]*")
                 ? "'" + text + "'"
-                : textOf.formatted(HexFormat.of().formatHex(text.getBytes(StandardCharsets.UTF_8)));
+                : choose("convert_from(decode('%s', 'hex'), 'UTF8')", "_utf8mb4 x'%s'")
+                        .formatted(HexFormat.of().formatHex(text.getBytes(StandardCharsets.UTF_8)));
     }
 
     /** The name that the server keeps, when the sink gives it this one. */

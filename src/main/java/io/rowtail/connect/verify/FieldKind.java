@@ -47,12 +47,9 @@ enum FieldKind {
     }
 
     String sqlType(Dialect dialect, int scale, boolean inKey) {
-        if (dialect == Dialect.POSTGRESQL) {
-            return inPostgres;
-        }
-        if (inKey && (this == STRING || this == BYTES)) {
-            return this == STRING ? "varchar(255) COLLATE utf8mb4_nopad_bin" : "varbinary(255)";
-        }
-        return inMariaDb.replace("%s", Integer.toString(scale));
+        String keyed = this == STRING
+                ? "varchar(255) COLLATE utf8mb4_nopad_bin"
+                : this == BYTES ? "varbinary(255)" : inMariaDb;
+        return dialect.choose(inPostgres, inKey ? keyed : inMariaDb).replace("%s", Integer.toString(scale));
     }
 }

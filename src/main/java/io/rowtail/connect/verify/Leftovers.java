@@ -30,9 +30,9 @@ final class Leftovers {
     private final Transit transit;
     private final Predicate<String> asked;
     /** The sink's tables that some database sends. */
-    private final Set<List<String>> inUse = new HashSet<>();
+    private final Set<String> inUse = new HashSet<>();
     /** Those that some database no longer sends, each with the source's name for it. */
-    private final Map<List<String>, String> dropped = new LinkedHashMap<>();
+    private final Map<String, String> dropped = new LinkedHashMap<>();
 
     private final Set<String> tables = new TreeSet<>();
     private final Set<String> tenants = new HashSet<>();
@@ -45,8 +45,8 @@ final class Leftovers {
     }
 
     /** The sink's tables that a database sends. Refuses tables that the sink keeps in one. */
-    Set<List<String>> note(SourceReading source) {
-        Map<List<String>, String> sent = new HashMap<>();
+    Set<String> note(SourceReading source) {
+        Map<String, String> sent = new HashMap<>();
         for (String table : source.tables()) {
             String other = sinkName(source.database.name(), table)
                     .map(name -> sent.put(name, table))
@@ -67,22 +67,21 @@ final class Leftovers {
     List<TableReport> ofTables(SourceReading source) throws InterruptedException {
         NamedDatabase database = source.database;
         String tenant = database.tagged() ? database.name() : null;
-        Set<List<String>> seen = new HashSet<>(note(source));
+        Set<String> seen = new HashSet<>(note(source));
         List<TableReport> found = new ArrayList<>();
         for (String table : source.preview().sentTables().stream().filter(asked).toList()) {
             tables.add(table);
-            List<String> name = sinkName(database.name(), table).orElse(null);
+            String name = sinkName(database.name(), table).orElse(null);
             if (name == null || !seen.add(name) || !exists(name, tenant)) {
                 continue;
             }
             dropped.put(name, table);
             if (sink.count(name, tenant) > 0) {
-                transit.await(
-                        source.delivery(), List.of(config.topics().ofTable(database.topicPrefix(), table)), () -> {
-                            source.catchUp("waiting for the deletes that are on their way");
-                            long rows = sink.count(name, tenant);
-                            return rows == 0 ? null : rows;
-                        });
+                transit.await(source.delivery(), List.of(topic(database.name(), table)), () -> {
+                    source.catchUp("waiting for the deletes that are on their way");
+                    long rows = sink.count(name, tenant);
+                    return rows == 0 ? null : rows;
+                });
                 found.addAll(strays(name, table, tenant, DROPPED));
                 source.catchUp("comparing " + table);
             }
@@ -95,18 +94,17 @@ final class Leftovers {
         List<TableReport> found = new ArrayList<>();
         dropped.forEach((name, table) -> {
             if (!inUse.contains(name) && sink.count(name, null) == 0) {
-                found.add(report(table, null, 0, DROPPED, "DROP TABLE " + sink.quote(name)));
+                found.add(report(table, null, 0, DROPPED, "DROP TABLE " + name));
             }
         });
         tables.removeIf(asked.negate());
         for (String tenant : config.isFleet() ? goneTenants() : Set.<String>of()) {
-            Set<List<String>> seen = new HashSet<>();
+            Set<String> seen = new HashSet<>();
             for (String table : tables) {
-                List<String> name = sinkName(tenant, table).orElse(null);
+                String name = sinkName(tenant, table).orElse(null);
                 if (name != null && seen.add(name) && exists(name, tenant)) {
                     if (config.databases().deletesRemoved()) {
-                        String topic = config.topics().ofTable(config.topics().prefix(tenant), table);
-                        transit.await(() -> new Transit.Leg(true, ""), List.of(topic), () -> "");
+                        transit.await(() -> new Transit.Leg(true, ""), List.of(topic(tenant, table)), () -> "");
                     }
                     found.addAll(strays(name, table, tenant, "The database is gone, or is no longer captured."));
                 }
@@ -118,7 +116,7 @@ final class Leftovers {
     /** Another namespace is another connector's. The databases are listed last, so that a new one is among them. */
     private Set<String> goneTenants() {
         Set<String> gone = new TreeSet<>();
-        for (List<String> name : sink.settings.namesTenants(config) ? sink.tablesOfTenants() : shared()) {
+        for (String name : sink.settings.namesTenants(config) ? sink.tablesOfTenants() : shared()) {
             gone.addAll(sink.tenants(name));
         }
         gone.removeAll(tenants);
@@ -136,7 +134,7 @@ final class Leftovers {
     }
 
     /** The sink's tables, if all tenants share them. */
-    private List<List<String>> shared() {
+    private List<String> shared() {
         return Stream.concat(inUse.stream(), dropped.keySet().stream())
                 .distinct()
                 .filter(name -> exists(name, ""))
@@ -144,24 +142,26 @@ final class Leftovers {
     }
 
     /** Empty if the sink does not read the table's topic. */
-    private Optional<List<String>> sinkName(String database, String table) {
-        return sink.settings.consumes(config.topics().ofTable(config.topics().prefix(database), table))
+    private Optional<String> sinkName(String database, String table) {
+        return sink.settings.consumes(topic(database, table))
                 ? Optional.of(sink.settings.tableName(config, database, table))
                 : Optional.empty();
     }
 
+    private String topic(String database, String table) {
+        return config.topics().ofTable(config.topics().prefix(database), table);
+    }
+
     /** Whether the sink has the table, and that can hold a tenant's rows if one is given. */
-    private boolean exists(List<String> name, @Nullable String tenant) {
+    private boolean exists(String name, @Nullable String tenant) {
         return sink.columns(name).stream()
                 .anyMatch(column -> tenant == null || column.name().equals(Names.DATABASE));
     }
 
     /** A tenant's table may be shared, so only its own rows go. */
-    private List<TableReport> strays(List<String> name, String table, @Nullable String tenant, String reason) {
+    private List<TableReport> strays(String name, String table, @Nullable String tenant, String reason) {
         long rows = sink.count(name, tenant);
-        String sql = (tenant == null ? "DROP TABLE " : "DELETE FROM ")
-                + sink.quote(name)
-                + sink.settings.dialect.where(tenant);
+        String sql = (tenant == null ? "DROP TABLE " : "DELETE FROM ") + name + sink.settings.dialect.where(tenant);
         return rows == 0 ? List.of() : List.of(report(table, tenant, rows, reason, sql));
     }
 

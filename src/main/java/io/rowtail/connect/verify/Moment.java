@@ -1,9 +1,12 @@
 package io.rowtail.connect.verify;
 
+import static java.time.format.DateTimeFormatter.ISO_LOCAL_DATE;
+import static java.time.format.DateTimeFormatter.ISO_LOCAL_DATE_TIME;
+import static java.time.format.DateTimeFormatter.ISO_LOCAL_TIME;
+
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
-import java.time.format.DateTimeFormatter;
 import java.time.temporal.ChronoUnit;
 
 /**
@@ -15,16 +18,9 @@ record Moment(Kind kind, long micros) {
     static final long MICROS_PER_DAY = 86_400_000_000L;
 
     enum Kind {
-        DATE(DateTimeFormatter.ISO_LOCAL_DATE),
-        TIME(DateTimeFormatter.ISO_LOCAL_TIME),
-        TIMESTAMP(DateTimeFormatter.ISO_LOCAL_DATE_TIME);
-
-        @SuppressWarnings("ImmutableEnumChecker") // It is immutable.
-        private final DateTimeFormatter format;
-
-        Kind(DateTimeFormatter format) {
-            this.format = format;
-        }
+        DATE,
+        TIME,
+        TIMESTAMP
     }
 
     /** Cuts off nanoseconds. */
@@ -38,6 +34,7 @@ record Moment(Kind kind, long micros) {
 
     @Override
     public String toString() {
-        return kind.format.format(inUtc());
+        return (kind == Kind.DATE ? ISO_LOCAL_DATE : kind == Kind.TIME ? ISO_LOCAL_TIME : ISO_LOCAL_DATE_TIME)
+                .format(inUtc());
     }
 }

@@ -1,5 +1,6 @@
 package io.rowtail.connect.verify;
 
+import io.rowtail.format.Bytes;
 import java.math.BigDecimal;
 import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
@@ -7,8 +8,6 @@ import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.UUID;
-import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyOut;
 import org.postgresql.util.ByteConverter;
@@ -18,59 +17,75 @@ import org.postgresql.util.ByteConverter;
  * being read, and holds one row at a time however large they are. Each row is a message: a 16-bit count of fields, and each
  * field's 32-bit length and bytes. The first message has a header before its row, and the last has a count of -1.
  */
-final class PostgresCopy {
+final class PostgresCopy implements RowFile.RowCells {
     private static final int SIGNATURE_AND_FLAGS_BYTES = 15;
     /** PostgreSQL counts time from the year 2000. */
     private static final long EPOCH_MICROS = 946_684_800_000_000L;
 
-    private PostgresCopy() {}
+    private final SinkTable.Read[] cells;
+    private byte[] row = {};
+    private int next;
 
-    /** Passes on the same array each time, with {@link Cells}. */
-    static void read(Connection connection, String query, List<SinkColumn> columns, Consumer<@Nullable Object[]> rows)
-            throws SQLException {
+    PostgresCopy(List<SinkTable.Read> cells) {
+        this.cells = cells.toArray(SinkTable.Read[]::new);
+    }
+
+    /** Returns how many rows it has added. */
+    long read(Connection connection, String query, RowFile rows) throws SQLException {
         CopyOut copy = connection
                 .unwrap(PGConnection.class)
                 .getCopyAPI()
                 .copyOut("COPY (" + query + ") TO STDOUT (FORMAT binary)");
-        @Nullable Object[] cells = new Object[columns.size()];
-        byte[] row = copy.readFromCopy();
-        int at = SIGNATURE_AND_FLAGS_BYTES + Integer.BYTES + ByteConverter.int4(row, SIGNATURE_AND_FLAGS_BYTES);
-        for (; row != null; row = copy.readFromCopy(), at = 0) {
-            if (ByteConverter.int2(row, at) < 0) {
-                continue;
+        row = copy.readFromCopy();
+        next = SIGNATURE_AND_FLAGS_BYTES + Integer.BYTES + Bytes.i32(row, SIGNATURE_AND_FLAGS_BYTES);
+        for (; row != null; row = copy.readFromCopy(), next = 0) {
+            if (ByteConverter.int2(row, next) >= 0) {
+                next += Short.BYTES;
+                rows.add(this, RowFile.SINK, true);
             }
-            at += Short.BYTES;
-            for (int i = 0; i < cells.length; i++) {
-                int length = ByteConverter.int4(row, at);
-                at += Integer.BYTES;
-                cells[i] = length < 0 ? null : cell(columns.get(i).storage(), row, at, length);
-                at += Math.max(0, length);
+        }
+        return copy.getHandledRowCount();
+    }
+
+    @Override
+    public void write(int index, CellBytes out) {
+        int length = Bytes.i32(row, next);
+        int at = next + Integer.BYTES;
+        next = at + Math.max(0, length);
+        SinkColumn column = cells[index].column();
+        if (length < 0 || column == null) {
+            out.add(null);
+            return;
+        }
+        switch (column.storage()) {
+            case BOOLEAN -> out.addWhole(row[at]);
+            case INTEGER ->
+                out.addWhole(
+                        length == Long.BYTES
+                                ? Bytes.i64(row, at)
+                                : length == Integer.BYTES ? Bytes.i32(row, at) : ByteConverter.int2(row, at));
+            case FLOAT -> out.addNumber(ByteConverter.float4(row, at));
+            case DOUBLE -> out.addNumber(Double.longBitsToDouble(Bytes.i64(row, at)));
+            case DECIMAL -> {
+                Number number = ByteConverter.numeric(row, at, length);
+                out.add(number instanceof BigDecimal finite ? Cells.number(finite) : number);
             }
-            rows.accept(cells);
+            case TEXT, UNKNOWN -> writeText(cells[index].field(), at, out);
+            case JSONB -> writeText(cells[index].field(), at + 1, out); // After its version.
+            case UUID -> out.add(new UUID(Bytes.i64(row, at), Bytes.i64(row, at + Long.BYTES)).toString());
+            case BYTES -> out.add(Arrays.copyOfRange(row, at, next));
+            case DATE ->
+                out.add(new Moment(Moment.Kind.DATE, EPOCH_MICROS + Bytes.i32(row, at) * Moment.MICROS_PER_DAY));
+            case TIME -> out.add(new Moment(Moment.Kind.TIME, Bytes.i64(row, at)));
+            case TIMESTAMP -> out.add(new Moment(Moment.Kind.TIMESTAMP, EPOCH_MICROS + Bytes.i64(row, at)));
         }
     }
 
-    private static Object cell(SinkColumn.Storage storage, byte[] row, int at, int length) {
-        return switch (storage) {
-            case BOOLEAN -> (long) row[at];
-            case INTEGER ->
-                length == Long.BYTES
-                        ? ByteConverter.int8(row, at)
-                        : length == Integer.BYTES ? ByteConverter.int4(row, at) : ByteConverter.int2(row, at);
-            case FLOAT -> Cells.number(ByteConverter.float4(row, at));
-            case DOUBLE -> Cells.number(ByteConverter.float8(row, at));
-            case DECIMAL -> {
-                Number number = ByteConverter.numeric(row, at, length);
-                yield number instanceof BigDecimal finite ? Cells.number(finite) : number;
-            }
-            case TEXT, UNKNOWN -> new String(row, at, length, StandardCharsets.UTF_8);
-            case JSONB -> new String(row, at + 1, length - 1, StandardCharsets.UTF_8); // After its version.
-            case UUID -> new UUID(ByteConverter.int8(row, at), ByteConverter.int8(row, at + Long.BYTES)).toString();
-            case BYTES -> Arrays.copyOfRange(row, at, at + length);
-            case DATE ->
-                new Moment(Moment.Kind.DATE, EPOCH_MICROS + ByteConverter.int4(row, at) * Moment.MICROS_PER_DAY);
-            case TIME -> new Moment(Moment.Kind.TIME, ByteConverter.int8(row, at));
-            case TIMESTAMP -> new Moment(Moment.Kind.TIMESTAMP, EPOCH_MICROS + ByteConverter.int8(row, at));
-        };
+    private void writeText(ComparedField field, int at, CellBytes out) {
+        if (field.kind == FieldKind.STRING) {
+            out.addText(row, at, next - at);
+        } else {
+            out.add(field.common(new String(row, at, next - at, StandardCharsets.UTF_8)));
+        }
     }
 }

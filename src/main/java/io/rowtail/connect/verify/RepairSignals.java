@@ -46,7 +46,7 @@ final class RepairSignals {
         if (found.count() == 0) {
             return 0;
         }
-        if (!check.sinkTable().takesRows()) {
+        if (!check.sinkTable.takesRows()) {
             messages.accept(
                     "Not repairing table %s, as the sink cannot hold its rows. Run its SQL first.".formatted(table));
             return 0;

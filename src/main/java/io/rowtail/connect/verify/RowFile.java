@@ -2,10 +2,10 @@ package io.rowtail.connect.verify;
 
 import io.rowtail.RowtailException;
 import io.rowtail.diff.SpillSpace;
+import io.rowtail.format.Bytes;
 import io.rowtail.format.Value;
 import java.io.IOException;
 import java.io.RandomAccessFile;
-import java.nio.BufferOverflowException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -27,6 +27,11 @@ final class RowFile implements AutoCloseable {
     static final long SINK = -1;
 
     private static final int BLOCK_BYTES = 32 << 10;
+
+    interface RowCells {
+        /** Is asked for each cell in turn. */
+        void write(int index, CellBytes out);
+    }
 
     /** One entry, between the buffer's position and its limit. */
     @SuppressWarnings("ByteBufferBackingArray") // It wraps a whole array.
@@ -62,12 +67,17 @@ final class RowFile implements AutoCloseable {
 
     final SpillSpace space;
     private final List<Integer> blockSizes = new ArrayList<>();
-    private ByteBuffer block = ByteBuffer.allocate(BLOCK_BYTES / 64);
+    private final CellBytes block = new CellBytes();
+    private final int keyCells;
+    private final int cells;
     private @Nullable RandomAccessFile file;
     private long rows;
     private long sum;
 
-    RowFile(SpillSpace space) {
+    /** Of each row's cells, the key's come first. */
+    RowFile(SpillSpace space, int keyCells, int cells) {
+        this.keyCells = keyCells;
+        this.cells = cells;
         this.space = space;
     }
 
@@ -81,69 +91,54 @@ final class RowFile implements AutoCloseable {
         return sum;
     }
 
-    /**
-     * @param cells the key's come first. With {@code isPresent} false, no others count
-     * @param stored the key's values in SQLite
-     */
-    void add(@Nullable Object[] cells, int keyCells, long number, boolean isPresent, Value... stored) {
-        if (block.remaining() < block.capacity() / 8) {
-            makeRoom();
-        }
-        while (true) {
-            int start = block.position();
-            try {
-                write(cells, keyCells, number, isPresent, stored);
-                return;
-            } catch (BufferOverflowException full) {
-                block.position(start);
-                makeRoom();
-            }
-        }
-    }
-
-    /** The whole row lies in the block for as long as it takes to hash it. */
-    private void write(@Nullable Object[] cells, int keyCells, long number, boolean isPresent, Value[] stored) {
-        int start = block.position();
-        int keyStart = block.putLong(0).position();
+    /** @param stored the key's values in SQLite */
+    void add(RowCells row, long number, boolean isPresent, Value... stored) {
+        int start = block.extend(2 * Integer.BYTES);
+        int keyStart = block.size;
         int keyEnd = keyStart;
-        for (int i = 0; i < cells.length; i++) {
-            CellBytes.write(cells[i], i < keyCells, block);
-            keyEnd = i < keyCells ? block.position() : keyEnd;
+        // The whole row lies in the block for as long as it takes to hash it.
+        for (int i = 0; i < cells; i++) {
+            block.isKey = i < keyCells;
+            row.write(i, block);
+            keyEnd = i < keyCells ? block.size : keyEnd;
         }
-        long hash = isPresent
-                ? CellBytes.HASHER.hashBytesToLong(block.array(), keyStart, block.position() - keyStart) | 1
-                : ABSENT;
-        block.position(keyEnd).putLong(number).putLong(hash);
+        long hash =
+                isPresent ? CellBytes.HASHER.hashBytesToLong(block.bytes, keyStart, block.size - keyStart) | 1 : ABSENT;
+        block.size = keyEnd;
+        block.isKey = true;
+        block.extend(2 * Long.BYTES);
+        Bytes.put64(block.bytes, keyEnd, number);
+        Bytes.put64(block.bytes, keyEnd + Long.BYTES, hash);
         for (Value value : stored) {
-            CellBytes.write(value, true, block);
+            block.add(value);
         }
-        block.putInt(start, block.position() - start).putInt(start + Integer.BYTES, keyEnd - keyStart);
+        Bytes.put32(block.bytes, start, block.size - start);
+        Bytes.put32(block.bytes, start + Integer.BYTES, keyEnd - keyStart);
         if (number <= SNAPSHOT) {
             rows++;
             sum += hash;
         }
+        if (block.size >= BLOCK_BYTES) {
+            spill();
+        }
     }
 
-    private void makeRoom() {
-        if (block.capacity() < BLOCK_BYTES || block.position() == 0) {
-            block = ByteBuffer.allocate(2 * block.capacity()).put(block.flip());
-            return;
-        }
+    private void spill() {
         try {
-            space.checkRoom(block.position());
+            space.checkRoom(block.size);
             file = file == null ? space.create() : file;
-            file.write(block.array(), 0, block.position());
+            file.write(block.bytes, 0, block.size);
         } catch (IOException e) {
             throw failure(e);
         }
-        blockSizes.add(block.position());
-        block.clear();
+        blockSizes.add(block.size);
+        block.size = 0;
     }
 
     /** An entry holds only until the next. */
     void forEach(Consumer<Entry> entries) {
         if (file != null) {
-            byte[] read = new byte[block.capacity()];
+            byte[] read = new byte[block.bytes.length];
             try {
                 file.seek(0);
                 for (int size : blockSizes) {
@@ -154,7 +149,7 @@ final class RowFile implements AutoCloseable {
                 throw failure(e);
             }
         }
-        split(block.array(), block.position(), entries);
+        split(block.bytes, block.size, entries);
     }
 
     private static void split(byte[] block, int size, Consumer<Entry> entries) {

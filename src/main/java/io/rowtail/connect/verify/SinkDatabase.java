@@ -15,7 +15,6 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -51,10 +50,9 @@ final class SinkDatabase implements AutoCloseable {
         try {
             DriverManager.getDriver(url);
         } catch (SQLException e) {
-            throw new RowtailException(
-                    dialect == Dialect.MARIADB
-                            ? "MariaDB's JDBC driver is missing. Name its jar in the variable CLASSPATH."
-                            : "The sink's connection.url is malformed.");
+            throw new RowtailException(dialect.choose(
+                    "The sink's connection.url is malformed.",
+                    "MariaDB's JDBC driver is missing. Name its jar in the variable CLASSPATH."));
         }
         Properties properties = new Properties();
         properties.put("user", settings.get("connection.username", ""));
@@ -62,7 +60,8 @@ final class SinkDatabase implements AutoCloseable {
         try {
             connection = DriverManager.getConnection(url, properties);
             try (Statement statement = connection.createStatement()) {
-                statement.execute(dialect.setUp);
+                // So that it sees every row or fails, and sees times in UTC.
+                statement.execute(dialect.choose("SET row_security = off", "SET time_zone = '+00:00'"));
                 connection.setReadOnly(true);
                 connection.setAutoCommit(false);
             }
@@ -71,21 +70,17 @@ final class SinkDatabase implements AutoCloseable {
         }
     }
 
-    String quote(List<String> table) {
-        return table.stream().map(dialect::quote).collect(Collectors.joining("."));
-    }
-
     /** Empty if there is no such table. */
-    List<SinkColumn> columns(List<String> table) {
+    List<SinkColumn> columns(String table) {
         return transaction(() -> {
             List<SinkColumn> columns = new ArrayList<>();
             try (Statement statement = connection.createStatement();
-                    ResultSet none = statement.executeQuery("SELECT * FROM " + quote(table) + " LIMIT 0")) {
+                    ResultSet none = statement.executeQuery("SELECT * FROM " + table + " LIMIT 0")) {
                 for (int i = 1; i <= none.getMetaData().getColumnCount(); i++) {
                     columns.add(SinkColumn.of(none.getMetaData(), i));
                 }
             } catch (SQLException e) {
-                if (!dialect.noSuchTable.equals(e.getSQLState())) {
+                if (!dialect.choose("42P01", "42S02").equals(e.getSQLState())) { // No such table.
                     throw e;
                 }
             }
@@ -93,58 +88,53 @@ final class SinkDatabase implements AutoCloseable {
         });
     }
 
-    /**
-     * Passes on the same array each time, with {@link Cells}.
-     *
-     * @param tenant null for all rows
-     */
-    void scan(
-            List<String> table, List<SinkColumn> columns, @Nullable String tenant, Consumer<@Nullable Object[]> rows) {
-        String names =
-                columns.stream().map(column -> dialect.quote(column.name())).collect(Collectors.joining(", "));
-        String query = "SELECT " + names + " FROM " + quote(table) + dialect.where(tenant);
+    /** @param tenant null for all rows */
+    void scan(String table, List<SinkTable.Read> cells, @Nullable String tenant, RowFile rows) {
+        String names = cells.stream()
+                .map(cell -> cell.column() == null
+                        ? "NULL"
+                        : dialect.quote(cell.column().name()))
+                .collect(Collectors.joining(", "));
+        String query = "SELECT " + names + " FROM " + table + dialect.where(tenant);
         if (dialect == Dialect.POSTGRESQL) {
-            transaction(() -> {
-                PostgresCopy.read(connection, query, columns, rows);
-                return true;
-            });
+            transaction(() -> new PostgresCopy(cells).read(connection, query, rows));
             return;
         }
-        @Nullable Object[] cells = new Object[columns.size()];
+        @Nullable Object[] read = new Object[cells.size()];
         query(query, row -> {
-            for (int i = 0; i < cells.length; i++) {
-                cells[i] = columns.get(i).read(row, i + 1);
+            for (int i = 0; i < read.length; i++) {
+                SinkColumn column = cells.get(i).column();
+                read[i] = column == null ? null : cells.get(i).field().common(column.read(row, i + 1));
             }
-            rows.accept(cells);
+            rows.add((i, out) -> out.add(read[i]), RowFile.SINK, true);
         });
     }
 
     /** @param tenant null for all rows */
-    long count(List<String> table, @Nullable String tenant) {
+    long count(String table, @Nullable String tenant) {
         long[] count = {0};
-        query("SELECT count(*) FROM " + quote(table) + dialect.where(tenant), row -> count[0] = row.getLong(1));
+        query("SELECT count(*) FROM " + table + dialect.where(tenant), row -> count[0] = row.getLong(1));
         return count[0];
     }
 
     /** The tenants that have rows in a table. */
-    Set<String> tenants(List<String> table) {
+    Set<String> tenants(String table) {
         Set<String> tenants = new TreeSet<>();
         String column = dialect.quote(Names.DATABASE);
         query(
-                "SELECT DISTINCT %s FROM %s WHERE %s IS NOT NULL"
-                        .formatted(dialect.bytesOf.formatted(column), quote(table), column),
+                "SELECT DISTINCT %s FROM %s WHERE %s IS NOT NULL".formatted(dialect.bytesOf(column), table, column),
                 row -> tenants.add(new String(row.getBytes(1), StandardCharsets.UTF_8)));
         return tenants;
     }
 
     /** Each table that has a column for the tenant, after its schema. In MariaDB, only those of the sink's database. */
-    List<List<String>> tablesOfTenants() {
-        List<List<String>> tables = new ArrayList<>();
+    List<String> tablesOfTenants() {
+        List<String> tables = new ArrayList<>();
         query(
                 "SELECT table_schema, table_name FROM information_schema.columns WHERE column_name = "
                         + dialect.literal(Names.DATABASE)
-                        + (dialect == Dialect.MARIADB ? " AND table_schema = database()" : ""),
-                row -> tables.add(List.of(row.getString(1), row.getString(2))));
+                        + dialect.choose("", " AND table_schema = database()"),
+                row -> tables.add(dialect.quote(row.getString(1)) + "." + dialect.quote(row.getString(2))));
         return tables;
     }
 

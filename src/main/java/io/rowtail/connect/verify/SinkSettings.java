@@ -65,8 +65,8 @@ final class SinkSettings {
         return dialect.stored(name, Boolean.parseBoolean(get("quote.identifiers", "")));
     }
 
-    /** The name of a table in the sink, after that of its schema if it has one. */
-    List<String> tableName(ConnectorConfig source, String database, String table) {
+    /** The quoted name of a table in the sink, after that of its schema if it has one. */
+    String tableName(ConnectorConfig source, String database, String table) {
         String name = PLACEHOLDER
                 .matcher(format())
                 .replaceAll(found -> Matcher.quoteReplacement(
@@ -86,9 +86,10 @@ final class SinkSettings {
         for (Matcher part = NAME_PART.matcher(name);
                 parts.size() < (dialect == Dialect.POSTGRESQL ? 2 : 1) && part.find(); ) {
             String quote = part.group(1);
-            parts.add(stored(quote == null ? part.group(3) : part.group(2).replace(quote + quote, quote)));
+            parts.add(dialect.quote(
+                    stored(quote == null ? part.group(3) : part.group(2).replace(quote + quote, quote))));
             if (part.group(4).isEmpty()) {
-                return parts;
+                return String.join(".", parts);
             }
         }
         throw new RowtailException(

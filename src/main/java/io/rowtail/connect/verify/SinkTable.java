@@ -1,66 +1,71 @@
 package io.rowtail.connect.verify;
 
 import io.rowtail.RowtailException;
+import io.rowtail.diff.SpillSpace;
 import io.rowtail.support.Names;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.Future;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A table of the sink as it is at one moment, beside the fields that it is sent.
- *
- * @param fields in declared order
- * @param key those of them that make the key
- * @param tenant whose rows count; null for all
- * @param columns none if the sink has no such table
- */
-record SinkTable(
-        SinkDatabase sink,
-        List<String> name,
-        List<ComparedField> fields,
-        List<ComparedField> key,
-        @Nullable String tenant,
-        List<SinkColumn> columns) {
+/** A table of the sink as it was last read, beside the fields that it is sent. */
+final class SinkTable {
+    /** @param column null if the sink lacks it, which counts as NULL */
+    record Read(ComparedField field, @Nullable SinkColumn column) {}
 
-    /**
-     * A column that the sink lacks counts as NULL.
-     *
-     * @param order of the cells in a row
-     */
-    void read(List<ComparedField> order, RowFile rows) {
-        if (columns.isEmpty()) {
-            return;
-        }
-        List<SinkColumn> read =
-                order.stream().flatMap(field -> readable(field).stream()).toList();
-        int[] slots = IntStream.range(0, order.size())
-                .filter(i -> column(order.get(i)).isPresent())
-                .toArray();
-        @Nullable Object[] cells = new Object[order.size()];
-        sink.scan(name, read, tenant, row -> {
-            for (int i = 0; i < slots.length; i++) {
-                cells[slots[i]] = order.get(slots[i]).common(row[i]);
+    /** In quotes. */
+    final String name;
+
+    private final SinkDatabase sink;
+    private final List<ComparedField> fields;
+    private final List<ComparedField> order;
+    private final List<ComparedField> key;
+    private final @Nullable String tenant;
+    /** None if the sink has no such table. */
+    private volatile List<SinkColumn> columns = List.of();
+
+    /** @param order the fields as a row's cells have them, with the key's first */
+    SinkTable(
+            SinkDatabase sink,
+            String name,
+            List<ComparedField> fields,
+            List<ComparedField> order,
+            int keyCells,
+            @Nullable String tenant) {
+        this.sink = sink;
+        this.name = name;
+        this.fields = fields;
+        this.order = order;
+        this.tenant = tenant;
+        key = order.subList(0, keyCells);
+    }
+
+    Future<RowFile> read(SpillSpace space) {
+        return sink.reader.submit(() -> {
+            RowFile rows = new RowFile(space, key.size(), order.size());
+            columns = sink.columns(name);
+            if (!columns.isEmpty()) {
+                sink.scan(name, order.stream().map(this::readable).toList(), tenant, rows);
             }
-            rows.add(cells, key.size(), RowFile.SINK, true);
+            return rows;
         });
     }
 
-    private Optional<SinkColumn> readable(ComparedField field) {
+    private Read readable(ComparedField field) {
         Optional<SinkColumn> column = column(field);
         if (column.isEmpty() && key.contains(field)) {
             throw new RowtailException("The sink's table %s lacks the key column %s. Drop the table, and repair it."
-                    .formatted(sink.quote(name), field.column));
+                    .formatted(name, field.column));
         }
         SinkColumn.Storage storage = column.map(SinkColumn::storage).orElse(null);
         if (storage == SinkColumn.Storage.UNKNOWN
                 || (storage == SinkColumn.Storage.JSONB && field.kind != FieldKind.JSON)) {
             throw new RowtailException("Cannot account for the type %s of column %s in the sink's table %s."
-                    .formatted(column.orElseThrow().type(), field.column, sink.quote(name)));
+                    .formatted(column.orElseThrow().type(), field.column, name));
         }
-        return column;
+        return new Read(field, column.orElse(null));
     }
 
     private Optional<SinkColumn> column(ComparedField field) {
@@ -84,7 +89,6 @@ record SinkTable(
                     create()));
         }
         Dialect dialect = sink.settings.dialect;
-        String table = sink.quote(name);
         List<TableReport.Advice> advice = new ArrayList<>();
         List<SinkColumn> others = new ArrayList<>(columns);
         others.removeIf(column -> tenant != null && column.name().equals(Names.DATABASE));
@@ -94,19 +98,21 @@ record SinkTable(
             if (column == null) {
                 advice.add(new TableReport.Advice(
                         "The sink has no column %s.".formatted(field.column),
-                        "ALTER TABLE %s ADD COLUMN %s;".formatted(table, definition(field))));
+                        "ALTER TABLE %s ADD COLUMN %s;".formatted(name, definition(field))));
             } else if (!field.range.fits(column)) {
                 advice.add(new TableReport.Advice(
                         "The type of column %s, %s, cannot hold its values.".formatted(column.name(), column.type()),
-                        dialect.retype.formatted(
-                                table, dialect.quote(column.name()), field.sqlType(key.contains(field)))));
+                        dialect.choose(
+                                        "ALTER TABLE %1$s ALTER COLUMN %2$s TYPE %3$s USING %2$s::%3$s;",
+                                        "ALTER TABLE %s MODIFY %s %s;")
+                                .formatted(name, dialect.quote(column.name()), field.sqlType(key.contains(field)))));
             }
         }
         for (SinkColumn column : others) {
             advice.add(new TableReport.Advice(
                     "The source sends no column %s. Drop it, unless you added it or another database has it."
                             .formatted(column.name()),
-                    "ALTER TABLE %s DROP COLUMN %s;".formatted(table, dialect.quote(column.name()))));
+                    "ALTER TABLE %s DROP COLUMN %s;".formatted(name, dialect.quote(column.name()))));
         }
         return advice;
     }
@@ -119,7 +125,7 @@ record SinkTable(
             parts += ", " + dialect.quote(Names.DATABASE) + " " + FieldKind.STRING.sqlType(dialect, 0, true);
             keyNames = dialect.quote(Names.DATABASE) + ", " + keyNames;
         }
-        return "CREATE TABLE %s (%s, PRIMARY KEY (%s));".formatted(sink.quote(name), parts, keyNames);
+        return "CREATE TABLE %s (%s, PRIMARY KEY (%s));".formatted(name, parts, keyNames);
     }
 
     private String definition(ComparedField field) {

@@ -24,6 +24,9 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -36,7 +39,7 @@ import org.jspecify.annotations.Nullable;
  * {@link TableCheck} for each table.
  */
 final class SourceReading implements AutoCloseable {
-    private static final int BATCH_EVENTS = 512;
+    private static final int BATCH_EVENTS = 1024;
     private static final StreamOptions.Start AFRESH = new StreamOptions.Start(true, null, StreamOptions.Afresh.ALWAYS);
 
     final NamedDatabase database;
@@ -55,6 +58,8 @@ final class SourceReading implements AutoCloseable {
     private final Map<String, Table> awaited = new LinkedHashMap<>();
 
     private final ChangeStream stream;
+    private final ExecutorService decoder = Executors.newSingleThreadExecutor();
+    private @Nullable Future<List<Event>> ahead;
     private @Nullable RowPreview preview;
     private boolean hasSnapshot;
     private long events;
@@ -157,7 +162,8 @@ final class SourceReading implements AutoCloseable {
     }
 
     private boolean isLevel() {
-        return stream.unread().isNone()
+        return ahead == null
+                && stream.unread().isNone()
                 && !stream.awaitsEvents()
                 && stream.status().state() == Status.State.FOLLOWING;
     }
@@ -173,28 +179,43 @@ final class SourceReading implements AutoCloseable {
         }
     }
 
-    private boolean poll() {
-        List<Event> batch = stream.poll(BATCH_EVENTS);
+    /** While there is a snapshot to read, another thread decodes the next batch as this one takes in the last. */
+    private boolean poll() throws InterruptedException {
+        List<Event> batch = ahead == null ? fetch() : Patience.result(ahead);
+        ahead = null;
         if (batch.isEmpty()) {
             return false;
         }
         Event last = batch.get(batch.size() - 1);
+        if (last.inSnapshot() && !last.last()) {
+            ahead = decoder.submit(this::fetch);
+        }
         latestMillis = last.transaction().seenAtMillis();
         skewMillis = Math.max(skewMillis, latestMillis - System.currentTimeMillis());
         batch.forEach(this::add);
         events += batch.size();
-        stream.acknowledge(last.position());
         return true;
+    }
+
+    /** The preview locks the stream too. */
+    private List<Event> fetch() {
+        synchronized (stream) {
+            List<Event> batch = stream.poll(BATCH_EVENTS);
+            if (!batch.isEmpty()) {
+                stream.acknowledge(batch.get(batch.size() - 1).position());
+            }
+            return batch;
+        }
     }
 
     private void add(Event event) {
         Change spelled = spellings.respell(event.change());
         Table table = spelled.table();
         if (spelled instanceof RowChange change) {
-            if (awaited.containsKey(table.name())) {
-                begin(table, preview().of(event, change.row()).shape());
-            }
             TableCheck check = checks.get(table.name());
+            if (check == null && awaited.containsKey(table.name())) {
+                check = begin(table, preview().of(event, change.row()).shape());
+            }
             if (check != null) {
                 check.add(event, change);
             }
@@ -214,9 +235,10 @@ final class SourceReading implements AutoCloseable {
                 "Table %s of %s was migrated during the check. Run it again.".formatted(table.name(), database.name()));
     }
 
-    private void begin(Table table, RowPreview.Shape shape) {
+    private TableCheck begin(Table table, RowPreview.Shape shape) {
         awaited.remove(table.name());
-        checks.put(table.name(), new TableCheck(table, shape, database, config, preview(), sink));
+        return checks.computeIfAbsent(
+                table.name(), name -> new TableCheck(table, shape, database, config, preview(), sink));
     }
 
     RowPreview preview() {
@@ -226,8 +248,11 @@ final class SourceReading implements AutoCloseable {
 
     @Override
     public void close() {
-        try (stream) {
-            checks.values().forEach(TableCheck::close);
+        decoder.shutdown();
+        synchronized (stream) {
+            try (stream) {
+                checks.values().forEach(TableCheck::close);
+            }
         }
         if (config.usesAgent()) {
             config.agent().client().drop(shadowName(), database.file().toString());

@@ -19,28 +19,21 @@ import java.util.BitSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
+import java.util.concurrent.Future;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Compares one table of one database with its rows in the sink, as often as it is asked to. */
 final class TableCheck implements AutoCloseable {
-    /** What one reading of the sink has found. */
-    private record Copy(SinkTable table, RowFile rows) {}
-
     final Table table;
     final String topic;
-    final List<String> sinkName;
+    final SinkTable sinkTable;
     /** Null unless rows name their database. */
     final @Nullable String tenant;
     /** From the latest comparison. */
     Differences found = new Differences();
 
     private final RowPreview preview;
-    private final SinkDatabase sink;
     private final RowPreview.Shape shape;
     private final List<ComparedField> fields;
     /** Indexes into the fields, with the key's first. */
@@ -52,8 +45,7 @@ final class TableCheck implements AutoCloseable {
     private long changes;
     private long settledUpTo;
     private BitSet suspects = new BitSet();
-    private @Nullable CompletableFuture<Copy> reading;
-    private @Nullable SinkTable sinkTable;
+    private @Nullable Future<RowFile> reading;
 
     /** Begins to read the sink's rows. */
     TableCheck(
@@ -66,9 +58,7 @@ final class TableCheck implements AutoCloseable {
         this.table = table;
         this.shape = shape;
         this.preview = preview;
-        this.sink = sink;
         topic = config.topics().ofTable(database.topicPrefix(), table.name());
-        sinkName = sink.settings.tableName(config, database.name(), table.name());
         tenant = database.tagged() ? database.name() : null;
         fields = shape.fields().stream()
                 .map(field -> new ComparedField(field, sink.settings))
@@ -78,8 +68,18 @@ final class TableCheck implements AutoCloseable {
                 .toArray();
         Path temporary = Path.of(System.getProperty("java.io.tmpdir"));
         history = new RowFile(
-                new SpillSpace(temporary, config.getLong(Settings.DISK_RESERVE_BYTES), Engine.SHARED.sortBudget()));
-        reading = read();
+                new SpillSpace(temporary, config.getLong(Settings.DISK_RESERVE_BYTES), Engine.SHARED.sortBudget()),
+                shape.key().size(),
+                order.length);
+        List<ComparedField> ordered = IntStream.of(order).mapToObj(fields::get).toList();
+        sinkTable = new SinkTable(
+                sink,
+                sink.settings.tableName(config, database.name(), table.name()),
+                fields,
+                ordered,
+                shape.key().size(),
+                tenant);
+        reading = sinkTable.read(history.space);
     }
 
     /** Takes in a row of the snapshot, or a later change. */
@@ -91,10 +91,6 @@ final class TableCheck implements AutoCloseable {
             throw new RowtailException(
                     "The types of table %s changed during the check. Run it again.".formatted(table.name()));
         }
-        @Nullable Object[] cells = new Object[order.length];
-        for (int i = 0; i < cells.length; i++) {
-            cells[i] = fields.get(order[i]).sent(sent.values().get(order[i]));
-        }
         Value[] stored = new Value[shape.key().size()];
         for (int i = 0; i < stored.length; i++) {
             stored[i] = order[i] < row.values().size()
@@ -102,25 +98,10 @@ final class TableCheck implements AutoCloseable {
                     : new Value.Int(row.rowid().orElseThrow());
         }
         history.add(
-                cells,
-                stored.length,
+                (i, out) -> fields.get(order[i]).write(sent.values().get(order[i]), out),
                 event.inSnapshot() ? RowFile.SNAPSHOT : ++changes,
                 change.after() != null,
                 stored);
-    }
-
-    private CompletableFuture<Copy> read() {
-        List<ComparedField> ordered = IntStream.of(order).mapToObj(fields::get).toList();
-        List<ComparedField> key = ordered.subList(0, shape.key().size());
-        return CompletableFuture.supplyAsync(
-                () -> {
-                    Copy copy = new Copy(
-                            new SinkTable(sink, sinkName, fields, key, tenant, sink.columns(sinkName)),
-                            new RowFile(history.space));
-                    copy.table.read(ordered, copy.rows);
-                    return copy;
-                },
-                sink.reader);
     }
 
     /** From the next comparison on, the sink is expected to have all that the source has now. */
@@ -131,30 +112,16 @@ final class TableCheck implements AutoCloseable {
 
     /** The source catches up while the sink is read, and afterwards, so it has every version that the sink may have. */
     void compare(SourceReading source) throws InterruptedException {
-        CompletableFuture<Copy> pending = reading == null ? read() : reading;
+        Future<RowFile> pending = reading == null ? sinkTable.read(history.space) : reading;
         reading = null;
-        Copy copy = null;
-        while (copy == null) {
-            try {
-                copy = pending.get(Patience.NAP_MILLIS, TimeUnit.MILLISECONDS);
-            } catch (TimeoutException notYet) {
-                // The wait goes on.
-            } catch (ExecutionException e) {
-                throw e.getCause() instanceof RuntimeException cause ? cause : new IllegalStateException(e);
-            }
-            source.catchUp("comparing " + table.name());
+        for (boolean isRead = false; !isRead; source.catchUp("comparing " + table.name())) {
+            isRead = Patience.hasEnded(pending);
         }
-        sinkTable = copy.table;
-        try (RowFile rows = copy.rows) {
+        try (RowFile rows = Patience.result(pending)) {
             Differences differences = new Differences();
-            RowMatcher.match(sink.quote(sinkName), history, rows, row -> differences.add(row, settledUpTo, suspects));
+            RowMatcher.match(sinkTable.name, history, rows, row -> differences.add(row, settledUpTo, suspects));
             found = differences;
         }
-    }
-
-    /** As of the latest comparison. */
-    SinkTable sinkTable() {
-        return Objects.requireNonNull(sinkTable);
     }
 
     /** As SQLite names them. */
@@ -203,7 +170,7 @@ final class TableCheck implements AutoCloseable {
                 found.missing.report(key),
                 found.stray.report(mayHashKey() ? List.of() : key),
                 found.different.report(key),
-                sinkTable().advice(history.rows() > 0));
+                sinkTable.advice(history.rows() > 0));
     }
 
     @Override

@@ -21,9 +21,14 @@ final class ValueRange {
     private boolean exceedsFloat;
     private boolean exceedsDouble;
 
-    void add(Object cell) {
-        if (cell instanceof Number number) {
-            add(number);
+    void add(@Nullable Object cell) {
+        if (cell instanceof Long whole) {
+            addWhole(whole);
+        } else if (cell instanceof Double real) {
+            addReal(real);
+        } else if (cell instanceof BigDecimal exact) {
+            addNumber(exact.doubleValue(), false);
+            scale = Math.max(scale, exact.scale());
         } else if (cell instanceof String text) {
             hasText = true;
             length = text.length() > length ? Math.max(length, text.codePointCount(0, text.length())) : length;
@@ -36,21 +41,28 @@ final class ValueRange {
         }
     }
 
-    private void add(Number number) {
-        double near = number.doubleValue();
+    void addWhole(long whole) {
+        addNumber((double) whole, whole == (long) (double) whole);
+    }
+
+    void addReal(double real) {
+        addNumber(real, true);
+        addFraction(real);
+    }
+
+    private void addNumber(double near, boolean isExact) {
         hasNumbers = true;
         magnitude = Math.max(magnitude, Math.abs(near));
-        exceedsDouble |= number instanceof BigDecimal || (number instanceof Long whole && whole != (long) near);
-        exceedsFloat |= exceedsDouble || near != (float) near;
-        if (number instanceof BigDecimal exact) {
-            scale = Math.max(scale, exact.scale());
-        } else if (number instanceof Double) {
-            addFraction(near);
-        }
+        exceedsDouble |= !isExact;
+        exceedsFloat |= !isExact || near != (float) near;
+    }
+
+    boolean hasText() {
+        return hasText;
     }
 
     private void addFraction(double value) {
-        if (scale < MAX_SCALE && Double.isFinite(value) && Math.rint(value * scaleFactor) / scaleFactor != value) {
+        if (value != Math.rint(value) && scale < MAX_SCALE && Math.rint(value * scaleFactor) / scaleFactor != value) {
             scale = Math.max(
                     scale, BigDecimal.valueOf(value).stripTrailingZeros().scale());
             scaleFactor = Math.pow(10, scale);

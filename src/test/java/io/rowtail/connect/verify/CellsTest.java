@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rowtail.format.Value;
 import java.math.BigDecimal;
-import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.stream.Stream;
@@ -51,11 +50,10 @@ class CellsTest {
             new BigDecimal("0.10000000000000000001"),
             new Moment(Moment.Kind.TIME, 1)
         };
-        ByteBuffer bytes = ByteBuffer.allocate(1000);
-        Arrays.asList(key).forEach(cell -> CellBytes.write(cell, true, bytes));
+        CellBytes written = new CellBytes();
+        Arrays.asList(key).forEach(written::add);
 
-        assertThat(CellBytes.read(Arrays.copyOf(bytes.array(), bytes.position()))
-                        .toArray())
+        assertThat(CellBytes.read(Arrays.copyOf(written.bytes, written.size)).toArray())
                 .isEqualTo(key);
     }
 

@@ -33,11 +33,11 @@ class RowMatcherTest {
                         .boxed()
                         .toList();
                 for (int v = versions.get(0) == ABSENT ? 1 : 0; v < versions.size(); v++) {
-                    source.add(row(key, versions.get(v)), 1, v, versions.get(v) != ABSENT, new Value.Int(i));
+                    source.add(row(key, versions.get(v)), v, versions.get(v) != ABSENT, new Value.Int(i));
                 }
                 int copy = random.nextInt(50) > 0 ? versions.get(random.nextInt(versions.size())) : random.nextInt(2);
                 if (copy != ABSENT) {
-                    sink.add(row(key, copy), 1, RowFile.SINK, true);
+                    sink.add(row(key, copy), RowFile.SINK, true);
                 }
                 if (!versions.contains(copy)) {
                     expected.add("[%s] %b %s"
@@ -68,9 +68,9 @@ class RowMatcherTest {
     void twoRowsWithOneKeyAreNoVerdict() {
         try (RowFile source = file();
                 RowFile sink = file()) {
-            source.add(row("k", 1), 1, RowFile.SNAPSHOT, true, Value.NULL);
-            sink.add(row("k", 1), 1, RowFile.SINK, true);
-            sink.add(row("k", 1), 1, RowFile.SINK, true);
+            source.add(row("k", 1), RowFile.SNAPSHOT, true, Value.NULL);
+            sink.add(row("k", 1), RowFile.SINK, true);
+            sink.add(row("k", 1), RowFile.SINK, true);
 
             assertThatThrownBy(() -> RowMatcher.match("orders", source, sink, row -> {}))
                     .hasMessageContaining("table orders has two rows with one key");
@@ -78,11 +78,11 @@ class RowMatcherTest {
     }
 
     /** Its versions differ only at the end of a long value. */
-    private static Object[] row(String key, int version) {
-        return new Object[] {key, "-".repeat(300) + version};
+    private static RowFile.RowCells row(String key, int version) {
+        return (i, out) -> out.add(i == 0 ? key : "-".repeat(300) + version);
     }
 
     private RowFile file() {
-        return new RowFile(new SpillSpace(directory, 0, new SortBudget()));
+        return new RowFile(new SpillSpace(directory, 0, new SortBudget()), 1, 2);
     }
 }
