@@ -3,10 +3,12 @@ package io.rowtail.connect.verify;
 import io.rowtail.format.Value;
 import java.time.LocalDateTime;
 import java.time.format.DateTimeFormatter;
+import java.util.Base64;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
 import java.util.UUID;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -28,11 +30,32 @@ final class KeySpellings {
         if (cell instanceof Moment moment) {
             others = ofTime(moment);
         } else if (cell instanceof String text && UUID.matcher(text).matches()) {
-            String digits = text.replace("-", "");
+            others = ofUuid(text);
+        } else if (cell instanceof String text) {
             others = Stream.of(
-                    text.toUpperCase(Locale.ROOT), digits, HexFormat.of().parseHex(digits));
+                    decoded(HexFormat.of()::parseHex, text),
+                    decoded(Base64.getDecoder()::decode, text),
+                    decoded(Base64.getUrlDecoder()::decode, text));
         }
         return Stream.<@Nullable Object>concat(Stream.of(cell), others).map(Cells::value);
+    }
+
+    /** The blob that {@code binary.handling.mode} would send as this text, or else the text again. */
+    private static Object decoded(Function<String, byte[]> decoder, String text) {
+        try {
+            return decoder.apply(text);
+        } catch (IllegalArgumentException notEncoded) {
+            return text;
+        }
+    }
+
+    private static Stream<?> ofUuid(String text) {
+        String digits = text.replace("-", "");
+        String littleEndian = digits.replaceFirst("(..)".repeat(8), "$4$3$2$1$6$5$8$7");
+        return Stream.concat(
+                Stream.of(text, digits, "{" + text + "}", "{" + digits + "}")
+                        .flatMap(lower -> Stream.of(lower, lower.toUpperCase(Locale.ROOT))),
+                Stream.of(digits, littleEndian).map(HexFormat.of()::parseHex));
     }
 
     private static Stream<?> ofTime(Moment moment) {

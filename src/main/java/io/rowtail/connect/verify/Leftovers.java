@@ -141,10 +141,10 @@ final class Leftovers {
                 .toList();
     }
 
-    /** Empty if the sink does not read the table's topic. */
+    /** Empty if the sink does not read the table's topic, or cannot keep it. */
     private Optional<String> sinkName(String database, String table) {
         return sink.settings.consumes(topic(database, table))
-                ? Optional.of(sink.settings.tableName(config, database, table))
+                ? sink.settings.tableName(config, database, table)
                 : Optional.empty();
     }
 

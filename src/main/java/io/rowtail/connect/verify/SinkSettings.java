@@ -6,6 +6,7 @@ import io.rowtail.connect.config.Settings;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -65,8 +66,8 @@ final class SinkSettings {
         return dialect.stored(name, Boolean.parseBoolean(get("quote.identifiers", "")));
     }
 
-    /** The quoted name of a table in the sink, after that of its schema if it has one. */
-    String tableName(ConnectorConfig source, String database, String table) {
+    /** The quoted name of a table in the sink, after that of its schema if it has one. Empty if the sink cannot keep it. */
+    Optional<String> tableName(ConnectorConfig source, String database, String table) {
         String name = PLACEHOLDER
                 .matcher(format())
                 .replaceAll(found -> Matcher.quoteReplacement(
@@ -89,12 +90,10 @@ final class SinkSettings {
             parts.add(dialect.quote(
                     stored(quote == null ? part.group(3) : part.group(2).replace(quote + quote, quote))));
             if (part.group(4).isEmpty()) {
-                return String.join(".", parts);
+                return Optional.of(String.join(".", parts));
             }
         }
-        throw new RowtailException(
-                "The sink cannot keep table %s under the name %s. For blanks and dots, quote it in collection.name.format, as in \"${source.table}\"."
-                        .formatted(table, name));
+        return Optional.empty();
     }
 
     /** Whether each of a fleet's databases has tables of its own. */

@@ -71,14 +71,13 @@ final class TableCheck implements AutoCloseable {
                 new SpillSpace(temporary, config.getLong(Settings.DISK_RESERVE_BYTES), Engine.SHARED.sortBudget()),
                 shape.key().size(),
                 order.length);
+        String name = sink.settings
+                .tableName(config, database.name(), table.name())
+                .orElseThrow(() -> new RowtailException(
+                        "The sink cannot keep table %s. For blanks and dots, quote the name in collection.name.format, as in \"${source.table}\"."
+                                .formatted(table.name())));
         List<ComparedField> ordered = IntStream.of(order).mapToObj(fields::get).toList();
-        sinkTable = new SinkTable(
-                sink,
-                sink.settings.tableName(config, database.name(), table.name()),
-                fields,
-                ordered,
-                shape.key().size(),
-                tenant);
+        sinkTable = new SinkTable(sink, name, fields, ordered, shape.key().size(), tenant);
         reading = sinkTable.read(history.space);
     }
 

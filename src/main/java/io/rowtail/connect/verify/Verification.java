@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -44,11 +45,11 @@ public final class Verification {
     private final SinkSettings sinkSettings;
     private final Map<String, Object> kafka;
     private final List<TableReport> reports = new ArrayList<>();
-    private final Set<String> passedOver = new HashSet<>();
 
     private Verification(Request request, Consumer<String> messages, Consumer<Supplier<String>> progress) {
         this.request = request;
-        this.messages = messages;
+        Set<String> said = new HashSet<>();
+        this.messages = message -> Optional.of(message).filter(said::add).ifPresent(messages);
         this.progress = progress;
         config = PostedSettings.source(request.source);
         sinkSettings = new SinkSettings(PostedSettings.resolve(request.sink, "sink"));
@@ -116,7 +117,7 @@ public final class Verification {
             return false;
         }
         String topic = config.topics().ofTable(database.topicPrefix(), table);
-        if (!sinkSettings.consumes(topic) && passedOver.add(topic)) {
+        if (!sinkSettings.consumes(topic)) {
             messages.accept("Leaving out table %s, as the sink does not read %s.".formatted(table, topic));
         }
         return sinkSettings.consumes(topic);

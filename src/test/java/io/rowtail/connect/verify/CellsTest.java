@@ -6,6 +6,7 @@ import io.rowtail.format.Value;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.util.Arrays;
+import java.util.HexFormat;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -62,6 +63,19 @@ class CellsTest {
     void aStrayTimeCanBeSpelledAsApplicationsDo(String stored) {
         assertThat(KeySpellings.of(Moment.of(Moment.Kind.TIMESTAMP, Instant.parse("2024-03-01T10:20:30.5Z"))))
                 .contains(new Value.Text(stored));
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "fbff,fbff",
+        "+/8=,fbff",
+        "-_8=,fbff",
+        "00112233-4455-6677-8899-aabbccddeeff,00112233445566778899aabbccddeeff",
+        "00112233-4455-6677-8899-aabbccddeeff,33221100554477668899aabbccddeeff"
+    })
+    void aStrayTextMayStandForABlob(String inSink, String blob) {
+        assertThat(KeySpellings.of(inSink))
+                .contains(new Value.Blob(HexFormat.of().parseHex(blob)));
     }
 
     @Test

@@ -171,6 +171,16 @@ class VerificationIT {
     }
 
     @Test
+    void aNameThatTheSinkCannotKeepIsAnErrorOnlyForItsOwnTable() throws Exception {
+        Local.run(database, ONE_ROW.formatted("notes") + "CREATE TABLE \"my notes\" (body)");
+        send(1);
+        inSink(ONE_ROW.formatted("notes"));
+
+        assertThatThrownBy(() -> verify(Rig.PATIENCE)).hasMessageContaining("cannot keep table my notes");
+        assertThat(verify(Rig.PATIENCE, "notes").tables()).singleElement().matches(table -> table.differences() == 0);
+    }
+
+    @Test
     void rowsThatRowSecurityHidesAreAnErrorAndNoVerdict() throws Exception {
         Local.run(database, ONE_ROW.formatted("notes"));
         send(1);
@@ -243,10 +253,12 @@ class VerificationIT {
         return connector.store(connector.start().take(rows));
     }
 
-    private Verification.Result verify(Duration patience) throws Exception {
+    private Verification.Result verify(Duration patience, String... tables) throws Exception {
         String kafka = Rig.shared().broker().address();
         return Verification.run(
-                new Verification.Request(source, sink, List.of(), false, kafka, patience), said -> {}, shown -> {});
+                new Verification.Request(source, sink, List.of(tables), false, kafka, patience),
+                said -> {},
+                shown -> {});
     }
 
     /** Its records go nowhere, and so the sink has nothing left to write. */
