@@ -23,7 +23,7 @@ public final class Agent implements AutoCloseable {
     private final ScheduledExecutorService upkeep = Threads.pool("rowtail-agent", 2);
 
     private String url = "";
-    private final FailurePolicy listing = new FailurePolicy("--glob");
+    private final FailurePolicy listing = new FailurePolicy("the list of databases");
 
     private Agent(Subscriptions subscriptions) {
         this.subscriptions = subscriptions;

@@ -26,7 +26,7 @@ final class ReplicaJobs {
     private final ProgressLine progress;
     private final Executor threads = Threads.pool("rowtail-replica", THREADS);
     private final StreamRegistry<ReplicaJob> registry = new StreamRegistry<>();
-    private final FailurePolicy listing = new FailurePolicy("--glob");
+    private final FailurePolicy listing = new FailurePolicy("the list of databases");
 
     /** @param places gives the path of a database's replica */
     ReplicaJobs(ReplicaSource source, Function<String, Path> places, ReplicaJob.Mode mode, ProgressLine progress) {
