@@ -1,5 +1,9 @@
 package io.rowtail.cli.command;
 
+import io.rowtail.contract.Contract;
+import io.rowtail.selection.Selection;
+import io.rowtail.selection.WithheldNote;
+import java.util.Map;
 import io.rowtail.capture.Databases;
 import io.rowtail.capture.inspection.DatabaseDiff;
 import io.rowtail.capture.inspection.DatabaseSchema;
@@ -43,7 +47,7 @@ public final class DiffCommand implements Callable<Integer> {
                 query -> DatabaseSchema.check(
                         List.of(before, after), file -> DatabaseSchema.of(Databases.inspect(file)), false, query),
                 true);
-        ChangeFilter filter = output.filter(ChangeFilter.Purpose.SCHEMA);
+        ChangeFilter filter = output.filter(selection(), ChangeFilter.Purpose.SCHEMA);
         ChangeWriter writer = output.writer(StandardStreams.stdout());
         try {
             DatabaseDiff.run(
@@ -55,6 +59,17 @@ public final class DiffCommand implements Callable<Integer> {
             flush(writer);
         }
         return exitCode && differ ? 1 : 0;
+    }
+
+    /** The old database's names are the approved ones. If it has none, no hidden data can have moved, and the new one's are. */
+    private Selection selection() {
+        Selection plain = new Selection(output.selection.settings());
+        if (!plain.hidesAnything() || !Databases.inspect(before).tables().isEmpty()) {
+            return plain;
+        }
+        Selection ofNew = output.selection.selection(Contract.inMemory(), () -> List.of(after));
+        ofNew.establish(List.of(), new WithheldNote(Map.of()));
+        return ofNew;
     }
 
     private void print(Change change, ChangeWriter writer) {

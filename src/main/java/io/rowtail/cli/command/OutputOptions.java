@@ -72,12 +72,7 @@ final class OutputOptions {
         return json && !schema ? ChangeFilter.Purpose.ROWS : ChangeFilter.Purpose.SCHEMA;
     }
 
-    /** For a comparison, in which the names of the earlier database are approved. */
-    ChangeFilter filter(ChangeFilter.Purpose purpose) {
-        return filter(new Selection(selection.settings()), purpose);
-    }
-
-    private ChangeFilter filter(Selection chosen, ChangeFilter.Purpose purpose) {
+    ChangeFilter filter(Selection chosen, ChangeFilter.Purpose purpose) {
         ChangeFilter filter = ChangeFilter.of(chosen, purpose);
         return names.isEmpty() ? filter : filter.withTables(table -> isChosen(table.name()));
     }
