@@ -28,17 +28,17 @@ final class PageIndex {
     private static final int CHUNK_BITS = 10;
     private static final int CHUNK_MASK = (1 << CHUNK_BITS) - 1;
 
-    private static final class Chunk {
+    private static final class Block {
         final int[] parents = new int[CHUNK_MASK + 1];
         final byte[] flags = new byte[CHUNK_MASK + 1];
     }
 
-    private @Nullable Chunk[] chunks = new Chunk[1];
+    private @Nullable Block[] chunks = new Block[1];
     private final PageList marked = new PageList();
 
     /** The page's parent, or 0 if it is not indexed. */
     int parent(int page) {
-        Chunk chunk = find(page);
+        Block chunk = find(page);
         return chunk == null ? 0 : chunk.parents[page & CHUNK_MASK];
     }
 
@@ -56,7 +56,7 @@ final class PageIndex {
     }
 
     void put(int page, int parent, boolean overflow) {
-        Chunk chunk = create(page);
+        Block chunk = create(page);
         int slot = page & CHUNK_MASK;
         chunk.parents[slot] = parent;
         chunk.flags[slot] = (byte) ((chunk.flags[slot] & ~OVERFLOW) | (overflow ? OVERFLOW : 0));
@@ -67,7 +67,7 @@ final class PageIndex {
     }
 
     boolean has(int page, int marks) {
-        Chunk chunk = find(page);
+        Block chunk = find(page);
         return chunk != null && (chunk.flags[page & CHUNK_MASK] & marks) != 0;
     }
 
@@ -127,19 +127,19 @@ final class PageIndex {
         return false;
     }
 
-    private @Nullable Chunk find(int page) {
+    private @Nullable Block find(int page) {
         int number = page >>> CHUNK_BITS;
         return number < chunks.length ? chunks[number] : null;
     }
 
-    private Chunk create(int page) {
+    private Block create(int page) {
         int number = page >>> CHUNK_BITS;
         if (number >= chunks.length) {
             chunks = Arrays.copyOf(chunks, number + 1 + number / 2);
         }
-        Chunk chunk = chunks[number];
+        Block chunk = chunks[number];
         if (chunk == null) {
-            chunk = new Chunk();
+            chunk = new Block();
             chunks[number] = chunk;
         }
         return chunk;

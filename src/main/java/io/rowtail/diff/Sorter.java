@@ -25,7 +25,7 @@ public final class Sorter implements AutoCloseable {
 
     private final SpillSpace space;
     private List<byte[]> entries = new ArrayList<>();
-    private long heldBytes;
+    private long bytesInMemory;
     private long claimedBytes;
     private @Nullable Spill spill;
     private @Nullable Iterator<byte[]> sorted;
@@ -36,10 +36,10 @@ public final class Sorter implements AutoCloseable {
 
     public void add(byte[] entry) {
         entries.add(entry);
-        heldBytes += entry.length + ENTRY_OVERHEAD_BYTES;
-        if (heldBytes > claimedBytes + QUANTUM_BYTES) {
+        bytesInMemory += entry.length + ENTRY_OVERHEAD_BYTES;
+        if (bytesInMemory > claimedBytes + QUANTUM_BYTES) {
             claimedBytes += QUANTUM_BYTES;
-            if (!space.budget().claim(QUANTUM_BYTES) || heldBytes > MAX_RUN_BYTES) {
+            if (!space.budget().claim(QUANTUM_BYTES) || bytesInMemory > MAX_RUN_BYTES) {
                 writeRun();
             }
         }
@@ -67,7 +67,7 @@ public final class Sorter implements AutoCloseable {
     private void writeRun() {
         entries.sort(ORDER);
         try {
-            space.checkRoom(heldBytes);
+            space.checkRoom(bytesInMemory);
             if (spill == null) {
                 spill = new Spill(space.create());
             }
@@ -83,7 +83,7 @@ public final class Sorter implements AutoCloseable {
             space.budget().release(claimedBytes);
         }
         entries = new ArrayList<>();
-        heldBytes = 0;
+        bytesInMemory = 0;
         claimedBytes = 0;
     }
 

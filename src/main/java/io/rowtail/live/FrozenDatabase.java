@@ -167,7 +167,7 @@ public final class FrozenDatabase implements StableVersion {
         unpinned = committed.index() == null ? end : null;
         byte[] buffer = new byte[WalFile.BUFFER_BYTES];
         for (WalPosition at = new WalPosition(end.salts(), 0, 0); at.frame() < end.frames(); ) {
-            WalFile.Batch batch = wal.read(end, committed.index(), at, buffer);
+            WalFile.FrameBatch batch = wal.read(end, committed.index(), at, buffer);
             if (batch.isEmpty()) {
                 return false;
             }

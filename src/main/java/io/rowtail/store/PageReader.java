@@ -15,7 +15,7 @@ final class PageReader {
     private static final byte[] NOTHING = {};
 
     @SuppressWarnings("ArrayRecordComponent") // Never compared.
-    private record Deltas(byte[] first, @Nullable Deltas later) {}
+    private record DeltaChain(byte[] first, @Nullable DeltaChain later) {}
 
     final BaseCopy baseCopy;
     final Journal journal;
@@ -58,7 +58,7 @@ final class PageReader {
     private byte[] applyDeltas(int number, int pageSize, long address) throws IOException {
         long folded = baseCopy.foldedEnd();
         byte[] page = null;
-        Deltas deltas = null;
+        DeltaChain deltas = null;
         for (long at = address; page == null; ) {
             PageCache.Entry cached = at == address ? null : cache.get(number, PageCache.version(at, folded));
             if (cached != null) {
@@ -71,7 +71,7 @@ final class PageReader {
                 if (at == 0) {
                     page = record.copyPayload();
                 } else {
-                    deltas = new Deltas(record.copyPayload(), deltas);
+                    deltas = new DeltaChain(record.copyPayload(), deltas);
                 }
             }
         }

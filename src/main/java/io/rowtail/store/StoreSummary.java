@@ -75,7 +75,7 @@ public record StoreSummary(
         long released =
                 Math.max(DeliveredMark.read(directory, cursor), acknowledged == null ? -1 : acknowledged.lastWhole());
         Commit base = manifest.base();
-        Backlog backlog = new Backlog(base, Math.max(released, cursor.floor()));
+        OwedSearch backlog = new OwedSearch(base, Math.max(released, cursor.floor()));
         for (Path file : files) {
             long start = Journal.startOf(file.getFileName().toString());
             if (base != null && backlog.oldestOwed == null && start >= 0) {
@@ -102,7 +102,7 @@ public record StoreSummary(
     }
 
     /** Walks the journal's commits, up to the first that is owed. */
-    private static final class Backlog {
+    private static final class OwedSearch {
         final long released;
 
         @Nullable
@@ -111,7 +111,7 @@ public record StoreSummary(
         @Nullable
         Commit oldestOwed;
 
-        Backlog(@Nullable Commit base, long released) {
+        OwedSearch(@Nullable Commit base, long released) {
             delivered = base;
             this.released = released;
         }

@@ -78,7 +78,10 @@ class EverydayCommandsTest {
         Path empty = Files.createFile(folder.resolve("empty.db"));
         assertThat(run(0, "diff", empty, db, "--config", config, "--hide", "column.exclude.list=bugs.title"))
                 .containsExactly("CREATE TABLE bugs  id, email", "bugs INSERT rowid=1  id=1, email='***'");
-        assertThat(run(0, "diff", empty, db, "--config", config)).last().asString().endsWith("title='Bug', email='***'");
+        assertThat(run(0, "diff", empty, db, "--config", config))
+                .last()
+                .asString()
+                .endsWith("title='Bug', email='***'");
         try (Rowtail rowtail = new Rowtail(folder, "watch", db, "--snapshot", "--config", config)) {
             assertThat(rowtail.lines(1)).singleElement().asString().endsWith("id=1, title='Bug', email='***'");
         }

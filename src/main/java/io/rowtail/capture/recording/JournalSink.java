@@ -30,7 +30,7 @@ final class JournalSink implements CommitSink, FileScan.Findings {
         LEVEL
     }
 
-    interface Listener {
+    interface Owner {
         void entered(Phase phase);
 
         /** The log cannot be followed for now. */
@@ -50,7 +50,7 @@ final class JournalSink implements CommitSink, FileScan.Findings {
 
     private final CommitAccess log;
     private final Store store;
-    private final Listener listener;
+    private final Owner owner;
     private final FileScan scan;
     private final boolean isRoutine;
     private final BooleanSupplier hasTimeToSpare;
@@ -66,10 +66,10 @@ final class JournalSink implements CommitSink, FileScan.Findings {
     private boolean foundChanges;
     private boolean ended;
 
-    JournalSink(CommitAccess log, Store store, Jobs jobs, Listener listener, FileScan.Reason reason) {
+    JournalSink(CommitAccess log, Store store, Jobs jobs, Owner owner, FileScan.Reason reason) {
         this.log = log;
         this.store = store;
-        this.listener = listener;
+        this.owner = owner;
         scan = new FileScan(log, store, jobs, this, reason);
         isRoutine = reason == FileScan.Reason.ROUTINE;
         hasTimeToSpare = log::hasTimeToSpare;
@@ -102,13 +102,13 @@ final class JournalSink implements CommitSink, FileScan.Findings {
 
     private void enter(Phase next) {
         phase = next;
-        listener.entered(next);
+        owner.entered(next);
     }
 
     @Override
     public synchronized void paused(@Nullable String reason) {
         if (reason != null) {
-            listener.paused(reason);
+            owner.paused(reason);
         } else if (phase != null) {
             enter(phase);
         }
@@ -158,7 +158,7 @@ final class JournalSink implements CommitSink, FileScan.Findings {
         }
         if (hasNewCommits) {
             hasNewCommits = false;
-            listener.written();
+            owner.written();
         }
     }
 
@@ -198,9 +198,9 @@ final class JournalSink implements CommitSink, FileScan.Findings {
         flush();
         lastMarker = reached.number() + 1;
         if (phase == Phase.COPY) {
-            listener.copied(reached);
+            owner.copied(reached);
         } else if (former != null && !isSingle && (foundChanges || loggedPageCount != 0)) {
-            listener.caughtUp(former, reached);
+            owner.caughtUp(former, reached);
         }
         logged = new BitSet();
         suspects = new BitSet();
@@ -220,7 +220,7 @@ final class JournalSink implements CommitSink, FileScan.Findings {
     public synchronized void stopped(Throwable cause) {
         if (!ended) {
             ended = true;
-            listener.ended(cause);
+            owner.ended(cause);
         }
     }
 

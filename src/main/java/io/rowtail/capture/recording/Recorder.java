@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * Keeps the store level with the database, whether or not anyone polls. When a {@link JournalSink} ends, it starts another
  * as soon as that can work. Its jobs follow one another, so only one at a time starts or ends a sink.
  */
-public final class Recorder implements JournalSink.Listener {
+public final class Recorder implements JournalSink.Owner {
     private static final long RETRY_MILLIS = 250;
     private static final long MAX_RETRY_MILLIS = 30_000;
 

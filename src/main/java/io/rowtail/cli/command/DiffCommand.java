@@ -1,21 +1,21 @@
 package io.rowtail.cli.command;
 
-import io.rowtail.contract.Contract;
-import io.rowtail.selection.Selection;
-import io.rowtail.selection.WithheldNote;
-import java.util.Map;
 import io.rowtail.capture.Databases;
 import io.rowtail.capture.inspection.DatabaseDiff;
 import io.rowtail.capture.inspection.DatabaseSchema;
 import io.rowtail.capture.stream.ChangeFilter;
 import io.rowtail.cli.output.ChangeWriter;
 import io.rowtail.cli.output.StandardStreams;
+import io.rowtail.contract.Contract;
 import io.rowtail.diff.Change;
 import io.rowtail.diff.ObjectRows;
 import io.rowtail.diff.SchemaChange;
+import io.rowtail.selection.Selection;
+import io.rowtail.selection.WithheldNote;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;

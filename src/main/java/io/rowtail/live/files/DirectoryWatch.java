@@ -49,7 +49,7 @@ public final class DirectoryWatch {
     private static final int FEW_NAMES = 100;
     private static final long MUTED_NANOS = 2_000_000_000;
 
-    public enum Event {
+    public enum FileEvent {
         CREATED,
         REMOVED,
         /** Its content or its attributes have changed. */
@@ -59,17 +59,17 @@ public final class DirectoryWatch {
     }
 
     /** Runs on the watch's thread, and must not wait for another. */
-    public interface Listener {
-        void heard(Event event);
+    public interface FileListener {
+        void heard(FileEvent event);
     }
 
     /** One name in one directory. */
     public final class WatchedFile implements AutoCloseable {
         private final Path name;
-        private final Listener listener;
+        private final FileListener listener;
         private final @Nullable Directory directory;
 
-        private WatchedFile(Path name, Listener listener, @Nullable Directory directory) {
+        private WatchedFile(Path name, FileListener listener, @Nullable Directory directory) {
             this.name = name;
             this.listener = listener;
             this.directory = directory;
@@ -115,7 +115,7 @@ public final class DirectoryWatch {
             this.key = key;
         }
 
-        void tellAll(Event event) {
+        void tellAll(FileEvent event) {
             names.values().forEach(files -> files.forEach(file -> file.listener.heard(event)));
         }
     }
@@ -137,11 +137,11 @@ public final class DirectoryWatch {
     }
 
     /** Where the kernel cannot tell, the result is not working, and the log says why. */
-    public WatchedFile watch(Path path, Listener listener) {
+    public WatchedFile watch(Path path, FileListener listener) {
         return watch(path, listener, true);
     }
 
-    private synchronized WatchedFile watch(Path path, Listener listener, boolean wantsWrites) {
+    private synchronized WatchedFile watch(Path path, FileListener listener, boolean wantsWrites) {
         Directory directory = null;
         try {
             directory = SUPPORTED ? directory(requireNonNull(path.getParent()), wantsWrites) : null;
@@ -204,7 +204,7 @@ public final class DirectoryWatch {
     /** The kernel has one queue for all directories. So once a new file's event is here, all earlier ones are. */
     private boolean awaitMarker(Directory directory) {
         CountDownLatch heard = new CountDownLatch(1);
-        Listener listener = event -> {
+        FileListener listener = event -> {
             take(directory); // The JDK queues directories, and may have put this one behind.
             heard.countDown();
         };
@@ -256,7 +256,7 @@ public final class DirectoryWatch {
                     take(directory);
                 }
                 if (key != null && !key.reset() && directory != null) {
-                    directory.tellAll(Event.LOST);
+                    directory.tellAll(FileEvent.LOST);
                 }
             }
         } catch (IOException | InterruptedException | RuntimeException | Error e) {
@@ -277,18 +277,18 @@ public final class DirectoryWatch {
     private void take(Directory directory) {
         for (WatchEvent<?> event : directory.key.pollEvents()) {
             if (event.kind() == OVERFLOW) {
-                directory.tellAll(Event.LOST);
+                directory.tellAll(FileEvent.LOST);
                 continue;
             }
-            Event kind = event.kind() == ENTRY_CREATE
-                    ? Event.CREATED
-                    : event.kind() == ENTRY_DELETE ? Event.REMOVED : Event.WRITTEN;
+            FileEvent kind = event.kind() == ENTRY_CREATE
+                    ? FileEvent.CREATED
+                    : event.kind() == ENTRY_DELETE ? FileEvent.REMOVED : FileEvent.WRITTEN;
             for (WatchedFile file : directory.names.getOrDefault((Path) event.context(), List.of())) {
-                for (int times = kind == Event.REMOVED ? event.count() : 1; times > 0; times--) {
+                for (int times = kind == FileEvent.REMOVED ? event.count() : 1; times > 0; times--) {
                     file.listener.heard(kind);
                 }
             }
-            if (kind == Event.WRITTEN && directory.hearsWrites) {
+            if (kind == FileEvent.WRITTEN && directory.hearsWrites) {
                 countWrites(directory, event.count());
             }
         }
@@ -310,7 +310,7 @@ public final class DirectoryWatch {
         directory.mutedAt = scheduler.nanoTime();
         if (directory.hearsWrites) {
             directory.hearsWrites = false;
-            directory.tellAll(Event.WRITTEN);
+            directory.tellAll(FileEvent.WRITTEN);
             scheduler.schedule(0, () -> reportWrites(directory, false));
             scheduler.schedule(MUTED_NANOS, () -> unmute(directory));
         }

@@ -1,6 +1,6 @@
 package io.rowtail.live.files;
 
-import io.rowtail.live.files.DirectoryWatch.Event;
+import io.rowtail.live.files.DirectoryWatch.FileEvent;
 import io.rowtail.live.files.DirectoryWatch.WatchedFile;
 import java.io.Closeable;
 import java.io.IOException;
@@ -102,25 +102,25 @@ public final class SideFileQueue implements Closeable {
         }
     }
 
-    private static void heardOfLock(Event event, EmptySideFiles empties) {
-        if (event == Event.CREATED || event == Event.REMOVED) {
+    private static void heardOfLock(FileEvent event, EmptySideFiles empties) {
+        if (event == FileEvent.CREATED || event == FileEvent.REMOVED) {
             empties.sawOtherLock();
         }
     }
 
     private void spareIsReady() {
         if (opened.inPlace == null) {
-            heard(Event.CREATED);
+            heard(FileEvent.CREATED);
         }
     }
 
-    private void heard(Event event) {
+    private void heard(FileEvent event) {
         try {
             SideFile file = opened.inPlace;
-            if (event != Event.WRITTEN || file == null) {
+            if (event != FileEvent.WRITTEN || file == null) {
                 openNext();
                 // Only now, so that a count above the known removals always means a miss.
-                removalsHeard.addAndGet(event == Event.LOST ? UNKNOWN : event == Event.REMOVED ? 1 : 0);
+                removalsHeard.addAndGet(event == FileEvent.LOST ? UNKNOWN : event == FileEvent.REMOVED ? 1 : 0);
                 observer.listener.run();
             } else {
                 written(file);

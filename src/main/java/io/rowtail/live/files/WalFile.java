@@ -48,7 +48,7 @@ public final class WalFile implements Closeable {
 
     /** The valid frames between two positions, for as long as nothing else is read into their buffer. */
     @SuppressWarnings("ArrayRecordComponent") // Never compared.
-    public record Batch(WalPosition from, WalPosition to, byte[] buffer, int frameBytes) {
+    public record FrameBatch(WalPosition from, WalPosition to, byte[] buffer, int frameBytes) {
         /** Whether the very next frame is not valid. */
         public boolean isEmpty() {
             return to.frame() == from.frame();
@@ -127,13 +127,13 @@ public final class WalFile implements Closeable {
      *
      * @param index where {@code log} came from, if from a wal-index
      */
-    public Batch read(WalIndex.Header log, @Nullable WalIndex index, WalPosition from, byte[] buffer)
+    public FrameBatch read(WalIndex.Header log, @Nullable WalIndex index, WalPosition from, byte[] buffer)
             throws IOException {
         long sum = from.checksum();
         if (from.frame() == 0) {
             WalIndex.Header start = start();
             if (start.salts() != log.salts() || start.pageSize() != log.pageSize()) {
-                return new Batch(from, from, buffer, frameBytes(log));
+                return new FrameBatch(from, from, buffer, frameBytes(log));
             }
             sum = start.end().checksum();
         }
@@ -157,7 +157,7 @@ public final class WalFile implements Closeable {
             frame++;
         }
         WalPosition reached = frame == from.frame() ? from : new WalPosition(log.salts(), frame, sum);
-        return new Batch(from, reached, buffer, frameBytes);
+        return new FrameBatch(from, reached, buffer, frameBytes);
     }
 
     private static boolean hasOwnChecksum(byte[] buffer, int page, int pageSize) {
@@ -273,7 +273,7 @@ public final class WalFile implements Closeable {
         WalPosition from = null;
         for (WalPosition reached = start.end(); start.pageSize() != 0 && !reached.equals(from); ) {
             from = reached;
-            Batch batch = read(endless, null, from, buffer);
+            FrameBatch batch = read(endless, null, from, buffer);
             reached = batch.to();
             batch.forEach((page, bytes, offset, pagesAfterCommit, position) -> {
                 if (pagesAfterCommit != 0) {

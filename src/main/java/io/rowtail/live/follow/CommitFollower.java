@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  */
 public abstract class CommitFollower {
     /** What the copier should do next. */
-    public enum Pace {
+    public enum PollPace {
         /** Wait for a file event, and look again only rarely. */
         IDLE,
         /** Look again in several milliseconds. */
@@ -36,7 +36,7 @@ public abstract class CommitFollower {
     }
 
     protected interface EventAction {
-        void heard(DirectoryWatch.Event event) throws IOException;
+        void heard(DirectoryWatch.FileEvent event) throws IOException;
     }
 
     /** How long after one look at the main file another can wait, however often that is written. */
@@ -80,7 +80,7 @@ public abstract class CommitFollower {
      * @param crowd how many databases the copier has; the more, the less often each should ask the file system
      * @param prompted whether a file event, a new sink or a barrier asks for a look at the files
      */
-    protected abstract Pace follow(long now, int crowd, boolean prompted, byte[] buffer) throws IOException;
+    protected abstract PollPace follow(long now, int crowd, boolean prompted, byte[] buffer) throws IOException;
 
     /** Takes a new sink, which would like to go on from the position. */
     protected abstract void joined(CommitSink sink, @Nullable WalPosition resumeAt);
@@ -162,20 +162,20 @@ public abstract class CommitFollower {
         }
     }
 
-    public final synchronized Pace poll(long now, int crowd, byte[] buffer) {
+    public final synchronized PollPace poll(long now, int crowd, byte[] buffer) {
         try {
             Throwable failed = failure;
             if (failed != null) {
                 stop(failed);
             }
-            return sinks.isEmpty() ? Pace.IDLE : takeTurn(now, crowd, buffer);
+            return sinks.isEmpty() ? PollPace.IDLE : takeTurn(now, crowd, buffer);
         } catch (IOException | RuntimeException | Error e) {
             stop(e);
-            return Pace.IDLE;
+            return PollPace.IDLE;
         }
     }
 
-    private Pace takeTurn(long now, int crowd, byte[] buffer) throws IOException {
+    private PollPace takeTurn(long now, int crowd, byte[] buffer) throws IOException {
         if (burst.putsOffStep(now) && canWait()) {
             return burst.pace(now, openAhead());
         }
@@ -195,14 +195,14 @@ public abstract class CommitFollower {
         if (prompted) {
             woken = false;
         }
-        Pace pace = follow(now, crowd, prompted || isUpkeep || owesBarrier(), buffer);
-        if (pace != Pace.URGENT) {
+        PollPace pace = follow(now, crowd, prompted || isUpkeep || owesBarrier(), buffer);
+        if (pace != PollPace.URGENT) {
             burst.stepped(now);
         }
         if (isUpkeep && !ended && !tendEmptyFiles()) {
             needsUpkeep = true;
         }
-        return pace == Pace.IDLE && !ended && (needsUpkeep || !hearsWrites) ? Pace.POLLING : pace;
+        return pace == PollPace.IDLE && !ended && (needsUpkeep || !hearsWrites) ? PollPace.POLLING : pace;
     }
 
     /** Lets go of the files, and tells every sink why. */

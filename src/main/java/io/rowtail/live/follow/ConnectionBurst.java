@@ -1,6 +1,6 @@
 package io.rowtail.live.follow;
 
-import io.rowtail.live.follow.CommitFollower.Pace;
+import io.rowtail.live.follow.CommitFollower.PollPace;
 
 /**
  * Connections that follow each other at once. Their side files are queued, so copying them can wait for the burst to end.
@@ -34,8 +34,8 @@ final class ConnectionBurst {
     }
 
     /** How soon to look for the next side file, while the step is put off. */
-    Pace pace(long now, boolean foundOne) {
+    PollPace pace(long now, boolean foundOne) {
         heardAt = foundOne ? now : heardAt;
-        return now - heardAt < BRISK_NANOS ? Pace.BRISK : Pace.ACTIVE;
+        return now - heardAt < BRISK_NANOS ? PollPace.BRISK : PollPace.ACTIVE;
     }
 }

@@ -6,7 +6,7 @@ import io.rowtail.live.files.DirectoryWatch;
 import io.rowtail.live.files.FileMode;
 import io.rowtail.live.files.GapException;
 import io.rowtail.live.files.WalFile;
-import io.rowtail.live.follow.CommitFollower.Pace;
+import io.rowtail.live.follow.CommitFollower.PollPace;
 import io.rowtail.support.Scheduler;
 import io.rowtail.support.Threads;
 import java.io.IOException;
@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The one thread that copies all logs in the JVM. It runs while there are any. Waking up is what costs, so it polls each
- * follower no more often than the {@link Pace} that it asks for, and otherwise waits for the {@link DirectoryWatch}.
+ * follower no more often than the {@link PollPace} that it asks for, and otherwise waits for the {@link DirectoryWatch}.
  */
 public final class Copier {
     private static final System.Logger LOG = System.getLogger(Copier.class.getName());
@@ -210,24 +210,24 @@ public final class Copier {
         urgent.clear();
         tickNanos = TICK_NANOS;
         for (CommitFollower follower : due) {
-            Pace pace = follower.poll(now(), crowd, buffer);
-            if (pace == Pace.POLLING) {
+            PollPace pace = follower.poll(now(), crowd, buffer);
+            if (pace == PollPace.POLLING) {
                 polling.add(follower);
             } else {
                 polling.remove(follower);
             }
-            tickNanos = pace == Pace.BRISK ? BRISK_TICK_NANOS : tickNanos;
-            if (pace.compareTo(Pace.ACTIVE) >= 0) {
+            tickNanos = pace == PollPace.BRISK ? BRISK_TICK_NANOS : tickNanos;
+            if (pace.compareTo(PollPace.ACTIVE) >= 0) {
                 active.add(follower);
             }
-            if (pace == Pace.URGENT) {
+            if (pace == PollPace.URGENT) {
                 urgent.add(follower);
             }
         }
         due.clear();
         for (long now = start; !urgent.isEmpty() && (now = now()) - start < TICK_NANOS; ) {
             for (int i = urgent.size() - 1; i >= 0; i--) {
-                if (urgent.get(i).poll(now, crowd, buffer) != Pace.URGENT) {
+                if (urgent.get(i).poll(now, crowd, buffer) != PollPace.URGENT) {
                     urgent.remove(i);
                 }
             }

@@ -94,17 +94,17 @@ public final class RollbackFollower extends CommitFollower {
     }
 
     @Override
-    protected Pace follow(long now, int crowd, boolean prompted, byte[] buffer) throws IOException {
+    protected PollPace follow(long now, int crowd, boolean prompted, byte[] buffer) throws IOException {
         if (!prompted && transfer == null && now - lookedAt < crowd * STAT_NANOS_PER_DATABASE) {
-            return Pace.POLLING;
+            return PollPace.POLLING;
         }
         lookedAt = now;
         FileStamp stamp = files.stampInPlace();
         if (!prompted && transfer != null && transfer.pages.isEmpty() && stamp.mayHideAWrite()) {
-            return Pace.POLLING; // All that is left is to wait for the clock.
+            return PollPace.POLLING; // All that is left is to wait for the clock.
         }
         if (!prompted && isSettled && writes.isUntouched(stamp)) {
-            return Pace.IDLE;
+            return PollPace.IDLE;
         }
         try {
             isSettled = false;
@@ -115,7 +115,7 @@ public final class RollbackFollower extends CommitFollower {
             }
             startOver(); // No sink has begun, so nothing is lost.
             keepWaiting(now, "it is written without a pause, and its journals do not tell where. " + CommitSink.ADVICE);
-            return Pace.ACTIVE;
+            return PollPace.ACTIVE;
         }
     }
 
@@ -135,11 +135,11 @@ public final class RollbackFollower extends CommitFollower {
     }
 
     /** @param stamp of the main file, from before the journals are looked at */
-    private Pace step(FileStamp stamp, long now, byte[] buffer) throws IOException {
+    private PollPace step(FileStamp stamp, long now, byte[] buffer) throws IOException {
         boolean mayHideAWrite = stamp.mayHideAWrite();
         RollbackSequence.Transactions pending = journals.look();
         if (!past.readJournals(pending.journals()) || (version == null && (version = read(0)) == null)) {
-            return Pace.URGENT;
+            return PollPace.URGENT;
         }
         forEachSink(sink -> {
             if (takeBarrier(sink)) {
@@ -152,7 +152,7 @@ public final class RollbackFollower extends CommitFollower {
         RollbackJournal running =
                 pending.journals().isEmpty() ? null : pending.journals().get(0);
         if (running == null && !account(stamp, mayHideAWrite, version, pending.idle())) {
-            return Pace.URGENT;
+            return PollPace.URGENT;
         }
         if (sinks.areWaiting()
                 && (running != null
@@ -167,7 +167,7 @@ public final class RollbackFollower extends CommitFollower {
         undoForScans(running, version, stamp, buffer);
         sinks.passBarriers(null, position(version));
         isSettled = running == null && !sinks.areWaiting();
-        return isSettled && writes.isUntouched(stamp) ? Pace.IDLE : Pace.POLLING;
+        return isSettled && writes.isUntouched(stamp) ? PollPace.IDLE : PollPace.POLLING;
     }
 
     private void startScans(FileStamp stamp) {
@@ -203,26 +203,26 @@ public final class RollbackFollower extends CommitFollower {
     }
 
     /** Passes on a slice of a finished transaction. */
-    private Pace passOn(RollbackJournal journal, FileVersion before, byte[] buffer) throws IOException {
+    private PollPace passOn(RollbackJournal journal, FileVersion before, byte[] buffer) throws IOException {
         Transfer current = transfer != null ? transfer : begin(journal, before);
         transfer = current;
         if (current == null) {
-            return Pace.URGENT;
+            return PollPace.URGENT;
         }
         Predicate<CommitSink> wants = sinks.thatNeed(current.committed);
         for (int turn = 0; turn < BUFFERS_PER_TURN && !current.pages.isEmpty(); turn++) {
             int[] pages = current.pages.stream().limit(buffer.length / pageSize).toArray();
             if (!past.read(pages, 1, buffer)) {
-                return Pace.URGENT;
+                return PollPace.URGENT;
             }
             send(pages, buffer, wants);
             current.pages.clear(0, pages[pages.length - 1] + 1);
             if (hasEnded()) {
-                return Pace.IDLE;
+                return PollPace.IDLE;
             }
         }
         if (!current.pages.isEmpty()) {
-            return Pace.URGENT;
+            return PollPace.URGENT;
         }
         FileStamp stamp = files.stampInPlace();
         boolean mayHideAWrite = stamp.mayHideAWrite();
@@ -230,19 +230,19 @@ public final class RollbackFollower extends CommitFollower {
         if (journals.look().journals().size() > 1) {
             writes.journalled(null);
         } else if (!writes.provesEnd(journals.ending(journal), shrank, stamp, mayHideAWrite)) {
-            return Pace.POLLING;
+            return PollPace.POLLING;
         }
         commit(current.after, wants);
         // Beside a steady writer a transaction is always pending, so scans have to begin and end between two of them.
         sinks.passBarriers(journal, position(current.after));
         startScans(stamp);
         if (hasEnded()) {
-            return Pace.IDLE;
+            return PollPace.IDLE;
         }
         version = current.after;
         transfer = null;
         journals.discard(journal);
-        return Pace.URGENT;
+        return PollPace.URGENT;
     }
 
     /** Works out what the transaction has changed. Null asks for another call. */

@@ -92,10 +92,10 @@ final class FrameDelivery {
 
     /** Sinks that are level with each other share one reading of the frames. */
     private void copyBuffer(WalFile wal, CommittedLog log, byte[] buffer) {
-        WalFile.@Nullable Batch[] read = {null};
+        WalFile.@Nullable FrameBatch[] read = {null};
         forEachSink.accept(sink -> {
             if (cursor(sink).isBehind(log)) {
-                WalFile.Batch batch = read[0];
+                WalFile.FrameBatch batch = read[0];
                 if (batch == null || !batch.from().equals(position(sink))) {
                     read[0] = null; // A read that fails has overwritten the buffer too.
                     batch = wal.read(log.log(), log.index(), position(sink), buffer);

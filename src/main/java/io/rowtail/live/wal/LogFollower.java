@@ -80,12 +80,12 @@ public final class LogFollower extends CommitFollower {
     }
 
     /** On the watch's thread, as is the next. */
-    private void heardOfIndex(DirectoryWatch.Event event) throws IOException {
-        comesAndGoes = comesAndGoes || event == DirectoryWatch.Event.REMOVED;
-        if (comesAndGoes && event != DirectoryWatch.Event.WRITTEN) {
+    private void heardOfIndex(DirectoryWatch.FileEvent event) throws IOException {
+        comesAndGoes = comesAndGoes || event == DirectoryWatch.FileEvent.REMOVED;
+        if (comesAndGoes && event != DirectoryWatch.FileEvent.WRITTEN) {
             inBurst();
         }
-        if (event == DirectoryWatch.Event.REMOVED) {
+        if (event == DirectoryWatch.FileEvent.REMOVED) {
             logs.closedByLastConnection();
         } else {
             mainFile.glance(copier.scheduler().nanoTime(), 0);
@@ -163,14 +163,14 @@ public final class LogFollower extends CommitFollower {
     }
 
     @Override
-    protected Pace follow(long now, int crowd, boolean prompted, byte[] buffer) throws IOException {
+    protected PollPace follow(long now, int crowd, boolean prompted, byte[] buffer) throws IOException {
         try {
             if (state instanceof Draining draining) {
                 copy(false, buffer);
                 if (!delivery.hasBacklog(draining.trusted)) {
                     throw draining.gap;
                 }
-                return Pace.URGENT;
+                return PollPace.URGENT;
             }
             return followOnce(now, crowd, prompted, buffer);
         } catch (GapException gap) {
@@ -178,7 +178,7 @@ public final class LogFollower extends CommitFollower {
         }
     }
 
-    private Pace followOnce(long now, int crowd, boolean prompted, byte[] buffer) throws IOException {
+    private PollPace followOnce(long now, int crowd, boolean prompted, byte[] buffer) throws IOException {
         boolean wantsLook = mainFile.isInDoubt() || now - stirredAt() > ACTIVE_NANOS;
         if (prompted || now - lookedAt > (wantsLook ? ACTIVE_NANOS + crowd * LOOK_NANOS_PER_LOG : PATIENCE_NANOS)) {
             lookedAt = now;
@@ -194,34 +194,34 @@ public final class LogFollower extends CommitFollower {
         }
         boolean hasWork = moved || mainFile.isDue() || delivery.hasBacklog(seen) || logs.isBetweenLogs();
         if (hasWork && !step(seen, now, buffer)) {
-            return Pace.URGENT;
+            return PollPace.URGENT;
         }
-        return hasEnded() ? Pace.IDLE : pace(seen, now);
+        return hasEnded() ? PollPace.IDLE : pace(seen, now);
     }
 
-    private Pace pace(CommittedLog seen, long now) throws IOException {
+    private PollPace pace(CommittedLog seen, long now) throws IOException {
         Pin placed = pin;
         if (placed != null && (placed.isMisplaced() || placed.shouldSpin())) {
             tendLocks();
         }
         if (placed != null && placed.shouldSpin()) {
-            return Pace.URGENT;
+            return PollPace.URGENT;
         }
         if (!hearsWrites() || (placed != null && placed.isAwaitingCheckpoint())) {
-            return now - movedAt < ACTIVE_NANOS || hearsWrites() ? Pace.ACTIVE : Pace.POLLING;
+            return now - movedAt < ACTIVE_NANOS || hearsWrites() ? PollPace.ACTIVE : PollPace.POLLING;
         }
         // A commit or a checkpoint shows in the wal-index only some time after its last write, and with no event.
         WalFile wal = logs.current().wal();
         long quiet = now - stirredAt();
         if (quiet < PATIENCE_NANOS
                 && (seen.attempted() > seen.backfilled() || (wal != null && wal.isWrittenPast(seen.log())))) {
-            return quiet < ACTIVE_NANOS ? Pace.ACTIVE : Pace.POLLING;
+            return quiet < ACTIVE_NANOS ? PollPace.ACTIVE : PollPace.POLLING;
         }
-        return mainFile.isInDoubt() || (placed != null && placed.isMisplaced()) ? Pace.POLLING : Pace.IDLE;
+        return mainFile.isInDoubt() || (placed != null && placed.isMisplaced()) ? PollPace.POLLING : PollPace.IDLE;
     }
 
     /** The wal-index is torn for an instant at each commit. Any longer, and something else is going on. */
-    private Pace awaitReadable(long now) throws IOException {
+    private PollPace awaitReadable(long now) throws IOException {
         tendLocks();
         long waited = now - movedAt;
         if (waited > PATIENCE_NANOS && now - askedAt > PATIENCE_NANOS) {
@@ -235,7 +235,7 @@ public final class LogFollower extends CommitFollower {
                 }
             }
         }
-        return waited < URGENT_NANOS ? Pace.URGENT : waited < ACTIVE_NANOS ? Pace.ACTIVE : Pace.POLLING;
+        return waited < URGENT_NANOS ? PollPace.URGENT : waited < ACTIVE_NANOS ? PollPace.ACTIVE : PollPace.POLLING;
     }
 
     /** Returns false if there is more to do. */

@@ -73,7 +73,7 @@ final class SinkProgress {
     }
 
     /** Copies frames that were read from its position. */
-    void take(WalFile.Batch batch) throws IOException {
+    void take(WalFile.FrameBatch batch) throws IOException {
         if (batch.isEmpty()) {
             throw new GapException(
                     MISSED,

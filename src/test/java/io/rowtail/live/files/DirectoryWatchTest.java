@@ -3,7 +3,7 @@ package io.rowtail.live.files;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.rowtail.live.files.DirectoryWatch.Event;
+import io.rowtail.live.files.DirectoryWatch.FileEvent;
 import io.rowtail.testing.FakeScheduler;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -20,7 +20,7 @@ import org.junit.jupiter.api.io.TempDir;
 class DirectoryWatchTest {
     private final FakeScheduler scheduler = new FakeScheduler();
     private final DirectoryWatch watch = new DirectoryWatch(scheduler);
-    private final List<Event> events = new CopyOnWriteArrayList<>();
+    private final List<FileEvent> events = new CopyOnWriteArrayList<>();
 
     @TempDir
     Path directory;
@@ -34,7 +34,7 @@ class DirectoryWatchTest {
                 Files.move(Files.createFile(log), directory.resolve("other"));
                 Files.delete(directory.resolve("other"));
                 assertThat(file.flush()).isTrue();
-                assertThat(Collections.frequency(events, Event.REMOVED)).isEqualTo(removals);
+                assertThat(Collections.frequency(events, FileEvent.REMOVED)).isEqualTo(removals);
             }
         }
     }
@@ -46,14 +46,14 @@ class DirectoryWatchTest {
             while (file.hearsWrites()) {
                 Files.writeString(directory.resolve("noise"), "a line");
             }
-            await().until(() -> events.contains(Event.WRITTEN));
+            await().until(() -> events.contains(FileEvent.WRITTEN));
             assertThat(file.flush()).isTrue();
 
             scheduler.advanceMillis(60_000);
             assertThat(file.hearsWrites()).isTrue();
             events.clear();
             Files.writeString(log, "a frame");
-            await().until(() -> events.contains(Event.WRITTEN));
+            await().until(() -> events.contains(FileEvent.WRITTEN));
         }
     }
 
