@@ -119,7 +119,7 @@ final class CellBytes {
                         case BYTES -> take(in, content);
                         case INVALID_TEXT -> new Value.InvalidText(take(in, content));
                         case DECIMAL -> new BigDecimal(new String(take(in, content), StandardCharsets.UTF_8));
-                        default -> new Moment(Moment.Kind.values()[tag - MOMENT], content);
+                        default -> new Moment(SinkColumn.Storage.values()[tag - MOMENT], content);
                     });
         }
         return read;

@@ -5,6 +5,7 @@ import static java.time.temporal.ChronoUnit.MICROS;
 import static java.time.temporal.ChronoUnit.MILLIS;
 import static java.time.temporal.ChronoUnit.NANOS;
 
+import io.rowtail.connect.verify.SinkColumn.Storage;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.time.OffsetDateTime;
@@ -22,6 +23,11 @@ final class ComparedField {
     /** The name of its column in the sink. */
     final String column;
 
+    /** Its place in the connector's rows. */
+    final int slot;
+    /** That column when the sink was last read. If there was none, it counts as NULL. */
+    volatile @Nullable SinkColumn inSink;
+
     final FieldKind kind;
     final ValueRange range = new ValueRange();
     private final Dialect dialect;
@@ -29,6 +35,7 @@ final class ComparedField {
     private final int scale;
 
     ComparedField(Field field, SinkSettings sink) {
+        slot = field.index();
         column = sink.stored(field.name());
         dialect = sink.dialect;
         Schema schema = field.schema();
@@ -76,8 +83,12 @@ final class ComparedField {
 
     @SuppressWarnings("JavaUtilDate") // Connect's own types take no other class.
     private Object convert(Object value) {
-        if (value instanceof String text) {
-            return convertText(text);
+        if (value instanceof String text && kind == FieldKind.ZONED_TIMESTAMP) {
+            try {
+                return moment(OffsetDateTime.parse(text).toInstant());
+            } catch (DateTimeParseException misfit) {
+                return text;
+            }
         } else if (value instanceof Double real) {
             return Cells.number(real);
         } else if (value instanceof BigDecimal decimal) {
@@ -92,24 +103,11 @@ final class ComparedField {
         return value instanceof Integer small ? (Object) small.longValue() : value;
     }
 
-    private Object convertText(String text) {
-        if (kind == FieldKind.ZONED_TIMESTAMP) {
-            try {
-                return moment(OffsetDateTime.parse(text).toInstant());
-            } catch (DateTimeParseException misfit) {
-                // It is sent as it is stored.
-            }
-        }
-        return text;
-    }
-
     /** Neither server keeps nanoseconds. PostgreSQL's driver rounds them, and MariaDB's cuts them off. */
     private Moment moment(Instant time) {
-        return Moment.of(
-                kind == FieldKind.DATE
-                        ? Moment.Kind.DATE
-                        : kind == FieldKind.TIME ? Moment.Kind.TIME : Moment.Kind.TIMESTAMP,
-                time.plusNanos(dialect == Dialect.POSTGRESQL ? 500 : 0));
+        Storage storage =
+                kind == FieldKind.DATE ? Storage.DATE : kind == FieldKind.TIME ? Storage.TIME : Storage.TIMESTAMP;
+        return Moment.of(storage, time.plusNanos(dialect == Dialect.POSTGRESQL ? 500 : 0));
     }
 
     /** The type of a column that holds all that has been sent. */

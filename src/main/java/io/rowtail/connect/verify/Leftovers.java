@@ -4,6 +4,8 @@ import io.rowtail.RowtailException;
 import io.rowtail.connect.config.ConnectorConfig;
 import io.rowtail.connect.config.NamedDatabase;
 import io.rowtail.connect.config.Settings;
+import io.rowtail.connect.verify.TableReport.Advice;
+import io.rowtail.connect.verify.TableReport.Keys;
 import io.rowtail.support.Names;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -14,8 +16,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Function;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -48,13 +50,11 @@ final class Leftovers {
     Set<String> note(SourceReading source) {
         Map<String, String> sent = new HashMap<>();
         for (String table : source.tables()) {
-            String other = sinkName(source.database.name(), table)
-                    .map(name -> sent.put(name, table))
-                    .orElse(null);
-            if (other != null) {
+            String name = sinkName(source.database.name(), table).orElse(null);
+            if (name != null && sent.putIfAbsent(name, table) != null) {
                 throw new RowtailException(
                         "The sink keeps tables %s and %s in one table. Change collection.name.format."
-                                .formatted(other, table));
+                                .formatted(sent.get(name), table));
             }
             tables.add(table);
         }
@@ -116,14 +116,17 @@ final class Leftovers {
     /** Another namespace is another connector's. The databases are listed last, so that a new one is among them. */
     private Set<String> goneTenants() {
         Set<String> gone = new TreeSet<>();
-        for (String name : sink.settings.namesTenants(config) ? sink.tablesOfTenants() : shared()) {
-            gone.addAll(sink.tenants(name));
-        }
+        Function<String, List<String>> namesOf = tenant -> tables.stream()
+                .flatMap(table -> sink.settings.tableName(config, tenant, table).stream())
+                .toList();
+        // Unless the names are the same for all tenants, any table may be that of one that is gone.
+        List<String> shared = namesOf.apply("a");
+        List<String> names = shared.equals(namesOf.apply("b")) ? shared : sink.tablesOfTenants();
+        names.stream().filter(name -> exists(name, "")).forEach(name -> gone.addAll(sink.tenants(name)));
         gone.removeAll(tenants);
-        gone.removeIf(tenant -> !config.databases().namespace().isEmpty()
-                && !tenant.startsWith(config.databases().namespace() + "/"));
-        for (NamedDatabase database :
-                gone.isEmpty() ? List.<NamedDatabase>of() : config.databases().presentAndRemoved()) {
+        var databases = config.databases();
+        gone.removeIf(tenant -> !databases.namespace().isEmpty() && !tenant.startsWith(databases.namespace() + "/"));
+        for (NamedDatabase database : gone.isEmpty() ? List.<NamedDatabase>of() : databases.presentAndRemoved()) {
             if (gone.remove(database.name()) && database.isRemoved()) {
                 throw new StalledException(
                         "%s has been removed, and the connector has yet to delete its rows. Run it again after %s."
@@ -131,14 +134,6 @@ final class Leftovers {
             }
         }
         return gone;
-    }
-
-    /** The sink's tables, if all tenants share them. */
-    private List<String> shared() {
-        return Stream.concat(inUse.stream(), dropped.keySet().stream())
-                .distinct()
-                .filter(name -> exists(name, ""))
-                .toList();
     }
 
     /** Empty if the sink does not read the table's topic, or cannot keep it. */
@@ -166,13 +161,8 @@ final class Leftovers {
     }
 
     private static TableReport report(String table, @Nullable String tenant, long rows, String reason, String sql) {
-        return new TableReport(
-                tenant,
-                table,
-                0,
-                TableReport.Keys.NONE,
-                new TableReport.Keys(rows, List.of()),
-                TableReport.Keys.NONE,
-                List.of(new TableReport.Advice(reason + " Remove it, unless another connector sends it.", sql + ";")));
+        Keys stray = new Keys(rows, List.of());
+        Advice advice = new Advice(reason + " Remove it, unless another connector sends it.", sql + ";");
+        return new TableReport(tenant, table, 0, Keys.NONE, stray, Keys.NONE, List.of(advice));
     }
 }

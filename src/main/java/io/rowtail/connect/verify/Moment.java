@@ -4,6 +4,7 @@ import static java.time.format.DateTimeFormatter.ISO_LOCAL_DATE;
 import static java.time.format.DateTimeFormatter.ISO_LOCAL_DATE_TIME;
 import static java.time.format.DateTimeFormatter.ISO_LOCAL_TIME;
 
+import io.rowtail.connect.verify.SinkColumn.Storage;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
@@ -14,17 +15,11 @@ import java.time.temporal.ChronoUnit;
  *
  * @param micros since 1970 in UTC, or since midnight
  */
-record Moment(Kind kind, long micros) {
+record Moment(Storage kind, long micros) {
     static final long MICROS_PER_DAY = 86_400_000_000L;
 
-    enum Kind {
-        DATE,
-        TIME,
-        TIMESTAMP
-    }
-
     /** Cuts off nanoseconds. */
-    static Moment of(Kind kind, Instant time) {
+    static Moment of(Storage kind, Instant time) {
         return new Moment(kind, time.getEpochSecond() * 1_000_000 + time.getNano() / 1000);
     }
 
@@ -34,7 +29,7 @@ record Moment(Kind kind, long micros) {
 
     @Override
     public String toString() {
-        return (kind == Kind.DATE ? ISO_LOCAL_DATE : kind == Kind.TIME ? ISO_LOCAL_TIME : ISO_LOCAL_DATE_TIME)
+        return (kind == Storage.DATE ? ISO_LOCAL_DATE : kind == Storage.TIME ? ISO_LOCAL_TIME : ISO_LOCAL_DATE_TIME)
                 .format(inUtc());
     }
 }

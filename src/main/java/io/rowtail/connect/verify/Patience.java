@@ -3,8 +3,6 @@ package io.rowtail.connect.verify;
 import java.time.Duration;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /** Limits a wait by the time for which nothing has moved. */
@@ -31,16 +29,6 @@ final class Patience {
         }
         Thread.sleep(NAP_MILLIS);
         return System.nanoTime() - movedAtNanos < limit.toNanos();
-    }
-
-    /** Waits for no longer than a nap. */
-    static boolean hasEnded(Future<?> work) throws InterruptedException {
-        try {
-            work.get(NAP_MILLIS, TimeUnit.MILLISECONDS);
-            return true;
-        } catch (TimeoutException | ExecutionException e) {
-            return work.isDone();
-        }
     }
 
     static <T> T result(Future<T> work) throws InterruptedException {

@@ -73,7 +73,7 @@ final class PostedSettings {
     /** What a client needs to reach Kafka; empty if no address is known. The signals' settings go before the sink's. */
     static Map<String, Object> kafka(ConnectorConfig source, SinkSettings sink, @Nullable String address) {
         Map<String, Object> settings = new HashMap<>();
-        sink.given().forEach((name, value) -> settings.put(name.replaceFirst("^consumer\\.override\\.", ""), value));
+        sink.given.forEach((name, value) -> settings.put(name.replaceFirst("^consumer\\.override\\.", ""), value));
         settings.putAll(source.signals().consumer());
         settings.keySet().removeIf(name -> !name.matches("(bootstrap|security|ssl|sasl)\\..*"));
         if (address != null) {

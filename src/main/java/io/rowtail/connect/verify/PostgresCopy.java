@@ -22,12 +22,12 @@ final class PostgresCopy implements RowFile.RowCells {
     /** PostgreSQL counts time from the year 2000. */
     private static final long EPOCH_MICROS = 946_684_800_000_000L;
 
-    private final SinkTable.Read[] cells;
+    private final ComparedField[] fields;
     private byte[] row = {};
     private int next;
 
-    PostgresCopy(List<SinkTable.Read> cells) {
-        this.cells = cells.toArray(SinkTable.Read[]::new);
+    PostgresCopy(List<ComparedField> fields) {
+        this.fields = fields.toArray(ComparedField[]::new);
     }
 
     /** Returns how many rows it has added. */
@@ -52,7 +52,7 @@ final class PostgresCopy implements RowFile.RowCells {
         int length = Bytes.i32(row, next);
         int at = next + Integer.BYTES;
         next = at + Math.max(0, length);
-        SinkColumn column = cells[index].column();
+        SinkColumn column = fields[index].inSink;
         if (length < 0 || column == null) {
             out.add(null);
             return;
@@ -70,14 +70,14 @@ final class PostgresCopy implements RowFile.RowCells {
                 Number number = ByteConverter.numeric(row, at, length);
                 out.add(number instanceof BigDecimal finite ? Cells.number(finite) : number);
             }
-            case TEXT, UNKNOWN -> writeText(cells[index].field(), at, out);
-            case JSONB -> writeText(cells[index].field(), at + 1, out); // After its version.
+            case TEXT, UNKNOWN -> writeText(fields[index], at, out);
+            case JSONB -> writeText(fields[index], at + 1, out); // After its version.
             case UUID -> out.add(new UUID(Bytes.i64(row, at), Bytes.i64(row, at + Long.BYTES)).toString());
             case BYTES -> out.add(Arrays.copyOfRange(row, at, next));
             case DATE ->
-                out.add(new Moment(Moment.Kind.DATE, EPOCH_MICROS + Bytes.i32(row, at) * Moment.MICROS_PER_DAY));
-            case TIME -> out.add(new Moment(Moment.Kind.TIME, Bytes.i64(row, at)));
-            case TIMESTAMP -> out.add(new Moment(Moment.Kind.TIMESTAMP, EPOCH_MICROS + Bytes.i64(row, at)));
+                out.add(new Moment(column.storage(), EPOCH_MICROS + Bytes.i32(row, at) * Moment.MICROS_PER_DAY));
+            case TIME -> out.add(new Moment(column.storage(), Bytes.i64(row, at)));
+            case TIMESTAMP -> out.add(new Moment(column.storage(), EPOCH_MICROS + Bytes.i64(row, at)));
         }
     }
 

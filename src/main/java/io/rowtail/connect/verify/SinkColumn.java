@@ -69,14 +69,10 @@ record SinkColumn(String name, String type, Storage storage, int precision, int 
             case DECIMAL -> Cells.number(row.getBigDecimal(index));
             case TEXT, UUID, JSONB, UNKNOWN -> row.getString(index);
             case BYTES -> row.getBytes(index);
-            case DATE -> Moment.of(Moment.Kind.DATE, instant(row, index));
-            case TIME -> Moment.of(Moment.Kind.TIME, Instant.EPOCH.plus(row.getObject(index, Duration.class)));
-            case TIMESTAMP -> Moment.of(Moment.Kind.TIMESTAMP, instant(row, index));
+            case TIME -> Moment.of(storage, Instant.EPOCH.plus(row.getObject(index, Duration.class)));
+            case DATE, TIMESTAMP ->
+                Moment.of(storage, row.getObject(index, LocalDateTime.class).toInstant(ZoneOffset.UTC));
         };
-    }
-
-    private static Instant instant(ResultSet row, int index) throws SQLException {
-        return row.getObject(index, LocalDateTime.class).toInstant(ZoneOffset.UTC);
     }
 
     /** The greatest magnitude that an integer or a decimal column holds. */

@@ -89,24 +89,22 @@ final class SinkDatabase implements AutoCloseable {
     }
 
     /** @param tenant null for all rows */
-    void scan(String table, List<SinkTable.Read> cells, @Nullable String tenant, RowFile rows) {
-        String names = cells.stream()
-                .map(cell -> cell.column() == null
-                        ? "NULL"
-                        : dialect.quote(cell.column().name()))
+    void scan(String table, List<ComparedField> fields, @Nullable String tenant, RowFile rows) {
+        String names = fields.stream()
+                .map(field -> field.inSink == null ? "NULL" : dialect.quote(field.inSink.name()))
                 .collect(Collectors.joining(", "));
         String query = "SELECT " + names + " FROM " + table + dialect.where(tenant);
         if (dialect == Dialect.POSTGRESQL) {
-            transaction(() -> new PostgresCopy(cells).read(connection, query, rows));
+            transaction(() -> new PostgresCopy(fields).read(connection, query, rows));
             return;
         }
-        @Nullable Object[] read = new Object[cells.size()];
+        @Nullable Object[] cells = new Object[fields.size()];
         query(query, row -> {
-            for (int i = 0; i < read.length; i++) {
-                SinkColumn column = cells.get(i).column();
-                read[i] = column == null ? null : cells.get(i).field().common(column.read(row, i + 1));
+            for (int i = 0; i < cells.length; i++) {
+                SinkColumn column = fields.get(i).inSink;
+                cells[i] = column == null ? null : fields.get(i).common(column.read(row, i + 1));
             }
-            rows.add((i, out) -> out.add(read[i]), RowFile.SINK, true);
+            rows.add((i, out) -> out.add(cells[i]), RowFile.SINK, true);
         });
     }
 

@@ -2,7 +2,6 @@ package io.rowtail.connect.verify;
 
 import io.rowtail.RowtailException;
 import io.rowtail.connect.config.ConnectorConfig;
-import io.rowtail.connect.config.Settings;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -33,7 +32,7 @@ final class SinkSettings {
             Pattern.compile("(?s)\\G\\s*(?:([\"'`])((?:(?!\\1).|\\1\\1)+)\\1|([^.\\s\"'`][^.\\s]*))\\s*(\\.|\\z)");
 
     final Dialect dialect;
-    private final Map<String, String> given;
+    final Map<String, String> given;
 
     SinkSettings(Map<String, String> given) {
         this.given = given;
@@ -52,10 +51,6 @@ final class SinkSettings {
         return given.getOrDefault(name, otherwise).strip();
     }
 
-    Map<String, String> given() {
-        return given;
-    }
-
     boolean consumes(String topic) {
         return topic.matches(get("topics.regex", ""))
                 || List.of(get("topics", "").split("\\s*,\\s*", -1)).contains(topic);
@@ -68,8 +63,9 @@ final class SinkSettings {
 
     /** The quoted name of a table in the sink, after that of its schema if it has one. Empty if the sink cannot keep it. */
     Optional<String> tableName(ConnectorConfig source, String database, String table) {
+        String format = get("collection.name.format", get("table.name.format", "${topic}"));
         String name = PLACEHOLDER
-                .matcher(format())
+                .matcher(format)
                 .replaceAll(found -> Matcher.quoteReplacement(
                         switch (found.group(1)) {
                             case "topic" ->
@@ -94,15 +90,5 @@ final class SinkSettings {
             }
         }
         return Optional.empty();
-    }
-
-    /** Whether each of a fleet's databases has tables of its own. */
-    boolean namesTenants(ConnectorConfig source) {
-        return format().contains("${source.db}")
-                || (format().contains("${topic}") && source.getBoolean(Settings.TOPIC_PER_DATABASE));
-    }
-
-    private String format() {
-        return get("collection.name.format", get("table.name.format", "${topic}"));
     }
 }

@@ -1,84 +1,70 @@
 package io.rowtail.connect.verify;
 
 import io.rowtail.RowtailException;
+import io.rowtail.connect.verify.SinkColumn.Storage;
 import io.rowtail.diff.SpillSpace;
 import io.rowtail.support.Names;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.Future;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** A table of the sink as it was last read, beside the fields that it is sent. */
 final class SinkTable {
-    /** @param column null if the sink lacks it, which counts as NULL */
-    record Read(ComparedField field, @Nullable SinkColumn column) {}
-
     /** In quotes. */
     final String name;
 
     private final SinkDatabase sink;
     private final List<ComparedField> fields;
-    private final List<ComparedField> order;
     private final List<ComparedField> key;
     private final @Nullable String tenant;
     /** None if the sink has no such table. */
     private volatile List<SinkColumn> columns = List.of();
 
-    /** @param order the fields as a row's cells have them, with the key's first */
-    SinkTable(
-            SinkDatabase sink,
-            String name,
-            List<ComparedField> fields,
-            List<ComparedField> order,
-            int keyCells,
-            @Nullable String tenant) {
+    /** @param fields with the key's first */
+    SinkTable(SinkDatabase sink, String name, List<ComparedField> fields, int keyFields, @Nullable String tenant) {
         this.sink = sink;
         this.name = name;
         this.fields = fields;
-        this.order = order;
         this.tenant = tenant;
-        key = order.subList(0, keyCells);
+        key = fields.subList(0, keyFields);
     }
 
     Future<RowFile> read(SpillSpace space) {
         return sink.reader.submit(() -> {
-            RowFile rows = new RowFile(space, key.size(), order.size());
+            RowFile rows = new RowFile(space, key.size(), fields.size());
             columns = sink.columns(name);
+            fields.forEach(field -> field.inSink = column(field));
             if (!columns.isEmpty()) {
-                sink.scan(name, order.stream().map(this::readable).toList(), tenant, rows);
+                sink.scan(name, fields, tenant, rows);
             }
             return rows;
         });
     }
 
-    private Read readable(ComparedField field) {
-        Optional<SinkColumn> column = column(field);
-        if (column.isEmpty() && key.contains(field)) {
+    private @Nullable SinkColumn column(ComparedField field) {
+        for (SinkColumn column : columns) {
+            if (sink.settings.dialect.isSameColumn(column.name(), field.column)) {
+                if (column.storage() == Storage.UNKNOWN
+                        || (column.storage() == Storage.JSONB && field.kind != FieldKind.JSON)) {
+                    throw new RowtailException("Cannot account for the type %s of column %s in the sink's table %s."
+                            .formatted(column.type(), field.column, name));
+                }
+                return column;
+            }
+        }
+        if (!columns.isEmpty() && key.contains(field)) {
             throw new RowtailException("The sink's table %s lacks the key column %s. Drop the table, and repair it."
                     .formatted(name, field.column));
         }
-        SinkColumn.Storage storage = column.map(SinkColumn::storage).orElse(null);
-        if (storage == SinkColumn.Storage.UNKNOWN
-                || (storage == SinkColumn.Storage.JSONB && field.kind != FieldKind.JSON)) {
-            throw new RowtailException("Cannot account for the type %s of column %s in the sink's table %s."
-                    .formatted(column.orElseThrow().type(), field.column, name));
-        }
-        return new Read(field, column.orElse(null));
-    }
-
-    private Optional<SinkColumn> column(ComparedField field) {
-        return columns.stream()
-                .filter(column -> sink.settings.dialect.isSameColumn(column.name(), field.column))
-                .findFirst();
+        return null;
     }
 
     /** If not, sending the rows again would at best change nothing, and could stop the sink for all of its tables. */
     boolean takesRows() {
         boolean addsColumns = sink.settings.get("schema.evolution", "").equalsIgnoreCase("basic");
-        return fields.stream()
-                .allMatch(field -> column(field).map(field.range::fits).orElse(addsColumns));
+        return fields.stream().allMatch(field -> field.inSink == null ? addsColumns : field.range.fits(field.inSink));
     }
 
     /** The SQL that makes the table fit for the rows. */
@@ -93,7 +79,7 @@ final class SinkTable {
         List<SinkColumn> others = new ArrayList<>(columns);
         others.removeIf(column -> tenant != null && column.name().equals(Names.DATABASE));
         for (ComparedField field : fields) {
-            SinkColumn column = column(field).orElse(null);
+            SinkColumn column = field.inSink;
             others.remove(column);
             if (column == null) {
                 advice.add(new TableReport.Advice(

@@ -106,13 +106,8 @@ final class SourceReading implements AutoCloseable {
         settings.selection = Selection.among(config.given());
         settings.temporary = true;
         settings.feeds = "verify";
-        return config.agent()
-                .client()
-                .open(shadowName(), database.file().toString(), settings.from(AFRESH, news::release));
-    }
-
-    private String shadowName() {
-        return ShadowName.of(config.connectorName());
+        String shadow = ShadowName.of(config.connectorName());
+        return config.agent().client().open(shadow, database.file().toString(), settings.from(AFRESH, news::release));
     }
 
     void readSnapshot() throws InterruptedException {
@@ -255,7 +250,9 @@ final class SourceReading implements AutoCloseable {
             }
         }
         if (config.usesAgent()) {
-            config.agent().client().drop(shadowName(), database.file().toString());
+            config.agent()
+                    .client()
+                    .drop(ShadowName.of(config.connectorName()), database.file().toString());
         }
     }
 }

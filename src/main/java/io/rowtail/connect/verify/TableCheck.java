@@ -20,7 +20,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.Future;
-import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Compares one table of one database with its rows in the sink, as often as it is asked to. */
@@ -35,10 +35,8 @@ final class TableCheck implements AutoCloseable {
 
     private final RowPreview preview;
     private final RowPreview.Shape shape;
+    /** The key's come first. */
     private final List<ComparedField> fields;
-    /** Indexes into the fields, with the key's first. */
-    private final int[] order;
-
     /** Every version that the rows have had since the snapshot. */
     private final RowFile history;
 
@@ -60,24 +58,20 @@ final class TableCheck implements AutoCloseable {
         this.preview = preview;
         topic = config.topics().ofTable(database.topicPrefix(), table.name());
         tenant = database.tagged() ? database.name() : null;
-        fields = shape.fields().stream()
+        fields = Stream.concat(shape.key().stream().map(shape.fields()::get), shape.fields().stream())
+                .distinct()
                 .map(field -> new ComparedField(field, sink.settings))
                 .toList();
-        order = IntStream.concat(shape.key().stream().mapToInt(i -> i), IntStream.range(0, fields.size()))
-                .distinct()
-                .toArray();
         Path temporary = Path.of(System.getProperty("java.io.tmpdir"));
-        history = new RowFile(
-                new SpillSpace(temporary, config.getLong(Settings.DISK_RESERVE_BYTES), Engine.SHARED.sortBudget()),
-                shape.key().size(),
-                order.length);
+        SpillSpace space =
+                new SpillSpace(temporary, config.getLong(Settings.DISK_RESERVE_BYTES), Engine.SHARED.sortBudget());
+        history = new RowFile(space, shape.key().size(), fields.size());
         String name = sink.settings
                 .tableName(config, database.name(), table.name())
                 .orElseThrow(() -> new RowtailException(
                         "The sink cannot keep table %s. For blanks and dots, quote the name in collection.name.format, as in \"${source.table}\"."
                                 .formatted(table.name())));
-        List<ComparedField> ordered = IntStream.of(order).mapToObj(fields::get).toList();
-        sinkTable = new SinkTable(sink, name, fields, ordered, shape.key().size(), tenant);
+        sinkTable = new SinkTable(sink, name, fields, shape.key().size(), tenant);
         reading = sinkTable.read(history.space);
     }
 
@@ -92,12 +86,13 @@ final class TableCheck implements AutoCloseable {
         }
         Value[] stored = new Value[shape.key().size()];
         for (int i = 0; i < stored.length; i++) {
-            stored[i] = order[i] < row.values().size()
-                    ? row.values().get(order[i])
+            int slot = fields.get(i).slot;
+            stored[i] = slot < row.values().size()
+                    ? row.values().get(slot)
                     : new Value.Int(row.rowid().orElseThrow());
         }
         history.add(
-                (i, out) -> fields.get(order[i]).write(sent.values().get(order[i]), out),
+                (i, out) -> fields.get(i).write(sent.values().get(fields.get(i).slot), out),
                 event.inSnapshot() ? RowFile.SNAPSHOT : ++changes,
                 change.after() != null,
                 stored);
@@ -113,9 +108,11 @@ final class TableCheck implements AutoCloseable {
     void compare(SourceReading source) throws InterruptedException {
         Future<RowFile> pending = reading == null ? sinkTable.read(history.space) : reading;
         reading = null;
-        for (boolean isRead = false; !isRead; source.catchUp("comparing " + table.name())) {
-            isRead = Patience.hasEnded(pending);
+        while (!pending.isDone()) {
+            source.catchUp("comparing " + table.name());
+            Thread.sleep(5);
         }
+        source.catchUp("comparing " + table.name());
         try (RowFile rows = Patience.result(pending)) {
             Differences differences = new Differences();
             RowMatcher.match(sinkTable.name, history, rows, row -> differences.add(row, settledUpTo, suspects));
@@ -134,10 +131,10 @@ final class TableCheck implements AutoCloseable {
     Optional<List<Value>> storedKey(byte[] stray) {
         List<Value> stored = new ArrayList<>();
         for (Object cell : CellBytes.read(stray)) {
-            int slot = order[stored.size()];
+            ComparedField field = fields.get(stored.size());
             Optional<Value> spelling = KeySpellings.of(cell)
-                    .filter(value -> preview.inKey(table, slot, value)
-                            .filter(sent -> Objects.deepEquals(fields.get(slot).cell(sent), cell))
+                    .filter(value -> preview.inKey(table, field.slot, value)
+                            .filter(sent -> Objects.deepEquals(field.cell(sent), cell))
                             .isPresent())
                     .findFirst();
             if (spelling.isEmpty()) {

@@ -10,7 +10,7 @@ final class ValueRange {
     private boolean hasNumbers;
     private boolean hasText;
     private boolean hasBytes;
-    private Moment.@Nullable Kind times;
+    private SinkColumn.@Nullable Storage times;
     /** Of the longest value, in characters or bytes. */
     private int length;
     /** Digits after the point, of a number or of a second. */
@@ -71,7 +71,7 @@ final class ValueRange {
 
     boolean fits(SinkColumn column) {
         boolean onlyNumbers = !hasText && !hasBytes && times == null;
-        boolean onlyTimes = !hasText && !hasBytes && !hasNumbers;
+        boolean onlyTimes = !hasText && !hasBytes && !hasNumbers && (times == null || times == column.storage());
         boolean isShortEnough = column.precision() <= 0 || length <= column.precision();
         return switch (column.storage()) {
             case BOOLEAN, INTEGER -> onlyNumbers && scale == 0 && magnitude <= column.largest();
@@ -81,9 +81,8 @@ final class ValueRange {
             case DOUBLE -> onlyNumbers && !exceedsDouble;
             case TEXT, UUID, JSONB, UNKNOWN -> !hasBytes && times == null && isShortEnough;
             case BYTES -> !hasText && !hasNumbers && times == null && isShortEnough;
-            case DATE -> onlyTimes && (times == null || times == Moment.Kind.DATE);
-            case TIME -> onlyTimes && (times == null || times == Moment.Kind.TIME) && scale <= column.scale();
-            case TIMESTAMP -> onlyTimes && (times == null || times == Moment.Kind.TIMESTAMP) && scale <= column.scale();
+            case DATE -> onlyTimes;
+            case TIME, TIMESTAMP -> onlyTimes && scale <= column.scale();
         };
     }
 }

@@ -49,7 +49,7 @@ class CellsTest {
             new byte[] {0},
             new Value.InvalidText(new byte[] {-1}),
             new BigDecimal("0.10000000000000000001"),
-            new Moment(Moment.Kind.TIME, 1)
+            new Moment(SinkColumn.Storage.TIME, 1)
         };
         CellBytes written = new CellBytes();
         Arrays.asList(key).forEach(written::add);
@@ -61,7 +61,7 @@ class CellsTest {
     @ParameterizedTest
     @ValueSource(strings = {"2024-03-01 10:20:30.500000", "2024-03-01T10:20:30.500Z", "2024-03-01 10:20:30.5+00:00"})
     void aStrayTimeCanBeSpelledAsApplicationsDo(String stored) {
-        assertThat(KeySpellings.of(Moment.of(Moment.Kind.TIMESTAMP, Instant.parse("2024-03-01T10:20:30.5Z"))))
+        assertThat(KeySpellings.of(Moment.of(SinkColumn.Storage.TIMESTAMP, Instant.parse("2024-03-01T10:20:30.5Z"))))
                 .contains(new Value.Text(stored));
     }
 
