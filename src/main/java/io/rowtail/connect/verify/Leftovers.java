@@ -18,6 +18,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -68,6 +69,7 @@ final class Leftovers {
         NamedDatabase database = source.database;
         String tenant = database.tagged() ? database.name() : null;
         Set<String> seen = new HashSet<>(note(source));
+        Supplier<Transit.Leg> delivery = source.delivery();
         List<TableReport> found = new ArrayList<>();
         for (String table : source.preview().sentTables().stream().filter(asked).toList()) {
             tables.add(table);
@@ -77,7 +79,7 @@ final class Leftovers {
             }
             dropped.put(name, table);
             if (sink.count(name, tenant) > 0) {
-                transit.await(source.delivery(), List.of(topic(database.name(), table)), () -> {
+                transit.await(delivery, List.of(topic(database.name(), table)), () -> {
                     source.catchUp("waiting for the deletes that are on their way");
                     long rows = sink.count(name, tenant);
                     return rows == 0 ? null : rows;
