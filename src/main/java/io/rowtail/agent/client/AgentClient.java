@@ -91,7 +91,7 @@ public final class AgentClient {
     public String onlyDatabase() {
         Messages.DatabaseList list = databases();
         if (list.fleet() || list.databases().size() != 1) {
-            throw new RowtailException("The agent serves several databases, such as %s. Say which to follow."
+            throw new RowtailException("The agent serves a fleet of databases, such as %s. Say which to follow."
                     .formatted(list.databases().stream().limit(3).toList()));
         }
         return list.databases().get(0);
