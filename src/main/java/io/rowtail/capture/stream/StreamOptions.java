@@ -97,7 +97,7 @@ public final class StreamOptions implements Cloneable {
         return this;
     }
 
-    /** The listener runs on any thread whenever the stream has something to poll, and must not block */
+    /** The listener runs on any thread whenever the stream has something to poll, and must not block. */
     public StreamOptions from(Start where, Runnable listener) {
         StreamOptions copy = copy();
         copy.start = where;
@@ -105,7 +105,7 @@ public final class StreamOptions implements Cloneable {
         return copy;
     }
 
-    /** Takes the {@link #selection} with its contract and under whatever else is hidden */
+    /** Takes the {@link #selection} with its contract and under whatever else is hidden. */
     public StreamOptions under(Selection chosen) {
         NamePatterns requested = NamePatterns.parse(snapshotTables);
         return filtered(
