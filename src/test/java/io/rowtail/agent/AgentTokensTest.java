@@ -10,6 +10,8 @@ import io.rowtail.testing.Local;
 import java.io.IOException;
 import java.net.http.HttpResponse;
 import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Map;
@@ -176,7 +178,7 @@ class AgentTokensTest extends ApiFixture {
         await().until(() -> asConsumer("GET", MINE).body().contains(position));
 
         issue("{}");
-        Files.writeString(agent.tokenFile, "the-operators-next-token\n");
+        replace(agent.tokenFile, "the-operators-next-token\n");
         await().until(() -> asConsumer("GET", MINE).statusCode() == 401
                 && send("GET", MINE, "").statusCode() == 401);
         execute("INSERT INTO t VALUES (2, 'b')");
@@ -250,8 +252,13 @@ class AgentTokensTest extends ApiFixture {
     }
 
     private void issue(String json) throws IOException {
-        agent.consumersFile = Files.writeString(
+        agent.consumersFile = replace(
                 directory.resolve("consumers.json"), json.formatted(BOUND).replace('\'', '"'));
+    }
+
+    /** In one step. The agent could find a file empty that is written in place, and would tell requests to wait. */
+    private static Path replace(Path file, String text) throws IOException {
+        return Files.move(Files.writeString(Path.of(file + ".new"), text), file, StandardCopyOption.ATOMIC_MOVE);
     }
 
     private HttpResponse<String> asConsumer(String method, String path) {
