@@ -31,6 +31,10 @@ final class PageCache {
             slots[slot] = entry;
             hints[hint] = (char) slot;
         }
+
+        private void clear(int hint) {
+            slots[hints[hint]] = null;
+        }
     }
 
     private static final int HINT_BITS = 16;
@@ -55,6 +59,12 @@ final class PageCache {
 
     void put(int page, long version, byte[] bytes, int depth) {
         ring.put(hint(page, version), new Entry(owner, page, version, bytes, depth));
+    }
+
+    void remove(int page, long version) {
+        if (get(page, version) != null) {
+            ring.clear(hint(page, version));
+        }
     }
 
     /** Call it when the journal is cut back, since its addresses then come to mean other pages. */

@@ -9,6 +9,8 @@ final class PageReader {
     private static final int READ_AHEAD_BYTES = 128 << 10;
     /** A page at most this far after the last one continues a scan. */
     private static final int STRIDE = 8;
+
+    private static final int SCAN_PAGES = 2;
     /** Most deltas are shorter, and a record's length is not known until it is read. */
     private static final int FIRST_READ_BYTES = 640;
 
@@ -104,6 +106,11 @@ final class PageReader {
             baseCopy.verify(number, pageSize, slots, at, hashes[number - firstSlot]);
         }
         return Arrays.copyOfRange(slots, at, at + pageSize);
+    }
+
+    /** Whether the last pages of the base were read in order. */
+    boolean isScanning() {
+        return streak >= SCAN_PAGES;
     }
 
     /** A page's record, which is valid until the next call. */

@@ -1,6 +1,7 @@
 package io.rowtail.store;
 
 import io.rowtail.format.PageList;
+import java.util.function.BooleanSupplier;
 
 /**
  * Moves through a store's commits, and shows the database before and after each.
@@ -13,14 +14,21 @@ public final class Replay {
     private final PageList changed = new PageList();
     private final Version before;
     private final Version after;
+    private final BooleanSupplier isOnlyReader;
     private boolean atCommit = true;
 
-    /** Both versions start where the cursor is, and read through the reader. */
-    Replay(JournalReader cursor, PageReader reader, Version before, Version after) {
+    /**
+     * Both versions start where the cursor is, and read through the reader.
+     *
+     * @param isOnlyReader whether nobody else will need the pages that this one has left behind. The cache then lets them
+     *     go, so that a slow writer's pages die young and the heap stays small.
+     */
+    Replay(JournalReader cursor, PageReader reader, Version before, Version after, BooleanSupplier isOnlyReader) {
         this.cursor = cursor;
         this.reader = reader;
         this.before = before;
         this.after = after;
+        this.isOnlyReader = isOnlyReader;
     }
 
     /** The commit that was read last, or the one at which it starts. */
@@ -54,7 +62,11 @@ public final class Replay {
     /** Reads one record, and returns whether it ended a commit. Until it has, only {@link #current} can be used. */
     public boolean advance() {
         if (atCommit) {
+            boolean isAlone = isOnlyReader.getAsBoolean();
             for (int i = 0; i < changed.size(); i++) {
+                if (isAlone) {
+                    before.uncache(changed.get(i));
+                }
                 before.put(changed.get(i), after.address(changed.get(i)));
             }
             changed.clear();
@@ -81,7 +93,7 @@ public final class Replay {
 
     /** A replay that goes on from the current commit by itself, on the same thread. */
     public Replay fork() {
-        return new Replay(cursor.copy(), reader, after.copy(reader), after.copy(reader));
+        return new Replay(cursor.copy(), reader, after.copy(reader), after.copy(reader), () -> false);
     }
 
     /** Frees what only a busy store needs. */

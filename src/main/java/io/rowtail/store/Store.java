@@ -183,7 +183,7 @@ public final class Store implements Closeable {
     /** Starts at a commit that no fold has passed. */
     public Replay replay(long number) throws IOException {
         sync();
-        return versions.replay(number);
+        return versions.replay(number, () -> !cursors.areSeveral());
     }
 
     /** The database after a commit that no fold has passed. */

@@ -123,7 +123,9 @@ public final class Version implements PageSource {
             return cached.bytes();
         }
         byte[] page = read(number);
-        reader.cache.put(number, version, page, version < 0 ? 0 : DeltaBaseFinder.MAX_DEPTH);
+        if (version > 0 || !reader.isScanning()) { // A scan would only push out the pages that are needed again.
+            reader.cache.put(number, version, page, version < 0 ? 0 : DeltaBaseFinder.MAX_DEPTH);
+        }
         return page;
     }
 
@@ -138,6 +140,10 @@ public final class Version implements PageSource {
         } finally {
             baseCopy.lock().unlock();
         }
+    }
+
+    void uncache(int number) {
+        reader.cache.remove(number, PageCache.version(addresses.get(number), baseCopy.foldedEnd()));
     }
 
     /** Whether the page has no version of the present page size, in the journal or in the base. */

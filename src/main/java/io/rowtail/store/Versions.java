@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import java.util.function.BooleanSupplier;
 
 /** Finds a store's {@link Version}s by their numbers. Thread-safe. A fold holds its lock, so that none starts meanwhile. */
 final class Versions {
@@ -24,11 +25,11 @@ final class Versions {
         this.cache = cache;
     }
 
-    synchronized Replay replay(long number) {
+    synchronized Replay replay(long number, BooleanSupplier isOnlyReader) {
         Version start = recall(number);
         JournalReader records = new JournalReader(journal, start.commit().end());
         PageReader reader = new PageReader(baseCopy, journal, cache, true, records);
-        return new Replay(records, reader, start.copy(reader), start.copy(reader));
+        return new Replay(records, reader, start.copy(reader), start.copy(reader), isOnlyReader);
     }
 
     synchronized Version get(long number) {

@@ -101,6 +101,28 @@ class CursorsTest {
         });
     }
 
+    /** The cache hands out the same array for as long as it has a page. */
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2})
+    void aReplacedPageStaysCachedOnlyIfAnotherCursorMayNeedIt(int cursors) throws IOException {
+        Store store = history.begin(disk);
+        for (int i = 0; i < cursors; i++) {
+            subscribe(store, "cursor" + i);
+        }
+        history.append(store, 1);
+        history.append(store, 2);
+        Replay replay = store.replay(0);
+        while (!replay.advance()) {}
+        int page = replay.changed().get(0);
+        byte[] replaced = replay.before().page(page);
+
+        replay.advance();
+
+        byte[] again = store.version(0).page(page);
+        assertThat(again).isEqualTo(replaced);
+        assertThat(again == replaced).isEqualTo(cursors > 1);
+    }
+
     @Test
     void aNewCursorStartsAtTheJournalsEndAndTheLowestHoldsTheFold() throws IOException {
         Store store = history.begin(disk);
