@@ -2,8 +2,10 @@ package io.rowtail.cli;
 
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.rowtail.cli.doctor.ConnectorSettings;
 import io.rowtail.cli.doctor.DoctorCommand;
 import io.rowtail.connect.Records;
 import io.rowtail.connect.TaskDriver;
@@ -146,6 +148,21 @@ class DoctorCommandTest {
                                         + "\"column.types\": \"t.n:string\", \"column.exclude.list\": \"t.note\", \"table.include.list\": \"t\""))
                 .isZero();
         assertThat(out.toString()).contains("topic shop.t", "Capture will work.");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "",
+                "[{}]",
+                "{\"config\": \"a=b\"}",
+                "{\"spec\": {\"config\": {}}}",
+                "{\"config\": {\"table.include.list\": [\"t\"]}}"
+            })
+    void refusesAConfigWhoseSettingsItWouldMiss(String json) throws IOException {
+        Path config = Files.writeString(directory.resolve("connector.json"), json);
+
+        assertThatThrownBy(() -> ConnectorSettings.read(config)).hasMessageContaining("is not a connector's JSON");
     }
 
     @Test

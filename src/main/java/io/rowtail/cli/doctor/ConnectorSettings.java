@@ -21,10 +21,15 @@ import java.util.Optional;
 public record ConnectorSettings(Map<String, String> given) {
     public static ConnectorSettings read(Path file) {
         JsonNode json = readJson(file);
+        JsonNode config = json.has("config") ? json.get("config") : json;
+        if (!config.isObject() || config.valueStream().anyMatch(JsonNode::isContainerNode)) {
+            throw new RowtailException(
+                    "%s is not a connector's JSON. Give one object of settings, alone or as \"config\", and write each list as a string with commas."
+                            .formatted(file));
+        }
         Map<String, String> given =
                 new HashMap<>(Map.of("name", json.path("name").asText()));
-        (json.has("config") ? json.get("config") : json)
-                .properties()
+        config.properties()
                 .forEach(setting ->
                         given.put(setting.getKey().strip(), setting.getValue().asText("")));
         given.values().removeIf(String::isBlank);
