@@ -165,6 +165,47 @@ class DoctorCommandTest {
         assertThatThrownBy(() -> ConnectorSettings.read(config)).hasMessageContaining("is not a connector's JSON");
     }
 
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            table.include.list     | user           | 'user'
+            Table.Include.List     | user           | 'user'
+            column.exclude.list    | users.pasword  | 'users.pasword'
+            column.types           | users.nn:int32 | 'users.nn'
+            column.types           | MONEY:int32    | 'MONEY'
+            row.filter.users       | nope = 1       | nope
+            column.blacklist       | users.password | no such setting
+            column.hash.salt.PEPPER | users.password | no such setting
+            """)
+    void aSettingThatTheConnectorRefusesIsAProblem(String name, String value, String reason) throws IOException {
+        Path database = APP.create(directory.resolve("app.db"), "CREATE TABLE users (n INT, password TEXT)");
+
+        assertThat(doctorWith("\"database.path\": \"%s\", \"%s\": \"%s\"".formatted(database, name, value)))
+                .isOne();
+
+        assertThat(out.toString().lines()).anyMatch(line -> line.startsWith("PROBLEM") && line.contains(reason));
+        assertThat(out.toString()).doesNotContain("PEPPER");
+    }
+
+    @Test
+    void aNameThatHasGoneSinceTheConnectorRanIsOnlyAWarning() throws IOException {
+        Path database = APP.create(
+                directory.resolve("app.db"), "CREATE TABLE t (n INT); CREATE TABLE old (n); INSERT INTO t VALUES (1)");
+        try (TaskDriver driver = new TaskDriver()
+                .with(
+                        "name=shop",
+                        "database.path=" + database,
+                        "table.exclude.list=old",
+                        "include.schema.changes=false")) {
+            driver.start().take(1);
+        }
+        APP.execute(database, "DROP TABLE old");
+
+        doctorWith("\"database.path\": \"%s\", \"table.exclude.list\": \"old\"".formatted(database));
+
+        assertThat(warnings()).singleElement().asString().contains("'old'");
+        assertThat(out.toString()).doesNotContain("PROBLEM");
+    }
+
     @Test
     void comparesTheTenantsOfAFleet() throws IOException {
         String table =

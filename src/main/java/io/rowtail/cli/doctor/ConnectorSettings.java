@@ -6,16 +6,25 @@ import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import io.rowtail.RowtailException;
+import io.rowtail.capture.inspection.DatabaseSchema;
 import io.rowtail.mapping.TypeChoice;
+import io.rowtail.selection.Mask;
+import io.rowtail.selection.NameCheck;
+import io.rowtail.selection.NameQuery;
+import io.rowtail.selection.NameQuery.Lookup;
+import io.rowtail.selection.RowFilter;
 import io.rowtail.selection.Selection;
 import io.rowtail.typing.ColumnTypes;
 import io.rowtail.typing.TypeRules;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 
 /** The settings in a connector's JSON that decide what the doctor says. It checks no others. */
 public record ConnectorSettings(Map<String, String> given) {
@@ -34,6 +43,47 @@ public record ConnectorSettings(Map<String, String> given) {
                         given.put(setting.getKey().strip(), setting.getValue().asText("")));
         given.values().removeIf(String::isBlank);
         return new ConnectorSettings(given);
+    }
+
+    /** As the source connector reads them: its own settings in any letter case, but for masks and row filters. */
+    ConnectorSettings ofSource() {
+        Map<String, String> own = new HashMap<>();
+        given.forEach((name, text) -> {
+            String lowerCase = name.toLowerCase(Locale.ROOT);
+            own.put(Mask.isSetting(lowerCase) || RowFilter.isSetting(lowerCase) ? name : lowerCase, text);
+        });
+        return new ConnectorSettings(own);
+    }
+
+    /** What a new connector would be refused for, among the settings that name tables and columns. */
+    List<String> mistakes(DatabaseSchema schema) {
+        List<NameCheck.Problem> found = new ArrayList<>();
+        List<Lookup> lookups = new ArrayList<>();
+        new TreeMap<>(given).forEach((name, text) -> {
+            Lookup.of(name, text).ifPresent(lookups::add);
+            if (Selection.looksLikeFilter(name.toLowerCase(Locale.ROOT))
+                    && !Selection.isSetting(name)
+                    && !List.of(TypeRules.SETTING, "field.name.adjustment.mode").contains(name)) {
+                found.add(new NameCheck.Problem(name, "Rowtail has no such setting. Correct or remove it."));
+            }
+        });
+        TypeRules rules = policy().rules();
+        rules.byName().stream()
+                .flatMap(rule -> rule.names().patterns().stream())
+                .forEach(name -> lookups.add(new Lookup(TypeRules.SETTING, NameQuery.Kind.COLUMNS, name.pattern())));
+        found.addAll(schema.check(new NameQuery(Selection.among(given), lookups, true))
+                .problems());
+        List<String> declared = schema.tables().stream()
+                .flatMap(table -> table.columns().stream())
+                .map(TypeRules::declaration)
+                .toList();
+        rules.byDeclaration().stream()
+                .flatMap(rule -> rule.names().unknown(declared).stream())
+                .forEach(name -> found.add(new NameCheck.Problem(
+                        TypeRules.SETTING, "There is no table.column or declared type '%s'.".formatted(name))));
+        return found.stream()
+                .map(problem -> problem.setting().replaceFirst("(?is)(salt).*", "$1") + ": " + problem.message())
+                .toList();
     }
 
     Optional<String> get(String name) {

@@ -7,6 +7,7 @@ import io.rowtail.RowtailException;
 import io.rowtail.capture.DatabaseInfo;
 import io.rowtail.capture.Databases;
 import io.rowtail.capture.inspection.DatabaseGlob;
+import io.rowtail.capture.inspection.DatabaseSchema;
 import io.rowtail.cli.output.ProgressLine;
 import io.rowtail.cli.output.Subcommand;
 import io.rowtail.contract.Contract;
@@ -53,7 +54,9 @@ public final class DoctorCommand extends Subcommand {
 
     @Override
     public Integer call() {
-        ConnectorSettings settings = config == null ? new ConnectorSettings(Map.of()) : ConnectorSettings.read(config);
+        ConnectorSettings settings = config == null
+                ? new ConnectorSettings(Map.of())
+                : ConnectorSettings.read(config).ofSource();
         takeDefaults(settings);
         ColumnTypes.Policy policy = settings.policy();
         DatabaseGlob fleet = glob == null ? null : DatabaseGlob.parse(glob);
@@ -65,7 +68,17 @@ public final class DoctorCommand extends Subcommand {
                     : fleet != null
                             ? fleet.root()
                             : Databases.defaultStores(databases.get(0).file());
-            examine(databases, policy, contract(home, settings), settings, report);
+            Optional<Contract> contract = contract(home, settings);
+            List<String> mistakes = DatabaseSchema.read(databases, DatabaseSchema::of, fleet != null)
+                    .map(settings::mistakes)
+                    .orElse(List.of());
+            // A connector that has run with a name goes on after it is dropped.
+            if (contract.isPresent() || mistakes.isEmpty()) {
+                report.warnings.addAll(mistakes);
+                examine(databases, policy, contract.orElseGet(Contract::inMemory), settings, report);
+            } else {
+                mistakes.forEach(mistake -> printCheck(FileChecks.PROBLEM + mistake));
+            }
         }
         printSection(List.of(), report.warnings.stream().map(warning -> "WARNING  " + warning));
         printSection(
@@ -122,7 +135,7 @@ public final class DoctorCommand extends Subcommand {
     }
 
     /** That of the connector in the settings, or else of the first that has run here. */
-    private Contract contract(Path home, ConnectorSettings settings) {
+    private Optional<Contract> contract(Path home, ConnectorSettings settings) {
         Path folder = home.resolve(ContractFile.FOLDER);
         Optional<String> name = settings.name()
                 .or(() -> Stream.ofNullable(folder.toFile().list())
@@ -134,7 +147,7 @@ public final class DoctorCommand extends Subcommand {
                 .filter(contract -> Files.isReadable(contract.file()));
         found.ifPresent(contract ->
                 print(FileChecks.OK + "Showing the types that %s has chosen".formatted(name.orElseThrow())));
-        return found.isPresent() ? found.get() : Contract.inMemory();
+        return found.map(Contract.class::cast);
     }
 
     private void examine(
