@@ -207,6 +207,21 @@ class DoctorCommandTest {
     }
 
     @Test
+    void examinesOnlyTheDatabasesAndRowsThatTheConnectorSends() throws IOException {
+        String table = "CREATE TABLE t (id INTEGER PRIMARY KEY, n INT, doc TEXT); INSERT INTO t VALUES ";
+        APP.create(directory.resolve("a.db"), table + "(1, 1, '{}'), (2, 2, char(0))");
+        APP.create(directory.resolve("old.db"), table + "(1, 1.5, '{}')");
+        String fleet = "\"database.glob\": \"%s/*.db\", \"database.exclude.list\": \"old.db\", ".formatted(directory);
+
+        assertThat(doctorWith(fleet + "\"row.filter.t\": \"id = 1\"")).isZero();
+        assertThat(out.toString()).containsPattern("n +INT64");
+
+        assertThat(doctorWith(fleet + "\"row.filter.t\": \"abs(-9223372036854775807 - n) > 0\""))
+                .isOne();
+        assertThat(out.toString()).contains("Capture will not work");
+    }
+
+    @Test
     void comparesTheTenantsOfAFleet() throws IOException {
         String table =
                 "CREATE TABLE t (k UUID PRIMARY KEY, v %s, xmin, %s BLOB); INSERT INTO t VALUES ('%s', 1, 1, %s);";

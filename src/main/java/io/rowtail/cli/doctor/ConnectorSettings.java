@@ -10,6 +10,7 @@ import io.rowtail.capture.inspection.DatabaseSchema;
 import io.rowtail.mapping.TypeChoice;
 import io.rowtail.selection.Mask;
 import io.rowtail.selection.NameCheck;
+import io.rowtail.selection.NamePatterns;
 import io.rowtail.selection.NameQuery;
 import io.rowtail.selection.NameQuery.Lookup;
 import io.rowtail.selection.RowFilter;
@@ -92,6 +93,15 @@ public record ConnectorSettings(Map<String, String> given) {
 
     Optional<String> name() {
         return get("name").or(() -> get("topic.prefix"));
+    }
+
+    /** Whether a fleet passes over the database with this path, which may be named with its namespace. */
+    boolean excludes(String path) {
+        NamePatterns excluded = NamePatterns.parse(get("database.exclude.list").orElse(""));
+        return excluded.matches(path)
+                || get("database.namespace")
+                        .filter(space -> excluded.matches(space + "/" + path))
+                        .isPresent();
     }
 
     ColumnTypes.Policy policy() {

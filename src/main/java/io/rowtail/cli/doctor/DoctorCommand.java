@@ -60,7 +60,7 @@ public final class DoctorCommand extends Subcommand {
         takeDefaults(settings);
         ColumnTypes.Policy policy = settings.policy();
         DatabaseGlob fleet = glob == null ? null : DatabaseGlob.parse(glob);
-        List<DatabaseInfo> databases = checkFiles(fleet, policy.selection());
+        List<DatabaseInfo> databases = checkFiles(fleet, policy.selection(), settings);
         TypeReport report = new TypeReport(policy.selection(), this::print);
         if (!databases.isEmpty()) {
             Path home = state != null
@@ -111,7 +111,8 @@ public final class DoctorCommand extends Subcommand {
     }
 
     /** Of a fleet it prints only what is amiss. Returns the databases that can be read. */
-    private List<DatabaseInfo> checkFiles(@Nullable DatabaseGlob fleet, Selection selection) {
+    private List<DatabaseInfo> checkFiles(
+            @Nullable DatabaseGlob fleet, Selection selection, ConnectorSettings settings) {
         if (fleet == null) {
             DatabaseInfo info = Databases.inspect(requireNonNull(database));
             new FileChecks(state, selection, this::printCheck).run(info);
@@ -123,6 +124,9 @@ public final class DoctorCommand extends Subcommand {
                 + "%d files match %s".formatted(matches.size(), glob));
         List<DatabaseInfo> readable = new ArrayList<>();
         for (DatabaseGlob.Match match : matches) {
+            if (settings.excludes(match.path())) {
+                continue;
+            }
             try {
                 DatabaseInfo info = Databases.inspect(match.file());
                 new FileChecks(state, selection, line -> printIfAmiss(line, match)).run(info);

@@ -29,6 +29,7 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Predicate;
 
 /** Reads every row of some databases twice: to choose the types as a connector would, and to check each value against them. */
 final class TableExamination {
@@ -90,7 +91,12 @@ final class TableExamination {
                         for (Table table : captured(database)) {
                             RowFindings found = new RowFindings(
                                     table, requireNonNull(chosen.get(table)), selection, maxRowBytes, where);
-                            rows.forEach(table.name(), counted("checking values", found::add));
+                            Predicate<Row> isSent = selection.admitsRows(table, database.encoding());
+                            rows.forEach(table.name(), counted("checking values", row -> {
+                                if (isSent.test(row)) {
+                                    found.add(row);
+                                }
+                            }));
                             found.finish();
                             own.put(table, found);
                         }
