@@ -9,7 +9,7 @@ import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
 /** The JSON document that a value holds. */
-final class JsonText {
+public final class JsonText {
     private static final JsonFactory JSON = JsonFactory.builder()
             .disable(JsonFactory.Feature.CANONICALIZE_FIELD_NAMES)
             .build();
@@ -24,6 +24,22 @@ final class JsonText {
         }
         // A column declared JSON has NUMERIC affinity, so SQLite stores the document 5 as a number.
         return valid((String) PlainType.STRING.fit(value));
+    }
+
+    /** At most how many bytes some text takes inside a JSON string. */
+    public static long escapedBytes(String text) {
+        long bytes = 0;
+        for (int i = 0; i < text.length(); i++) {
+            char c = text.charAt(i);
+            if (c == '"' || c == '\\' || c == '\n' || c == '\r' || c == '\t') {
+                bytes += 2;
+            } else if (c < ' ' || Character.isSurrogate(c)) {
+                bytes += 6;
+            } else {
+                bytes += c < 0x80 ? 1 : c < 0x800 ? 2 : 3;
+            }
+        }
+        return bytes;
     }
 
     private static @Nullable String valid(@Nullable String text) {

@@ -3,6 +3,7 @@ package io.rowtail.cli;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.rowtail.cli.doctor.ConnectorSettings;
@@ -219,6 +220,31 @@ class DoctorCommandTest {
         assertThat(doctorWith(fleet + "\"row.filter.t\": \"abs(-9223372036854775807 - n) > 0\""))
                 .isOne();
         assertThat(out.toString()).contains("Capture will not work");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            printf('%.40000c', 'a')     | false
+            printf('%.49000c', 'a')     | true
+            printf('%.30000c', '"')     | true
+            printf('%.10000c', char(1)) | true
+            """)
+    void warnsOfARowWhoseUpdateWouldStopTheConnector(String text, boolean stops) throws IOException {
+        Path database = APP.create(
+                directory.resolve("app.db"),
+                "CREATE TABLE t (id INTEGER PRIMARY KEY, n INT, body TEXT); INSERT INTO t VALUES (1, 1, %s)"
+                        .formatted(text));
+
+        doctorWith("\"database.path\": \"%s\", \"record.max.bytes\": 100000".formatted(database));
+
+        assertThat(String.join("", warnings()).contains("too large")).isEqualTo(stops);
+        try (TaskDriver driver = new TaskDriver()
+                .with("database.path=" + database, "record.max.bytes=100000", "include.schema.changes=false")) {
+            driver.start().take(1);
+            APP.execute(database, "UPDATE t SET n = 2");
+            assertThat(String.valueOf(catchThrowable(() -> driver.take(1))))
+                    .contains(stops ? "over the limit" : "null");
+        }
     }
 
     @Test

@@ -6,6 +6,7 @@ import io.rowtail.RowtailException;
 import io.rowtail.diff.Row;
 import io.rowtail.format.Value;
 import io.rowtail.mapping.ColumnType;
+import io.rowtail.mapping.JsonText;
 import io.rowtail.mapping.PlainType;
 import io.rowtail.mapping.TypeHints;
 import io.rowtail.mapping.TypedColumn;
@@ -34,6 +35,7 @@ final class RowFindings {
         NULL_KEY("are NULL in a key"),
         ADJUSTED("are rounded, cut or taken for NULL"),
         TOO_LARGE("are too large for a record"),
+        TOO_LARGE_TO_UPDATE("are too large for an update's record, which holds its row twice"),
         SAME_KEY("have the key of another row");
 
         final String words;
@@ -77,6 +79,10 @@ final class RowFindings {
         }
     }
 
+    // Upper bounds on what JSON with a schema spends on a record, and on each field of a row, besides text and bytes.
+    private static final int RECORD_BYTES = 5000;
+    private static final int FIELD_BYTES = 300;
+
     final List<OfColumn> columns;
     final Map<Kind, Count> counts = new EnumMap<>(Kind.class);
     long rows;
@@ -119,13 +125,16 @@ final class RowFindings {
                 count(column.counts, Kind.NULL_KEY, row);
             }
             // In JSON, bytes go as Base64.
-            bytes += PlainType.isBinary(value) ? Value.size(value) * 4L / 3 : Value.size(value);
+            bytes += FIELD_BYTES
+                    + (value instanceof Value.Text text
+                            ? JsonText.escapedBytes(text.value())
+                            : Value.size(value) * 4L / 3);
             if (inKey && hasCustomKey) {
                 key.add(value instanceof Value.Null ? value : PlainType.unwrap(value));
             }
         }
-        if (bytes > maxRowBytes) {
-            count(counts, Kind.TOO_LARGE, row);
+        if (RECORD_BYTES + 2 * bytes > maxRowBytes) {
+            count(counts, RECORD_BYTES + bytes > maxRowBytes ? Kind.TOO_LARGE : Kind.TOO_LARGE_TO_UPDATE, row);
         }
         if (hasCustomKey) {
             keyHashes.add(

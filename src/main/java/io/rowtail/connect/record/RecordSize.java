@@ -1,5 +1,6 @@
 package io.rowtail.connect.record;
 
+import io.rowtail.mapping.JsonText;
 import java.math.BigDecimal;
 import java.util.Map;
 import java.util.function.ToLongFunction;
@@ -78,18 +79,8 @@ final class RecordSize {
                     .sum();
         }
         if (value instanceof String text) {
-            return 4 + text.chars().mapToLong(RecordSize::jsonChar).sum();
+            return 4 + JsonText.escapedBytes(text);
         }
         return value instanceof byte[] bytes ? 6 + bytes.length * 4L / 3 : rough(value);
-    }
-
-    private static long jsonChar(int c) {
-        if (c == '"' || c == '\\' || c == '\n' || c == '\r' || c == '\t') {
-            return 2;
-        }
-        if (c < ' ' || Character.isSurrogate((char) c)) {
-            return MAX_EXPANSION;
-        }
-        return c < 0x80 ? 1 : c < 0x800 ? 2 : 3;
     }
 }
