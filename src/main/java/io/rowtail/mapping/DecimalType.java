@@ -74,6 +74,16 @@ public record DecimalType(int precision, int scale) implements ColumnType {
         return scale <= DOUBLE_DIGITS && Math.abs(unscaled) < 1e15 && unscaled / factor == real;
     }
 
+    /** The nearest double, which is {@link Inexact} if it reads as another number. */
+    public static @Nullable Object toDouble(BigDecimal number) {
+        double real = number.doubleValue();
+        if (!Double.isFinite(real)) {
+            return null;
+        }
+        boolean isExact = number.precision() <= DOUBLE_DIGITS || BigDecimal.valueOf(real).compareTo(number) == 0;
+        return isExact ? real : new Inexact(real);
+    }
+
     /** A finite number, or text that spells one. */
     static @Nullable BigDecimal number(Value value) {
         if (value instanceof Value.Int integer) {

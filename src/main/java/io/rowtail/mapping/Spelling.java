@@ -3,7 +3,6 @@ package io.rowtail.mapping;
 import io.rowtail.format.Value;
 import io.rowtail.schema.Affinity;
 import io.rowtail.schema.Column;
-import java.math.BigDecimal;
 import java.util.Locale;
 import java.util.regex.Pattern;
 
@@ -44,7 +43,7 @@ public record Spelling(String form, int styles) {
         if (!(value instanceof Value.Text stored)) {
             boolean isRounded = type instanceof TimeType time
                     && value instanceof Value.Real real
-                    && BigDecimal.valueOf(real.value()).scale() > time.count().decimals();
+                    && time.count().rounds(real.value());
             return isRounded ? NONE : PlainType.isBinary(value) ? BLOB : NUMBER;
         }
         String text = stored.value();

@@ -1,6 +1,7 @@
 package io.rowtail.mapping;
 
 import io.rowtail.format.Value;
+import java.math.BigDecimal;
 import java.time.LocalDateTime;
 import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
@@ -42,9 +43,12 @@ public enum TimeCount {
         return count >= 100_000_000_000L && count <= 100_000_000_000_000L ? MILLIS : AUTO;
     }
 
-    /** How many decimal places of a real are read. Julian days are whole milliseconds, however they print. */
-    int decimals() {
-        return this == JULIAN ? Integer.MAX_VALUE : perSecond == 1 ? 6 : perSecond == 1_000 ? 3 : 0;
+    /** Whether a real has more digits than are read. SQLite's Julian days are whole milliseconds, however they print. */
+    boolean rounds(double real) {
+        double millisPerDay = SECONDS_PER_DAY * 1000.0;
+        return this == JULIAN
+                ? Math.rint(real * millisPerDay) / millisPerDay != real
+                : BigDecimal.valueOf(real).scale() > (perSecond == 1 ? 6 : perSecond == 1_000 ? 3 : 0);
     }
 
     /** Null for anything but a number in range. */

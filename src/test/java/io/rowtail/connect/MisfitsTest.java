@@ -115,6 +115,22 @@ class MisfitsTest extends ConnectorFixture {
         assertThatThrownBy(() -> driver.take(1)).hasMessageContainingAll("key column k", "column.types=t.k:string");
     }
 
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            DECIMAL(20) | decimal.handling.mode=double       | 9007199254740992  | 9007199254740993
+            REAL        | column.types=t.k:timestamp(julian) | 2460370.930904201 | 2460370.930904202
+            """)
+    void aKeyThatWouldBeRoundedToAnotherStopsTheStream(String declared, String setting, String first, String second) {
+        follow(
+                "CREATE TABLE t (k %s PRIMARY KEY); INSERT INTO t VALUES (%s)".formatted(declared, first),
+                setting,
+                "misfit.handling.mode=fail");
+        next(1);
+        execute("INSERT INTO t VALUES (%s)".formatted(second));
+
+        assertThatThrownBy(() -> driver.take(1)).hasMessageContaining("key column k");
+    }
+
     @Test
     void conversionThatLosesSomethingCarriesTheStoredValue() {
         follow("""

@@ -22,7 +22,9 @@ record FieldType(Supplier<SchemaBuilder> builder, Conversion conversion) {
                 Object result = apply(value);
                 if (result instanceof ColumnType.Inexact inexact) {
                     Object encoded = encoder.apply(fitted.cast(inexact.value()));
-                    return encoded == null ? null : new ColumnType.Inexact(encoded);
+                    return encoded == null || encoded instanceof ColumnType.Inexact
+                            ? encoded
+                            : new ColumnType.Inexact(encoded);
                 }
                 return result == null ? null : encoder.apply(fitted.cast(result));
             };

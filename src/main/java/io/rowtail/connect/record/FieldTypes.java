@@ -68,7 +68,7 @@ final class FieldTypes {
         Conversion fit = type::fit;
         return switch (settings.decimals()) {
             case PRECISE -> new FieldType(() -> decimalSchema(type), fit);
-            case DOUBLE -> new FieldType(SchemaBuilder::float64, fit.then(BigDecimal.class, BigDecimal::doubleValue));
+            case DOUBLE -> new FieldType(SchemaBuilder::float64, fit.then(BigDecimal.class, DecimalType::toDouble));
             case STRING -> new FieldType(SchemaBuilder::string, fit.then(BigDecimal.class, BigDecimal::toPlainString));
         };
     }
