@@ -131,6 +131,22 @@ class MisfitsTest extends ConnectorFixture {
         assertThatThrownBy(() -> driver.take(1)).hasMessageContaining("key column k");
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"x'ff'", "CAST(x'ff' AS TEXT)"})
+    void theRemedyForABinaryMisfitIsATypeThatTakesIt(String value) {
+        follow(
+                "CREATE TABLE t (id INTEGER PRIMARY KEY, v GUID); INSERT INTO t (id) VALUES (1)",
+                "misfit.handling.mode=fail");
+        next(1);
+        execute("INSERT INTO t VALUES (2, %s)".formatted(value));
+
+        assertThatThrownBy(() -> driver.take(1)).hasMessageContaining("column.types=t.v:bytes as new_name");
+        assertThat(Records.rows(driver.with("column.types=t.v:bytes as new_name")
+                        .start()
+                        .take(1)))
+                .containsExactly("{id=2, new_name=xff}");
+    }
+
     @Test
     void conversionThatLosesSomethingCarriesTheStoredValue() {
         follow("""

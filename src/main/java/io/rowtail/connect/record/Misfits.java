@@ -25,8 +25,6 @@ final class Misfits {
     private static final Logger LOG = LoggerFactory.getLogger(Misfits.class);
     private static final Set<ColumnType> UUIDS =
             Set.of(PlainType.UUID, PlainType.UUID_LITTLE_ENDIAN, PlainType.UUID_TEXT);
-    private static final String NEW_FIELD =
-            " A sink or a schema registry that has the old type needs a new field for it, as in %s:string as new_name.";
 
     private final NamedDatabase database;
     private final RecordScope scope;
@@ -54,7 +52,7 @@ final class Misfits {
                 .formatted(typed.request().inKey() ? "key " : "", typed.column().name());
         String setting = TypeRules.SETTING + "=" + Selection.qualified(row.table(), typed.column());
         if (verdict == Verdict.OUTGROWN) {
-            outgrown(row, typed, found, setting);
+            outgrown(row, typed, value, found, setting);
             return false;
         }
         String problem = "%s %s that %s its type, %s."
@@ -78,16 +76,21 @@ final class Misfits {
                             .formatted(
                                     problem,
                                     typed.request().inKey() ? "keep" : "keep or null",
-                                    typed.request().inKey() ? "" : NEW_FIELD.formatted(setting)));
+                                    typed.request().inKey() ? "" : newField(setting, value)));
         }
         if (count(row, typed.column(), false)) {
             LOG.warn(
                     "{} Such values are sent {}. Only a column's first is logged. column.types can give it another type.{}",
                     problem,
                     areNulled() ? "as null, with a header" : "as text or bytes, which a typed sink may refuse",
-                    NEW_FIELD.formatted(setting));
+                    newField(setting, value));
         }
         return true;
+    }
+
+    private static String newField(String setting, Value value) {
+        return " A sink or a schema registry that has the old type needs a new field for it, as in %s:%s as new_name."
+                .formatted(setting, PlainType.isBinary(value) ? PlainType.BYTES : PlainType.STRING);
     }
 
     /**
@@ -102,7 +105,7 @@ final class Misfits {
     }
 
     /** No schema can stop a sink from rounding, so only the user can say that it will not. */
-    private void outgrown(Row row, TypedColumn typed, String found, String setting) {
+    private void outgrown(Row row, TypedColumn typed, Value value, String found, String setting) {
         String message =
                 ("%s %s that a sink may round, as the column was %s before a migration. Widen the sink's column, if "
                                 + "it has one, and then set %s:%s.")
@@ -110,7 +113,7 @@ final class Misfits {
         boolean inKey = typed.request().inKey();
         if (!areNulled() || inKey) {
             throw new RowtailException(
-                    message + " The stream then goes on from this row." + (inKey ? "" : NEW_FIELD.formatted(setting)));
+                    message + " The stream then goes on from this row." + (inKey ? "" : newField(setting, value)));
         }
         if (count(row, typed.column(), false)) {
             LOG.warn("{} Only a column's first is logged.", message);
