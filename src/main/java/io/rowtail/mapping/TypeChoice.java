@@ -80,6 +80,7 @@ public enum TypeChoice {
             case "time" -> Stream.of(new TimeType(Kind.TIME, TimeCount.AUTO));
             case "json", "jsonb" -> Stream.of(PlainType.JSON);
             case "uuid", "guid", "uniqueidentifier" -> Stream.of(PlainType.UUID_TEXT);
+            case "binary", "varbinary", "bytea" -> Stream.of(BYTES);
             case "string" -> Stream.of(STRING, BYTES);
             default -> Stream.of();
         };

@@ -59,6 +59,17 @@ class TypesTest extends ConnectorFixture {
     }
 
     @Test
+    void binaryColumnsThatStartAsNull() {
+        follow("""
+                CREATE TABLE t (id INTEGER PRIMARY KEY, a BINARY, b varbinary(16), c BYTEA);
+                INSERT INTO t (id) VALUES (1)""");
+        next(1);
+        execute("INSERT INTO t VALUES (2, x'01', x'02', x'03')");
+
+        assertRowsWithoutMisfits("INT64 BYTES BYTES BYTES", "{id=2, a=x01, b=x02, c=x03}");
+    }
+
+    @Test
     void sequelizeAndGo() {
         follow("""
                 CREATE TABLE t (id UUID PRIMARY KEY, a DATETIME, b timestamp with time zone, code STRING);
