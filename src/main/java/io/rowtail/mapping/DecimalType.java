@@ -80,7 +80,8 @@ public record DecimalType(int precision, int scale) implements ColumnType {
         if (!Double.isFinite(real)) {
             return null;
         }
-        boolean isExact = number.precision() <= DOUBLE_DIGITS || BigDecimal.valueOf(real).compareTo(number) == 0;
+        boolean isExact =
+                number.precision() <= DOUBLE_DIGITS || BigDecimal.valueOf(real).compareTo(number) == 0;
         return isExact ? real : new Inexact(real);
     }
 

@@ -248,6 +248,20 @@ class DoctorCommandTest {
     }
 
     @Test
+    void aTableListHidesNoColumnName() throws IOException {
+        Path database = APP.create(
+                directory.resolve("app.db"),
+                "CREATE TABLE t (id INTEGER PRIMARY KEY, pin); CREATE TABLE u (id INTEGER PRIMARY KEY, pin)");
+        String settings = "\"database.path\": \"%s\", \"table.include.list\": \"t\", ".formatted(database);
+
+        assertThat(doctorWith(settings + "\"field.name.adjustment.mode\": \"avro\""))
+                .isZero();
+
+        doctorWith(settings + "\"column.exclude.list\": \"u.pin\"");
+        assertThat(warnings()).singleElement().asString().startsWith("t.pin is sent, and has the name of u.pin");
+    }
+
+    @Test
     void comparesTheTenantsOfAFleet() throws IOException {
         String table =
                 "CREATE TABLE t (k UUID PRIMARY KEY, v %s, xmin, %s BLOB); INSERT INTO t VALUES ('%s', 1, 1, %s);";

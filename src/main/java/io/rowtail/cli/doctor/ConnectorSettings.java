@@ -117,6 +117,13 @@ public record ConnectorSettings(Map<String, String> given) {
         return new ColumnTypes.Policy(new Selection(given), mapping, rules, compatible);
     }
 
+    /** The selection without the table lists, which are scope and hide no column's name. */
+    Selection secrets() {
+        Map<String, String> secrets = new HashMap<>(given);
+        secrets.keySet().removeAll(List.of(Selection.TABLE_INCLUDE, Selection.TABLE_EXCLUDE));
+        return new Selection(secrets);
+    }
+
     long recordMaxBytes() {
         String limit = get("record.max.bytes")
                 .or(() -> get("producer.override.max.request.size"))

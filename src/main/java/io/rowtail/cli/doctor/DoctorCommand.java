@@ -176,10 +176,12 @@ public final class DoctorCommand extends Subcommand {
         String delimiter = settings.get("topic.delimiter").orElse(".");
         findings.forEach((table, found) ->
                 report.describe(table, Names.topic(String.valueOf(prefix), delimiter, table.name()), found));
-        report.describeLeftOut(databases.stream()
-                .flatMap(info -> info.tables().stream())
-                .distinct()
-                .toList());
+        report.describeLeftOut(
+                databases.stream()
+                        .flatMap(info -> info.tables().stream())
+                        .distinct()
+                        .toList(),
+                settings.secrets());
     }
 
     private void printSection(List<String> heading, Stream<String> lines) {

@@ -66,7 +66,7 @@ final class TypeReport {
     }
 
     /** Names the tables that are captured only on request, and the columns that are sent although a namesake is hidden. */
-    void describeLeftOut(List<Table> tables) {
+    void describeLeftOut(List<Table> tables, Selection secrets) {
         Map<String, String> hidden = new HashMap<>();
         for (Table table : tables) {
             if (table.shadow() && table.isReadable() && !selection.captures(table)) {
@@ -77,14 +77,14 @@ final class TypeReport {
                 out.accept("%s  %s, and is captured only when named".formatted(table.name(), what));
             }
             table.columns().stream()
-                    .filter(column -> isHidden(table, column))
+                    .filter(column -> isHidden(secrets, table, column))
                     .forEach(column ->
                             hidden.putIfAbsent(Sql.foldCase(column.name()), Selection.qualified(table, column)));
         }
         for (Table table : tables) {
             for (Column column : selection.captures(table) ? table.columns() : List.<Column>of()) {
                 String namesake = hidden.get(Sql.foldCase(column.name()));
-                if (namesake != null && !isHidden(table, column)) {
+                if (namesake != null && !isHidden(secrets, table, column)) {
                     warnings.add(
                             "%s is sent, and has the name of %s, which is hidden. Hide it too if it holds the same data"
                                     .formatted(Selection.qualified(table, column), namesake));
@@ -93,7 +93,7 @@ final class TypeReport {
         }
     }
 
-    private boolean isHidden(Table table, Column column) {
+    private static boolean isHidden(Selection selection, Table table, Column column) {
         return !selection.sends(table, column)
                 || selection
                         .mask(table, column)
