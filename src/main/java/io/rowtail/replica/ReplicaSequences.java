@@ -43,6 +43,10 @@ final class ReplicaSequences {
         if (!due.isEmpty()
                 && !db.pragma("table_info", "sqlite_sequence", row -> true).isEmpty()) {
             Map<String, String> present = db.map("SELECT name, seq FROM main.sqlite_sequence");
+            // A table that is set aside takes its number along, and without AUTOINCREMENT leaves it behind.
+            present.keySet().stream()
+                    .filter(table -> table.startsWith(ReplicaTables.ASIDE))
+                    .forEach(due::add);
             for (String table : due) {
                 String number = numbers.getOrDefault(table, Optional.empty()).orElse(null);
                 if (number == null) {

@@ -26,7 +26,7 @@ import java.util.function.Consumer;
  * the old table, and at its end the rest is moved over. Only then are those rows known to meet the new constraints.
  */
 final class ReplicaTables {
-    private static final String ASIDE = ReplicaState.TABLE + "_old";
+    static final String ASIDE = ReplicaState.TABLE + "_old";
 
     /** From the old name, the new one and the statement. A constraint's index is named after its table. */
     private static final String ALTER = """

@@ -48,6 +48,14 @@ class TakeOverTest extends ReplicaFixture {
     }
 
     @Test
+    void rebuildingAMaskedTableLeavesNoSequenceOfItsOwn() {
+        settings = Map.of("column.mask.with.3.chars", "orders.item", "copy.allow.list", ".*");
+        start(TABLES);
+        write("ALTER TABLE orders ADD n DEFAULT 1");
+        assertSame(SEQUENCES);
+    }
+
+    @Test
     void noSequenceGivesAHiddenIdAway() {
         settings = Map.of("table.exclude.list", "audit", "column.mask.hash.v2.SHA-256.with.salt.s", "cards.id");
         start(TABLES + "; CREATE TABLE cards(id INTEGER PRIMARY KEY AUTOINCREMENT); INSERT INTO cards VALUES (4111)");
