@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A replica can take its source's place. */
 class TakeOverTest extends ReplicaFixture {
@@ -45,6 +47,15 @@ class TakeOverTest extends ReplicaFixture {
             assertSame(SEQUENCES);
         }
         assertSound();
+    }
+
+    /** PHP's driver binds every value as text, and JavaScript's every number as a real. */
+    @ParameterizedTest
+    @ValueSource(strings = {"'1000'", "1000.0", "' +1000.7 '", "'99999999999999999999'"})
+    void aSequenceThatWasNotSetAsAnIntegerCountsAsItDoesForSqlite(String number) {
+        start(TABLES);
+        write("UPDATE sqlite_sequence SET seq = %s WHERE name = 'orders'".formatted(number));
+        assertSame("SELECT name, CAST(seq AS INTEGER) FROM sqlite_sequence ORDER BY 1");
     }
 
     @Test
