@@ -34,7 +34,8 @@ public final class Selection {
 
     private static final String CONTENT_SUFFIX = "_content";
 
-    private static final Pattern FILTER = Pattern.compile("(?s)(?!table\\.ignore\\.builtin|column\\.propagate\\.)\\W*"
+    private static final Pattern FILTER = Pattern.compile("(?s)"
+            + "(?!table\\.ignore\\.builtin|column\\.propagate\\.|column\\.types$|field\\.name\\.adjustment\\.mode$)\\W*"
             + "(((col|tab|field)[a-z]*[._ -]|snapshot\\.(select|include)\\.|mask[a-z]*[._ -]).*|filters|rows?[._ -]?filter.*"
             + "|(in|ex)clude[a-z]*[._ -](list|tables?|columns?).*|(black|white)list"
             // With a slip in the first word, or in the second of a row filter.

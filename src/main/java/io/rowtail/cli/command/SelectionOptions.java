@@ -79,8 +79,7 @@ public final class SelectionOptions {
         for (Map.Entry<String, JsonNode> setting : config.properties()) {
             String name = setting.getKey().strip();
             String lowerCase = name.toLowerCase(Locale.ROOT);
-            if (LISTS.contains(lowerCase)
-                    || (Selection.looksLikeFilter(lowerCase) && !lowerCase.equals("column.types"))) {
+            if (LISTS.contains(lowerCase) || Selection.looksLikeFilter(lowerCase)) {
                 if (!setting.getValue().isTextual()) {
                     throw new RowtailException("In %s, %s must be a string, with commas between its patterns."
                             .formatted(file, withoutSalt(name)));

@@ -62,9 +62,7 @@ public record ConnectorSettings(Map<String, String> given) {
         List<Lookup> lookups = new ArrayList<>();
         new TreeMap<>(given).forEach((name, text) -> {
             Lookup.of(name, text).ifPresent(lookups::add);
-            if (Selection.looksLikeFilter(name.toLowerCase(Locale.ROOT))
-                    && !Selection.isSetting(name)
-                    && !List.of(TypeRules.SETTING, "field.name.adjustment.mode").contains(name)) {
+            if (Selection.looksLikeFilter(name.toLowerCase(Locale.ROOT)) && !Selection.isSetting(name)) {
                 found.add(new NameCheck.Problem(name, "Rowtail has no such setting. Correct or remove it."));
             }
         });
