@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** What some small files say, kept up with their content. One thread refreshes it, and any may ask. */
 final class ReloadedFiles<T> {
@@ -20,7 +21,9 @@ final class ReloadedFiles<T> {
     /** A pipe can be read only once. */
     private final boolean canChange;
 
-    private List<Optional<ByteBuffer>> loaded;
+    /** Null if they changed while they were being loaded. */
+    private @Nullable List<Optional<ByteBuffer>> loaded;
+
     private volatile T value;
     private volatile boolean isWrong;
 
@@ -34,8 +37,9 @@ final class ReloadedFiles<T> {
         this.loader = loader;
         this.meanwhile = meanwhile;
         canChange = files.stream().allMatch(Files::isRegularFile);
-        loaded = contents();
+        List<Optional<ByteBuffer>> now = contents();
         value = loader.get();
+        loaded = ifUnchanged(now);
     }
 
     /** What the files said when they were last right. */
@@ -54,7 +58,6 @@ final class ReloadedFiles<T> {
         if (now.equals(loaded)) {
             return false;
         }
-        loaded = now;
         try {
             value = loader.get();
             isWrong = false;
@@ -63,7 +66,12 @@ final class ReloadedFiles<T> {
             isWrong = true;
             LOG.log(Level.WARNING, () -> e.getMessage() + " " + meanwhile);
         }
+        loaded = ifUnchanged(now);
         return !isWrong;
+    }
+
+    private @Nullable List<Optional<ByteBuffer>> ifUnchanged(List<Optional<ByteBuffer>> before) {
+        return before.equals(contents()) ? before : null;
     }
 
     private List<Optional<ByteBuffer>> contents() {
