@@ -12,10 +12,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import java.util.UUID;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /** Finds stores and reads their small files. That needs no lock, since those are replaced atomically. */
 public final class StoreDirectory {
+    static final Consumer<StoreLostException> REFUSE = damage -> {
+        throw damage;
+    };
+
     private StoreDirectory() {}
 
     /** The directories that hold a store: this one, and those down to a depth below it. Links are not followed. */
@@ -38,22 +43,27 @@ public final class StoreDirectory {
 
     /** The labels of the cursor whose own store it is. None if the directory holds no such store. */
     public static Map<String, String> labels(Path directory) throws IOException {
-        CursorFile first = Store.isIn(directory) ? cursors(directory).get(0) : null;
+        CursorFile first = Store.isIn(directory) ? cursors(directory, REFUSE).get(0) : null;
         return first != null && first.name().isEmpty() ? first.labels() : Map.of();
     }
 
-    /** By name. A store that has none yet gets a blank one. */
-    static List<CursorFile> cursors(Path directory) throws IOException {
+    /** By name, and without the damaged ones. A store that has none yet gets a blank one. */
+    static List<CursorFile> cursors(Path directory, Consumer<StoreLostException> onDamage) throws IOException {
         Properties manifest = PropertiesFile.read(directory, Manifest.NAME);
         if (PropertiesFile.format(manifest) < PropertiesFile.FORMAT) {
             return List.of(CursorFile.parse(manifest));
         }
         List<CursorFile> cursors = new ArrayList<>();
-        for (String file : cursorFiles(directory)) {
-            cursors.add(CursorFile.parse(PropertiesFile.read(directory, file)));
+        List<String> files = cursorFiles(directory);
+        for (String file : files) {
+            try {
+                cursors.add(CursorFile.parse(PropertiesFile.read(directory, file)));
+            } catch (StoreLostException damage) {
+                onDamage.accept(damage);
+            }
         }
         cursors.sort(Comparator.comparing(CursorFile::name));
-        return cursors.isEmpty() ? List.of(new CursorFile("", UUID.randomUUID(), 0, null, Map.of())) : cursors;
+        return files.isEmpty() ? List.of(new CursorFile("", UUID.randomUUID(), 0, null, Map.of())) : cursors;
     }
 
     /** The names of the files; see {@link CursorFile#fileName}. */

@@ -11,6 +11,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,10 +42,15 @@ public record StoreSummary(
 
     /** One for each of its cursors, by name. */
     public static List<StoreSummary> read(Path given) {
+        return read(given, StoreDirectory.REFUSE);
+    }
+
+    /** One for each of its cursors that is not damaged, by name. */
+    public static List<StoreSummary> read(Path given, Consumer<StoreLostException> onDamage) {
         try {
             Path directory = given.toRealPath();
             List<StoreSummary> all = new ArrayList<>();
-            for (CursorFile cursor : StoreDirectory.cursors(directory)) {
+            for (CursorFile cursor : StoreDirectory.cursors(directory, onDamage)) {
                 all.add(read(directory, cursor));
             }
             return all;

@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.rowtail.store.CursorFile;
 import io.rowtail.store.StoreSummary;
 import io.rowtail.testing.Jvm;
 import io.rowtail.testing.Local;
@@ -162,6 +163,10 @@ class EverydayCommandsTest {
             assertThat(stores.resolve("idle").toFile().list()).containsExactly(".rowtail-contracts");
             assertThat(List.of(mine, stores.resolve("mixed/base"), stores.resolve("busy/base")))
                     .allMatch(Files::exists);
+
+            // A damaged cursor is reported, and hides no other.
+            Files.writeString(stores.resolve("mixed").resolve(CursorFile.fileName("damaged")), "");
+            assertThat(run(1, "status", db)).hasSize(3).last().asString().startsWith("mixed ");
 
             // Verify takes a store's silence for delivery only while that is level.
             await().until(() -> StoreSummary.read(stores.resolve("busy")).get(0).isLevel());

@@ -29,7 +29,7 @@ final class StoreSearch {
             description = "Look here too, and not only beside the database. Can be repeated.")
     List<Path> directories = new ArrayList<>();
 
-    /** Whether a store was passed over because it could not be read. */
+    /** Whether a store or a cursor was passed over because it could not be read. */
     boolean hadProblem;
 
     /** In the order of their paths. A shared store is there once for each of its cursors. */
@@ -49,8 +49,10 @@ final class StoreSearch {
             Path real = StateDirectory.realPath(root);
             for (Path directory : StoreDirectory.find(real, DEPTH).toList()) {
                 try {
-                    List<StoreSummary> cursors = StoreSummary.read(directory);
-                    if (StateDirectory.realPath(cursors.get(0).database()).equals(file)) {
+                    List<StoreSummary> cursors = StoreSummary.read(directory, this::passOver);
+                    if (!cursors.isEmpty()
+                            && StateDirectory.realPath(cursors.get(0).database())
+                                    .equals(file)) {
                         Path name = directory.equals(real) ? directory.getFileName() : real.relativize(directory);
                         found.putIfAbsent(
                                 directory,
@@ -59,8 +61,7 @@ final class StoreSearch {
                                         .toList());
                     }
                 } catch (RowtailException e) {
-                    hadProblem = true;
-                    StandardStreams.say(String.valueOf(e.getMessage()));
+                    passOver(e);
                 }
             }
         }
@@ -68,5 +69,10 @@ final class StoreSearch {
             throw new RowtailException("%s does not exist, and has left no store. Check the path.".formatted(database));
         }
         return found.values().stream().flatMap(List::stream).toList();
+    }
+
+    private void passOver(RowtailException problem) {
+        hadProblem = true;
+        StandardStreams.say(String.valueOf(problem.getMessage()));
     }
 }
