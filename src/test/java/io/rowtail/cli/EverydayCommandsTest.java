@@ -164,6 +164,11 @@ class EverydayCommandsTest {
             assertThat(List.of(mine, stores.resolve("mixed/base"), stores.resolve("busy/base")))
                     .allMatch(Files::exists);
 
+            try (Rowtail mistyped = new Rowtail(folder, "status", db, "--state", folder.resolve("absent"))) {
+                assertThat(mistyped.exitStatus()).isEqualTo(1);
+                assertThat(mistyped.err()).contains("Check --state");
+            }
+
             // A damaged cursor is reported, and hides no other.
             Files.writeString(stores.resolve("mixed").resolve(CursorFile.fileName("damaged")), "");
             assertThat(run(1, "status", db)).hasSize(3).last().asString().startsWith("mixed ");

@@ -46,6 +46,9 @@ final class StoreSearch {
         }
         Map<Path, List<ListedStore>> found = new TreeMap<>();
         for (Path root : roots) {
+            if (Files.notExists(root) || Files.isRegularFile(root)) {
+                throw new RowtailException("There is no directory %s. Check --state.".formatted(root));
+            }
             Path real = StateDirectory.realPath(root);
             for (Path directory : StoreDirectory.find(real, DEPTH).toList()) {
                 try {
