@@ -64,7 +64,8 @@ final class Admission {
             return Optional.empty();
         }
         if (needsExactName(name)) {
-            return Optional.of("a hidden column has the same name");
+            return Optional.of(
+                    isBackup(name) ? "it may be a backup of a hidden column" : "a hidden column has the same name");
         }
         return layer.allows(name) ? Optional.empty() : Optional.of("the name is new, and could hold hidden data");
     }
@@ -83,10 +84,15 @@ final class Admission {
         return layer.isSecret(name) || (doubt(name).isPresent() && !isSpelledOut(name));
     }
 
-    /** The same, or it is withheld from a table that is sent, or for having a hidden column's name. */
+    /** The same, or it is withheld as a backup of such a column would be. */
+    boolean mayCarrySecret(ColumnName name) {
+        return carriesSecret(name) || (needsExactName(name) && objection(name).isPresent());
+    }
+
+    /** The same, or it is withheld from a table that is sent. */
     boolean hides(ColumnName name) {
-        return carriesSecret(name)
-                || ((!approvals.of(name.table()).approved.isEmpty() || needsExactName(name))
+        return mayCarrySecret(name)
+                || (!approvals.of(name.table()).approved.isEmpty()
                         && objection(name).isPresent());
     }
 
@@ -112,7 +118,11 @@ final class Admission {
     }
 
     boolean needsExactName(ColumnName name) {
-        return doubt(name).isPresent() || hiddenNames.contains(Sql.foldCase(name.column()));
+        return doubt(name).isPresent() || isBackup(name) || hiddenNames.contains(Sql.foldCase(name.column()));
+    }
+
+    private boolean isBackup(ColumnName name) {
+        return approvals.of(name.table()).backups.contains(Sql.foldCase(name.column()));
     }
 
     private Set<String> spent(ColumnName name) {

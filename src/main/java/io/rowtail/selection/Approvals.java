@@ -36,6 +36,8 @@ final class Approvals {
         public Set<String> approved = new TreeSet<>();
         /** By column. A doubt outweighs an approval. */
         public Map<String, Doubt> doubts = new TreeMap<>();
+        /** The columns that may be a backup of a hidden one. Unlike a doubt, that leaves an approval as it is. */
+        public Set<String> backups = new TreeSet<>();
         /** The excluded table that it is a renaming or a copy of. */
         public @Nullable String copyOf;
         /** The filtered table that it is a renaming or a copy of. */

@@ -58,7 +58,7 @@ final class Succession {
         return IntStream.range(0, old.size())
                 .filter(i -> i >= present.size() || !old.subList(0, i + 1).equals(present.subList(0, i + 1)))
                 .mapToObj(i -> ColumnName.of(was, was.columns().get(i)))
-                .filter(now == null ? admission::carriesSecret : admission::hides)
+                .filter(now == null ? admission::mayCarrySecret : admission::hides)
                 .toList();
     }
 
@@ -106,7 +106,7 @@ final class Succession {
         }
         moves.forEach((source, targets) -> {
             if (!present.containsKey(Sql.foldCase(source.table()))) {
-                targets.forEach(target -> doubt(target, source, false));
+                targets.forEach(target -> passOn(target, source));
             }
         });
         return approvals;
@@ -150,11 +150,11 @@ final class Succession {
         Shape old = Shape.of(was);
         for (int i = 0; i < old.columns().size(); i++) {
             ColumnName hidden = new ColumnName(was.name(), old.columns().get(i));
-            if (admission.carriesSecret(hidden)) {
+            if (admission.mayCarrySecret(hidden)) {
                 List<String> heirs = new ArrayList<>(new Place(old, i, now).heirs(true));
                 heirs.add(hidden.column());
                 heirs.retainAll(Shape.of(now).columns());
-                heirs.forEach(heir -> doubt(new ColumnName(now.name(), heir), hidden, false));
+                heirs.forEach(heir -> passOn(new ColumnName(now.name(), heir), hidden));
             }
         }
     }
@@ -233,6 +233,15 @@ final class Succession {
                 .filter(column -> !admission.needsExactName(ColumnName.of(table, column)))
                 .map(Column::name)
                 .forEach(column -> approvals.entry(table.name()).approved.add(Sql.foldCase(column)));
+    }
+
+    /** A rebuild's scratch table looks like a backup, and must not cost the rebuilt table an approval. */
+    private void passOn(ColumnName heir, ColumnName origin) {
+        if (admission.carriesSecret(origin)) {
+            doubt(heir, origin, false);
+        } else if (admission.mayCarrySecret(origin)) {
+            approvals.entry(heir.table()).backups.add(Sql.foldCase(heir.column()));
+        }
     }
 
     /** @param existed whether the name is known to have been in use. An allowance of it was then for other data. */

@@ -64,6 +64,10 @@ class ApprovalTest extends HidingFixture {
                 | INSERT INTO users VALUES (2, 'cy', 1, 'SECRET', '', 'seen') @ users.tax
             CREATE TABLE saved AS SELECT 'seen' AS nick, ssn FROM users @ saved.ssn
             CREATE TABLE saved AS SELECT 'seen' AS nick, ssn FROM users | ALTER TABLE saved RENAME ssn TO tax @ saved.tax
+            CREATE TABLE saved AS SELECT 'seen' AS nick, ssn FROM users \
+                | ALTER TABLE saved RENAME ssn TO tax; ALTER TABLE saved RENAME TO s | ALTER TABLE s RENAME TO t @ t.tax
+            CREATE TABLE saved AS SELECT ssn FROM users \
+                | CREATE TABLE s AS SELECT 'seen' AS nick, ssn AS tax FROM saved; DROP TABLE saved @ s.tax
             ALTER TABLE users RENAME ssn TO tax; ALTER TABLE users RENAME TO u | UPDATE u SET plan = 'seen' @ u.tax u.vip
             CREATE TABLE c AS SELECT * FROM tokens; UPDATE users SET plan = 'seen' @ c.id c.owner c.token
             """)
