@@ -91,6 +91,9 @@ final class Succession {
             } else if (was == null && !known.original && (isUnknown || before != null)) {
                 followCopying(table, isUnknown, before == null ? present.keySet() : null);
             }
+            if (was == null && (isUnknown || before != null)) {
+                followBackingUp(table);
+            }
             if (layer.hasFilters()) {
                 followRows(table, was, renamed, former.values());
             }
@@ -174,6 +177,16 @@ final class Succession {
                 approvals.entry(table.name()).copyOf = other.copyOf != null ? other.copyOf : name;
             }
         });
+    }
+
+    /** A new table may be a backup whose hidden columns were renamed before any stream saw it. */
+    private void followBackingUp(Table table) {
+        approvals.tables.forEach((name, other) -> other.shapes.forEach(shape -> {
+            Map<String, String> renamed = shape.renamedIn(table);
+            if (renamed.keySet().stream().allMatch(old -> admission.carriesSecret(new ColumnName(name, old)))) {
+                approvals.entry(table.name()).backups.addAll(renamed.values());
+            }
+        }));
     }
 
     private void followColumns(Table was, Table now, Map<ColumnName, Set<ColumnName>> moves) {

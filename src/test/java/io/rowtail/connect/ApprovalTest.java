@@ -69,6 +69,9 @@ class ApprovalTest extends HidingFixture {
             CREATE TABLE saved AS SELECT ssn FROM users \
                 | CREATE TABLE s AS SELECT 'seen' AS nick, ssn AS tax FROM saved; DROP TABLE saved @ s.tax
             ALTER TABLE users RENAME ssn TO tax; ALTER TABLE users RENAME TO u | UPDATE u SET plan = 'seen' @ u.tax u.vip
+            CREATE TABLE s AS SELECT * FROM users; ALTER TABLE s RENAME ssn TO tax \
+                | CREATE TABLE t (id INT, nick TEXT, vip INT, post INT DEFAULT 'seen', plan TEXT) \
+                | INSERT INTO t (id) VALUES (1) @ s.tax s.vip t.vip
             CREATE TABLE c AS SELECT * FROM tokens; UPDATE users SET plan = 'seen' @ c.id c.owner c.token
             """)
     void allowingEverythingIsSafeFromRenamesAndBackups(String script, String withheld) {
@@ -77,6 +80,16 @@ class ApprovalTest extends HidingFixture {
 
         assertThat(migrate(script)).contains("'seen'").doesNotContain("SECRET");
         assertThat(String.join(" ", withheld().keySet())).isEqualTo(withheld);
+    }
+
+    @Test
+    void aRebuildWhoseScratchTableLooksLikeABackupCostsNoApproval() {
+        String columns = " (id INTEGER PRIMARY KEY, nick TEXT, vip INT, bio TEXT, plan TEXT)";
+        follow(TABLES + "; CREATE TABLE staff" + columns, HIDDEN);
+
+        assertThat(migrate("CREATE TABLE s" + columns + " | INSERT INTO notes VALUES (2, '') | DROP TABLE staff"
+                        + " | ALTER TABLE s RENAME TO staff | INSERT INTO staff VALUES (1, '', 7, 'seen', '')"))
+                .contains("vip=7, bio='seen'");
     }
 
     @ParameterizedTest
@@ -190,7 +203,7 @@ class ApprovalTest extends HidingFixture {
     @CsvSource(delimiter = '@', textBlock = """
             CREATE TABLE saved AS SELECT * FROM users; ALTER TABLE users RENAME ssn TO tax @ .*
             ALTER TABLE users DROP plan; ALTER TABLE users RENAME ssn TO plan @ ''
-            ALTER TABLE tokens RENAME TO t; ALTER TABLE t ADD more @ .*
+            ALTER TABLE tokens RENAME TO t; ALTER TABLE t ADD more; CREATE TABLE s AS SELECT * FROM users; ALTER TABLE s RENAME ssn TO tax @ .*
             """)
     void aMigrationThatNoStreamSawIsStillCaught(String script, String allowed) {
         driver.with("copy.allow.list=" + allowed);
