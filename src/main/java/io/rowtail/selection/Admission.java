@@ -9,9 +9,13 @@ import io.rowtail.support.Sql;
 import java.util.HashSet;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
 
 /** Says which names one layer of hiding admits, by its settings and its approvals. */
 final class Admission {
+    /** What {@code CREATE TABLE AS} appends to a name that it has used already. */
+    private static final Pattern REPEATED = Pattern.compile(":\\d+$");
+
     final HidingLayer layer;
     final Approvals approvals;
     /** Without their tables. */
@@ -118,7 +122,13 @@ final class Admission {
     }
 
     boolean needsExactName(ColumnName name) {
-        return doubt(name).isPresent() || isBackup(name) || hiddenNames.contains(Sql.foldCase(name.column()));
+        return doubt(name).isPresent() || isBackup(name) || hasHiddenName(name);
+    }
+
+    private boolean hasHiddenName(ColumnName name) {
+        String column = Sql.foldCase(name.column());
+        return hiddenNames.contains(column)
+                || hiddenNames.contains(REPEATED.matcher(column).replaceFirst(""));
     }
 
     private boolean isBackup(ColumnName name) {

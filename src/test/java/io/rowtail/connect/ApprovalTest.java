@@ -62,7 +62,7 @@ class ApprovalTest extends HidingFixture {
             ALTER TABLE users RENAME ssn TO tax; ALTER TABLE users ADD bio DEFAULT 'seen' @ users.tax
             DELETE FROM users | ALTER TABLE users RENAME ssn TO tax; ALTER TABLE users ADD bio \
                 | INSERT INTO users VALUES (2, 'cy', 1, 'SECRET', '', 'seen') @ users.tax
-            CREATE TABLE saved AS SELECT 'seen' AS nick, ssn FROM users @ saved.ssn
+            CREATE TABLE saved AS SELECT 'seen' AS nick, ssn, ssn FROM users @ saved.ssn saved.ssn:1
             CREATE TABLE saved AS SELECT 'seen' AS nick, ssn FROM users | ALTER TABLE saved RENAME ssn TO tax @ saved.tax
             CREATE TABLE saved AS SELECT 'seen' AS nick, ssn FROM users \
                 | ALTER TABLE saved RENAME ssn TO tax; ALTER TABLE saved RENAME TO s | ALTER TABLE s RENAME TO t @ t.tax
