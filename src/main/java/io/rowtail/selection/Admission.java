@@ -10,6 +10,7 @@ import java.util.HashSet;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Says which names one layer of hiding admits, by its settings and its approvals. */
 final class Admission {
@@ -20,6 +21,8 @@ final class Admission {
     final Approvals approvals;
     /** Without their tables. */
     private final Set<String> hiddenNames = new HashSet<>();
+    /** Those of the generated columns that are hidden as their inputs are. */
+    private final Set<String> computedNames = new HashSet<>();
 
     Admission(HidingLayer layer, Approvals approvals) {
         this.layer = layer;
@@ -29,6 +32,11 @@ final class Admission {
                 .distinct()
                 .filter(column -> carriesSecret(new ColumnName(table, column)))
                 .forEach(hiddenNames::add));
+        approvals.tables.forEach((table, known) -> known.computed.forEach((column, input) -> {
+            if (carriesSecret(new ColumnName(table, input)) && !isSpelledOut(new ColumnName(table, column))) {
+                computedNames.add(column);
+            }
+        }));
     }
 
     /** Why a column is withheld, as the end of a sentence. Empty if it is admitted. */
@@ -127,8 +135,9 @@ final class Admission {
 
     private boolean hasHiddenName(ColumnName name) {
         String column = Sql.foldCase(name.column());
-        return hiddenNames.contains(column)
-                || hiddenNames.contains(REPEATED.matcher(column).replaceFirst(""));
+        boolean isComputed = approvals.of(name.table()).computed.containsKey(column);
+        return Stream.of(column, REPEATED.matcher(column).replaceFirst(""))
+                .anyMatch(known -> hiddenNames.contains(known) || (!isComputed && computedNames.contains(known)));
     }
 
     private boolean isBackup(ColumnName name) {

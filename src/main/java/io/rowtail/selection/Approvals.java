@@ -38,6 +38,8 @@ final class Approvals {
         public Map<String, Doubt> doubts = new TreeMap<>();
         /** The columns that may be a backup of a hidden one. Unlike a doubt, that leaves an approval as it is. */
         public Set<String> backups = new TreeSet<>();
+        /** The columns, stored or not, that have been computed from a hidden one, each with that one. */
+        public Map<String, String> computed = new TreeMap<>();
         /** The excluded table that it is a renaming or a copy of. */
         public @Nullable String copyOf;
         /** The filtered table that it is a renaming or a copy of. */

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
 import io.rowtail.schema.Column;
+import io.rowtail.schema.ColumnClauses;
 import io.rowtail.schema.ColumnName;
 import io.rowtail.schema.Table;
 import io.rowtail.selection.Approvals.Doubt;
@@ -101,6 +102,9 @@ final class Succession {
                 followColumns(was, table, moves);
             } else {
                 followUnseen(table, before == null ? admission::hides : admission::carriesSecret);
+            }
+            if (layer.hasSecret()) {
+                followComputing(table);
             }
             if (known.approved.isEmpty() && layer.includesExactly(table.name())) {
                 approveIncluded(table);
@@ -237,6 +241,24 @@ final class Succession {
                 new Place(last, i, table)
                         .heirs(!own.isEmpty())
                         .forEach(heir -> doubt(new ColumnName(table.name(), heir), hidden, false));
+            }
+        }
+    }
+
+    /** Only its expression hides a generated column, and a backup or a rebuild can leave that behind. */
+    private void followComputing(Table table) {
+        Map<String, String> computed = approvals.entry(table.name()).computed;
+        ColumnClauses clauses = new ColumnClauses(table.sql());
+        for (String column : clauses.columns()) {
+            ColumnName name = new ColumnName(table.name(), column);
+            Set<String> inputs = clauses.inputsOf(column);
+            Shape.of(table).columns().stream()
+                    .filter(input ->
+                            inputs.contains(input) && admission.carriesSecret(new ColumnName(table.name(), input)))
+                    .forEach(input -> computed.put(column, input));
+            String input = computed.get(column);
+            if (input != null && inputs.isEmpty() && layer.spellings(name).isEmpty()) {
+                passOn(name, new ColumnName(table.name(), input));
             }
         }
     }

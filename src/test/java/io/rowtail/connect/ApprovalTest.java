@@ -83,6 +83,19 @@ class ApprovalTest extends HidingFixture {
     }
 
     @Test
+    void aGeneratedColumnStaysHiddenOnceItsValuesAreWrittenOut() {
+        String cards = "; CREATE TABLE cards (id INTEGER PRIMARY KEY, pan, v AS (upper(pan)), g AS (v) STORED)";
+        follow(TABLES + cards, "column.mask.with.2.chars=cards.pan", "copy.allow.list=.*", "table.exclude.list=tokens");
+
+        assertThat(migrate("""
+                ALTER TABLE cards ADD h AS (v) | INSERT INTO cards (pan) VALUES ('secret-g') \
+                | CREATE TABLE s AS SELECT * FROM cards \
+                | DROP TABLE cards; CREATE TABLE cards (id INTEGER PRIMARY KEY, pan, g, h AS (pan) STORED) \
+                | INSERT INTO cards SELECT id, pan, g FROM s""")).contains("g='**'", "h='**'").doesNotContain("SECRET-G");
+        assertThat(withheld()).containsOnlyKeys("cards.g", "s.pan", "s.v", "s.g", "s.h");
+    }
+
+    @Test
     void aRebuildWhoseScratchTableLooksLikeABackupCostsNoApproval() {
         String columns = " (id INTEGER PRIMARY KEY, nick TEXT, vip INT, bio TEXT, plan TEXT)";
         follow(TABLES + "; CREATE TABLE staff" + columns, HIDDEN);
