@@ -13,6 +13,7 @@ import io.rowtail.selection.Approvals.Shape;
 import io.rowtail.support.Sql;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -86,10 +87,16 @@ final class Succession {
             }
             boolean isUnknown = !approvals.knows(table.name());
             OfTable known = approvals.entry(table.name());
-            Table renamed = byIdentity.get(after.identity().apply(table));
-            if (renamed != null && !renamed.equals(was) && mayBeRenaming(renamed, table)) {
-                followRenaming(renamed, table, isUnknown);
-            } else if (was == null && !known.original && (isUnknown || before != null)) {
+            Table same = byIdentity.get(after.identity().apply(table));
+            List<Table> renamed = former.values().stream()
+                    .filter(old -> !old.equals(was))
+                    .filter(old -> (old.equals(same) && mayBeRenaming(old, table))
+                            || (was == null
+                                    && !present.containsKey(Sql.foldCase(old.name()))
+                                    && mayHaveMoved(old, table)))
+                    .toList();
+            renamed.forEach(old -> followRenaming(old, table, isUnknown));
+            if (renamed.isEmpty() && was == null && !known.original && (isUnknown || before != null)) {
                 followCopying(table, isUnknown, before == null ? present.keySet() : null);
             }
             if (was == null && (isUnknown || before != null)) {
@@ -120,14 +127,13 @@ final class Succession {
     }
 
     /** Notes a table that is a filtered one renamed, or is new and has exactly the columns of one. */
-    private void followRows(Table table, @Nullable Table was, @Nullable Table renamed, Collection<Table> former) {
+    private void followRows(Table table, @Nullable Table was, List<Table> renamed, Collection<Table> former) {
         boolean isNew = was == null && !new FilteredCopies(admission).isBeforeFilters(table.name());
         for (Table other : former) {
             String origin = layer.filters(other.name()).isEmpty() ? approvals.of(other.name()).rowsOf : other.name();
             if (origin != null
                     && !other.equals(was)
-                    && ((other.equals(renamed) && mayBeRenaming(other, table))
-                            || (isNew && columnsOf(table).equals(columnsOf(other))))) {
+                    && (renamed.contains(other) || (isNew && columnsOf(table).equals(columnsOf(other))))) {
                 approvals.entry(table.name()).rowsOf = origin;
             }
         }
@@ -139,11 +145,22 @@ final class Succession {
 
     /** A new table can also get the identity of one that the same commit drops. */
     private static boolean mayBeRenaming(Table was, Table now) {
-        Shape old = Shape.of(was);
-        return old.types().equals(Shape.of(now).types())
-                || now.columns().stream()
-                        .anyMatch(column ->
-                                column.keyPosition() == 0 && old.columns().contains(Sql.foldCase(column.name())));
+        return Shape.of(was).types().equals(Shape.of(now).types()) || sharesName(was, now);
+    }
+
+    /** VACUUM gives a table another identity. In the same catch-up it may have been renamed, and gained or lost columns. */
+    private static boolean mayHaveMoved(Table was, Table now) {
+        return sharesName(was, now)
+                && (Collections.indexOfSubList(
+                                        Shape.of(now).types(), Shape.of(was).types())
+                                == 0
+                        || columnsOf(was).containsAll(columnsOf(now)));
+    }
+
+    private static boolean sharesName(Table was, Table now) {
+        Set<String> old = columnsOf(was);
+        return now.columns().stream()
+                .anyMatch(column -> column.keyPosition() == 0 && old.contains(Sql.foldCase(column.name())));
     }
 
     /** A rebuild may go through a table that is excluded. That is a later table, and takes a name that is known. */

@@ -96,6 +96,21 @@ class ApprovalTest extends HidingFixture {
     }
 
     @Test
+    void aRenamedTableIsKnownAlthoughItsRootPageHasMoved() {
+        driver.with("copy.allow.list=.*", "row.filter.notes=id = 1");
+        follow(TABLES + "; DELETE FROM users; INSERT INTO notes VALUES (2, 'SECRET-n')", HIDDEN);
+
+        // As when VACUUM follows ALTER TABLE, and both arrive in one catch-up.
+        assertThat(migrate("""
+                CREATE TABLE u (id INTEGER PRIMARY KEY, nick TEXT, vip INT, tax TEXT, plan TEXT, more); \
+                CREATE TABLE t AS SELECT token FROM tokens; \
+                CREATE TABLE n (id INTEGER PRIMARY KEY, "é" TEXT, more); INSERT INTO n SELECT *, 0 FROM notes; \
+                DROP TABLE users; DROP TABLE tokens; DROP TABLE notes \
+                | INSERT INTO u (nick, tax) VALUES ('seen', 'SECRET')""")).contains("'seen'").doesNotContain("SECRET");
+        assertThat(withheld()).containsKeys("u.tax", "t.token", "n.é");
+    }
+
+    @Test
     void aRebuildWhoseScratchTableLooksLikeABackupCostsNoApproval() {
         String columns = " (id INTEGER PRIMARY KEY, nick TEXT, vip INT, bio TEXT, plan TEXT)";
         follow(TABLES + "; CREATE TABLE staff" + columns, HIDDEN);
