@@ -10,7 +10,7 @@ public enum Affinity {
     REAL,
     NUMERIC;
 
-    static Affinity of(String declaredType) {
+    public static Affinity of(String declaredType) {
         String type = declaredType.toLowerCase(Locale.ROOT);
         if (type.contains("int")) {
             return INTEGER;

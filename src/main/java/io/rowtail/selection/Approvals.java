@@ -78,31 +78,6 @@ final class Approvals {
         boolean isLike(Shape other) {
             return columns.equals(other.columns) && types.equals(other.types);
         }
-
-        /**
-         * The new names by the old, if a table has these columns but for some names. Types count by their affinity, which
-         * is all that {@code CREATE TABLE AS} keeps. More than the key has to keep its name.
-         */
-        Map<String, String> renamedIn(Table table) {
-            if (table.columns().size() != columns.size()) {
-                return Map.of();
-            }
-            Map<String, String> renamed = new TreeMap<>();
-            boolean keepsName = false;
-            for (int i = 0; i < columns.size(); i++) {
-                Column now = table.columns().get(i);
-                Column was = new Column(columns.get(i), types.get(i), false, null, 0, false);
-                if (now.affinity() != was.affinity()) {
-                    return Map.of();
-                }
-                if (Sql.foldCase(now.name()).equals(was.name())) {
-                    keepsName |= now.keyPosition() == 0;
-                } else {
-                    renamed.put(was.name(), Sql.foldCase(now.name()));
-                }
-            }
-            return keepsName ? renamed : Map.of();
-        }
     }
 
     boolean knows(String table) {

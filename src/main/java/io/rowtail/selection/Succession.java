@@ -21,6 +21,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Enters into a layer's approvals which names of one database have succeeded hidden tables and columns. */
@@ -80,6 +81,10 @@ final class Succession {
         if (before != null) {
             before.tables().forEach(table -> byIdentity.put(before.identity().apply(table), table));
         }
+        List<Table> gone = former.values().stream()
+                .filter(old -> !present.containsKey(Sql.foldCase(old.name())))
+                .toList();
+        BackupShapes backups = new BackupShapes(admission);
         for (Table table : after.tables()) {
             Table was = former.get(Sql.foldCase(table.name()));
             if (table.equals(was)) {
@@ -88,19 +93,17 @@ final class Succession {
             boolean isUnknown = !approvals.knows(table.name());
             OfTable known = approvals.entry(table.name());
             Table same = byIdentity.get(after.identity().apply(table));
-            List<Table> renamed = former.values().stream()
-                    .filter(old -> !old.equals(was))
-                    .filter(old -> (old.equals(same) && mayBeRenaming(old, table))
-                            || (was == null
-                                    && !present.containsKey(Sql.foldCase(old.name()))
-                                    && mayHaveMoved(old, table)))
+            List<Table> renamed = Stream.concat(
+                            Stream.ofNullable(same).filter(old -> !old.equals(was) && mayBeRenaming(old, table)),
+                            gone.stream().filter(old -> was == null && mayHaveMoved(old, table)))
+                    .distinct()
                     .toList();
             renamed.forEach(old -> followRenaming(old, table, isUnknown));
             if (renamed.isEmpty() && was == null && !known.original && (isUnknown || before != null)) {
                 followCopying(table, isUnknown, before == null ? present.keySet() : null);
             }
             if (was == null && (isUnknown || before != null)) {
-                followBackingUp(table);
+                known.backups.addAll(backups.renamedIn(table));
             }
             if (layer.hasFilters()) {
                 followRows(table, was, renamed, former.values());
@@ -198,16 +201,6 @@ final class Succession {
                 approvals.entry(table.name()).copyOf = other.copyOf != null ? other.copyOf : name;
             }
         });
-    }
-
-    /** A new table may be a backup whose hidden columns were renamed before any stream saw it. */
-    private void followBackingUp(Table table) {
-        approvals.tables.forEach((name, other) -> other.shapes.forEach(shape -> {
-            Map<String, String> renamed = shape.renamedIn(table);
-            if (renamed.keySet().stream().allMatch(old -> admission.carriesSecret(new ColumnName(name, old)))) {
-                approvals.entry(table.name()).backups.addAll(renamed.values());
-            }
-        }));
     }
 
     private void followColumns(Table was, Table now, Map<ColumnName, Set<ColumnName>> moves) {
