@@ -16,6 +16,8 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.UUID;
 import java.util.function.Predicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -32,6 +34,8 @@ public record SnapshotSignal(String id, Type type, Data data) {
 
     /** Of an id or a key, which have to fit in a record. */
     private static final int MAX_PART_LENGTH = 16 << 10;
+
+    private static final Pattern QUOTED = Pattern.compile("\"([^\"]+)\"");
 
     public enum Type {
         @JsonProperty("execute-snapshot")
@@ -152,6 +156,7 @@ public record SnapshotSignal(String id, Type type, Data data) {
                         data.conditions.stream().map(Condition::table),
                         Stream.ofNullable(data.databases).flatMap(List::stream))
                 .flatMap(texts -> texts)
+                .map(SnapshotSignal::unquote)
                 .toList();
     }
 
@@ -167,14 +172,19 @@ public record SnapshotSignal(String id, Type type, Data data) {
     /** The filters that a table's rows must all pass. */
     public List<String> filters(String table) {
         return data.conditions.stream()
-                .filter(condition -> NamePatterns.parse(condition.table).matches(table))
+                .filter(condition -> patterns(List.of(condition.table)).matches(table))
                 .map(Condition::filter)
                 .toList();
     }
 
     private static NamePatterns patterns(List<String> lists) {
         return new NamePatterns(lists.stream()
-                .flatMap(list -> NamePatterns.parse(list).patterns().stream())
+                .flatMap(list -> NamePatterns.parse(unquote(list)).patterns().stream())
                 .toList());
+    }
+
+    /** As in Debezium, what stands in double quotes is a name: {@code main."My.Table"}. */
+    private static String unquote(String list) {
+        return QUOTED.matcher(list).replaceAll(name -> Matcher.quoteReplacement(NamePatterns.quote(name.group(1))));
     }
 }
