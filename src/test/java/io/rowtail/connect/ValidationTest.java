@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rowtail.connect.config.Offsets;
+import io.rowtail.connect.config.SignalSettings;
 import io.rowtail.connect.config.SourceOffset;
 import io.rowtail.store.Position;
 import java.io.IOException;
@@ -39,6 +40,15 @@ class ValidationTest extends ConnectorFixture {
                         "column.types= users.name : JSON"))
                 .isEmpty();
         assertThat(directory.resolve(".app.db-rowtail")).doesNotExist();
+    }
+
+    @Test
+    void spacesChangeNothingAboutSignals() {
+        app.create(database, USERS);
+
+        assertThat(new SignalSettings(Map.of("topic.prefix", " app ")).topic()).isEqualTo("app-signal");
+        assertThat(errors("capture.mode= three-phase ", "signal.enabled.channels=kafka"))
+                .containsKey("signal.enabled.channels");
     }
 
     @Test

@@ -58,7 +58,7 @@ public record SignalSettings(Map<String, String> given) {
                         .filter(value -> value.name().equals(name))
                         .flatMap(value -> value.errorMessages().stream().limit(1))
                         .forEach(why -> report.accept(CONSUMER_PREFIX + name, why)));
-        if (readsKafka() && Settings.THREE_PHASE.equalsIgnoreCase(given.get(Settings.CAPTURE_MODE))) {
+        if (readsKafka() && Settings.THREE_PHASE.equalsIgnoreCase(text(Settings.CAPTURE_MODE))) {
             report.accept(CHANNELS, "Three-phase capture takes no signals. Use snapshot.request.id.");
         }
         if (notifies("sink") && !given.containsKey(NOTIFICATION_TOPIC)) {
@@ -67,12 +67,11 @@ public record SignalSettings(Map<String, String> given) {
     }
 
     public boolean readsKafka() {
-        return names(given.getOrDefault(CHANNELS, "")).contains("kafka");
+        return names(text(CHANNELS)).contains("kafka");
     }
 
     public String topic() {
-        return given.getOrDefault(TOPIC, given.get(Settings.TOPIC_PREFIX) + "-signal")
-                .strip();
+        return given.containsKey(TOPIC) ? text(TOPIC) : text(Settings.TOPIC_PREFIX) + "-signal";
     }
 
     /** The settings of a Kafka client that can reach the signal topic. */
@@ -90,7 +89,7 @@ public record SignalSettings(Map<String, String> given) {
     }
 
     public boolean notifies(String channel) {
-        return names(given.getOrDefault(NOTIFICATION_CHANNELS, "")).contains(channel);
+        return names(text(NOTIFICATION_CHANNELS)).contains(channel);
     }
 
     /** Empty without the sink channel. */
@@ -98,6 +97,10 @@ public record SignalSettings(Map<String, String> given) {
         return Optional.ofNullable(given.get(NOTIFICATION_TOPIC))
                 .filter(topic -> notifies("sink"))
                 .map(String::strip);
+    }
+
+    private String text(String setting) {
+        return given.getOrDefault(setting, "").strip();
     }
 
     private static List<String> names(String list) {
