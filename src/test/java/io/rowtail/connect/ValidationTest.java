@@ -101,6 +101,8 @@ class ValidationTest extends ConnectorFixture {
                 "signal.kafka.topic=signals            # signal.enabled.channels        # no signal is read",
                 "signal.data.collection=main.signals   # signal.data.collection         # writes nothing to the database",
                 "signal.consumer.fetch.min.bytes=many  # signal.consumer.fetch.min.bytes # Not a number",
+                "signal.kafka.topic=app signals        # signal.kafka.topic             # Use 1 to 249",
+                "notification.sink.topic.name=a,b      # notification.sink.topic.name   # Use 1 to 249",
                 "notification.enabled.channels=mail    # notification.enabled.channels  # not one of sink",
                 "notification.enabled.channels=sink    # notification.sink.topic.name   # Name the topic"
             })

@@ -5,6 +5,7 @@ import static io.rowtail.connect.config.Validators.GLOB;
 import static io.rowtail.connect.config.Validators.PATH;
 import static io.rowtail.connect.config.Validators.PATTERNS;
 import static io.rowtail.connect.config.Validators.TOPIC;
+import static io.rowtail.connect.config.Validators.TOPIC_NAME;
 import static io.rowtail.connect.config.Validators.atLeast;
 import static io.rowtail.connect.config.Validators.oneOf;
 import static io.rowtail.connect.config.Validators.parsedBy;
@@ -243,7 +244,7 @@ public final class Settings {
         group = "Signals and notifications";
         add(SignalSettings.CHANNELS, STRING, "", parsedBy(SignalSettings::checkChannels), MEDIUM, """
                 `kafka` reads [signals](signals.md) from a topic.""");
-        add(SignalSettings.TOPIC, STRING, "", null, LOW, "That topic; by default `<prefix>-signal`.");
+        add(SignalSettings.TOPIC, STRING, "", TOPIC_NAME, LOW, "That topic; by default `<prefix>-signal`.");
         add(SignalSettings.SERVERS, STRING, "", null, LOW, """
                 Its brokers. Other settings of the consumer go after `signal.consumer.`.""");
         add(
@@ -254,7 +255,7 @@ public final class Settings {
                 LOW,
                 """
                 Where to report the progress of snapshots: any of `sink`, `log` and `jmx`.""");
-        add(SignalSettings.NOTIFICATION_TOPIC, STRING, "", null, LOW, "The topic of the `sink` channel.");
+        add(SignalSettings.NOTIFICATION_TOPIC, STRING, "", TOPIC_NAME, LOW, "The topic of the `sink` channel.");
     }
 
     private void records() {

@@ -37,6 +37,13 @@ final class Validators {
         }
     });
 
+    /** A whole name, as Kafka allows it. */
+    static final Validator TOPIC_NAME = parsedBy(text -> {
+        if (!text.matches("(?!\\.\\.?$)[A-Za-z0-9._-]{0,249}")) {
+            throw new RowtailException("Use 1 to 249 ASCII letters, digits, '.', '_' and '-', as in any topic's name.");
+        }
+    });
+
     static final Validator DELIMITER = parsedBy(text -> {
         if (!text.matches("[A-Za-z0-9._-]{1,20}")) {
             throw new RowtailException("Use 1 to 20 ASCII letters, digits, '.', '_' and '-'.");
