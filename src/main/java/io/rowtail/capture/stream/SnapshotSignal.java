@@ -22,8 +22,10 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A signal that starts or steers incremental snapshots, in Debezium's format. */
-@JsonIgnoreProperties(ignoreUnknown = true)
+/**
+ * A signal that starts or steers incremental snapshots, in Debezium's format. An unknown field is refused, here and in
+ * the data, as a misspelt or misplaced limit would send or stop more.
+ */
 public record SnapshotSignal(String id, Type type, Data data) {
     public static final int MAX_LENGTH = 1 << 20;
     public static final int MAX_KEYS = 10_000;
@@ -49,7 +51,7 @@ public record SnapshotSignal(String id, Type type, Data data) {
     }
 
     /**
-     * Any other field is refused, as a misspelt limit would send more. The scan has no use for a surrogate key.
+     * The scan has no use for a surrogate key.
      *
      * @param tables patterns
      * @param type incremental, or blocking for each table in one chunk

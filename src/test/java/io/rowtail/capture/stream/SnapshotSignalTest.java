@@ -1,6 +1,7 @@
 package io.rowtail.capture.stream;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -16,5 +17,12 @@ class SnapshotSignalTest {
         assertThat(signal.tables().matches("My.Table")).isTrue();
         assertThat(signal.tables().matches("My_Table")).isFalse();
         assertThat(signal.filters("My.Table")).containsExactly("id > 1");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"additional-conditions", "databases", "data-collections", "Data"})
+    void aLimitBesideTheDataIsRefusedAndNotIgnored(String field) {
+        assertThatThrownBy(() -> SnapshotSignal.parse("{\"type\": \"stop-snapshot\", \"%s\": []}".formatted(field)))
+                .hasMessageContaining("wrong at " + field);
     }
 }
