@@ -83,6 +83,10 @@ final class SnapshotQueue {
                 if (chosen.isEmpty()) {
                     throw new RowtailException("Its data-collections match no table that is sent.");
                 }
+                if (!signal.conditionsFit(chosen)) {
+                    throw new RowtailException(
+                            "One of its additional-conditions names none of the tables that it would send.");
+                }
                 add(signal, chosen, false);
             }
             case STOP -> {

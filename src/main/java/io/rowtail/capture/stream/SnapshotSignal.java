@@ -171,6 +171,12 @@ public record SnapshotSignal(String id, Type type, Data data) {
         return patterns(data.tables);
     }
 
+    /** Whether each condition is for one of these tables. */
+    public boolean conditionsFit(List<String> tables) {
+        return data.conditions.stream()
+                .allMatch(condition -> tables.stream().anyMatch(patterns(List.of(condition.table))::matches));
+    }
+
     /** The filters that a table's rows must all pass. */
     public List<String> filters(String table) {
         return data.conditions.stream()
