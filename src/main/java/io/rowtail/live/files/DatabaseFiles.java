@@ -1,5 +1,7 @@
 package io.rowtail.live.files;
 
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+
 import io.rowtail.RowtailException;
 import io.rowtail.format.CorruptDatabaseException;
 import io.rowtail.format.DatabaseHeader;
@@ -60,14 +62,17 @@ public final class DatabaseFiles {
         return opened.identity();
     }
 
-    /** Whether the path still leads to the main file that is open. */
+    /**
+     * Whether the path still names the main file that is open. A symbolic link to it does not, since SQLite keeps the side
+     * files beside the link's target.
+     */
     public boolean isInPlace() throws IOException {
-        return FileStamp.of(path).isSameFile(opened);
+        return FileStamp.of(path, NOFOLLOW_LINKS).isSameFile(opened);
     }
 
-    /** The main file's stamp, or a gap if the path no longer leads to it. */
+    /** The main file's stamp, or a gap if the path no longer names it. */
     public FileStamp stampInPlace() throws IOException {
-        FileStamp stamp = FileStamp.of(path);
+        FileStamp stamp = FileStamp.of(path, NOFOLLOW_LINKS);
         if (!stamp.isSameFile(opened)) {
             throw new GapException(GapException.Kind.OVERWRITTEN, "it was removed or replaced");
         }

@@ -2,6 +2,7 @@ package io.rowtail.live.files;
 
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
@@ -17,9 +18,9 @@ public record FileStamp(Object identity, long size, Instant modified) {
     private static final Duration CLOCK_TICK = Duration.ofMillis(20);
     private static final Duration CLOCK_TICK_WITHOUT_FRACTIONS = Duration.ofSeconds(2);
 
-    public static FileStamp of(Path path) throws IOException {
+    public static FileStamp of(Path path, LinkOption... options) throws IOException {
         try {
-            BasicFileAttributes file = Files.readAttributes(path, BasicFileAttributes.class);
+            BasicFileAttributes file = Files.readAttributes(path, BasicFileAttributes.class, options);
             return new FileStamp(
                     file.fileKey(), file.size(), file.lastModifiedTime().toInstant());
         } catch (NoSuchFileException e) {
