@@ -8,19 +8,19 @@ import io.rowtail.live.follow.CommitFollower.PollPace;
  */
 final class ConnectionBurst {
     private static final long BRISK_NANOS = 2_000_000;
-    private static final long PAUSE_NANOS = 12_000_000;
-    private static final long LONGEST_WAIT_NANOS = 60_000_000;
+    /** Longer than a page view's connections take. But a miss merges all the commits that are waiting. */
+    private static final long WAIT_NANOS = 12_000_000;
 
     private volatile long heardAt;
     private volatile long waitingSince;
 
     ConnectionBurst(long now) {
-        heardAt = now - PAUSE_NANOS;
+        heardAt = now - WAIT_NANOS;
     }
 
     /** A side file has come or gone. */
     void heard(long now) {
-        waitingSince = now - heardAt > LONGEST_WAIT_NANOS ? now : waitingSince;
+        waitingSince = now - heardAt > WAIT_NANOS ? now : waitingSince;
         heardAt = now;
     }
 
@@ -30,7 +30,7 @@ final class ConnectionBurst {
     }
 
     boolean putsOffStep(long now) {
-        return now - heardAt < PAUSE_NANOS && now - waitingSince < LONGEST_WAIT_NANOS;
+        return now - heardAt < WAIT_NANOS && now - waitingSince < WAIT_NANOS;
     }
 
     /** How soon to look for the next side file, while the step is put off. */
