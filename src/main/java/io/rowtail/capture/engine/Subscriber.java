@@ -34,6 +34,7 @@ public final class Subscriber implements AutoCloseable {
     private volatile @Nullable Attachment attachment;
     private volatile @Nullable RecordingStream stream;
     private @Nullable KeptIndex index;
+    private @Nullable LinkCheck link;
     private boolean endsWithStream;
 
     /** One that has the directory of its {@link StoreOptions} to itself. */
@@ -99,10 +100,18 @@ public final class Subscriber implements AutoCloseable {
                     ? shared.attach(name, database, storage, start)
                     : attachAlone(database, storage, start);
             attachment = at;
+            checkLink(new LinkCheck(database, at.recording.store.database(), engine.bulk(), storage.warnings()));
             return at;
         } catch (IOException e) {
             throw Store.failure(Objects.requireNonNullElse(storage.directory(), "in the temporary directory"), e);
         }
+    }
+
+    private void checkLink(@Nullable LinkCheck next) {
+        if (link != null) {
+            link.cancel();
+        }
+        link = next;
     }
 
     private Attachment attachAlone(Path database, StoreOptions storage, StreamOptions.Start start) throws IOException {
@@ -198,6 +207,7 @@ public final class Subscriber implements AutoCloseable {
         Attachment former = attachment;
         attachment = null;
         index = null;
+        checkLink(null);
         if (shared != null) {
             shared.release(name);
         } else if (former != null) {
