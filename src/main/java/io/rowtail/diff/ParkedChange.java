@@ -56,7 +56,7 @@ public final class ParkedChange implements Closeable {
 
     private String readText() throws IOException {
         List<String> pieces = new ArrayList<>();
-        for (String piece; !(piece = file.readUTF()).isEmpty(); ) {
+        for (String piece = file.readUTF(); !piece.isEmpty(); piece = file.readUTF()) {
             pieces.add(piece);
         }
         return String.join("", pieces);
