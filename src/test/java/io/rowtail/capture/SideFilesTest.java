@@ -138,6 +138,24 @@ class SideFilesTest extends CaptureFixture {
         }
     }
 
+    @ParameterizedTest
+    @CsvSource({"WAL, -wal", "DELETE, -journal"})
+    void anEmptyFileThatGetsASecondNameIsNotWritten(String mode, String suffix) throws IOException {
+        Local.run(database, "PRAGMA journal_mode = " + mode);
+        try (Follower follower = follow(stored())) {
+            openAndClose();
+            Follower.waitFor(() -> Files.exists(side(suffix)));
+            Path linked = Files.createLink(
+                    Files.createDirectory(folder.resolve("copy")).resolve("side"), side(suffix));
+            Follower.waitFor(() -> Files.getAttribute(linked, "unix:nlink").equals(1));
+
+            Local.run(database, "DELETE FROM t WHERE id = 1");
+
+            assertThat(follower.describe()).endsWith(" t 1,a>");
+            assertThat(linked).isEmptyFile();
+        }
+    }
+
     @Test
     void logsThatComeAndGoWhileTheCopierIsBusyStillArriveSingly() throws IOException {
         Path other = app.create(folder.resolve("other.db"), TABLE);

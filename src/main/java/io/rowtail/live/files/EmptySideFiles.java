@@ -193,13 +193,28 @@ public final class EmptySideFiles {
     }
 
     /**
-     * Passes on a {@code chown} or {@code chmod} of the main file. Removes a file for which that fails, and one of the kind
-     * that the journal mode does not use. Returns false if that has to wait for the application to pause.
+     * Passes on a {@code chown} or {@code chmod} of the main file. Removes a file for which that fails, one that has a
+     * second name, and one of the kind that the journal mode does not use. Returns false if that has to wait for the application to pause.
      */
     boolean tend(Path inUse) throws IOException {
         Path stray = inUse.equals(files.walPath()) ? files.journalPath() : files.walPath();
         boolean isTidy = tryRemove(stray, true);
-        return (!isUnused(FileStamp.ofSide(inUse)) || tryAdopt(inUse) || tryRemove(inUse, false)) && isTidy;
+        return (!isUnused(FileStamp.ofSide(inUse))
+                        || (!hasSecondName(inUse) && tryAdopt(inUse))
+                        || tryRemove(inUse, false))
+                && isTidy;
+    }
+
+    /**
+     * Whether an empty file has been hard-linked, as by {@code cp -al}. SQLite would remove only one of its names, and the other
+     * would keep a transaction that passes for unfinished.
+     */
+    public static boolean hasSecondName(Path side) throws IOException {
+        try {
+            return isUnused(FileStamp.ofSide(side)) && (Integer) Files.getAttribute(side, "unix:nlink") > 1;
+        } catch (NoSuchFileException e) {
+            return false;
+        }
     }
 
     private boolean tryAdopt(Path side) {

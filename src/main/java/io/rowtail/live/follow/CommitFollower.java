@@ -3,6 +3,7 @@ package io.rowtail.live.follow;
 import io.rowtail.format.WalPosition;
 import io.rowtail.live.files.DatabaseFiles;
 import io.rowtail.live.files.DirectoryWatch;
+import io.rowtail.live.files.EmptySideFiles;
 import io.rowtail.live.files.FileMode;
 import io.rowtail.live.files.GapException;
 import java.io.IOException;
@@ -44,6 +45,9 @@ public abstract class CommitFollower {
 
     private static final long UNHEARD_UPKEEP_NANOS_PER_DATABASE = 4_000_000;
 
+    /** The kernel does not report a new hard link to a directory's watcher. */
+    private static final long LINK_CHECK_NANOS = 500_000_000;
+
     protected final DatabaseFiles files;
     protected final Copier copier;
     private final FileMode mode;
@@ -56,6 +60,7 @@ public abstract class CommitFollower {
     private volatile boolean needsUpkeep = true;
     private long stirredAt;
     private long upkeepAt;
+    private long linksCheckedAt;
     private boolean hearsWrites;
     private volatile @Nullable Throwable failure;
     private @Nullable String pauseReason;
@@ -67,6 +72,7 @@ public abstract class CommitFollower {
         this.mode = mode;
         stirredAt = copier.scheduler().nanoTime();
         upkeepAt = stirredAt - UPKEEP_NANOS;
+        linksCheckedAt = stirredAt;
         burst = new ConnectionBurst(stirredAt);
         watch(files.path(), event -> {
             needsUpkeep = true;
@@ -184,6 +190,12 @@ public abstract class CommitFollower {
         if (stirred) {
             stirred = false;
             stirredAt = now;
+        }
+        if (now - linksCheckedAt >= LINK_CHECK_NANOS) {
+            linksCheckedAt = now;
+            if (EmptySideFiles.hasSecondName(mode.wal() ? files.walPath() : files.journalPath())) {
+                needsUpkeep = true;
+            }
         }
         long upkeepNanos = UPKEEP_NANOS + (hearsWrites ? 0 : crowd * UNHEARD_UPKEEP_NANOS_PER_DATABASE);
         boolean isUpkeep = needsUpkeep && now - upkeepAt >= upkeepNanos;
