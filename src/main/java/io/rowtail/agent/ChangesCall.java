@@ -1,6 +1,7 @@
 package io.rowtail.agent;
 
 import io.rowtail.agent.protocol.ApiError;
+import io.rowtail.agent.protocol.ApiException;
 import io.rowtail.agent.protocol.ChangeLines;
 import io.rowtail.agent.protocol.CompactReader.Page;
 import io.rowtail.agent.protocol.CompactWriter;
@@ -58,7 +59,7 @@ final class ChangesCall {
     private boolean writePage(OutputStream out) throws IOException {
         checkAccess.run();
         CompletableFuture<Void> news = subscription.news();
-        Page page = subscription.next(request, maxEvents, maxBytes);
+        Page page = next();
         boolean hasNews = !page.events().isEmpty() || (isCompact && page.end().status() != null);
         long leftNanos = deadlineNanos - System.nanoTime();
         if (!hasNews && leftNanos > 0) {
@@ -71,5 +72,14 @@ final class ChangesCall {
             ChangeLines.write(page.events(), out);
         }
         return true;
+    }
+
+    private Page next() {
+        try {
+            return subscription.next(request, maxEvents, maxBytes);
+        } catch (ApiException e) {
+            checkAccess.run(); // Withdrawing the token closes its reader too, and is then the cause to name.
+            throw e;
+        }
     }
 }
