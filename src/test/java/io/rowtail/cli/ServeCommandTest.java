@@ -57,10 +57,9 @@ class ServeCommandTest {
         Path database = Local.run(folder.resolve("app.db"), """
                 PRAGMA journal_mode = WAL; CREATE TABLE t (v);
                 INSERT INTO t VALUES (zeroblob(3e6)), (printf('%.3000000c', 'a')), (zeroblob(3e6))""");
-        String collector = Files.readString(Path.of("bin/rowtail")).replaceFirst("(?s).*\ncollector=\"(.*?)\".*", "$1");
         try (Rowtail agent = new Rowtail(
                 folder,
-                List.of(("-Xmx64m -XX:-UseSerialGC " + collector).split(" ")),
+                List.of("-Xmx64m", "-XX:+UseSerialGC"),
                 builder -> builder,
                 "serve",
                 database,
