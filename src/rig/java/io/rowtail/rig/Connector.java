@@ -195,12 +195,17 @@ public record Connector(String workerUrl, String name) implements AutoCloseable 
         return answer.body();
     }
 
-    private record Answer(int status, JsonNode body) {}
+    private record Answer(int status, JsonNode body) {
+        /** The worker has done nothing, and expects the request again. For some requests its status is then 500. */
+        boolean isRebalancing() {
+            return status == 409
+                    || (status == 500 && body.path("message").asText().contains("rebalance is expected"));
+        }
+    }
 
-    /** A worker answers 409 while its group rebalances, and expects the request again. */
     private Answer exchange(String method, String path, Object body) {
         return Polling.until(
-                method + " " + path, Rig.PATIENCE, () -> send(method, path, body), answer -> answer.status() != 409);
+                method + " " + path, Rig.PATIENCE, () -> send(method, path, body), answer -> !answer.isRebalancing());
     }
 
     private Answer send(String method, String path, Object body) throws IOException, InterruptedException {

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.IOException;
 import java.io.Writer;
 import java.net.BindException;
+import java.net.DatagramSocket;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
@@ -14,6 +15,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Properties;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
@@ -32,6 +35,9 @@ public abstract class Server implements AutoCloseable {
     /** Below the ephemeral range, where no outgoing connection can take the port of a server that is down. */
     private static final AtomicInteger NEXT_PORT =
             new AtomicInteger(ThreadLocalRandom.current().nextInt(15_000, 30_000));
+
+    /** The UDP twin of each port given out. It keeps the rigs of other JVMs off the port while its server is down. */
+    private static final Queue<DatagramSocket> RESERVED = new ConcurrentLinkedQueue<>();
 
     final Path directory;
     private final Path log;
@@ -167,6 +173,7 @@ public abstract class Server implements AutoCloseable {
 
     public static int freePort() throws IOException {
         try (ServerSocket socket = new ServerSocket(NEXT_PORT.getAndIncrement(), 1, InetAddress.getLoopbackAddress())) {
+            RESERVED.add(new DatagramSocket(socket.getLocalSocketAddress()));
             return socket.getLocalPort();
         } catch (BindException taken) {
             return freePort();
