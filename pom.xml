@@ -75,7 +75,7 @@
       <scope>provided</scope>
     </dependency>
 
-    <!-- For rowtail verify alone, which bin/rowtail also gives Kafka's libraries. -->
+    <!-- For rowtail verify alone. bin/rowtail gives it and doctor Kafka's libraries too. -->
     <dependency>
       <groupId>org.postgresql</groupId>
       <artifactId>postgresql</artifactId>

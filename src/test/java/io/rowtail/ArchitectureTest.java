@@ -71,8 +71,8 @@ class ArchitectureTest {
             replica               values schema diff capture.stream capture
             cli.source            values store selection capture.stream capture.engine capture.inspection capture agent.protocol agent.client
             cli.output            values schema diff capture.stream capture
-            cli.doctor            values mapping contract selection typing capture.engine capture.inspection capture cli.output
-            cli.command           values diff store contract selection capture.stream capture.engine capture.inspection capture threephase.table:records threephase agent.protocol agent.client agent connect.verify cli.source cli.output cli.doctor
+            cli.doctor            values mapping contract selection typing capture.engine capture.inspection capture connect.config cli.source cli.output
+            cli.command           values diff store contract selection capture.stream capture.engine capture.inspection capture threephase.table:records threephase agent.protocol agent.client agent connect.verify cli.source cli.output
             cli.replicate         values diff contract selection capture.stream capture.inspection capture agent.protocol agent.client replica cli.source cli.output cli.command
             cli                   cli.output cli.command cli.doctor cli.replicate
             """.lines()

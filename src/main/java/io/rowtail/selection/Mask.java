@@ -48,6 +48,11 @@ public record Mask(Kind kind, int shownChars, UnaryOperator<Value> function) {
         return name.startsWith("column.mask") || name.startsWith("column.truncate");
     }
 
+    /** A setting's name as a message may show it. */
+    public static String withoutSalt(String key) {
+        return key.replaceFirst("(?is)(salt).*", "$1");
+    }
+
     /** These settings carry their parameters in their names. */
     public static Mask parse(String key) {
         Matcher match = ASTERISKS.matcher(key.strip());

@@ -29,13 +29,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ColumnTypes {
     /** If it is {@code compatible}, a migration only changes a type in a way that a schema registry accepts. */
-    public record Policy(Selection selection, TypeChoice mapping, TypeRules rules, boolean compatible) {
-        /** Whether a connector's settings give its values' converter a schema registry. */
-        public static boolean namesRegistry(Map<String, String> settings) {
-            return settings.keySet().stream()
-                    .anyMatch(key -> key.startsWith("value.converter.") && key.contains("registry"));
-        }
-    }
+    public record Policy(Selection selection, TypeChoice mapping, TypeRules rules, boolean compatible) {}
 
     private final Policy policy;
     private final AgreedTypes agreed;

@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
-import io.rowtail.cli.doctor.ConnectorSettings;
 import io.rowtail.cli.doctor.DoctorCommand;
+import io.rowtail.cli.source.ConnectorJson;
 import io.rowtail.connect.Records;
 import io.rowtail.connect.TaskDriver;
 import io.rowtail.testing.Application;
@@ -163,7 +163,8 @@ class DoctorCommandTest {
     void refusesAConfigWhoseSettingsItWouldMiss(String json) throws IOException {
         Path config = Files.writeString(directory.resolve("connector.json"), json);
 
-        assertThatThrownBy(() -> ConnectorSettings.read(config)).hasMessageContaining("is not a connector's JSON");
+        assertThatThrownBy(() -> ConnectorJson.read(config).settings())
+                .hasMessageContaining("is not a connector's JSON");
     }
 
     @ParameterizedTest
@@ -176,6 +177,13 @@ class DoctorCommandTest {
             row.filter.users       | nope = 1       | nope
             column.blacklist       | users.password | no such setting
             column.hash.salt.PEPPER | users.password | no such setting
+            snapshot.mode          | never          | use no_data
+            max.batch.size         | many           | max.batch.size
+            database.glob          | /data/*.db     | not both
+            snapshot.modes         | no_data        | Write snapshot.mode
+            delta.columns          | users.pasword  | 'users.pasword'
+            signal.enabled.channels | source        | signal.enabled.channels
+            producer.override.max.request.size | 1MB | max.request.size
             """)
     void aSettingThatTheConnectorRefusesIsAProblem(String name, String value, String reason) throws IOException {
         Path database = APP.create(directory.resolve("app.db"), "CREATE TABLE users (n INT, password TEXT)");
@@ -185,6 +193,16 @@ class DoctorCommandTest {
 
         assertThat(out.toString().lines()).anyMatch(line -> line.startsWith("PROBLEM") && line.contains(reason));
         assertThat(out.toString()).doesNotContain("PEPPER");
+    }
+
+    @Test
+    void aValueFromAConfigProviderIsNoMistake() throws IOException {
+        Path database = APP.create(directory.resolve("app.db"), "CREATE TABLE users (n INT)");
+
+        assertThat(doctorWith("\"database.path\": \"%s\", \"max.batch.size\": \"${env:BATCH}\"".formatted(database)))
+                .isZero();
+
+        assertThat(out.toString()).contains("only the worker can fill it in: max.batch.size", "Capture will work.");
     }
 
     @Test

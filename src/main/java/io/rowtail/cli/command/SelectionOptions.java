@@ -4,7 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.rowtail.RowtailException;
 import io.rowtail.capture.Databases;
 import io.rowtail.capture.inspection.DatabaseSchema;
-import io.rowtail.cli.doctor.ConnectorSettings;
+import io.rowtail.cli.source.ConnectorJson;
 import io.rowtail.contract.Contract;
 import io.rowtail.selection.ApprovalScope;
 import io.rowtail.selection.Mask;
@@ -74,15 +74,14 @@ public final class SelectionOptions {
     }
 
     private static void read(Path file, Map<String, String> settings) {
-        JsonNode json = ConnectorSettings.readJson(file);
-        JsonNode config = json.has("config") ? json.get("config") : json;
-        for (Map.Entry<String, JsonNode> setting : config.properties()) {
+        for (Map.Entry<String, JsonNode> setting :
+                ConnectorJson.read(file).config().properties()) {
             String name = setting.getKey().strip();
             String lowerCase = name.toLowerCase(Locale.ROOT);
             if (LISTS.contains(lowerCase) || Selection.looksLikeFilter(lowerCase)) {
                 if (!setting.getValue().isTextual()) {
                     throw new RowtailException("In %s, %s must be a string, with commas between its patterns."
-                            .formatted(file, withoutSalt(name)));
+                            .formatted(file, Mask.withoutSalt(name)));
                 }
                 add(settings, name, setting.getValue().asText());
             }
@@ -104,7 +103,7 @@ public final class SelectionOptions {
             Mask.parse(name);
         } else if (!LISTS.contains(name)) {
             throw new RowtailException("There is no setting '%s' here. Use %s, a mask or a row filter."
-                    .formatted(withoutSalt(name), String.join(", ", LISTS)));
+                    .formatted(Mask.withoutSalt(name), String.join(", ", LISTS)));
         }
         if (!NamePatterns.parse(patterns).isEmpty()) {
             settings.merge(name, patterns.strip(), (first, second) -> first + "," + second);
@@ -129,12 +128,8 @@ public final class SelectionOptions {
         DatabaseSchema.Checked checked = databases.apply(NameQuery.of(settings()));
         if (!checked.problems().isEmpty()) {
             NameCheck.Problem first = checked.problems().get(0);
-            throw new RowtailException(withoutSalt(first.setting()) + ": " + first.message());
+            throw new RowtailException(Mask.withoutSalt(first.setting()) + ": " + first.message());
         }
         checked.schema().checkChoice(new Selection(settings())::captures);
-    }
-
-    private static String withoutSalt(String name) {
-        return name.replaceFirst("(?is)(salt).*", "$1");
     }
 }

@@ -2,11 +2,11 @@ package io.rowtail.cli.command;
 
 import io.rowtail.RowtailException;
 import io.rowtail.capture.stream.SignalJson;
-import io.rowtail.cli.doctor.ConnectorSettings;
 import io.rowtail.cli.output.ProgressLine;
 import io.rowtail.cli.output.StandardStreams;
 import io.rowtail.cli.output.Subcommand;
 import io.rowtail.cli.output.Terminal;
+import io.rowtail.cli.source.ConnectorJson;
 import io.rowtail.connect.verify.TableReport;
 import io.rowtail.connect.verify.Verification;
 import java.nio.file.Path;
@@ -62,8 +62,8 @@ public final class VerifyCommand extends Subcommand {
         StandardStreams.failWith(ERROR);
         require(waitSeconds >= 1, "--wait must be at least 1.");
         Verification.Request request = new Verification.Request(
-                ConnectorSettings.read(source).given(),
-                ConnectorSettings.read(sink).given(),
+                ConnectorJson.read(source).settings(),
+                ConnectorJson.read(sink).settings(),
                 tables,
                 repair,
                 kafka,

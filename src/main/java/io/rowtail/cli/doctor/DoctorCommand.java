@@ -10,6 +10,7 @@ import io.rowtail.capture.inspection.DatabaseGlob;
 import io.rowtail.capture.inspection.DatabaseSchema;
 import io.rowtail.cli.output.ProgressLine;
 import io.rowtail.cli.output.Subcommand;
+import io.rowtail.cli.source.ConnectorJson;
 import io.rowtail.contract.Contract;
 import io.rowtail.contract.ContractFile;
 import io.rowtail.schema.Table;
@@ -54,9 +55,25 @@ public final class DoctorCommand extends Subcommand {
 
     @Override
     public Integer call() {
-        ConnectorSettings settings = config == null
-                ? new ConnectorSettings(Map.of())
-                : ConnectorSettings.read(config).ofSource();
+        ConnectorSettings settings = new ConnectorSettings(
+                config == null ? Map.of() : ConnectorJson.read(config).settings());
+        settings.unfilled().forEach(name -> print("Not checked, as only the worker can fill it in: " + name));
+        settings.mistakes().forEach(mistake -> printCheck(FileChecks.PROBLEM + mistake));
+        boolean isWarned = healthy && diagnose(settings);
+        print("");
+        if (!healthy) {
+            print("Capture will not work until the problems above are fixed.");
+        } else if (isWarned) {
+            print(
+                    "Capture will start, but see the warnings: it or a sink may stop, or get other types than you expect.");
+        } else {
+            print("Capture will work.");
+        }
+        return healthy && !(failsOnWarnings && isWarned) ? 0 : 1;
+    }
+
+    /** Checks the files and their rows. Returns whether there was a warning. */
+    private boolean diagnose(ConnectorSettings settings) {
         takeDefaults(settings);
         ColumnTypes.Policy policy = settings.policy();
         DatabaseGlob fleet = glob == null ? null : DatabaseGlob.parse(glob);
@@ -85,16 +102,7 @@ public final class DoctorCommand extends Subcommand {
                 List.of("Suggested settings. Check them against what your application means:"),
                 report.suggestions(settings.get(TypeRules.SETTING).orElse("")).stream()
                         .map(setting -> "  " + setting));
-        print("");
-        if (!healthy) {
-            print("Capture will not work until the problems above are fixed.");
-        } else {
-            print(
-                    report.warnings.isEmpty()
-                            ? "Capture will work."
-                            : "Capture will start, but see the warnings: it or a sink may stop, or get other types than you expect.");
-        }
-        return healthy && (!failsOnWarnings || report.warnings.isEmpty()) ? 0 : 1;
+        return !report.warnings.isEmpty();
     }
 
     /** The options go before the connector's settings. The files of an agent are on another host. */

@@ -8,7 +8,6 @@ import io.rowtail.mapping.TypeChoice;
 import io.rowtail.selection.ApprovalScope;
 import io.rowtail.selection.NamePatterns;
 import io.rowtail.selection.Selection;
-import io.rowtail.typing.ColumnTypes;
 import io.rowtail.typing.TypeRules;
 import java.util.HashMap;
 import java.util.List;
@@ -31,7 +30,11 @@ public final class ConnectorConfig extends AbstractConfig {
             Set.of(Selection.KEY_COLUMNS, Settings.DELTA_COLUMNS, Settings.SNAPSHOT_REQUEST_TABLES);
     private static final String PRODUCER_LIMIT = "producer.override.max.request.size";
     private static final String PRODUCER_BUFFER = "producer.override.buffer.memory";
-    private static final int DEFAULT_PRODUCER_LIMIT = 1 << 20;
+
+    /** The settings of the worker's producer that limit a record. */
+    static final ConfigDef PRODUCER_LIMITS = new ConfigDef()
+            .define(PRODUCER_LIMIT, ConfigDef.Type.INT, 1 << 20, ConfigDef.Importance.LOW, "")
+            .define(PRODUCER_BUFFER, ConfigDef.Type.LONG, Long.MAX_VALUE, ConfigDef.Importance.LOW, "");
 
     private final Map<String, String> given;
     private @Nullable AgentSettings agent;
@@ -51,7 +54,7 @@ public final class ConnectorConfig extends AbstractConfig {
     }
 
     /** Drops blank values, as a form sends the empty fields too, and spells the names of the settings as defined. */
-    static Map<String, String> tidy(Map<String, String> properties) {
+    public static Map<String, String> tidy(Map<String, String> properties) {
         Map<String, String> given = new HashMap<>(properties);
         given.values().removeIf(value -> value == null || value.isBlank());
         Set<String> defined = Settings.definition().names();
@@ -182,18 +185,19 @@ public final class ConnectorConfig extends AbstractConfig {
                 choice(Settings.BINARY_MODE, TypeSettings.BinaryMode.class),
                 choice(Settings.TIME_MODE, TypeSettings.TimeMode.class),
                 // A registry would refuse a misfit's schema, and so fail the task for all of its databases.
-                !given.containsKey(Settings.MISFIT_MODE) && ColumnTypes.Policy.namesRegistry(given)
+                !given.containsKey(Settings.MISFIT_MODE) && namesRegistry()
                         ? TypeSettings.MisfitMode.FAIL
                         : choice(Settings.MISFIT_MODE, TypeSettings.MisfitMode.class));
     }
 
+    private boolean namesRegistry() {
+        return given.keySet().stream().anyMatch(key -> key.startsWith("value.converter.") && key.contains("registry"));
+    }
+
     /** The producer holds a record to both of its limits before it compresses it. */
     public int recordMaxBytes() {
-        Object request = ConfigDef.parseType(PRODUCER_LIMIT, given.get(PRODUCER_LIMIT), ConfigDef.Type.INT);
-        Object buffer = ConfigDef.parseType(PRODUCER_BUFFER, given.get(PRODUCER_BUFFER), ConfigDef.Type.LONG);
-        long producerLimit = Math.min(
-                requireNonNullElse((Integer) request, DEFAULT_PRODUCER_LIMIT),
-                requireNonNullElse((Long) buffer, Long.MAX_VALUE));
+        AbstractConfig producer = new AbstractConfig(PRODUCER_LIMITS, given, false);
+        long producerLimit = Math.min(producer.getInt(PRODUCER_LIMIT), producer.getLong(PRODUCER_BUFFER));
         return requireNonNullElse(getInt(Settings.RECORD_MAX_BYTES), (int) producerLimit);
     }
 

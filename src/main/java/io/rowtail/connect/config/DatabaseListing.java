@@ -34,21 +34,29 @@ public record DatabaseListing(ConnectorConfig config) {
     private List<NamedDatabase> included(List<NamedDatabase> databases) {
         NamePatterns excluded = config.patterns(Settings.DATABASE_EXCLUDE);
         return databases.stream()
-                .filter(database -> !isNamed(database, excluded))
+                .filter(database -> !isNamed(database.name(), excluded))
                 .toList();
     }
 
+    /** Whether a fleet passes over the database with this path below the glob's fixed directory. */
+    public boolean excludes(String path) {
+        return isNamed(name(path), config.patterns(Settings.DATABASE_EXCLUDE));
+    }
+
     /** With its namespace or without. */
-    public boolean isNamed(NamedDatabase database, NamePatterns patterns) {
-        String namespace = config.getString(Settings.NAMESPACE);
-        return patterns.matches(database.name())
-                || (!namespace.isEmpty() && patterns.matches(database.name().substring(namespace.length() + 1)));
+    public boolean isNamed(String name, NamePatterns patterns) {
+        return patterns.matches(name)
+                || (!namespace().isEmpty()
+                        && patterns.matches(name.substring(namespace().length() + 1)));
+    }
+
+    private String name(String path) {
+        return namespace().isEmpty() ? path : namespace() + "/" + path;
     }
 
     /** @param path the file's name, or its path below the glob's fixed directory */
     NamedDatabase named(String path, Path file) {
-        String namespace = namespace();
-        String name = namespace.isEmpty() ? path : namespace + "/" + path;
+        String name = name(path);
         boolean tagged = isTagged();
         return new NamedDatabase(
                 name,

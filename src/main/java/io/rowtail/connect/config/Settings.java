@@ -32,9 +32,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The names, defaults and descriptions of the settings. docs/configuration.md is generated from them. */
 public final class Settings {
-    static final String DATABASE_PATH = "database.path";
-    static final String DATABASE_GLOB = "database.glob";
-    static final String DATABASE_URL = "database.url";
+    public static final String DATABASE_PATH = "database.path";
+    public static final String DATABASE_GLOB = "database.glob";
+    public static final String DATABASE_URL = "database.url";
     static final String DATABASE_TOKEN = "database.token";
     static final String TRUST_STORE = "database.ssl.truststore";
     static final String TRUST_STORE_PASSWORD = "database.ssl.truststore.password";
@@ -49,7 +49,7 @@ public final class Settings {
     public static final String JOURNAL_MAX_BYTES = "journal.max.bytes";
     public static final String DISK_RESERVE_BYTES = "disk.reserve.bytes";
     public static final String OUTAGE_FOLLOW = "outage.follow.ms";
-    static final String TOPIC_PREFIX = "topic.prefix";
+    public static final String TOPIC_PREFIX = "topic.prefix";
     public static final String TOPIC_PER_DATABASE = "topic.per.database";
     static final String TRANSACTION_METADATA = "provide.transaction.metadata";
     static final String TRANSACTION_TOPIC = "topic.transaction";

@@ -25,7 +25,7 @@ public record StreamSettings(ConnectorConfig config) {
                 ? config.getString(Settings.SNAPSHOT_REQUEST_ID)
                 : null;
         NamePatterns requested = config.patterns(Settings.SNAPSHOT_REQUEST_DATABASES);
-        settings.snapshotTables = requested.isEmpty() || config.databases().isNamed(database, requested)
+        settings.snapshotTables = requested.isEmpty() || config.databases().isNamed(database.name(), requested)
                 ? config.getString(Settings.SNAPSHOT_REQUEST_TABLES)
                 : NO_TABLE;
         settings.noticesRemoval = config.databases().deletesRemoved();

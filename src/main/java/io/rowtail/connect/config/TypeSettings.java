@@ -1,6 +1,8 @@
 package io.rowtail.connect.config;
 
 import io.rowtail.mapping.TypeChoice;
+import io.rowtail.selection.Selection;
+import io.rowtail.typing.ColumnTypes;
 import io.rowtail.typing.TypeRules;
 
 /** The settings that decide a field's type. The modes for decimals, blobs and times are Debezium's. */
@@ -11,6 +13,10 @@ public record TypeSettings(
         BinaryMode binaries,
         TimeMode times,
         MisfitMode misfits) {
+    public ColumnTypes.Policy policy(Selection selection) {
+        return new ColumnTypes.Policy(selection, choice, rules, misfits != MisfitMode.KEEP);
+    }
+
     public enum DecimalMode {
         PRECISE,
         DOUBLE,

@@ -7,6 +7,7 @@ import io.rowtail.capture.Databases;
 import io.rowtail.capture.inspection.DatabaseSchema;
 import io.rowtail.schema.Table;
 import io.rowtail.selection.Mask;
+import io.rowtail.selection.NameCheck;
 import io.rowtail.selection.NamePatterns;
 import io.rowtail.selection.NameQuery;
 import io.rowtail.selection.NameQuery.Lookup;
@@ -69,6 +70,9 @@ public final class Validation {
         }
         AgentValidation.checkSettings(given, this::report);
         new SignalSettings(given).check(this::report);
+        ConnectorConfig.PRODUCER_LIMITS
+                .validate(given)
+                .forEach(limit -> limit.errorMessages().forEach(why -> report(limit.name(), why)));
         notBoth(Settings.DATABASE_PATH, Settings.DATABASE_GLOB);
         notBoth(Selection.TABLE_INCLUDE, Selection.TABLE_EXCLUDE);
         notBoth(Selection.COLUMN_INCLUDE, Selection.COLUMN_EXCLUDE);
@@ -99,21 +103,39 @@ public final class Validation {
 
     /** The configuration, unless a mistake was found. */
     public ConnectorConfig orThrow() {
-        for (ConfigValue value : values.values()) {
-            if (!value.errorMessages().isEmpty()) {
-                throw new ConfigException(
-                        value.name() + ": " + value.errorMessages().get(0));
-            }
+        List<NameCheck.Problem> problems = problems();
+        if (!problems.isEmpty()) {
+            throw new ConfigException(Mask.withoutSalt(problems.get(0).setting()) + ": "
+                    + problems.get(0).message());
         }
         return new ConnectorConfig(given);
     }
 
-    /** Also looks at the databases, using the settings that have passed so far. */
-    public Validation againstDatabases() {
+    public List<NameCheck.Problem> problems() {
+        return values.values().stream()
+                .flatMap(value ->
+                        value.errorMessages().stream().map(message -> new NameCheck.Problem(value.name(), message)))
+                .toList();
+    }
+
+    /** The settings that have passed so far. */
+    public ConnectorConfig soundPart() {
         Map<String, String> sound = new HashMap<>(given);
         sound.keySet().removeIf(key -> values.containsKey(key) && failed(key));
         sound.putIfAbsent(Settings.TOPIC_PREFIX, "prefix");
-        ConnectorConfig config = new ConnectorConfig(sound);
+        return new ConnectorConfig(sound);
+    }
+
+    /** Also checks the names in the settings against tables that the caller has read, as for a new connector. */
+    public void against(DatabaseSchema schema) {
+        ConnectorConfig config = soundPart();
+        untried.addAll(config.given().keySet());
+        review(config, schema.check(query(config)));
+    }
+
+    /** Also looks at the databases, using the settings that have passed so far. */
+    public Validation againstDatabases() {
+        ConnectorConfig config = soundPart();
         untried.addAll(config.given().keySet());
         if (given.containsKey(Settings.DATABASE_URL)) {
             if (AgentValidation.SETTINGS.stream().noneMatch(this::failed)) {
@@ -124,7 +146,7 @@ public final class Validation {
             config.local()
                     .ownStateDirectory()
                     .ifPresent(own -> check(Settings.STATE_DIR, () -> Databases.checkStore(own)));
-        } else if (sound.containsKey(Settings.DATABASE_PATH) && inspect(config) && !config.isThreePhase()) {
+        } else if (config.given().containsKey(Settings.DATABASE_PATH) && inspect(config) && !config.isThreePhase()) {
             NamedDatabase only = config.databases().present().get(0);
             check(Settings.STATE_DIR, () -> Databases.checkStore(config.local().store(only)));
         }

@@ -8,7 +8,6 @@ import io.rowtail.capture.stream.ChangeStream;
 import io.rowtail.connect.config.ConnectorConfig;
 import io.rowtail.connect.config.NamedDatabase;
 import io.rowtail.connect.config.Settings;
-import io.rowtail.connect.config.TypeSettings;
 import io.rowtail.contract.Contract;
 import io.rowtail.diff.Row;
 import io.rowtail.mapping.Survey;
@@ -75,13 +74,8 @@ final class DatabaseTypes {
                 ? new AgreedTypes(new NotedContract(stream), new AgreedTypes.Cache(false))
                 : new AgreedTypes(config.contract(database), scope.agreed());
         Consumer<String> warnings = warning -> LOG.warn("{}: {}", database.name(), warning);
-        TypeSettings settings = scope.typeSettings();
         columns = new ColumnTypes(
-                new ColumnTypes.Policy(
-                        scope.selection(),
-                        settings.choice(),
-                        settings.rules(),
-                        settings.misfits() != TypeSettings.MisfitMode.KEEP),
+                scope.typeSettings().policy(scope.selection()),
                 agreed,
                 new ReleasedTypes(agreed, notesOf(stream), hasSent, warnings),
                 warnings);

@@ -132,7 +132,7 @@ final class SignalChannel {
                 ChangeStream stream = receiver.stream;
                 if (stream != null
                         && receiver.marks.pass(record)
-                        && signal.isFor(names -> config.databases().isNamed(runner.database, names))) {
+                        && signal.isFor(names -> config.databases().isNamed(runner.database.name(), names))) {
                     LOG.info("Passing {} on to {}", describe(record), runner.database.name());
                     runner.ifOpen(stream, () -> stream.signal(signal, receiver.marks.notes()));
                 }
