@@ -110,7 +110,7 @@ class CrashIT {
         settings.remove("database.path");
         settings.putAll(Map.of(
                 "database.glob", tenants + "/*.db",
-                "topic.prefix", "tenants",
+                "topic.prefix", "leaving",
                 "row.filter.t", "id % 2 = 0",
                 "database.removed.mode", "delete",
                 "database.removed.delay.ms", "0",
@@ -119,16 +119,16 @@ class CrashIT {
                 "signal.kafka.bootstrap.servers", broker,
                 "max.batch.size", "50",
                 "producer.override.compression.type", "none"));
-        try (Topics rows = Rig.shared().broker().topics("tenants\\.t");
-                Connector connector = worker.connector("tenants").create(settings);
+        try (Topics rows = Rig.shared().broker().topics("leaving\\.t");
+                Connector connector = worker.connector("leaving").create(settings);
                 Producer<String, String> signals = new KafkaProducer<>(
                         Map.of("bootstrap.servers", broker), new StringSerializer(), new StringSerializer())) {
             rows.take(expected.size());
             List<Message> sent = new ArrayList<>();
-            try (ProducerQuota slow = new ProducerQuota(SNAPSHOT_BYTES_PER_SECOND, List.of("tenants"))) {
+            try (ProducerQuota slow = new ProducerQuota(SNAPSHOT_BYTES_PER_SECOND, List.of("leaving"))) {
                 Files.delete(tenants.resolve("gone.db"));
                 sent.add(rows.take());
-                var unused = signals.send(new ProducerRecord<>("tenants-signal", "tenants", """
+                var unused = signals.send(new ProducerRecord<>("leaving-signal", "leaving", """
                         {"type": "execute-snapshot", "data": {"data-collections": ["t"], "databases": ["kept.db"]}}"""));
                 while (!sent.get(sent.size() - 1).op().equals("r")) {
                     sent.add(rows.take());
