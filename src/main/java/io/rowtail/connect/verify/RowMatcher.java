@@ -2,6 +2,7 @@ package io.rowtail.connect.verify;
 
 import io.rowtail.RowtailException;
 import io.rowtail.diff.Sorter;
+import io.rowtail.selection.Selection;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.HashSet;
@@ -61,7 +62,11 @@ final class RowMatcher {
             RowFile.Entry latest = null;
             long inSink = RowFile.ABSENT;
             for (; row != null && Arrays.equals(row.key(), key); row = next(sorted)) {
-                if (row.number() != RowFile.SINK) {
+                if (row.number() == RowFile.SNAPSHOT && latest != null) {
+                    throw new RowtailException(
+                            "Two of the source's rows have one key in the sink's table %s, which can keep only one. Choose a unique key with %s."
+                                    .formatted(table, Selection.KEY_COLUMNS));
+                } else if (row.number() != RowFile.SINK) {
                     versions.add(row.hash());
                     latest = row;
                 } else if (inSink == RowFile.ABSENT) {

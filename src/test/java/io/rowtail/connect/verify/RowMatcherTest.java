@@ -77,6 +77,19 @@ class RowMatcherTest {
         }
     }
 
+    @Test
+    void aRowThatSharesItsKeyIsNoVersionOfTheOther() {
+        try (RowFile source = file();
+                RowFile sink = file()) {
+            source.add(row("k", 1), RowFile.SNAPSHOT, true, Value.NULL);
+            source.add(row("k", 2), RowFile.SNAPSHOT, true, Value.NULL);
+            sink.add(row("k", 2), RowFile.SINK, true);
+
+            assertThatThrownBy(() -> RowMatcher.match("orders", source, sink, row -> {}))
+                    .hasMessageContaining("Two of the source's rows have one key");
+        }
+    }
+
     /** Its versions differ only at the end of a long value. */
     private static RowFile.RowCells row(String key, int version) {
         return (i, out) -> out.add(i == 0 ? key : "-".repeat(300) + version);
