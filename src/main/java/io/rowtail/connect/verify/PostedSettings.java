@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads the settings of a connector as a worker does, and refuses those that change records in an unknown way. */
 final class PostedSettings {
-    private static final Pattern UNRESOLVED = Pattern.compile("\\$\\{[^}]*:[^}]*}");
+    private static final Pattern PLACEHOLDER = Pattern.compile("\\$\\{[^}]*:[^}]*}");
 
     private PostedSettings() {}
 
@@ -33,10 +33,10 @@ final class PostedSettings {
         Map<String, String> given =
                 new ConfigTransformer(providers).transform(posted).data();
         given.forEach((name, value) -> {
-            if (value.equals(posted.get(name)) && UNRESOLVED.matcher(value).find()) {
+            if (PLACEHOLDER.matcher(posted.get(name)).results().anyMatch(found -> value.contains(found.group()))) {
                 throw new RowtailException(
                         "Cannot fill in the %s's %s from the providers file, env and dir. Give it in a copy of the JSON."
-                                .formatted(whose, name));
+                                .formatted(whose, name.replaceFirst("(?is)(salt).*", "$1")));
             }
         });
         for (String alias : given.getOrDefault("transforms", "").split(",", -1)) {

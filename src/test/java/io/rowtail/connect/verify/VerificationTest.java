@@ -67,6 +67,8 @@ class VerificationTest {
             sink   | field.exclude.list     | a             | field.exclude.list
             sink   | use.time.zone          | Europe/Paris  | use.time.zone
             sink   | connection.password    | ${vault:a:b}  | Cannot fill in the sink's connection.password
+            sink   | topics                 | ${env:PATH},${vault:a:b} | Cannot fill in the sink's topics
+            source | column.mask.hash.SHA-256.with.salt.hunter | ${vault:a:b} | Cannot fill in the source's column.mask
             sink   | connection.url         | jdbc:x:hunter | must start with jdbc:postgresql:
             sink   | connection.url         | jdbc:postgresql://127.0.0.1:x/?password=hunter | connection.url is malformed
             sink   | connection.url         | jdbc:mariadb:hunter | CLASSPATH
