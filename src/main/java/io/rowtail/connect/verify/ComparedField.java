@@ -12,6 +12,7 @@ import java.time.OffsetDateTime;
 import java.time.format.DateTimeParseException;
 import java.time.temporal.ChronoUnit;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Objects;
 import org.apache.kafka.connect.data.Decimal;
 import org.apache.kafka.connect.data.Field;
@@ -34,11 +35,13 @@ final class ComparedField {
     private final ChronoUnit unit;
     private final int scale;
 
-    ComparedField(Field field, SinkSettings sink) {
+    ComparedField(Field field, boolean inKey, SinkSettings sink) {
         slot = field.index();
-        column = sink.stored(field.name());
-        dialect = sink.dialect;
         Schema schema = field.schema();
+        // The sink prefers a propagated name. It reads a key's fields from the record's key, which has none.
+        Map<String, String> parameters = inKey || schema.parameters() == null ? Map.of() : schema.parameters();
+        column = sink.stored(parameters.getOrDefault("__debezium.source.column.name", field.name()));
+        dialect = sink.dialect;
         kind = FieldKind.of(schema);
         String type = Objects.requireNonNullElse(schema.name(), "");
         unit = kind == FieldKind.DATE

@@ -60,7 +60,7 @@ final class TableCheck implements AutoCloseable {
         tenant = database.tagged() ? database.name() : null;
         fields = Stream.concat(shape.key().stream().map(shape.fields()::get), shape.fields().stream())
                 .distinct()
-                .map(field -> new ComparedField(field, sink.settings))
+                .map(field -> new ComparedField(field, shape.key().contains(field.index()), sink.settings))
                 .toList();
         Path temporary = Path.of(System.getProperty("java.io.tmpdir"));
         SpillSpace space =

@@ -171,6 +171,19 @@ class VerificationIT {
     }
 
     @Test
+    void theSinkNamesAColumnAsDeclaredIfThatIsPropagated() throws Exception {
+        Local.run(database, "CREATE TABLE notes (my_id INTEGER PRIMARY KEY, my_body); INSERT INTO notes VALUES (1, 2)");
+        source.putAll(TaskDriver.parse("field.name.adjustment.mode=avro_unicode", "column.propagate.source.type=.*"));
+        send(1);
+        inSink("CREATE TABLE notes AS SELECT 1 AS my_u005fid, 2 AS my_body");
+
+        List<TableReport> tables = verifyBesideConnector().tables();
+
+        assertThat(advice(tables)).isEmpty();
+        assertThat(tables).singleElement().matches(table -> table.differences() == 0);
+    }
+
+    @Test
     void aNameThatTheSinkCannotKeepIsAnErrorOnlyForItsOwnTable() throws Exception {
         Local.run(database, ONE_ROW.formatted("notes") + "CREATE TABLE \"my notes\" (body)");
         send(1);
