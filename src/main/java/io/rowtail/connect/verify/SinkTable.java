@@ -6,12 +6,15 @@ import io.rowtail.diff.SpillSpace;
 import io.rowtail.support.Names;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.Future;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** A table of the sink as it was last read, beside the fields that it is sent. */
 final class SinkTable {
+    static final String DROP_COLUMN = " DROP COLUMN ";
+
     /** In quotes. */
     final String name;
 
@@ -96,11 +99,24 @@ final class SinkTable {
         }
         for (SinkColumn column : others) {
             advice.add(new TableReport.Advice(
-                    "The source sends no column %s. Drop it, unless you added it or another database has it."
+                    "The source sends no column %s. Drop it, unless you added it or another connector sends it."
                             .formatted(column.name()),
-                    "ALTER TABLE %s DROP COLUMN %s;".formatted(name, dialect.quote(column.name()))));
+                    drop(column)));
         }
         return advice;
+    }
+
+    /** The SQL that would drop a column that is sent. It may be the advice for another database that shares the table. */
+    List<String> harmfulSql() {
+        return fields.stream()
+                .map(field -> field.inSink)
+                .filter(Objects::nonNull)
+                .map(this::drop)
+                .toList();
+    }
+
+    private String drop(SinkColumn column) {
+        return "ALTER TABLE " + name + DROP_COLUMN + sink.settings.dialect.quote(column.name()) + ";";
     }
 
     private String create() {

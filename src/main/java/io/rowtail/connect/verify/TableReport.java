@@ -3,6 +3,7 @@ package io.rowtail.connect.verify;
 import io.rowtail.format.Value;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,6 +31,11 @@ public record TableReport(
 
     public long differences() {
         return missing.count + stray.count + different.count;
+    }
+
+    TableReport keepingSql(Predicate<String> isKept) {
+        List<Advice> kept = advice.stream().filter(one -> isKept.test(one.sql)).toList();
+        return new TableReport(database, table, rows, missing, stray, different, kept);
     }
 
     /** For a table whose rows may only be on their way. */

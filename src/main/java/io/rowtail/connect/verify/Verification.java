@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.regex.PatternSyntaxException;
 import org.apache.kafka.common.config.ConfigException;
@@ -45,6 +46,7 @@ public final class Verification {
     private final SinkSettings sinkSettings;
     private final Map<String, Object> kafka;
     private final List<TableReport> reports = new ArrayList<>();
+    private final Set<String> harmfulSql = new HashSet<>();
 
     private Verification(Request request, Consumer<String> messages, Consumer<Supplier<String>> progress) {
         this.request = request;
@@ -82,10 +84,19 @@ public final class Verification {
             }
             reports.addAll(leftovers.ofTenants());
         } catch (StalledException e) {
-            return new Result(reports, e.getMessage());
+            return result(e.getMessage());
         }
         refuseUnchecked();
-        return new Result(reports, null);
+        return result(null);
+    }
+
+    /** Databases can share a table. So each statement comes once, and a column goes only if none of them sends it. */
+    private Result result(@Nullable String obstacle) {
+        Set<String> leftOut = new HashSet<>(harmfulSql);
+        boolean maySendMore = obstacle != null && config.isFleet();
+        Predicate<String> isKept = sql -> !(maySendMore && sql.contains(SinkTable.DROP_COLUMN)) && leftOut.add(sql);
+        return new Result(
+                reports.stream().map(report -> report.keepingSql(isKept)).toList(), obstacle);
     }
 
     private void check(SourceReading source, Transit transit, @Nullable RepairSignals signals)
@@ -96,7 +107,10 @@ public final class Verification {
             if (signals != null) {
                 check.repair(signals);
             }
-            source.checks().forEach(table -> reports.add(table.report()));
+            for (TableCheck table : source.checks()) {
+                reports.add(table.report());
+                harmfulSql.addAll(table.sinkTable.harmfulSql());
+            }
         } catch (StalledException e) {
             // A column that cannot hold its values may be just what has stopped the sink.
             source.checks().forEach(table -> reports.add(table.report().withoutRows()));

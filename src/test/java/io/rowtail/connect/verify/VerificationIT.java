@@ -171,6 +171,23 @@ class VerificationIT {
     }
 
     @Test
+    void aFleetGetsEachStatementOnceAndLosesNoColumnThatATenantSends() throws Exception {
+        String schema = ONE_ROW.formatted("notes") + "CREATE TABLE unused (id INTEGER PRIMARY KEY);";
+        Local.run(database, schema);
+        Local.run(directory.resolve("b.db"), schema + "ALTER TABLE notes ADD COLUMN added INTEGER DEFAULT 7");
+        source.remove("database.path");
+        source.put("database.glob", directory + "/*.db");
+        send(2);
+        inSink("""
+                CREATE TABLE notes (_db text, id int, added int, old int);
+                INSERT INTO notes VALUES ('a.db', 1, NULL, 5), ('b.db', 1, 7, 5)""");
+
+        assertThat(advice(verify(Rig.PATIENCE).tables()))
+                .map(advice -> advice.sql().replaceFirst(" \\(.*", ""))
+                .containsExactlyInAnyOrder("ALTER TABLE \"notes\" DROP COLUMN \"old\";", "CREATE TABLE \"unused\"");
+    }
+
+    @Test
     void theSinkNamesAColumnAsDeclaredIfThatIsPropagated() throws Exception {
         Local.run(database, "CREATE TABLE notes (my_id INTEGER PRIMARY KEY, my_body); INSERT INTO notes VALUES (1, 2)");
         source.putAll(TaskDriver.parse("field.name.adjustment.mode=avro_unicode", "column.propagate.source.type=.*"));
