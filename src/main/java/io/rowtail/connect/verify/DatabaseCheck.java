@@ -69,6 +69,9 @@ final class DatabaseCheck {
                     });
             compare();
             if (open.stream().allMatch(table -> table.found.count() > 0)) {
+                open.stream()
+                        .filter(table -> table.found.stray.count > 0)
+                        .forEach(table -> transit.refuseOtherSources(source.database, table.topic));
                 return;
             }
         }

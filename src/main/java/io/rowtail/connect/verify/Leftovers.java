@@ -79,6 +79,7 @@ final class Leftovers {
             }
             dropped.put(name, table);
             if (sink.count(name, tenant) > 0) {
+                transit.refuseOtherSources(database, topic(database.name(), table));
                 transit.await(delivery, List.of(topic(database.name(), table)), () -> {
                     source.catchUp("waiting for the deletes that are on their way");
                     long rows = sink.count(name, tenant);

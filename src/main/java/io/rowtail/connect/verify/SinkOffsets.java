@@ -7,6 +7,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.Supplier;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
@@ -39,6 +40,10 @@ final class SinkOffsets implements AutoCloseable {
                 "fetch.max.wait.ms", "20",
                 "default.api.timeout.ms", "15000"));
         consumer = new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer());
+    }
+
+    Set<String> topics() {
+        return consumer.listTopics().keySet();
     }
 
     /** Says, whenever it is asked, whether the sink has committed every record that the topics have now. */

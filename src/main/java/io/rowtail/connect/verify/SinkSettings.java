@@ -56,6 +56,18 @@ final class SinkSettings {
                 || List.of(get("topics", "").split("\\s*,\\s*", -1)).contains(topic);
     }
 
+    /** Whether tables of one name end up in one table, whichever connector and database they come from. */
+    boolean mergesSources() {
+        return PLACEHOLDER
+                .matcher(nameFormat())
+                .results()
+                .allMatch(found -> found.group(1).equals("source.table"));
+    }
+
+    private String nameFormat() {
+        return get("collection.name.format", get("table.name.format", "${topic}"));
+    }
+
     /** The name that the server keeps for a table or a column. */
     String stored(String name) {
         return dialect.stored(name, Boolean.parseBoolean(get("quote.identifiers", "")));
@@ -63,9 +75,8 @@ final class SinkSettings {
 
     /** The quoted name of a table in the sink, after that of its schema if it has one. Empty if the sink cannot keep it. */
     Optional<String> tableName(ConnectorConfig source, String database, String table) {
-        String format = get("collection.name.format", get("table.name.format", "${topic}"));
         String name = PLACEHOLDER
-                .matcher(format)
+                .matcher(nameFormat())
                 .replaceAll(found -> Matcher.quoteReplacement(
                         switch (found.group(1)) {
                             case "topic" ->

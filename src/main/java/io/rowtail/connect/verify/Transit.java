@@ -1,5 +1,7 @@
 package io.rowtail.connect.verify;
 
+import io.rowtail.RowtailException;
+import io.rowtail.connect.config.NamedDatabase;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Collections;
@@ -55,18 +57,48 @@ final class Transit implements AutoCloseable {
                 patience,
                 "The source connector is not moving: it has delivered nothing" + advice)) {
             try {
-                offsets = offsets == null ? new SinkOffsets(kafka, sink) : offsets;
                 await(
-                        offsets.follow(topics),
+                        offsets().follow(topics),
                         meanwhile,
                         patience,
                         "The sink is not moving: it has records to write, and has committed none" + advice);
             } catch (KafkaException e) {
-                throw new StalledException(
-                        "Some rows are not as in the source, but Kafka cannot tell whether they are still on their way. "
-                                + PostedSettings.describe(kafka, e));
+                throw unanswered(e);
             }
         }
+    }
+
+    /** Call it before rows count as stray. Unless they name their database, they may be another connector's. */
+    void refuseOtherSources(NamedDatabase database, String topic) {
+        if (database.tagged() || kafka.isEmpty() || !sink.mergesSources()) {
+            return;
+        }
+        String prefix = database.topicPrefix();
+        String ending = topic.substring(prefix.length());
+        try {
+            for (String other : offsets().topics()) {
+                // A table's dots are escaped, but another delimiter may be part of its name.
+                boolean mayBeOwn = other.equals(topic) || (other.startsWith(prefix) && !ending.startsWith("."));
+                if (other.endsWith(ending) && !mayBeOwn && sink.consumes(other)) {
+                    throw new RowtailException(
+                            "The sink also reads %s into the table of %s, so rows that seem stray may be right. If none came from there, leave it out of the sink's topics."
+                                    .formatted(other, topic));
+                }
+            }
+        } catch (KafkaException e) {
+            throw unanswered(e);
+        }
+    }
+
+    private SinkOffsets offsets() {
+        offsets = offsets == null ? new SinkOffsets(kafka, sink) : offsets;
+        return offsets;
+    }
+
+    private StalledException unanswered(KafkaException cause) {
+        return new StalledException(
+                "Some rows are not as in the source, but Kafka cannot tell whether they are still on their way. "
+                        + PostedSettings.describe(kafka, cause));
     }
 
     /** Returns false if the caller has no more need of it. */

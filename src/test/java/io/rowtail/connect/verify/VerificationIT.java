@@ -25,6 +25,7 @@ import java.util.Map;
 import java.util.concurrent.FutureTask;
 import java.util.function.Supplier;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -198,6 +199,23 @@ class VerificationIT {
 
         assertThat(advice(tables)).isEmpty();
         assertThat(tables).singleElement().matches(table -> table.differences() == 0);
+    }
+
+    @Test
+    void rowsThatAnotherTopicMayHaveBroughtAreNoStrays() throws Exception {
+        Local.run(database, ONE_ROW.formatted("merged"));
+        send(1);
+        inSink(ONE_ROW.formatted("merged") + "INSERT INTO merged VALUES (2)");
+        String other = "held.eu.merged";
+        try (Admin admin = Rig.shared().broker().admin()) {
+            admin.createTopics(List.of(new NewTopic(other, 1, (short) 1))).all().get();
+            await().atMost(Rig.PATIENCE)
+                    .until(() -> admin.listTopics().names().get().contains(other));
+        }
+
+        assertThatThrownBy(this::verifyBesideConnector).hasMessageContaining("also reads " + other);
+        Local.run(database, "DROP TABLE merged");
+        assertThatThrownBy(() -> verify(Rig.PATIENCE)).hasMessageContaining("also reads " + other);
     }
 
     @Test
