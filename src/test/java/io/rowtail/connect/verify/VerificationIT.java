@@ -25,6 +25,7 @@ import java.util.Map;
 import java.util.concurrent.FutureTask;
 import java.util.function.Supplier;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -168,6 +169,53 @@ class VerificationIT {
                 .matches(advice -> advice.sql().startsWith("DELETE FROM \"held_b_db_own\" WHERE \"_db\" = 'B.db'"));
         source.put("database.removed.mode", "delete");
         assertThat(verify(Rig.PATIENCE).obstacle()).contains("B.db has been removed");
+    }
+
+    @Test
+    void aFleetGetsEachStatementOnceAndLosesNoColumnThatATenantSends() throws Exception {
+        String schema = ONE_ROW.formatted("notes") + "CREATE TABLE unused (id INTEGER PRIMARY KEY);";
+        Local.run(database, schema);
+        Local.run(directory.resolve("b.db"), schema + "ALTER TABLE notes ADD COLUMN added INTEGER DEFAULT 7");
+        source.remove("database.path");
+        source.put("database.glob", directory + "/*.db");
+        send(2);
+        inSink("""
+                CREATE TABLE notes (_db text, id int, added int, old int);
+                INSERT INTO notes VALUES ('a.db', 1, NULL, 5), ('b.db', 1, 7, 5)""");
+
+        assertThat(advice(verify(Rig.PATIENCE).tables()))
+                .map(advice -> advice.sql().replaceFirst(" \\(.*", ""))
+                .containsExactlyInAnyOrder("ALTER TABLE \"notes\" DROP COLUMN \"old\";", "CREATE TABLE \"unused\"");
+    }
+
+    @Test
+    void theSinkNamesAColumnAsDeclaredIfThatIsPropagated() throws Exception {
+        Local.run(database, "CREATE TABLE notes (my_id INTEGER PRIMARY KEY, my_body); INSERT INTO notes VALUES (1, 2)");
+        source.putAll(TaskDriver.parse("field.name.adjustment.mode=avro_unicode", "column.propagate.source.type=.*"));
+        send(1);
+        inSink("CREATE TABLE notes AS SELECT 1 AS my_u005fid, 2 AS my_body");
+
+        List<TableReport> tables = verifyBesideConnector().tables();
+
+        assertThat(advice(tables)).isEmpty();
+        assertThat(tables).singleElement().matches(table -> table.differences() == 0);
+    }
+
+    @Test
+    void rowsThatAnotherTopicMayHaveBroughtAreNoStrays() throws Exception {
+        Local.run(database, ONE_ROW.formatted("merged"));
+        send(1);
+        inSink(ONE_ROW.formatted("merged") + "INSERT INTO merged VALUES (2)");
+        String other = "held.eu.merged";
+        try (Admin admin = Rig.shared().broker().admin()) {
+            admin.createTopics(List.of(new NewTopic(other, 1, (short) 1))).all().get();
+            await().atMost(Rig.PATIENCE)
+                    .until(() -> admin.listTopics().names().get().contains(other));
+        }
+
+        assertThatThrownBy(this::verifyBesideConnector).hasMessageContaining("also reads " + other);
+        Local.run(database, "DROP TABLE merged");
+        assertThatThrownBy(() -> verify(Rig.PATIENCE)).hasMessageContaining("also reads " + other);
     }
 
     @Test
