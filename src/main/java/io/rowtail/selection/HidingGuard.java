@@ -184,6 +184,25 @@ public final class HidingGuard {
         return showColumns(filtersRows() ? filter((RowChange) change) : (RowChange) change);
     }
 
+    /**
+     * As {@link #show}, for a reader that takes an update whether it has the row or not, but cannot take an insert of a row
+     * that it has. While a filter changes, such an insert gets the row's former key as its before image.
+     */
+    public @Nullable Change showToMirror(Change change) {
+        Change shown = show(change);
+        if (change instanceof RowChange rows
+                && rows.before() != null
+                && shown instanceof RowChange insert
+                && insert.before() == null) {
+            TableView former = formerView(rows.before().table());
+            Row key = former.definition() == null
+                    ? null
+                    : former.rows.toDelete(rows.before(), filterChange(rows.table()));
+            return key == null ? shown : new RowChange(former.show(key), insert.after());
+        }
+        return shown;
+    }
+
     /** A row that enters its table's filter is an insert, and one that leaves it a delete. */
     private @Nullable RowChange filter(RowChange rows) {
         FilterChange change = filterChange(rows.table());

@@ -256,8 +256,8 @@ public final class Selection {
     }
 
     static String hiddenKey(ColumnName column) {
-        return ("Column %s is part of the record key, so it cannot be left out, masked or truncated. Hash it, choose "
-                        + "another key with %s, or send it if it is no secret.")
+        return ("Column %s is part of the record key, so it cannot be left out, masked or truncated. Hash it, or send "
+                        + "it if it is no secret. A connector can also take another key from %s.")
                 .formatted(column.qualified(), KEY_COLUMNS);
     }
 

@@ -10,6 +10,8 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Every hidden value here has the word "secret" in it. */
 class FilteredReplicaTest extends ReplicaFixture {
@@ -94,6 +96,34 @@ class FilteredReplicaTest extends ReplicaFixture {
         settings = Map.of("row.filter.tags", "1");
         catchUp();
         assertSame("SELECT * FROM posts, tags", "SELECT slug FROM find('secret1')", "SELECT * FROM sqlite_sequence");
+        assertSound();
+    }
+
+    /** The new filter meets the migration first, so it cannot know which rows the replica has. */
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+            (id INTEGER PRIMARY KEY, zone NOT NULL, v)             | area | ALTER TABLE t RENAME zone TO area
+            (id TEXT PRIMARY KEY, zone, v UNIQUE)                  | area | ALTER TABLE t RENAME zone TO area
+            (id, zone, v)                                          | area | ALTER TABLE t RENAME zone TO area
+            (id TEXT PRIMARY KEY, zone NOT NULL, v) WITHOUT ROWID  | area | ALTER TABLE t RENAME zone TO area
+            (id TEXT PRIMARY KEY, zone, v) WITHOUT ROWID           | area | ALTER TABLE t RENAME zone TO area; ALTER TABLE t RENAME id TO k
+            (id INTEGER PRIMARY KEY, zone, v)                      | zone | ALTER TABLE t ADD w DEFAULT 7; UPDATE t SET v = NULL
+            (id INTEGER PRIMARY KEY, zone, v)                      | zone | ALTER TABLE t DROP v; UPDATE t SET zone = zone % 3 + 1
+            (id TEXT PRIMARY KEY, zone, v)                         | area | CREATE TABLE n(id TEXT PRIMARY KEY, area); INSERT INTO n SELECT id, zone FROM t ORDER BY id DESC; DROP TABLE t; ALTER TABLE n RENAME TO t
+            (id TEXT PRIMARY KEY, zone, v)                         | area | CREATE TABLE n(id TEXT PRIMARY KEY, area) WITHOUT ROWID; INSERT INTO n SELECT id, zone FROM t; DROP TABLE t; ALTER TABLE n RENAME TO t
+            """)
+    void itFollowsAFilterThatChangesWithAMigration(String definition, String column, String migration) {
+        settings = Map.of("row.filter.t", "zone IN (1, 2)");
+        start("CREATE TABLE t %s; INSERT INTO t VALUES (1, 1, 1), (2, 2, 2), (3, 3, 3), (4, 4, 4)"
+                .formatted(definition));
+        stop();
+
+        settings = Map.of("row.filter.t", column + " IN (2, 3)");
+        write("BEGIN; " + migration + "; COMMIT");
+
+        assertThat(read("SELECT * FROM t ORDER BY 1"))
+                .hasSizeGreaterThan(1)
+                .isEqualTo(app.query(source, "SELECT * FROM t WHERE %s IN (2, 3) ORDER BY 1".formatted(column)));
         assertSound();
     }
 

@@ -90,7 +90,8 @@ public final class ShownChanges {
         if (objects.listsIndexedRows(change.table())) {
             return objects.showIndexedRows(change);
         }
-        Change shown = guard == null ? change : guard.show(change);
+        boolean isMirror = filter.purpose() == ChangeFilter.Purpose.MIRROR;
+        Change shown = guard == null ? change : isMirror ? guard.showToMirror(change) : guard.show(change);
         boolean looksUnchanged =
                 shown instanceof SchemaChange schema && Objects.equals(schema.before(), schema.after());
         return shown == null || (looksUnchanged && filter.purpose().followsSchema()) ? null : respell.apply(shown);

@@ -3,6 +3,7 @@ package io.rowtail.connect.verify;
 import io.rowtail.RowtailException;
 import io.rowtail.connect.config.ConnectorConfig;
 import io.rowtail.connect.config.Settings;
+import io.rowtail.selection.Mask;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.regex.Pattern;
@@ -36,7 +37,7 @@ final class PostedSettings {
             if (PLACEHOLDER.matcher(posted.get(name)).results().anyMatch(found -> value.contains(found.group()))) {
                 throw new RowtailException(
                         "Cannot fill in the %s's %s from the providers file, env and dir. Give it in a copy of the JSON."
-                                .formatted(whose, name.replaceFirst("(?is)(salt).*", "$1")));
+                                .formatted(whose, Mask.withoutSalt(name)));
             }
         });
         for (String alias : given.getOrDefault("transforms", "").split(",", -1)) {
