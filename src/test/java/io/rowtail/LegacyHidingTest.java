@@ -73,7 +73,7 @@ class LegacyHidingTest {
         replicate(files, HIDING);
         assertThat(application.query(replica, rows)).containsExactly("1|ann|***|hello|null|1|ann|1|first");
         assertThat(VersionOneFilesTest.run("status", files.resolve("app.db")))
-                .anyMatch(line -> line.contains("withholds users.late")
+                .anyMatch(line -> line.contains("withholds users.late from replica")
                         && line.endsWith("'copy.allow.list=users.kept,users.late'"));
 
         replicate(files, with(HIDING, "copy.allow.list=users.late,old_tokens"));

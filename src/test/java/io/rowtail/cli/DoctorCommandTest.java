@@ -196,6 +196,15 @@ class DoctorCommandTest {
     }
 
     @Test
+    void aDecimalWithoutAScaleShowsAsTheFloatThatIsSent() {
+        Path database = APP.create(directory.resolve("app.db"), "CREATE TABLE t (m MONEY, d DECIMAL(5,2))");
+
+        assertThat(doctor(database.toString())).isZero();
+
+        assertThat(out.toString()).containsPattern("m +FLOAT64 +MONEY").containsPattern("d +DECIMAL\\(\\*,2\\)");
+    }
+
+    @Test
     void aValueFromAConfigProviderIsNoMistake() throws IOException {
         Path database = APP.create(directory.resolve("app.db"), "CREATE TABLE users (n INT)");
 

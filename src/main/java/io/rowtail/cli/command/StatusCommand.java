@@ -30,8 +30,9 @@ public final class StatusCommand extends Subcommand {
             ListedStore.table(stores).forEach(this::print);
             for (ListedStore store : stores) {
                 withheld(store)
-                        .forEach((column, line) -> print("%s withholds %s. If that is safe to send, allow it with %s"
-                                .formatted(store.name(), column, line)));
+                        .forEach((column, line) ->
+                                print("%s withholds %s from %s. If that is safe to send, allow it with %s"
+                                        .formatted(store.name(), column, store.owner(), line)));
             }
         }
         return search.hadProblem ? 1 : 0;

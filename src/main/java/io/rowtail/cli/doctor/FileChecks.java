@@ -49,8 +49,8 @@ record FileChecks(@Nullable Path state, Selection selection, Consumer<String> ou
                 "ok       It is in WAL mode, so every commit arrives singly while the application keeps a connection open."
                         + " If it opens one for each request, a few can be merged";
             case ROLLBACK ->
-                "ok       It uses a rollback journal. With journal_mode=DELETE, the default, every commit arrives singly. With"
-                        + " MEMORY or OFF, the file is scanned for changes, and commits can be merged";
+                "ok       It uses a rollback journal. With journal_mode=DELETE, the default, commits usually arrive singly."
+                        + " In the other modes the file is scanned for changes, and commits can be merged";
             case ROLLBACK_REUSED ->
                 "NOTE     Its journal is reused, as with journal_mode=TRUNCATE or PERSIST, or locking_mode=EXCLUSIVE. The"
                         + " file is scanned for changes while the application pauses, and commits can be merged";

@@ -58,7 +58,9 @@ final class TypeReport {
                 (kind, count) -> warnings.add(table.name() + ": " + sentence(kind, count, found.rows, "rows")));
         List<List<String>> lines = new ArrayList<>();
         for (RowFindings.OfColumn column : found.columns) {
-            String type = column.typed.type().toString().replaceFirst("\\((auto|text)\\)", "");
+            // A decimal of unknown scale is sent as the double that SQLite has stored.
+            ColumnType sent = column.typed.type() == PlainType.DECIMAL ? PlainType.FLOAT64 : column.typed.type();
+            String type = sent.toString().replaceFirst("\\((auto|text)\\)", "");
             lines.add(List.of(
                     column.typed.column().name(), type.toUpperCase(Locale.ROOT), examine(table, column, found.rows)));
         }
