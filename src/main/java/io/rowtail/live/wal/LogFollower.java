@@ -1,14 +1,12 @@
 package io.rowtail.live.wal;
 
 import static io.rowtail.live.files.GapException.Kind.OVERWRITTEN;
-import static java.util.Objects.requireNonNull;
 
 import io.rowtail.format.WalPosition;
 import io.rowtail.live.files.DatabaseFiles;
 import io.rowtail.live.files.DirectoryWatch;
 import io.rowtail.live.files.FileMode;
 import io.rowtail.live.files.GapException;
-import io.rowtail.live.files.ShmFile;
 import io.rowtail.live.files.SideFile;
 import io.rowtail.live.files.SideFileQueue;
 import io.rowtail.live.files.WalFile;
@@ -42,13 +40,13 @@ public final class LogFollower extends CommitFollower {
     /** What was proven before the gap still arrives commit by commit. */
     private record Draining(CommittedLog trusted, GapException gap) implements State {}
 
+    private final PinPlacement pin;
     private final ExpectedPages expected;
     private final FrameDelivery delivery;
     private final LogSequence logs;
     private final MainFileCheck mainFile;
     private final LogContinuity continuity;
     private volatile State state = new Starting(CommittedLog.EMPTY);
-    private volatile @Nullable Pin pin;
     private @Nullable CommittedLog lastSeen;
     /** Whether the application removes its log. It belongs to the watch's thread. */
     private boolean comesAndGoes;
@@ -60,6 +58,7 @@ public final class LogFollower extends CommitFollower {
     public LogFollower(DatabaseFiles files, Copier copier, FileMode mode) throws IOException {
         super(files, copier, mode);
         movedAt = lookedAt = askedAt = copier.scheduler().nanoTime();
+        pin = new PinPlacement(files, copier.scheduler(), this::stir, this::failSoon);
         expected = new ExpectedPages(mode.pageSize());
         delivery = new FrameDelivery(expected, this::forEachSink);
         logs = new LogSequence(files, copier.watch(), new SideFileQueue.Observer(this::wake, this::failSoon) {
@@ -115,7 +114,7 @@ public final class LogFollower extends CommitFollower {
     @Override
     protected void release() throws IOException {
         try (logs) {
-            unpin();
+            pin.remove();
         }
     }
 
@@ -136,14 +135,7 @@ public final class LogFollower extends CommitFollower {
 
     @Override
     public void tendLocks() {
-        Pin placed = pin;
-        try {
-            if (placed != null) {
-                placed.tend();
-            }
-        } catch (IOException | RuntimeException | Error e) {
-            failSoon(e);
-        }
+        pin.tend();
     }
 
     /** A connection that writes more needs the pin before its first checkpoint. */
@@ -200,14 +192,13 @@ public final class LogFollower extends CommitFollower {
     }
 
     private PollPace pace(CommittedLog seen, long now) throws IOException {
-        Pin placed = pin;
-        if (placed != null && (placed.isMisplaced() || placed.shouldSpin())) {
-            tendLocks();
+        if (pin.isMisplaced() || pin.shouldSpin()) {
+            pin.tend();
         }
-        if (placed != null && placed.shouldSpin()) {
+        if (pin.shouldSpin()) {
             return PollPace.URGENT;
         }
-        if (!hearsWrites() || (placed != null && placed.isAwaitingCheckpoint())) {
+        if (!hearsWrites() || pin.isAwaitingCheckpoint()) {
             return now - movedAt < ACTIVE_NANOS || hearsWrites() ? PollPace.ACTIVE : PollPace.POLLING;
         }
         // A commit or a checkpoint shows in the wal-index only some time after its last write, and with no event.
@@ -217,12 +208,12 @@ public final class LogFollower extends CommitFollower {
                 && (seen.attempted() > seen.backfilled() || (wal != null && wal.isWrittenPast(seen.log())))) {
             return quiet < ACTIVE_NANOS ? PollPace.ACTIVE : PollPace.POLLING;
         }
-        return mainFile.isInDoubt() || (placed != null && placed.isMisplaced()) ? PollPace.POLLING : PollPace.IDLE;
+        return mainFile.isInDoubt() || pin.isMisplaced() ? PollPace.POLLING : PollPace.IDLE;
     }
 
     /** The wal-index is torn for an instant at each commit. Any longer, and something else is going on. */
     private PollPace awaitReadable(long now) throws IOException {
-        tendLocks();
+        pin.tend();
         long waited = now - movedAt;
         if (waited > PATIENCE_NANOS && now - askedAt > PATIENCE_NANOS) {
             askedAt = now;
@@ -241,8 +232,8 @@ public final class LogFollower extends CommitFollower {
     /** Returns false if there is more to do. */
     private boolean step(CommittedLog seen, long now, byte[] buffer) throws IOException {
         pause(null);
-        placePin(seen);
         CommittedLog last = state.trusted();
+        pin.place(logs.current(), seen, delivery.progress(last.log())); // First, since the log may be about to reset.
         if (last.log().salts() != seen.log().salts() && delivery.hasBacklog(last)) {
             // The new log overwrites the old one from its start, so the rest may still be there.
             copy(false, buffer);
@@ -268,7 +259,7 @@ public final class LogFollower extends CommitFollower {
         }
         boolean isCopied = copy(!mainFile.isDue(), buffer);
         if (isCopied && !hasEnded() && logs.advance()) {
-            unpin();
+            pin.remove();
             startLog(CommittedLog.EMPTY);
         }
         if (logs.isBetweenLogs()) {
@@ -318,38 +309,7 @@ public final class LogFollower extends CommitFollower {
             }
         });
         PinPolicy.Progress progress = delivery.progress(log.log());
-        Pin placed = pin;
-        if (placed != null) {
-            placed.update(progress);
-            placed.tend();
-        }
+        pin.update(progress);
         return progress.copied() == log.log().frames();
-    }
-
-    /** The pin comes first in every step, since the log may be about to reset. */
-    private void placePin(CommittedLog seen) throws IOException {
-        LogFiles log = logs.current();
-        ShmFile shm = log.shm();
-        if (shm == null || seen.index() == null || log.isRemoved()) {
-            unpin();
-            return;
-        }
-        Pin placed = pin != null
-                ? pin
-                : new Pin(files, shm, requireNonNull(log.wal()), copier.scheduler(), this::stir, this::failSoon);
-        pin = placed;
-        placed.update(delivery.progress(state.trusted().log()));
-        placed.tend();
-        if (log.isLive()) {
-            files.lock().keepIndex(shm);
-        }
-    }
-
-    private void unpin() throws IOException {
-        Pin placed = pin;
-        pin = null;
-        if (placed != null) {
-            placed.close();
-        }
     }
 }
