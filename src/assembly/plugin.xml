@@ -42,7 +42,7 @@
       <scope>runtime</scope>
       <fileMode>0644</fileMode>
     </dependencySet>
-    <!-- A worker loads every .jar below the plugin's folder, so the libraries of serve and verify have another ending. -->
+    <!-- A worker loads every .jar below the plugin's folder, so the libraries of serve, verify and doctor have another ending. -->
     <dependencySet>
       <outputDirectory>agent</outputDirectory>
       <outputFileNameMapping>${artifact.artifactId}-${artifact.version}.lib</outputFileNameMapping>

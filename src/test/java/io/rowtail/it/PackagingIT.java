@@ -60,6 +60,9 @@ class PackagingIT {
         String output = Server.run(directory, List.of(launcher, "diff", "old.db", "new.db"));
 
         assertThat(output).isEqualTo("users UPDATE rowid=1  plan: 'free' → 'pro'\n");
+        assertThat(Server.run(directory, List.of(launcher, "doctor", "new.db")))
+                .as("a command that needs Kafka's libraries")
+                .endsWith("Capture will work.\n");
         // Java 17 takes no archived class from a jar whose path has a space.
         Files.move(directory.resolve("any where"), directory.resolve("moved"));
         assertStartsFromArchivedClasses(directory, launcher.replace("any where", "moved"));
