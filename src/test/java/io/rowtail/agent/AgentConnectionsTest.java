@@ -10,6 +10,8 @@ import io.rowtail.agent.client.AgentClient;
 import io.rowtail.agent.client.AgentUnavailableException;
 import io.rowtail.agent.client.TrustStore;
 import io.rowtail.agent.protocol.AccessToken;
+import io.rowtail.capture.stream.ChangeStream;
+import io.rowtail.capture.stream.StreamOptions;
 import io.rowtail.rig.Server;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -64,6 +66,24 @@ class AgentConnectionsTest extends ApiFixture {
             assertThat(isAnswered(connect(), "/v1/databases")).isTrue();
         }
         assertThat(isClosed(sockets.get(0))).isTrue();
+    }
+
+    /** The connector locks its stream while it waits for the answer that chooses a table's types. */
+    @Test
+    void answersArriveWhileTheReaderLocksItsStream() throws Exception {
+        agent.start();
+        AgentClient client = agent.client();
+        StreamOptions settings = new StreamOptions();
+        settings.schemaChanges = false;
+        StreamOptions.Start start = new StreamOptions.Start(false, null, StreamOptions.Afresh.NEVER);
+        try (ChangeStream stream = client.open("mine", client.onlyDatabase(), settings.from(start, () -> {}))) {
+            synchronized (stream) {
+                execute("INSERT INTO t VALUES (1, 'a')");
+
+                assertThat(await().atMost(PATIENCE).until(() -> stream.poll(1), some -> !some.isEmpty()))
+                        .hasSize(1);
+            }
+        }
     }
 
     @Test

@@ -48,7 +48,13 @@ final class AgentStream implements ChangeStream {
     private final Runnable wakeUp;
     private final LruCache<Table, Table> tables = new LruCache<>(SHARED_TABLES);
 
-    // Guarded by this.
+    /**
+     * Not this object, which a reader may lock while it waits for an answer. Answers can all arrive on one thread, so one
+     * that waited for that lock would hold up the reader's own.
+     */
+    private final Object lock = new Object();
+
+    // Guarded by the lock.
     private final Deque<Page> pages = new ArrayDeque<>();
     private final Map<String, String> notes;
     private int takenOfFirstPage;
@@ -90,23 +96,25 @@ final class AgentStream implements ChangeStream {
     }
 
     @Override
-    public synchronized List<Event> poll(int maxEvents) {
-        Page page = pages.peek();
-        if (page == null) {
-            if (failure != null) {
-                throw failure;
+    public List<Event> poll(int maxEvents) {
+        synchronized (lock) {
+            Page page = pages.peek();
+            if (page == null) {
+                if (failure != null) {
+                    throw failure;
+                }
+                return List.of();
             }
-            return List.of();
+            int from = takenOfFirstPage;
+            takenOfFirstPage += Math.min(maxEvents, page.events().size() - from);
+            List<Event> events = page.events().subList(from, takenOfFirstPage);
+            dropTakenPages();
+            fetch();
+            if (!pages.isEmpty() || failure != null) {
+                wakeUp.run();
+            }
+            return events;
         }
-        int from = takenOfFirstPage;
-        takenOfFirstPage += Math.min(maxEvents, page.events().size() - from);
-        List<Event> events = page.events().subList(from, takenOfFirstPage);
-        dropTakenPages();
-        fetch();
-        if (!pages.isEmpty() || failure != null) {
-            wakeUp.run();
-        }
-        return events;
     }
 
     private void dropTakenPages() {
@@ -125,16 +133,18 @@ final class AgentStream implements ChangeStream {
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // Each outcome is handled.
-    private synchronized void fetch() {
-        if (fetching != null || pages.size() >= PAGES_AHEAD || hasEnded()) {
-            return;
+    private void fetch() {
+        synchronized (lock) {
+            if (fetching != null || pages.size() >= PAGES_AHEAD || hasEnded()) {
+                return;
+            }
+            int bytes = Math.max(MIN_PAGE_BYTES, PAGE_BYTES / openStreams.get());
+            String query = "&format=compact&wait=" + WAIT_SECONDS + "&bytes=" + bytes
+                    + (received == null ? "" : "&from=" + PositionText.format(received));
+            Exchange exchange = connection.start("GET", targets.apply("changes") + query, null);
+            fetching = exchange;
+            exchange.answer.thenAccept(this::receive).exceptionally(this::fail);
         }
-        int bytes = Math.max(MIN_PAGE_BYTES, PAGE_BYTES / openStreams.get());
-        String query = "&format=compact&wait=" + WAIT_SECONDS + "&bytes=" + bytes
-                + (received == null ? "" : "&from=" + PositionText.format(received));
-        Exchange exchange = connection.start("GET", targets.apply("changes") + query, null);
-        fetching = exchange;
-        exchange.answer.thenAccept(this::receive).exceptionally(this::fail);
     }
 
     private void receive(byte[] answer) {
@@ -144,7 +154,7 @@ final class AgentStream implements ChangeStream {
         } catch (IOException e) {
             throw connection.notAnAgent(200);
         }
-        synchronized (this) {
+        synchronized (lock) {
             if (!page.events().isEmpty()) {
                 received = page.events().get(page.events().size() - 1).position();
             }
@@ -164,12 +174,16 @@ final class AgentStream implements ChangeStream {
         }
     }
 
-    private synchronized @Nullable Void fail(Throwable wrapped) {
-        if (!hasEnded()) {
-            failure = wrapped.getCause() instanceof RuntimeException cause ? cause : new IllegalStateException(wrapped);
-            wakeUp.run();
+    private @Nullable Void fail(Throwable wrapped) {
+        synchronized (lock) {
+            if (!hasEnded()) {
+                failure = wrapped.getCause() instanceof RuntimeException cause
+                        ? cause
+                        : new IllegalStateException(wrapped);
+                wakeUp.run();
+            }
+            return null;
         }
-        return null;
     }
 
     private boolean hasEnded() {
@@ -177,29 +191,35 @@ final class AgentStream implements ChangeStream {
     }
 
     /** Notices silence, and keeps in touch while the reader is too far behind for anything to be fetched. */
-    private synchronized void tend() {
-        if (!hasEnded()) {
-            Stream.of(fetching, acknowledging).flatMap(Stream::ofNullable).forEach(Exchange::failIfSilent);
-            if (fetching == null) {
+    private void tend() {
+        synchronized (lock) {
+            if (!hasEnded()) {
+                Stream.of(fetching, acknowledging).flatMap(Stream::ofNullable).forEach(Exchange::failIfSilent);
+                if (fetching == null) {
+                    sendAcknowledgement();
+                }
+                Engine.SHARED.timer().schedule(TEND_NANOS, this::tend);
+            }
+        }
+    }
+
+    @Override
+    public void acknowledge(Position position) {
+        synchronized (lock) {
+            if (isNews(position, done.position())) {
+                done = new Messages.Acknowledgement(position, done.skipTo());
                 sendAcknowledgement();
             }
-            Engine.SHARED.timer().schedule(TEND_NANOS, this::tend);
         }
     }
 
     @Override
-    public synchronized void acknowledge(Position position) {
-        if (isNews(position, done.position())) {
-            done = new Messages.Acknowledgement(position, done.skipTo());
-            sendAcknowledgement();
-        }
-    }
-
-    @Override
-    public synchronized void skipTo(Position position) {
-        if (isNews(position, done.skipTo())) {
-            done = new Messages.Acknowledgement(done.position(), position);
-            sendAcknowledgement();
+    public void skipTo(Position position) {
+        synchronized (lock) {
+            if (isNews(position, done.skipTo())) {
+                done = new Messages.Acknowledgement(done.position(), position);
+                sendAcknowledgement();
+            }
         }
     }
 
@@ -217,52 +237,60 @@ final class AgentStream implements ChangeStream {
         }
     }
 
-    private synchronized void acknowledged(Messages.Acknowledgement sent, byte[] answer) {
-        try {
-            Status now = Messages.JSON
-                    .readValue(answer, Messages.SubscriptionStatus.class)
-                    .recording();
-            status = now == null || fetching != null ? status : now;
-        } catch (IOException e) {
-            throw connection.notAnAgent(200);
-        }
-        acknowledging = null;
-        if (!sent.equals(done)) {
-            sendAcknowledgement();
+    private void acknowledged(Messages.Acknowledgement sent, byte[] answer) {
+        synchronized (lock) {
+            try {
+                Status now = Messages.JSON
+                        .readValue(answer, Messages.SubscriptionStatus.class)
+                        .recording();
+                status = now == null || fetching != null ? status : now;
+            } catch (IOException e) {
+                throw connection.notAnAgent(200);
+            }
+            acknowledging = null;
+            if (!sent.equals(done)) {
+                sendAcknowledgement();
+            }
         }
     }
 
     @Override
-    public synchronized Lag unread() {
-        Page page = pages.peek();
-        return page == null
-                ? unreadAtAgent
-                : new Lag(page.events().get(takenOfFirstPage).transaction().seenAtMillis());
+    public Lag unread() {
+        synchronized (lock) {
+            Page page = pages.peek();
+            return page == null
+                    ? unreadAtAgent
+                    : new Lag(page.events().get(takenOfFirstPage).transaction().seenAtMillis());
+        }
     }
 
     @Override
-    public synchronized boolean awaitsEvents() {
-        return !isLevel;
+    public boolean awaitsEvents() {
+        synchronized (lock) {
+            return !isLevel;
+        }
     }
 
     /** Waiting once the stream has failed, which a reader that is blocked would otherwise not show. */
     @Override
-    public synchronized Status status() {
-        Status recording = failure == null
-                ? status
-                : new Status(
-                        Status.State.WAITING,
-                        failure.getMessage(),
-                        0,
-                        0,
-                        status.journalBytes(),
-                        status.walBytes(),
-                        List.of(),
-                        false,
-                        0,
-                        Map.of(),
-                        0);
-        return recording.withProgressOf(polled);
+    public Status status() {
+        synchronized (lock) {
+            Status recording = failure == null
+                    ? status
+                    : new Status(
+                            Status.State.WAITING,
+                            failure.getMessage(),
+                            0,
+                            0,
+                            status.journalBytes(),
+                            status.walBytes(),
+                            List.of(),
+                            false,
+                            0,
+                            Map.of(),
+                            0);
+            return recording.withProgressOf(polled);
+        }
     }
 
     @Override
@@ -273,8 +301,10 @@ final class AgentStream implements ChangeStream {
     }
 
     @Override
-    public synchronized Map<String, String> notes() {
-        return Map.copyOf(notes);
+    public Map<String, String> notes() {
+        synchronized (lock) {
+            return Map.copyOf(notes);
+        }
     }
 
     @Override
@@ -289,7 +319,7 @@ final class AgentStream implements ChangeStream {
 
     private void send(Messages.Notes more) {
         connection.call("POST", targets.apply("notes"), more);
-        synchronized (this) {
+        synchronized (lock) {
             notes.putAll(more.notes());
         }
     }
@@ -299,7 +329,7 @@ final class AgentStream implements ChangeStream {
     public void close() {
         Messages.Acknowledgement last;
         List<Exchange> underWay;
-        synchronized (this) {
+        synchronized (lock) {
             if (closed) {
                 return;
             }
